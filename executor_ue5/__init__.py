@@ -1,0 +1,1 @@
+"""One episode through our own loop, on either engine, recording a trace."""

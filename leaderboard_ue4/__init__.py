@@ -1,0 +1,1 @@
+"""One episode through the official leaderboard evaluator, recording a trace."""

@@ -1,0 +1,1 @@
+"""The host side: it plans a study, launches its episodes and reports the result."""

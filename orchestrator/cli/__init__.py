@@ -1,0 +1,22 @@
+"""The `orchestrator` command. Commands parse, call and render; they import their work late, for a quick --help."""
+
+import sys
+
+import typer
+
+from routekit.errors import InputError
+
+app = typer.Typer(
+    help="Does a driving agent score differently on CARLA 0.9.15 (UE4) and 0.10.0 (UE5), or is that noise?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,58 @@
+"""What the analysis is given, whether it comes from a study or from result files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class FailedAttempt:
+    reason: str
+    folder: Path | None = None
+    score_so_far: float | None = None  # the Driving Score earned when the machinery broke, if known
+
+
+@dataclass(frozen=True)
+class Run:
+    """One episode. Without a record it is missing, and its last failure says why."""
+
+    route_id: str
+    seed: int
+    repeat: int  # 0, or the number of a rerun of that seed
+    record: Mapping[str, Any] | None  # a route record in the leaderboard's layout
+    failures: Sequence[FailedAttempt] = ()
+    folder: Path | None = None  # the attempt that counts, with its trace
+    disagreements: Sequence[str] = ()  # between our scorer and the official evaluator's record
+    flags: Sequence[str] = ()
+    slot_s: float | None = None  # wall time for which the counted attempt held its slot
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str  # an engine, or what the user compared
+    runs: Sequence[Run]
+    harness: str | None = None  # None for imported results
+    facts: Mapping[str, Any] = field(default_factory=dict)  # server, client, ego, weather, images, revisions
+
+
+@dataclass(frozen=True)
+class RouteInfo:
+    id: str
+    type: str | None = None
+    length_m: float | None = None
+    town: str | None = None
+    geometry_hash: str | None = None
+    approximate: bool = False  # the sides drove similar routes, not the same one
+
+
+@dataclass(frozen=True)
+class Comparison:
+    simulator: Literal["standin", "carla", "imported"]
+    rules: str
+    routes: Sequence[RouteInfo]  # in the order of the table
+    baseline: Side
+    candidate: Side | None
+    settings: Mapping[str, Any] = field(default_factory=dict)  # agent, traffic, limits, runtime
+    maps: Mapping[str, Path] = field(default_factory=dict)  # town to its OpenDRIVE file
+    notes: Sequence[str] = ()  # sentences that belong with the table

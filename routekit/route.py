@@ -1,0 +1,69 @@
+"""A route as its file gives it, and the dense route that the planner makes of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+
+class RoadOption(IntEnum):
+    """The manoeuvre at a dense point, numbered as in CARLA's `agents` package."""
+
+    VOID = -1
+    LEFT = 1
+    RIGHT = 2
+    STRAIGHT = 3
+    LANEFOLLOW = 4
+    CHANGELANELEFT = 5
+    CHANGELANERIGHT = 6
+
+
+class Point(NamedTuple):
+    """World coordinates in metres; the axes are CARLA's left-handed ones."""
+
+    x: float
+    y: float
+    z: float
+
+
+class Weather(NamedTuple):
+    """`carla.WeatherParameters` fields that hold at a share of the route."""
+
+    route_percentage: float
+    parameters: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Route:
+    id: str
+    town: str
+    keypoints: tuple[Point, ...]
+    weathers: tuple[Weather, ...] = ()  # by percentage; empty means the leaderboard's default
+    scenarios: tuple[str, ...] = ()  # the types that the file lists; none is ever driven
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Route:
+        return cls(
+            id=data["id"],
+            town=data["town"],
+            keypoints=tuple(Point(*point) for point in data["keypoints"]),
+            weathers=tuple(Weather(*weather) for weather in data["weathers"]),
+            scenarios=tuple(data["scenarios"]),
+        )
+
+
+class DensePoint(NamedTuple):
+    """A lane waypoint's float32 pose (metres, degrees), before the evaluator raises the first by 0.5 m."""
+
+    x: float
+    y: float
+    z: float
+    pitch: float
+    yaw: float
+    roll: float
+    option: RoadOption
+
+
+def dense_route_from_json(rows: list[list[Any]]) -> tuple[DensePoint, ...]:
+    return tuple(DensePoint._make([*row[:6], RoadOption(row[6])]) for row in rows)

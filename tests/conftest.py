@@ -1,0 +1,16 @@
+"""The whole suite runs in a private network, because the Traffic Manager binds every interface."""
+
+import contextlib
+import os
+
+from orchestrator.runtimes.netns import enter_private_network
+
+# Before NumPy starts its threads, which would forbid the move.
+with contextlib.suppress(OSError):
+    enter_private_network()
+    os.environ["TESTS_HAVE_PRIVATE_NETWORK"] = "1"
+
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")

@@ -1,0 +1,78 @@
+"""What tests of several packages need: outside data, both clients, a stand-in server and the command."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared"
+PRIVATE_NETWORK = "TESTS_HAVE_PRIVATE_NETWORK" in os.environ
+CLIENT_VERSION = "0.9.15" if sys.version_info < (3, 11) else "0.10.0"
+
+# The suite's own variables; a developer's LEADERBOARD_ROOT must not choose the harness under test.
+for _name in ("LEADERBOARD_ROOT", "SCENARIO_RUNNER_ROOT", "CARLA_ROOT"):
+    os.environ.pop(_name, None)
+
+
+def shared(relative):
+    """A file of the outside data, or a skip."""
+    if not (SHARED / relative).exists():
+        pytest.skip(f"needs ../shared/{relative}")
+    return SHARED / relative
+
+
+def checkout(name):
+    """An upstream checkout in $TEST_CHECKOUTS or beside the project, or a skip."""
+    path = Path(os.environ.get("TEST_CHECKOUTS", ROOT.parent)) / name
+    if not path.is_dir():
+        pytest.skip(f"needs a checkout of {name} beside the project or in $TEST_CHECKOUTS")
+    return path
+
+
+def client_python(version):
+    """An interpreter with that client library: this one, or $TEST_OTHER_PYTHON. Else a skip."""
+    if version == CLIENT_VERSION:
+        return sys.executable
+    return os.environ.get("TEST_OTHER_PYTHON") or pytest.skip(
+        f"needs the {version} client: $TEST_OTHER_PYTHON"
+    )
+
+
+def free_port():
+    """A loopback port that is free, as are the next three."""
+    while True:
+        with contextlib.ExitStack() as held, contextlib.suppress(OSError, OverflowError):
+            port = held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+            for offset in (1, 2, 3):
+                held.enter_context(socket.create_server(("127.0.0.1", port + offset)))
+            return port
+
+
+@contextlib.contextmanager
+def standin(*options):
+    """A running stand-in server; yields its port."""
+    port = free_port()
+    command = [sys.executable, "-m", "carla_standin", "--port", str(port), *map(str, options)]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert "listening" in server.stdout.readline()
+            yield port
+        finally:
+            server.kill()
+
+
+def orchestrator(*arguments, cwd=None, env=None, timeout=300):
+    """Run the command as a user would."""
+    return subprocess.run(
+        [sys.executable, "-m", "orchestrator", *map(str, arguments)],
+        cwd=cwd,
+        env={**os.environ, "COLUMNS": "200", **(env or {})},
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+    )
