@@ -1,4 +1,4 @@
-"""The `orchestrator` command. Commands parse, call and render; they import their work late, for a quick --help."""
+"""The `orchestrator` command. Commands parse, call and render; late imports keep --help quick."""
 
 import sys
 

@@ -13,7 +13,7 @@ SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 
 
 def enter_private_network() -> None:
-    """Move this single-threaded process there, keeping its user id. Raises OSError where that is forbidden."""
+    """Move this single-threaded process there, under its own user id. OSError if the host forbids it."""
     uid, gid = os.geteuid(), os.getegid()
     libc = ctypes.CDLL(None, use_errno=True)
     if libc.unshare(CLONE_NEWNET) != 0:  # only root can do without a user namespace
