@@ -1,0 +1,113 @@
+"""A YAML file as a validated model, with mistakes that read like advice."""
+
+import difflib
+import typing
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import yaml
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo
+
+from routekit.errors import InputError
+
+MAX_BYTES = 256 * 1024
+MAX_DEPTH = 20
+MAX_VALUES = 100_000  # counted with aliases expanded
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+def _locate(path: Path, info: ValidationInfo) -> Path:
+    base: Path = (info.context or {}).get("base", Path.cwd())
+    return (base / path.expanduser()).resolve()
+
+
+def _existing(path: Path) -> Path:
+    if not path.exists():
+        raise ValueError(f"{path} does not exist; correct the path")
+    return path
+
+
+UserPath = Annotated[Path, AfterValidator(_locate)]  # `~` expanded; relative to the file that names it
+ExistingPath = Annotated[UserPath, AfterValidator(_existing)]
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def read_mapping(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise InputError(f"{path}: larger than {MAX_BYTES // 1024} KiB; is this the right file?")
+        _check_shape(path, content)
+        data = yaml.safe_load(content)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; give the path of a YAML file") from error
+    except (yaml.YAMLError, ValueError) as error:
+        cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
+        raise InputError(f"{path}: not valid UTF-8 YAML: {cause}; correct it there") from error
+    if not isinstance(data or {}, dict):
+        raise InputError(f"{path}: holds no `key: value` lines; `orchestrator init` writes an example")
+    return data or {}
+
+
+def _check_shape(path: Path, content: bytes) -> None:
+    """Refuse what would be slow to load, and repeated keys, of which YAML silently keeps the last."""
+    depth = 0
+    for event in yaml.parse(content, yaml.SafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise InputError(f"{path}: nested more than {MAX_DEPTH} deep; is this the right file?")
+    unseen = [yaml.compose(content, yaml.SafeLoader)]
+    count = 0
+    while unseen:
+        children = list(_children(path, unseen.pop()))
+        unseen += children
+        count += len(children)
+        if count > MAX_VALUES:
+            raise InputError(f"{path}: its aliases expand to over {MAX_VALUES:,} values; write them out")
+
+
+def _children(path: Path, node: yaml.Node | None) -> Iterator[yaml.Node]:
+    if isinstance(node, yaml.SequenceNode):
+        yield from node.value
+    elif isinstance(node, yaml.MappingNode):
+        keys = set()
+        for key, value in node.value:
+            line = key.start_mark.line + 1
+            if not isinstance(key, yaml.ScalarNode):
+                raise InputError(f"{path}: line {line}: a key must be a plain word")
+            if key.value in keys:
+                raise InputError(f'{path}: line {line}: "{key.value}" is set twice; keep one')
+            keys.add(key.value)
+            yield value
+
+
+def validate(model: type[Model], data: dict[str, Any], source: str, base: Path) -> Model:
+    try:
+        return model.model_validate(data, context={"base": base})
+    except ValidationError as error:
+        raise InputError("\n".join(f"{source}: {_advice(model, fault)}" for fault in error.errors())) from None
+
+
+def _advice(model: type[BaseModel], fault: Any) -> str:
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "extra_forbidden":
+        known = _keys(model, fault["loc"][:-1])
+        close = difflib.get_close_matches(fault["loc"][-1].lower(), known, n=1)
+        remedy = f'did you mean "{close[0]}"?' if close else f"the keys here are {', '.join(known)}"
+        return f'unknown key "{key}"; {remedy}'
+    message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    if fault["type"] == "model_type":
+        message = f"should hold keys such as {', '.join(_keys(model, fault['loc'])[:3])}"
+    return f"{key}: {message}" if key else str(message)
+
+
+def _keys(model: type[BaseModel], location: tuple[str, ...]) -> list[str]:
+    for key in location:
+        annotation = model.model_fields[key].annotation
+        model = next(kind for kind in (annotation, *typing.get_args(annotation)) if hasattr(kind, "model_fields"))
+    return list(model.model_fields)
