@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Sequence
+
+import numpy as np
 
 
 class RoadOption(IntEnum):
@@ -17,6 +19,9 @@ class RoadOption(IntEnum):
     LANEFOLLOW = 4
     CHANGELANELEFT = 5
     CHANGELANERIGHT = 6
+
+
+LANE_CHANGES = (RoadOption.CHANGELANELEFT, RoadOption.CHANGELANERIGHT)
 
 
 class Point(NamedTuple):
@@ -67,3 +72,20 @@ class DensePoint(NamedTuple):
 
 def dense_route_from_json(rows: list[list[Any]]) -> tuple[DensePoint, ...]:
     return tuple(DensePoint._make([*row[:6], RoadOption(row[6])]) for row in rows)
+
+
+def positions(points: Sequence[Point | DensePoint]) -> Any:
+    """An array of shape (points, 3), in float32 as CARLA holds locations."""
+    return np.array([point[:3] for point in points], dtype=np.float32).reshape(-1, 3)
+
+
+def distances_m(first: Any, second: Any) -> Any:
+    """Between rows of `positions`, rounded exactly as `carla.Location.distance` rounds."""
+    squares = np.square(first - second)
+    return np.sqrt(squares[..., 0] + squares[..., 1] + squares[..., 2])
+
+
+def steps_m(points: Sequence[Point | DensePoint]) -> list[float]:
+    """The distance from each point to the next."""
+    xyz = positions(points)
+    return list(distances_m(xyz[1:], xyz[:-1]).tolist())

@@ -1,0 +1,166 @@
+"""Keypoints to dense route, point for point as the 0.9.15 evaluator plans it, on either client library.
+
+Only the host plans; harnesses are handed the result, and so need no networkx.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Sequence
+
+import carla
+import networkx
+
+from routekit.errors import InputError
+from routekit.lane_graph import STEP_M, Edge, LaneGraph, Vector, dense_point
+from routekit.opendrive import load_map
+from routekit.route import LANE_CHANGES, DensePoint, Point, RoadOption, distances_m, positions
+from routekit.topology import lane_of
+
+STRAIGHT_BELOW_RAD = math.radians(35)
+LANE_CHANGE_STEPS = 5
+
+
+class UnreachableError(InputError):
+    """No lanes lead from one keypoint to the next; the evaluator would crash."""
+
+    def __init__(self, leg: int) -> None:
+        super().__init__(f"no lanes lead from keypoint {leg + 1} to keypoint {leg + 2}")
+        self.leg = leg
+
+
+class Planner:
+    """Plans on one map. A map that cannot be used raises InputError, naming `source`."""
+
+    def __init__(self, opendrive: str, source: str = "the map") -> None:
+        self.opendrive = opendrive
+        self.map, self.graph = load_map(opendrive, source)
+        self.network = networkx.DiGraph()
+        self.network.add_weighted_edges_from((*pair, edge.cost) for pair, edge in self.graph.edges.items())
+
+    def plan(self, keypoints: Sequence[Point]) -> tuple[DensePoint, ...]:
+        return tuple(point for leg in self.legs(keypoints) for point in leg)
+
+    def legs(self, keypoints: Sequence[Point]) -> list[list[DensePoint]]:
+        """The dense points from each keypoint to the next. Neighbouring legs overlap, as upstream's do."""
+        labeller = _Labeller(self.graph, self.network)
+        waypoints = [self.snap(keypoint) for keypoint in keypoints]
+        legs = []
+        for leg, (origin, goal) in enumerate(zip(waypoints, waypoints[1:])):
+            try:
+                nodes = self._search(origin, goal)
+                edges = [self.graph.edges[pair] for pair in zip(nodes, nodes[1:])]
+                legs.append(
+                    self._emit(edges, labeller.labels(nodes, edges), origin, goal, keypoints[leg + 1])
+                )
+            except (KeyError, networkx.NetworkXException):
+                raise UnreachableError(leg) from None
+        return legs
+
+    def snap(self, point: Point | DensePoint) -> Any:
+        """The `carla.Waypoint` on the nearest driving lane's centre."""
+        return self.map.get_waypoint(carla.Location(point.x, point.y, point.z))
+
+    def _search(self, origin: Any, goal: Any) -> list[int]:
+        # Free lane changes make the estimate inadmissible: another search would find other routes.
+        def estimate(node: int, target: int) -> float:
+            (ax, ay, az), (bx, by, bz) = self.graph.nodes[node], self.graph.nodes[target]
+            return math.sqrt((ax - bx) ** 2 + (ay - by) ** 2 + (az - bz) ** 2)
+
+        source, _ = self.graph.lanes[lane_of(origin)]
+        target, beyond = self.graph.lanes[lane_of(goal)]
+        return [*networkx.astar_path(self.network, source, target, estimate), beyond]
+
+    def _emit(
+        self, edges: list[Edge], labels: list[RoadOption], origin: Any, goal: Any, keypoint: Point
+    ) -> list[DensePoint]:
+        cursor = dense_point(origin)
+        dense: list[DensePoint] = []
+        for index, (edge, label) in enumerate(zip(edges, labels)):
+            if edge.option in LANE_CHANGES:
+                points: Sequence[DensePoint] = (cursor, self._landing(edge, cursor))
+            else:
+                start = _nearest(edge.xyz, cursor)
+                stop = _arrival(edge, start, goal, keypoint) if index == len(edges) - 1 else None
+                points = edge.points[start:stop]
+            dense += points if label == RoadOption.LANEFOLLOW else [DensePoint(*p[:6], label) for p in points]
+            cursor = points[-1]
+        return dense
+
+    def _landing(self, change: Edge, cursor: DensePoint) -> DensePoint:
+        """Where a lane change that begins at the cursor meets the new lane."""
+        lane = self.graph.edges[self.graph.lanes[change.lanes[-1]]]
+        interior = lane.points[1:-1]
+        if not interior:
+            return lane.points[-1]
+        return interior[min(_nearest(lane.xyz[1:-1], cursor) + LANE_CHANGE_STEPS, len(interior) - 1)]
+
+
+def _nearest(xyz: Any, point: DensePoint) -> int:
+    return int(distances_m(xyz, positions([point])).argmin())
+
+
+def _arrival(edge: Edge, start: int, goal: Any, keypoint: Point) -> int | None:
+    """One past the last point that a leg takes from its final edge."""
+    close = (distances_m(edge.xyz, positions([keypoint])) < 2 * STEP_M).tolist()
+    overshot_lane = lane_of(goal) if start > _nearest(edge.xyz, dense_point(goal)) else None
+    ends = (i + 1 for i in range(start, len(close)) if close[i] or edge.lanes[i] == overshot_lane)
+    return next(ends, None)
+
+
+class _Labeller:
+    """Names each edge's manoeuvre. Its memory of the last junction lasts across a route's legs."""
+
+    def __init__(self, graph: LaneGraph, network: Any) -> None:
+        self._graph, self._network = graph, network
+        self._previous = RoadOption.VOID
+        self._junction_end = -1
+
+    def labels(self, nodes: list[int], edges: list[Edge]) -> list[RoadOption]:
+        self._previous = edges[0].option
+        return [edges[0].option, *(self._label(nodes, edges, index) for index in range(1, len(edges)))]
+
+    def _label(self, nodes: list[int], edges: list[Edge], index: int) -> RoadOption:
+        before, edge = edges[index - 1], edges[index]
+        crossing = self._junction_end > 0 and self._junction_end != nodes[index - 1]
+        if crossing and edge.in_junction and self._previous != RoadOption.VOID:
+            return self._previous
+        self._junction_end = -1
+        label = edge.option
+        if edge.in_junction and before.option == RoadOption.LANEFOLLOW and not before.in_junction:
+            last = index
+            while last + 1 < len(edges) and edges[last + 1].in_junction:
+                last += 1
+            self._junction_end = nodes[last + 1]
+            entering, leaving = before.exit_heading, edges[last].exit_heading
+            if entering is None or leaving is None:
+                return label
+            label = _turn(entering, leaving, self._other_chords(nodes[index], nodes[index + 1]))
+        self._previous = label
+        return label
+
+    def _other_chords(self, node: int, taken: int) -> list[Vector]:
+        """Unit vectors from entry to exit of the lanes that leave `node` and are not taken."""
+        chords = []
+        for successor in self._network.successors(node):
+            edge = self._graph.edges[node, successor]
+            if successor != taken and edge.option == RoadOption.LANEFOLLOW:
+                first, last = edge.points[0], edge.points[-1]
+                span_m = math.dist(first[:3], last[:3]) or 1.0
+                chords.append(((last.x - first.x) / span_m, (last.y - first.y) / span_m, 0.0))
+        return chords
+
+
+def _turn(entering: Vector, leaving: Vector, other_chords: list[Vector]) -> RoadOption:
+    def rightwards(heading: Vector) -> float:
+        return entering[0] * heading[1] - entering[1] * heading[0]
+
+    cosine = sum(a * b for a, b in zip(entering, leaving)) / (math.hypot(*entering) * math.hypot(*leaving))
+    if cosine > math.cos(STRAIGHT_BELOW_RAD):
+        return RoadOption.STRAIGHT
+    bend, others = rightwards(leaving), [rightwards(chord) for chord in other_chords] or [0.0]
+    if bend < min(others):
+        return RoadOption.LEFT
+    if bend > max(others):
+        return RoadOption.RIGHT
+    return RoadOption.LEFT if bend < 0 else RoadOption.RIGHT
