@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import argparse
 import faulthandler
+import hashlib
+import inspect
 import json
 import os
+import site
 import sys
 import time
 import traceback
@@ -14,14 +17,17 @@ from pathlib import Path
 from typing import Any, Callable, NoReturn, Protocol
 
 from routekit.attempt import AttemptResult
+from routekit.episode import FILE_NAME as EPISODE_FILE
 from routekit.episode import EpisodeFile, Setup
 from routekit.errors import InputError
 from routekit.files import write_json
 from routekit.heartbeat import Heartbeat, Phase
 
-GO_FILE = "go"
 SETUP_FILE = "setup.json"
 CHECK_FILE = "check.json"
+_OUR_PACKAGES = [
+    str(Path(__file__).parents[1] / name) for name in ("routekit", "executor_ue5", "leaderboard_ue4")
+]
 
 
 class BrokenAttempt(Exception):
@@ -58,41 +64,62 @@ def main(build: Callable[[Setup, Path], Harness]) -> NoReturn:
     parser = argparse.ArgumentParser(description="Drive the episode in FOLDER/episode.json.")
     parser.add_argument("folder", type=lambda text: Path(text).resolve())
     parser.add_argument("--check", action="store_true", help=f"only import what {SETUP_FILE} names")
-    parser.add_argument("--wait", action="store_true", help=f"import, then wait for the file {GO_FILE!r}")
+    parser.add_argument("--wait", action="store_true", help="check, then wait for the episode file to appear")
     options = parser.parse_args()
     faulthandler.enable()
-    clean = _check(build, options.folder) if options.check else _drive(build, options.folder, options.wait)
+    clean = _run(build, Attempt(options.folder), options.check, options.wait)
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(0 if clean else 1)  # both clients can abort or hang while the interpreter shuts down
 
 
-def _check(build: Callable[[Setup, Path], Harness], folder: Path) -> bool:
-    setup = Setup.from_json(json.loads((folder / SETUP_FILE).read_bytes()))
+def _run(build: Callable[[Setup, Path], Harness], attempt: Attempt, check: bool, wait: bool) -> bool:
+    folder = attempt.folder
     try:
-        answer: dict[str, Any] = {"facts": build(setup, folder).facts()}
-    except InputError as error:
-        answer = {"error": str(error)}
-    write_json(folder / CHECK_FILE, answer)
-    return "facts" in answer
-
-
-def _drive(build: Callable[[Setup, Path], Harness], folder: Path, wait: bool) -> bool:
-    attempt = Attempt(folder)
-    try:
-        episode = EpisodeFile.read(folder)
-        harness = build(episode.setup, folder)
+        harness = _import(build, folder, check or wait)
+        if check:
+            return True
         attempt.heartbeat.enter(Phase.WAITING)
-        while wait and not (folder / GO_FILE).exists():
+        while not (folder / EPISODE_FILE).exists():
             time.sleep(0.005)
         attempt.heartbeat.enter(Phase.LOADING)
-        harness.drive(episode, attempt)
+        harness.drive(EpisodeFile.read(folder), attempt)
     except Exception as error:
         traceback.print_exc()
         if not attempt.finished:
             attempt.finish(_failure(error))
         return False
     return True
+
+
+def _import(build: Callable[[Setup, Path], Harness], folder: Path, ahead: bool) -> Harness:
+    """Build the harness. Ahead of its episode, it also tells the host what it imported."""
+    if not ahead:
+        return build(EpisodeFile.read(folder).setup, folder)
+    setup = Setup.from_json(json.loads((folder / SETUP_FILE).read_bytes()))
+    try:
+        harness = build(setup, folder)
+    except InputError as error:
+        write_json(folder / CHECK_FILE, {"error": str(error)})
+        raise
+    write_json(folder / CHECK_FILE, {"facts": harness.facts(), "agent_code": _agent_code(setup.agent.source)})
+    return harness
+
+
+def _agent_code(source: str) -> dict[str, str]:
+    """A hash of each imported file in the agent's folder or below, apart from installed libraries."""
+    if not Path(source).is_absolute():
+        return {}
+    home = str(Path(source).parent) + os.sep
+    # Not getattr: some libraries' lazy modules import more, or raise, when asked for an attribute.
+    files = {source} | {
+        str(inspect.getattr_static(module, "__file__", "")) for module in list(sys.modules.values())
+    }
+    elsewhere = (*site.getsitepackages(), site.getusersitepackages(), *_OUR_PACKAGES)
+    own = [
+        name for name in files if name == source or (name.startswith(home) and not name.startswith(elsewhere))
+    ]
+    return {name[len(home) :]: hashlib.sha256(Path(name).read_bytes()).hexdigest() for name in sorted(own)}
 
 
 def _failure(error: Exception) -> AttemptResult:
