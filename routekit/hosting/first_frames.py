@@ -1,0 +1,48 @@
+"""A thumbnail of each camera's first frame, so that a dead renderer is seen and not just scored."""
+
+from __future__ import annotations
+
+import re
+import struct
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+FOLDER_NAME = "first_frames"
+_MAX_SIDE_PX = 400
+_FLAT_SPREAD = 4  # levels between the 1st and the 99th percentile, in every channel
+_WHITE_LEVEL = 250
+
+
+def save_first_frames(images: dict[str, NDArray[np.uint8]], folder: Path) -> list[dict[str, Any]]:
+    """Save BGRA images by sensor id. Gives each one's `id`, `file` (relative to `folder`) and `fault`."""
+    saved = []
+    for number, (name, image) in enumerate(images.items()):
+        stride = -(-max(image.shape[:2]) // _MAX_SIDE_PX)
+        rgb = image[::stride, ::stride, 2::-1]
+        file = f"{FOLDER_NAME}/{number}-{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:60]}.png"
+        (folder / FOLDER_NAME).mkdir(exist_ok=True)
+        (folder / file).write_bytes(_png(rgb))
+        saved.append({"id": name, "file": file, "fault": _fault(rgb)})
+    return saved
+
+
+def _fault(rgb: NDArray[np.uint8]) -> str | None:
+    low, high = np.percentile(rgb, (1, 99), axis=(0, 1))
+    if low.min() >= _WHITE_LEVEL:
+        return "saturated"
+    return "blank" if (high - low).max() < _FLAT_SPREAD else None
+
+
+def _png(rgb: NDArray[np.uint8]) -> bytes:
+    """Agents' environments need have no imaging library."""
+    height, width = rgb.shape[:2]
+    header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)  # 8 bits, RGB
+    rows = zlib.compress(b"".join(b"\0" + row.tobytes() for row in rgb))
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in (b"IHDR" + header, b"IDAT" + rows, b"IEND")
+    )
