@@ -1,0 +1,1 @@
+"""The leaderboard's criteria as pure code over a trace, quirks included."""

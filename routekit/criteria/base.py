@@ -1,0 +1,61 @@
+"""What every criterion is given, and what it gives back."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from abc import ABC, abstractmethod
+
+from routekit.events import Event, Kind
+from routekit.float32 import Vector, distance, is_ahead
+from routekit.limits import Limits
+from routekit.rules import Rules
+from routekit.trace import Header, Tick
+
+STANDSTILL_MPS = 0.1
+
+
+class Exam:
+    """The route with its signals, and the terms on which a drive of it is judged."""
+
+    def __init__(self, header: Header, rules: Rules, limits: Limits) -> None:
+        self.header, self.rules, self.limits = header, rules, limits
+        self.points = [point.location for point in header.route]
+        steps = map(distance, self.points, self.points[1:])
+        self.along_m = list(itertools.accumulate(steps, initial=0.0))
+        self.length_m = self.along_m[-1]
+
+    def last_passed(self, location: Vector, index: int, window: int) -> int:
+        """The last of the `window` points after `index` that lies behind the ego; else `index`."""
+        for later in range(min(index + window, len(self.points) - 1), index, -1):
+            if self.has_passed(location, later):
+                return later
+        return index
+
+    def has_passed(self, location: Vector, index: int) -> bool:
+        origin, forward = self.header.route[index]
+        return is_ahead(location, origin, forward)
+
+
+class Criterion(ABC):
+    def __init__(self, exam: Exam) -> None:
+        self.exam = exam
+        self.events: list[Event] = []
+        self.ends_route = False
+
+    @abstractmethod
+    def judge(self, number: int, tick: Tick) -> None:
+        """Look at the next tick."""
+
+    def report(self, kind: Kind, message: str, number: int, tick: Tick, percentage: float = 0.0) -> None:
+        self.events.append(Event(kind, message, number, tick.time_s, tick.location, percentage))
+
+
+def planar_speed(velocity: Vector) -> float:
+    return math.sqrt(velocity[0] ** 2 + velocity[1] ** 2)
+
+
+def place(location: Vector) -> str:
+    """A location as the leaderboard's messages print it."""
+    x, y, z = (round(value, 3) for value in location)
+    return f"(x={x}, y={y}, z={z})"

@@ -1,0 +1,66 @@
+"""The share of the route that was driven off the road or against the traffic."""
+
+from __future__ import annotations
+
+from routekit.criteria.base import Criterion, Exam
+from routekit.events import Kind
+from routekit.float32 import distance
+from routekit.trace import Tick
+
+_MARGIN_M = 0.5
+
+
+class OutsideLanes(Criterion):
+    """Gives one event at most, placed where the first metre was lost."""
+
+    def __init__(self, exam: Exam) -> None:
+        super().__init__(exam)
+        self._index = 0
+        self._lane = exam.header.start_lane
+        self._wrong_way = False
+        self._total_m = self._wrong_m = 0.0
+        self._first_lost: tuple[int, Tick] | None = None
+
+    def judge(self, number: int, tick: Tick) -> None:
+        self._follow_direction(number, tick)
+        exam = self.exam
+        for index in range(self._index + 1, min(self._index + 4, len(exam.points))):
+            if exam.has_passed(tick.location, index):
+                self._advance(distance(exam.points[self._index], exam.points[index]), number, tick)
+                self._index = index
+
+    def _follow_direction(self, number: int, tick: Tick) -> None:
+        before, lane = self._lane, tick.lane
+        self._lane = lane
+        if lane.in_junction:
+            self._wrong_way = False
+        elif number == 0 or lane.road_id != before.road_id or lane.lane_id != before.lane_id:
+            if before.in_junction:
+                self._wrong_way = 120 <= _turn_deg(lane.yaw, tick.rotation[1]) <= 240
+            elif 150 < _turn_deg(before.yaw, lane.yaw) < 210:
+                self._wrong_way = not self._wrong_way
+
+    def _advance(self, step_m: float, number: int, tick: Tick) -> None:
+        self._total_m += step_m
+        if self._wrong_way or _is_off_road(tick):
+            self._wrong_m += step_m
+        if self._wrong_m:
+            self._first_lost = self._first_lost or (number, tick)
+            percentage = self._wrong_m / self._total_m * 100
+            message = (
+                f"Agent went outside its route lanes for about {round(self._wrong_m, 3)} meters "
+                f"({round(percentage, 2)}% of the completed route)"
+            )
+            self.events.clear()
+            self.report(Kind.OUTSIDE_LANES, message, *self._first_lost, percentage)
+
+
+def _turn_deg(yaw: float, other_yaw: float) -> float:
+    return (yaw % 360 - other_yaw % 360) % 360
+
+
+def _is_off_road(tick: Tick) -> bool:
+    gap_m, width_m = tick.lane_gap_m, tick.lane.width_m
+    if tick.parking is not None and tick.parking[0] <= gap_m:
+        gap_m, width_m = tick.parking
+    return gap_m > width_m / 2 + _MARGIN_M

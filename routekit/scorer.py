@@ -1,0 +1,113 @@
+"""One ruler for both engines: ticks in, verdict out. The same judge ends a drive and scores its trace."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Iterable
+
+from routekit.criteria.base import Criterion, Exam
+from routekit.criteria.collisions import Collisions
+from routekit.criteria.endings import Blocked, Completion, Deviation, Timeout
+from routekit.criteria.lanes import OutsideLanes
+from routekit.criteria.min_speed import MinSpeed
+from routekit.criteria.red_lights import RedLights
+from routekit.criteria.stop_signs import StopSigns
+from routekit.errors import InputError
+from routekit.limits import Limits
+from routekit.results import Record, Verdict, route_record
+from routekit.rules import Rules
+from routekit.trace import Cause, Contact, Header, Tick, Trace, read_trace
+from routekit.trace.model import TICK_S
+
+
+class Judge:
+    """Collisions never end a route, so a live judge needs no contacts."""
+
+    def __init__(
+        self, header: Header, rules: Rules, limits: Limits, contacts: Iterable[Contact] = ()
+    ) -> None:
+        self._exam = exam = Exam(header, rules, limits)
+        self._completion, self._min_speed = Completion(exam), MinSpeed(exam)
+        self._criteria: list[Criterion] = [
+            self._completion,
+            OutsideLanes(exam),
+            Collisions(exam, contacts),
+            RedLights(exam),
+            StopSigns(exam),
+            self._min_speed,
+            Deviation(exam),
+            Blocked(exam),
+            Timeout(exam),
+        ]
+        self._ticks = 0
+        self._last: Tick | None = None
+        self._ended = False
+        self.over = False
+
+    def see(self, tick: Tick) -> bool:
+        """Judge the next tick, and say whether the route is over. Ticks after that are ignored."""
+        if not self.over:
+            for criterion in self._criteria:
+                criterion.judge(self._ticks, tick)
+                self._ended |= criterion.ends_route
+            self._ticks += 1
+            self._last = tick
+            self.over = self._ended or self._ticks == self._exam.limits.max_ticks
+        return self.over
+
+    def conclude(self, cause: Cause | None, wall_s: float) -> Verdict:
+        """Call once. `cause` counts only if the route was not over."""
+        duration_s = self._last.time_s if self._last else 0.0
+        if self.over:
+            cause = None if self._ended else Cause.TICK_CAP
+        if cause is not None:
+            duration_s += TICK_S  # the clock had advanced for a tick that was never judged
+        if self._last:
+            # The evaluator terminates its criteria twice when one of them ends the route.
+            for _ in range(2 if self._ended else 1):
+                self._min_speed.terminate(self._ticks - 1, self._last)
+        return Verdict(
+            route_id=self._exam.header.route_id,
+            town=self._exam.header.town,
+            rules=self._exam.rules,
+            completion=self._completion.percentage,
+            events=tuple(event for criterion in self._criteria for event in criterion.events),
+            cause=cause,
+            decided=self.over or cause is Cause.AGENT_CRASHED,
+            ticks=self._ticks,
+            length_m=self._exam.length_m,
+            duration_s=duration_s,
+            wall_s=wall_s,
+        )
+
+
+def score(trace: Trace, rules: Rules, limits: Limits) -> Verdict:
+    """Judge as much of the drive as there is."""
+    judge = Judge(trace.header, rules, limits, trace.contacts)
+    for tick in trace.ticks():
+        if judge.see(tick):
+            break
+    return judge.conclude(*(trace.ending or (None, 0.0)))
+
+
+def rescore(folder: Path, rules: Rules, limits: Limits) -> Record:
+    """The route record that a finished attempt earns on other terms."""
+    trace = read_trace(folder)
+    verdict = score(trace, rules, limits)
+    if not verdict.decided:
+        cap = "no tick cap" if limits.max_ticks is None else f"at most {limits.max_ticks} ticks"
+        raise InputError(
+            f"{trace.path}: the drive was ended after {verdict.ticks} ticks, too early to score it under "
+            f"{rules.name} (blocked after {limits.blocked_s:g} s, {cap}). Keep the limits that it was driven "
+            "with, or drive it again with these."
+        )
+    return route_record(verdict)
+
+
+def score_so_far(folder: Path, rules: Rules, limits: Limits) -> float | None:
+    """The Driving Score that a broken attempt had earned, or None if it left no tick."""
+    try:
+        verdict = score(read_trace(folder, partial=True), rules, limits)
+    except InputError:
+        return None
+    return float(route_record(verdict)["scores"]["score_composed"]) if verdict.ticks else None

@@ -1,0 +1,129 @@
+"""What a trace holds. Metres, seconds and degrees, in CARLA's axes and exactly as the client gave them."""
+
+from __future__ import annotations
+
+from enum import Enum, IntEnum
+from typing import NamedTuple
+
+from routekit.float32 import Vector
+
+TICK_S = 0.05
+
+
+class LightState(IntEnum):
+    """Numbered as `carla.TrafficLightState`."""
+
+    RED = 0
+    YELLOW = 1
+    GREEN = 2
+    OFF = 3
+    UNKNOWN = 4
+
+
+class Cause(str, Enum):
+    """Why a drive stopped before a criterion ended it, in the words of the record's status."""
+
+    AGENT_CRASHED = "Agent crashed"
+    TICK_CAP = "TickRuntime"
+    STOPPED = "Stopped early"
+
+
+class RoutePoint(NamedTuple):
+    location: Vector
+    forward: Vector
+
+
+class Lane(NamedTuple):
+    """A waypoint on the centre line of a driving lane."""
+
+    road_id: int
+    lane_id: int
+    in_junction: bool
+    yaw: float
+    width_m: float
+    centre: Vector
+    forward: Vector
+
+
+class Light(NamedTuple):
+    id: int
+    location: Vector
+    trigger_centre: Vector
+    stop_lines: tuple[Lane, ...]  # each lane's last waypoint before the junction
+
+
+class StopSign(NamedTuple):
+    id: int
+    location: Vector
+    trigger_centre: Vector
+    trigger_extent: Vector  # half sizes
+
+
+class Body(NamedTuple):
+    """A vehicle or walker."""
+
+    id: int
+    type_id: str
+    extent: Vector  # half sizes
+
+
+class Header(NamedTuple):
+    route_id: str
+    town: str
+    route: tuple[RoutePoint, ...]  # the dense route, with its first point raised
+    ego: Body
+    start_lane: Lane  # nearest to the ego when the criteria were built
+    lights: tuple[Light, ...]  # those near the route, in the order of the actor list
+    stop_signs: tuple[StopSign, ...]  # likewise
+
+
+class Control(NamedTuple):
+    throttle: float
+    steer: float
+    brake: float
+    hand_brake: bool
+    reverse: bool
+
+
+class Tick(NamedTuple):
+    """The ego on one frame, and the map's answers about where it is."""
+
+    frame: int
+    time_s: float
+    location: Vector
+    rotation: Vector  # pitch, yaw, roll
+    forward: Vector
+    velocity: Vector
+    acceleration: Vector
+    angular_velocity: Vector
+    control: Control  # the one that acted on this frame
+    speed_limit_kmh: float
+    traffic_mps: float | None  # mean planar speed of all background vehicles, if there are any
+    lane: Lane  # the nearest driving lane
+    lane_gap_m: float  # from the ego to that lane's centre
+    parking: tuple[float, float] | None  # gap to the nearest parking lane, and its width
+    tail_lane: tuple[int, int]  # road and lane id behind the ego; (0, 0) when no light is near
+    lights: bytes  # a LightState for each of the header's lights
+    look_ahead: tuple[tuple[float, float], ...]  # x and y along the lane; empty when no stop sign is near
+
+
+class Pose(NamedTuple):
+    """Where another vehicle or walker is, seen from above."""
+
+    body: Body
+    x: float
+    y: float
+    yaw: float
+
+
+class Contact(NamedTuple):
+    """One callback of the collision sensor, unfiltered."""
+
+    frame: int
+    other_id: int
+    other_type_id: str
+
+
+class Ending(NamedTuple):
+    cause: Cause | None
+    wall_s: float
