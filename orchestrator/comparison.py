@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from orchestrator.registration import Registration
+
 
 @dataclass(frozen=True)
 class FailedAttempt:
@@ -34,6 +36,8 @@ class Side:
     runs: Sequence[Run]
     harness: str | None = None  # None for imported results
     facts: Mapping[str, Any] = field(default_factory=dict)  # server, client, ego, weather, images, revisions
+    earlier: Mapping[str, Sequence[float]] = field(default_factory=dict)  # calibration scores by route id
+    unrecorded: int = 0  # episodes that an imported file planned, but whose routes it does not name
 
 
 @dataclass(frozen=True)
@@ -56,3 +60,8 @@ class Comparison:
     settings: Mapping[str, Any] = field(default_factory=dict)  # agent, traffic, limits, runtime
     maps: Mapping[str, Path] = field(default_factory=dict)  # town to its OpenDRIVE file
     notes: Sequence[str] = ()  # sentences that belong with the table
+    registration: Registration | None = None  # without one, every run counts and the defaults judge
+
+    @property
+    def sides(self) -> list[Side]:
+        return [self.baseline] if self.candidate is None else [self.baseline, self.candidate]

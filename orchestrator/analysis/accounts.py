@@ -1,0 +1,57 @@
+"""The books of a comparison: what each side scored in all, and every episode that broke or needs a look."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import Any
+
+from orchestrator.analysis.pairing import Cell, driving_score, ending, runs_by_route, why_missing
+from orchestrator.comparison import Comparison, Run, Side
+
+
+def totals(side: Side, paired: Sequence[Cell]) -> dict[str, Any]:
+    """From the records alone. `bounds` is the mean with every missing episode at 0, and at 100."""
+    seeded = [run for run in side.runs if run.repeat == 0]
+    records = [run.record for run in seeded if run.record is not None]
+    points, planned = sum(map(driving_score, records)), len(seeded) + side.unrecorded
+    missing = planned - len(records)
+    return {
+        "mean": fmean(means) if (means := route_means(side)) else None,
+        "paired_mean": fmean(cell.mean for cell in paired) if paired else None,
+        "routes": len(means),
+        "scored": len(records),
+        "missing": missing,
+        "bounds": [points / planned, (points + 100 * missing) / planned] if planned else None,
+        "endings": dict(Counter(map(ending, records))),
+        "failed_attempts": sum(len(run.failures) for run in side.runs),
+        "slot_hours": sum(run.slot_s or 0 for run in side.runs) / 3600 or None,
+    }
+
+
+def route_means(side: Side) -> list[float]:
+    """The mean over seeds of each route that this side scored, paired or not."""
+    scored = [
+        [driving_score(run.record) for run in runs if run.record is not None and run.repeat == 0]
+        for runs in runs_by_route(side).values()
+    ]
+    return [fmean(scores) for scores in scored if scores]
+
+
+def incidents(comparison: Comparison) -> dict[str, list[dict[str, Any]]]:
+    runs = list(_labelled(comparison))
+    return {
+        "missing": [{**label, "reason": why_missing(run)} for label, run in runs if run.record is None],
+        "failed_attempts": [
+            {**label, "reason": failure.reason, "score_so_far": failure.score_so_far}
+            for label, run in runs
+            for failure in run.failures
+        ],
+        "disagreements": [{**label, "reason": text} for label, run in runs for text in run.disagreements],
+        "episode_flags": [{**label, "reason": text} for label, run in runs for text in run.flags],
+    }
+
+
+def _labelled(comparison: Comparison) -> Iterator[tuple[dict[str, Any], Run]]:
+    for side in comparison.sides:
+        for run in side.runs:
+            yield {"side": side.name, "route": run.route_id, "seed": run.seed, "repeat": run.repeat}, run

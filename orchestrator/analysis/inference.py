@@ -1,0 +1,125 @@
+"""The mean difference under both estimands, with its interval, verdict and power.
+
+A difference is candidate minus baseline, in Driving Score points. The route is the unit: runs of one
+route are averaged before anything is counted. `scipy.special` stands in for `scipy.stats`, which has the
+same functions behind it and takes several times as long to import.
+"""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+ALPHA = 0.05
+POWER = 0.80
+MIN_ROUTES = 10  # fewer give no verdict about routes like these
+UNSEEN_FLIP_DS = 50.0  # every standard error allows for one flip, so identical runs never look certain
+RESAMPLES = 9999
+
+Verdict = Literal["different", "equivalent", "different but within the margin", "inconclusive"]
+Scores = Sequence[float]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean difference whose error follows Student's t."""
+
+    mean: float
+    se: float
+    df: int
+
+    @property
+    def t(self) -> float:
+        return self.mean / self.se
+
+    @property
+    def p(self) -> float:
+        return 2 * float(special.stdtr(self.df, -abs(self.t)))
+
+    def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
+        half_width = critical_t(self.df, alpha) * self.se
+        return self.mean - half_width, self.mean + half_width
+
+    def mde(self, alpha: float = ALPHA) -> float:
+        """The minimum detectable effect: the true difference that this error finds 80% of the time."""
+        return self.se * float(special.nctdtrinc(self.df, 1 - POWER, critical_t(self.df, alpha)))
+
+    def verdict(self, margin_ds: float, alpha: float = ALPHA, equivalence_alpha: float = 0.10) -> Verdict:
+        """By default the 95% interval tests for a difference and the 90% one for equivalence (TOST)."""
+        low, high = self.interval(equivalence_alpha)
+        within_margin = -margin_ds < low and high < margin_ds
+        if self.p <= alpha:
+            return "different but within the margin" if within_margin else "different"
+        return "equivalent" if within_margin else "inconclusive"
+
+
+def critical_t(df: int, alpha: float = ALPHA) -> float:
+    return float(special.stdtrit(df, 1 - alpha / 2))
+
+
+def variance(values: Scores) -> float:
+    """The sample variance; `statistics.variance` is exact but thirty times slower."""
+    mean = fmean(values)
+    return sum((value - mean) ** 2 for value in values) / (len(values) - 1)
+
+
+def mean_variance(groups: Iterable[Scores]) -> float | None:
+    """The mean variance within the groups that hold two runs or more; None without any."""
+    variances = [variance(scores) for scores in groups if len(scores) > 1]
+    return fmean(variances) if variances else None
+
+
+def like_se(delta_variance: float, routes: int) -> float:
+    return max(math.sqrt(delta_variance / routes), UNSEEN_FLIP_DS / routes)
+
+
+def these_se(summed_variance_of_means: float, routes: int, seeds: float) -> float:
+    return math.hypot(math.sqrt(summed_variance_of_means), UNSEEN_FLIP_DS / seeds) / routes
+
+
+def like_these_routes(deltas: Scores) -> Estimate | None:
+    """The difference on routes like these, from one difference per route."""
+    if len(deltas) < 2:
+        return None
+    return Estimate(fmean(deltas), like_se(variance(deltas), len(deltas)), len(deltas) - 1)
+
+
+def on_these_routes(baseline: Sequence[Scores], candidate: Sequence[Scores]) -> Estimate | None:
+    """The difference on exactly these routes, from each side's scores by route and seed.
+
+    Most routes need two seeds on each side. One that lost all but one takes its side's mean variance.
+    """
+    summed = 0.0
+    for side in (baseline, candidate):
+        spreads = [(variance(scores), len(scores)) for scores in side if len(scores) > 1]
+        if 2 * len(spreads) <= len(side):
+            return None
+        summed += sum(spread / seeds for spread, seeds in spreads)
+        summed += (len(side) - len(spreads)) * fmean(spread for spread, _ in spreads)
+    routes, runs = len(baseline), sum(map(len, [*baseline, *candidate]))
+    mean = fmean(map(fmean, candidate)) - fmean(map(fmean, baseline))
+    return Estimate(mean, these_se(summed, routes, runs / (2 * routes)), runs - 2 * routes)
+
+
+def sign_flip_p(deltas: Scores) -> float:
+    """A cross-check that assumes no distribution: exact up to 13 routes, else from seeded draws."""
+    values = np.asarray(deltas)
+    if 2 ** len(values) <= RESAMPLES:
+        sums = np.array(list(itertools.product((1, -1), repeat=len(values))))[1:] @ values
+    else:
+        rng = np.random.default_rng(0)
+        sums = np.zeros(RESAMPLES)
+        for delta in values[values != 0]:  # route by route, so that memory does not grow with the routes
+            sums += np.where(rng.integers(2, size=RESAMPLES, dtype=bool), delta, -delta)
+    return resampling_p(float(values.sum()), sums)
+
+
+def resampling_p(observed: float, null: NDArray[np.float64]) -> float:
+    """The two-sided p of a statistic centred on 0; the observed value counts as one of the draws."""
+    return (1 + int((np.abs(null) >= abs(observed) - 1e-9).sum())) / (1 + len(null))

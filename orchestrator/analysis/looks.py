@@ -1,0 +1,120 @@
+"""Group-sequential testing: when to look, when to stop, and which runs a registered verdict rests on."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from orchestrator.analysis.inference import ALPHA, MIN_ROUTES, Estimate, Verdict
+from orchestrator.analysis.pairing import Pairing, pair
+from orchestrator.comparison import Comparison, Run, Side
+from orchestrator.registration import DEFAULT_MARGIN_DS, Estimand, Look, Registration
+
+# Four equal looks that spend a two-sided 5% in proportion to the square of the information.
+LOOK_ALPHAS = (0.0031, 0.0105, 0.0214, 0.0364)
+FUTILITY_TS = (0.0, 0.5, 1.2, 0.0)
+
+Stop = Literal["difference", "equivalence", "futility", "last look"]
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """What turns a pairing into a verdict."""
+
+    estimand: Estimand = "like"
+    margin_ds: float = DEFAULT_MARGIN_DS
+    alpha: float = ALPHA
+    equivalence_alpha: float = 2 * ALPHA
+
+    @classmethod
+    def at(cls, registration: Registration, look: Look) -> "Criteria":
+        """A sequential design asks its look's own interval to lie inside the margin."""
+        equivalence_alpha = look.alpha if registration.stopping == "sequential" else 2 * look.alpha
+        return cls(registration.estimand, registration.margin_ds, look.alpha, equivalence_alpha)
+
+    def estimand_for(self, pairing: Pairing) -> Estimand:
+        """With one seed, the interval for routes like these stands in: it is the wider one."""
+        return "these" if self.estimand == "these" and pairing.these else "like"
+
+    def estimate(self, pairing: Pairing) -> Estimate | None:
+        """The estimate that gives the verdict, if there are routes enough for one."""
+        if self.estimand_for(pairing) == "these":
+            return pairing.these
+        return pairing.like if len(pairing.deltas) >= MIN_ROUTES else None
+
+    def verdict(self, estimate: Estimate | None) -> Verdict | None:
+        return estimate.verdict(self.margin_ds, self.alpha, self.equivalence_alpha) if estimate else None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where a registered study has got to."""
+
+    look: Look
+    number: int  # of that look, from 1
+    stop: Stop | None  # None while the look still waits for episodes
+    comparison: Comparison  # only the runs that the look counts
+
+
+def four_looks(estimand: Estimand, routes: int, seeds: int, futility: bool = True) -> tuple[Look, ...]:
+    """Looks after each quarter of the routes or, for these routes, of the seed rounds."""
+    looks = {}
+    for quarter, (alpha, futility_t) in enumerate(zip(LOOK_ALPHAS, FUTILITY_TS, strict=True), 1):
+        if estimand == "like":
+            size = math.ceil(routes * quarter / 4), seeds
+        else:
+            size = routes, max(math.ceil(seeds * quarter / 4), 2)
+        if estimand == "these" or size[0] >= MIN_ROUTES or quarter == 4:
+            looks[size] = Look(
+                *size, alpha, futility_t if futility else 0.0
+            )  # of two that coincide, the later
+    return tuple(looks.values())
+
+
+def early_stop(estimate: Estimate | None, look: Look, margin_ds: float) -> Stop | None:
+    if estimate is None:
+        return None
+    verdict = estimate.verdict(margin_ds, look.alpha, look.alpha)
+    if verdict != "inconclusive":
+        return "equivalence" if verdict == "equivalent" else "difference"
+    return "futility" if abs(estimate.t) < look.futility_t else None
+
+
+def standing(comparison: Comparison, registration: Registration) -> Standing:
+    """The first look that stops the study or still waits for episodes.
+
+    It follows from the runs alone. Routes count in the registered order and not as they finish,
+    because stuck runs finish last.
+    """
+    for number, look in enumerate(registration.looks, 1):
+        counted = _counted_by(comparison, registration, look)
+        if any(
+            run.record is None and not run.failures and not run.repeat
+            for s in counted.sides
+            for run in s.runs
+        ):
+            return Standing(look, number, None, counted)
+        if look is registration.looks[-1]:
+            break
+        if stop := early_stop(
+            Criteria.at(registration, look).estimate(pair(counted)), look, registration.margin_ds
+        ):
+            return Standing(look, number, stop, counted)
+    return Standing(look, number, "last look", counted)
+
+
+def _counted_by(comparison: Comparison, registration: Registration, look: Look) -> Comparison:
+    """The look's runs, with a missing one for each that the study does not list."""
+    route_ids, drives = set(registration.route_pool[: look.routes]), registration.drives(look)
+
+    def counted(side: Side) -> list[Run]:
+        runs = [run for run in side.runs if run.route_id in route_ids and run.seed < look.seeds]
+        listed = {(run.route_id, run.seed, run.repeat) for run in runs}
+        return runs + [Run(*drive, record=None) for drive in drives if drive not in listed]
+
+    return replace(with_runs(comparison, counted), routes=[r for r in comparison.routes if r.id in route_ids])
+
+
+def with_runs(comparison: Comparison, runs_of: Callable[[Side], list[Run]]) -> Comparison:
+    baseline, *candidate = (replace(side, runs=runs_of(side)) for side in comparison.sides)
+    return replace(comparison, baseline=baseline, candidate=candidate[0] if candidate else None)

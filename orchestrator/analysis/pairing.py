@@ -1,0 +1,115 @@
+"""Runs grouped by route and side, and the routes on which the sides can be compared."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+from typing import Any, Literal
+
+from orchestrator.analysis.inference import Estimate, like_these_routes, on_these_routes
+from orchestrator.comparison import Comparison, RouteInfo, Run, Side
+
+Record = Mapping[str, Any]
+Ending = Literal["completed", "stuck", "deviated", "agent crashed"]
+NOT_RUN = "not run"
+
+
+def driving_score(record: Record) -> float:
+    return float(record["scores"]["score_composed"])
+
+
+def ending(record: Record) -> Ending:
+    """Stuck is short of the goal by blocking, timeout or tick limit, whatever the score."""
+    status = record["status"]
+    if record["scores"]["score_route"] >= 100 or not status.startswith("Failed"):
+        return "completed"
+    if "deviated" in status:
+        return "deviated"
+    return "agent crashed" if "Agent crashed" in status else "stuck"
+
+
+def why_missing(run: Run) -> str:
+    if not run.failures:
+        return NOT_RUN
+    attempts = f" ({len(run.failures)} attempts)" if len(run.failures) > 1 else ""
+    return run.failures[-1].reason + attempts
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One side's scored runs of one route."""
+
+    by_seed: Mapping[int, Record]
+    reruns: Sequence[Record]
+    same_seed: Sequence[Record]  # the reruns, after the run that they repeat
+
+    @cached_property
+    def scores(self) -> list[float]:
+        return [driving_score(record) for record in self.by_seed.values()]
+
+    @cached_property
+    def mean(self) -> float:
+        return fmean(self.scores)
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """The routes with a scored run on every side. Each side's cells are in the order of `routes`."""
+
+    routes: Sequence[RouteInfo]
+    baseline: Sequence[Cell]
+    candidate: Sequence[Cell]  # empty with one engine
+    unpaired: Mapping[str, str]  # route id to the reason
+
+    @cached_property
+    def deltas(self) -> list[float]:
+        return [
+            after.mean - before.mean for before, after in zip(self.baseline, self.candidate, strict=False)
+        ]
+
+    @cached_property
+    def like(self) -> Estimate | None:
+        return like_these_routes(self.deltas)
+
+    @cached_property
+    def these(self) -> Estimate | None:
+        return on_these_routes([c.scores for c in self.baseline], [c.scores for c in self.candidate])
+
+
+def pair(comparison: Comparison) -> Pairing:
+    """A route that lacks a scored run on one side is dropped from both."""
+    sides = [(side.name, runs_by_route(side)) for side in comparison.sides]
+    routes: list[RouteInfo] = []
+    cells: tuple[list[Cell], list[Cell]] = ([], [])
+    unpaired = {}
+    for route in comparison.routes:
+        found = [(name, runs[route.id], _cell(runs[route.id])) for name, runs in sides]
+        gaps = [f"{name}: {_why_empty(runs)}" for name, runs, cell in found if not cell.by_seed]
+        if gaps:
+            unpaired[route.id] = "; ".join(gaps)
+            continue
+        routes.append(route)
+        for column, (_, _, cell) in zip(cells, found, strict=False):
+            column.append(cell)
+    return Pairing(routes, *cells, unpaired)
+
+
+def runs_by_route(side: Side) -> defaultdict[str, list[Run]]:
+    grouped = defaultdict(list)
+    for run in sorted(side.runs, key=lambda run: (run.seed, run.repeat)):
+        grouped[run.route_id].append(run)
+    return grouped
+
+
+def _cell(runs: Sequence[Run]) -> Cell:
+    scored = [(run, run.record) for run in runs if run.record is not None]
+    return Cell(
+        by_seed={run.seed: record for run, record in scored if run.repeat == 0},
+        reruns=[record for run, record in scored if run.repeat > 0],
+        same_seed=[record for run, record in scored if run.seed == runs[0].seed],
+    )
+
+
+def _why_empty(runs: Sequence[Run]) -> str:
+    return next((why_missing(run) for run in runs if run.failures and run.record is None), NOT_RUN)

@@ -1,0 +1,132 @@
+"""Power and cost before they are spent: what a design can detect, and the cheapest one that is enough."""
+
+import bisect
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
+
+from orchestrator.analysis.inference import (
+    MIN_ROUTES,
+    Estimate,
+    critical_t,
+    like_se,
+    these_se,
+    variance,
+)
+from orchestrator.analysis.noise import noise_in_deltas, rerun_variance, run_variance
+from orchestrator.analysis.pairing import pair
+from orchestrator.comparison import Comparison
+from orchestrator.registration import Assumptions, Estimand, Look, Registration
+
+MAX_ROUTES = 100_000
+MAX_SEEDS = 200
+SEQUENTIAL_INFLATION = 1.12  # looking four times costs this much more at the worst, for the same power
+MIN_SEQUENTIAL_ROUTES = 40
+ROUTES_TO_TRUST_EFFECT_SD = 30
+SIMULATED_STUDIES = 20_000
+
+
+@dataclass(frozen=True)
+class Size:
+    routes: int
+    seeds: int
+
+    def __str__(self) -> str:
+        return f"{self.routes} route{'s' * (self.routes != 1)} x {self.seeds} seed{'s' * (self.seeds != 1)}"
+
+    @property
+    def episodes(self) -> int:
+        """On both sides, without reruns."""
+        return 2 * self.routes * self.seeds
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What to expect of a design under one estimand and one set of assumptions."""
+
+    estimand: Estimand
+    assumptions: Assumptions
+    sequential: bool = False
+
+    @classmethod
+    def of(cls, registration: Registration) -> "Forecast":
+        return cls(registration.estimand, registration.assumptions, registration.stopping == "sequential")
+
+    def error(self, routes: int, seeds: int) -> Estimate:
+        """The standard error and degrees of freedom to expect; needs two routes or, for these, two seeds."""
+        noise = 2 * self.assumptions.run_sd**2 / seeds
+        if self.estimand == "these" and seeds > 1:
+            return Estimate(0.0, these_se(routes * noise, routes, seeds), 2 * routes * (seeds - 1))
+        return Estimate(0.0, like_se(self.assumptions.effect_sd**2 + noise, routes), routes - 1)
+
+    def mde(self, size: Size) -> float:
+        """The difference found 80% of the time; infinite for a design that can give no verdict."""
+        if size.routes < MIN_ROUTES and (self.estimand == "like" or size.seeds < 2):
+            return math.inf
+        inflation = math.sqrt(SEQUENTIAL_INFLATION) if self.sequential else 1.0
+        return inflation * self.error(size.routes, size.seeds).mde()
+
+    def gpu_hours(self, episodes: float) -> float:
+        return episodes * self.assumptions.episode_minutes / 60
+
+    def cheapest(self, target_ds: float, pool: int = MAX_ROUTES, at_least: Size | None = None) -> Size | None:
+        """The fewest episodes that reach the target with at most `pool` routes, if any do.
+
+        A claim about these routes is about all of the pool, so there only the seeds can grow.
+        """
+        start = at_least or Size(1, 1)
+        if self.estimand == "these":
+            routes, first_seeds = range(pool, pool + 1), max(start.seeds, 2)
+        else:
+            fewest = max(start.routes, min(MIN_SEQUENTIAL_ROUTES, pool) if self.sequential else 1)
+            routes, first_seeds = range(fewest, pool + 1), start.seeds
+        best = None
+        for seeds in range(first_seeds, MAX_SEEDS + 1):
+            if not routes or (best and Size(routes[0], seeds).episodes >= best.episodes):
+                break
+            index = bisect.bisect_left(routes, True, key=lambda n: self.mde(Size(n, seeds)) <= target_ds)
+            if index < len(routes) and (best is None or Size(routes[index], seeds).episodes < best.episodes):
+                best = Size(routes[index], seeds)
+        return best
+
+    def outlook(self, looks: Sequence[Look], effect_ds: float) -> tuple[float, float]:
+        """The chance of finding a true difference of this size, and the mean episodes until the stop."""
+        errors = [self.error(look.routes, look.seeds) for look in looks]
+        information = np.array([error.se**-2 for error in errors])
+        rng = np.random.default_rng(0)
+        steps = rng.standard_normal((SIMULATED_STUDIES, len(looks))) * np.sqrt(
+            np.diff(information, prepend=0)
+        )
+        z = (steps.cumsum(axis=1) + effect_ds * information) / np.sqrt(information)
+        running, found, episodes = np.ones(SIMULATED_STUDIES, bool), 0.0, np.zeros(SIMULATED_STUDIES)
+        for look, error, column in zip(looks, errors, z.T, strict=True):
+            t = np.abs(column) / np.sqrt(rng.chisquare(error.df, SIMULATED_STUDIES) / error.df)
+            episodes[running] = Size(look.routes, look.seeds).episodes
+            differs = t >= critical_t(error.df, look.alpha)
+            found += float((running & differs).mean())
+            running &= ~differs & (t >= look.futility_t)
+        return found, float(episodes.mean())
+
+
+def learn_from(pilot: Comparison, defaults: Assumptions) -> Assumptions:
+    """The assumptions as far as a pilot shows them. A small pilot may raise the effect SD, never lower it."""
+    pairing = pair(pilot)
+    cells = [*pairing.baseline, *pairing.candidate]
+    of_one_run = run_variance(cells)
+    if of_one_run is None:
+        of_one_run = rerun_variance(cells)
+    learnt = defaults
+    if len(pairing.deltas) > 1:
+        of_deltas = variance(pairing.deltas)
+        if of_one_run is None:  # one run a route cannot tell the two apart, so take them to be equal
+            of_one_run = of_deltas / 3
+        effect_sd = math.sqrt(max(of_deltas - noise_in_deltas(pairing, of_one_run), 0))
+        trusted = len(pairing.deltas) >= ROUTES_TO_TRUST_EFFECT_SD
+        learnt = replace(learnt, effect_sd=effect_sd if trusted else max(effect_sd, defaults.effect_sd))
+    if of_one_run is not None:
+        learnt = replace(learnt, run_sd=math.sqrt(of_one_run))
+    seconds = [run.slot_s for side in pilot.sides for run in side.runs if run.slot_s]
+    return replace(learnt, episode_minutes=fmean(seconds) / 60) if seconds else learnt

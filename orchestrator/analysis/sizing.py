@@ -1,0 +1,146 @@
+"""A design becomes a registration: sized for its target, refused if out of reach, and put into words."""
+
+import bisect
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from orchestrator.analysis.inference import ALPHA, MIN_ROUTES
+from orchestrator.analysis.looks import four_looks
+from orchestrator.analysis.planning import Forecast, Size
+from orchestrator.design import Design
+from orchestrator.registration import ESTIMANDS, Assumptions, Look, Registration
+from routekit.errors import InputError
+
+SEQUENTIAL_RERUN_ROUTES = 10
+
+
+@dataclass(frozen=True)
+class Means:
+    """What a study has to work with."""
+
+    forecast: Forecast
+    pool: int  # routes
+    reruns: int
+    budget_gpu_hours: float = math.inf
+
+    @classmethod
+    def of(cls, design: Design, assumptions: Assumptions, pool: int, reruns: int) -> "Means":
+        forecast = Forecast(design.estimand, assumptions, design.stopping == "sequential")
+        return cls(forecast, pool, reruns, design.budget_gpu_hours or math.inf)
+
+    def rerun_routes(self, size: Size) -> int:
+        return min(size.routes, SEQUENTIAL_RERUN_ROUTES) if self.forecast.sequential else size.routes
+
+    def episodes(self, size: Size) -> int:
+        """At the most, on both sides, with the reruns."""
+        return size.episodes + 2 * self.reruns * self.rerun_routes(size)
+
+    def gpu_hours(self, size: Size) -> float:
+        return self.forecast.gpu_hours(self.episodes(size))
+
+    def affordable(self, target_ds: float) -> Size | None:
+        size = self.forecast.cheapest(target_ds, self.pool)
+        return size if size and self.gpu_hours(size) <= self.budget_gpu_hours else None
+
+    def priced(self, size: Size) -> str:
+        return f"{size} ({self.episodes(size)} episodes, about {self.gpu_hours(size):.0f} GPU-hours)"
+
+
+def register(
+    design: Design,
+    assumptions: Assumptions,
+    route_hashes: Mapping[str, str],
+    seeds: int,
+    reruns: int,
+    attempts: int,
+) -> Registration:
+    """Commit to a design on these routes, in their order. A sequential one chooses its own seeds."""
+    means = Means.of(design, assumptions, len(route_hashes), reruns)
+    size = Size(means.pool, seeds)
+    looks: tuple[Look, ...] = (Look(size.routes, size.seeds, ALPHA),)
+    if design.target_ds is not None:
+        enough = means.affordable(design.target_ds)
+        if enough is None:
+            raise InputError(out_of_reach(means, design.target_ds))
+        if design.stopping == "sequential":
+            size = enough
+            looks = four_looks(design.estimand, size.routes, size.seeds, design.stop_for_futility)
+    if means.gpu_hours(size) > means.budget_gpu_hours:
+        raise InputError(
+            f"design: {means.priced(size)} exceeds budget_gpu_hours: {design.budget_gpu_hours:g}. "
+            "Raise the budget or drive fewer routes or seeds; `orchestrator plan` prices the choices."
+        )
+    return Registration(
+        question=design.question,
+        estimand=design.estimand,
+        margin_ds=design.margin_ds,
+        target_ds=design.target_ds,
+        stopping=design.stopping,
+        looks=looks,
+        route_pool=tuple(route_hashes),
+        route_hashes=tuple(route_hashes.values()),
+        reruns=reruns,
+        rerun_routes=means.rerun_routes(size),
+        retry_rule=(
+            f"Broken machinery is retried with the same seed, up to {attempts} attempts, and then missing. "
+            "An exception in the agent's own code is a result, and keeps the score earned until then."
+        ),
+        assumptions=assumptions,
+    )
+
+
+def out_of_reach(means: Means, target_ds: float) -> str:
+    """Why nothing within the pool and the budget finds the target, and the nearest designs that work."""
+    budget = f" and {means.budget_gpu_hours:g} GPU-hours" if means.budget_gpu_hours < math.inf else ""
+    words = ESTIMANDS[means.forecast.estimand]
+    text = (
+        f"design: no study within {means.pool} routes{budget} finds "
+        f"{target_ds:g} DS on {words} with 80% power."
+    )
+    nearest = means.forecast.cheapest(target_ds, means.pool)
+    if nearest is None and means.forecast.estimand == "like":
+        nearest = means.forecast.cheapest(target_ds)
+    if nearest:
+        text += f" The nearest that does is {means.priced(nearest)}."
+    # Seeds buy less and less, so the very smallest target would cost without bound.
+    modest = replace(
+        means, budget_gpu_hours=min(means.budget_gpu_hours, means.gpu_hours(Size(means.pool, 10)))
+    )
+    targets = [half_points / 2 for half_points in range(1, 201)]
+    index = bisect.bisect_left(targets, True, key=lambda target: modest.affordable(target) is not None)
+    if index < len(targets) and (within := modest.affordable(targets[index])):
+        text += f" Within your limits, target_ds: {targets[index]:g} takes {means.priced(within)}."
+    return (
+        f"{text} {assumed(means.forecast.assumptions)} Set design.pilot to plan from a study of your agent."
+    )
+
+
+def assumed(assumptions: Assumptions) -> str:
+    return (
+        f"This assumes an SD of {assumptions.run_sd:.3g} DS between "
+        f"runs and of {assumptions.effect_sd:.3g} DS "
+        f"between the routes' true differences, and {assumptions.episode_minutes:.3g} minutes an episode."
+    )
+
+
+def what_it_can_detect(registration: Registration) -> str:
+    """The sentences that `run` starts with."""
+    forecast, last = Forecast.of(registration), registration.looks[-1]
+    size, target_ds = Size(last.routes, last.seeds), registration.target_ds
+    mde = forecast.mde(size)
+    if math.isinf(mde):
+        return f"{size} can give no verdict: that takes at least {MIN_ROUTES} routes."
+    subject = f"Up to {size}, in {len(registration.looks)} looks," if forecast.sequential else str(size)
+    words = ESTIMANDS[registration.estimand if size.seeds > 1 else "like"]
+    text = (
+        f"{subject} can detect a difference of about {mde:.1f} DS on {words} "
+        f"(80% power, if runs vary with an SD of {forecast.assumptions.run_sd:.3g} DS)."
+    )
+    if (
+        target_ds
+        and mde > target_ds
+        and (enough := forecast.cheapest(target_ds, len(registration.route_pool)))
+    ):
+        text += f" That misses the target of {target_ds:g} DS, which takes {enough}."
+    return text

@@ -1,0 +1,134 @@
+"""A comparison as summary.json. docs/summary.md explains each key."""
+
+from dataclasses import asdict
+from typing import Any
+
+from orchestrator.analysis import accounts, breakdown
+from orchestrator.analysis.bands import CHANCE_FLAG_RATE
+from orchestrator.analysis.inference import ALPHA, Estimate, sign_flip_p
+from orchestrator.analysis.looks import Criteria, Standing, standing
+from orchestrator.analysis.missing import what_ifs
+from orchestrator.analysis.noise import repeat_noise, variance_components
+from orchestrator.analysis.pairing import Pairing, pair
+from orchestrator.analysis.power import power_reached
+from orchestrator.analysis.route_table import route_rows
+from orchestrator.comparison import Comparison
+from orchestrator.registration import Registration
+
+FORMAT = 1
+ROLES = ("baseline", "candidate")
+
+Summary = dict[str, Any]
+
+
+def summarise(comparison: Comparison, criteria: Criteria | None = None) -> Summary:
+    """The whole analysis. A registration overrides `criteria`, and sets aside the runs it did not plan."""
+    registration = comparison.registration
+    if registration is None:
+        return {**_analysis(comparison, criteria or Criteria()), "registration": None, "exploratory": None}
+    where = standing(comparison, registration)
+    summary = _analysis(where.comparison, Criteria.at(registration, where.look))
+    return {
+        **summary,
+        "registration": _registered(registration, where),
+        "exploratory": _exploratory(comparison, where.comparison),
+    }
+
+
+def _analysis(comparison: Comparison, criteria: Criteria) -> Summary:
+    pairing = pair(comparison)
+    sides, cells = comparison.sides, (pairing.baseline, pairing.candidate)
+    rows = route_rows(comparison, pairing)
+    testable = sum(
+        bool(row["candidate"] and row["candidate"]["band"] and row["baseline"]["band"]) for row in rows
+    )
+    return {
+        "format": FORMAT,
+        "simulator": comparison.simulator,
+        "rules": comparison.rules,
+        "sides": _by_role([side.name for side in sides]),
+        "harnesses": _by_role([side.harness for side in sides]),
+        "difference": _difference(comparison, pairing, criteria) if pairing.deltas else None,
+        "totals": _by_role([accounts.totals(*both) for both in zip(sides, cells, strict=False)]),
+        "noise": _by_role([noise and asdict(noise) for noise in map(repeat_noise, cells)]),
+        "variance": asdict(components) if (components := variance_components(pairing)) else None,
+        "flags": {"count": sum(row["flagged"] for row in rows), "expected": CHANCE_FLAG_RATE * testable},
+        "strata": breakdown.by_stratum(pairing) if pairing.deltas else [],
+        "types": breakdown.by_type(pairing) if pairing.deltas else [],
+        "routes": rows,
+        "unpaired": [{"id": route_id, "reason": reason} for route_id, reason in pairing.unpaired.items()],
+        **accounts.incidents(comparison),
+        "facts": _by_role([dict(side.facts) for side in sides]),
+        "settings": dict(comparison.settings),
+        "notes": list(comparison.notes),
+    }
+
+
+def _by_role(values: list[Any]) -> dict[str, Any]:
+    return dict(zip(ROLES, [*values, None], strict=False))
+
+
+def _difference(comparison: Comparison, pairing: Pairing, criteria: Criteria) -> Summary:
+    verdict = criteria.verdict(criteria.estimate(pairing))
+    alternatives = what_ifs(comparison, criteria)
+    return {
+        **_estimates(pairing, criteria.alpha),
+        "verdict": verdict,
+        "estimand": criteria.estimand_for(pairing),
+        "margin": criteria.margin_ds,
+        "sign_flip_p": sign_flip_p(pairing.deltas),
+        "fragile": verdict is not None and any(other.verdict != verdict for other in alternatives),
+        "what_if": [asdict(other) for other in alternatives],
+    }
+
+
+def _estimates(pairing: Pairing, alpha: float) -> Summary:
+    return {
+        "mean": sum(pairing.deltas) / len(pairing.deltas),
+        "routes": len(pairing.deltas),
+        "level": round(1 - alpha, 6),
+        "like": _interval(pairing.like, alpha),
+        "these": _interval(pairing.these, alpha),
+    }
+
+
+def _interval(estimate: Estimate | None, alpha: float) -> Summary | None:
+    if estimate is None:
+        return None
+    low, high = estimate.interval(alpha)
+    return {
+        "low": low,
+        "high": high,
+        "mde": estimate.mde(alpha),
+        "se": estimate.se,
+        "df": estimate.df,
+        "p": estimate.p,
+    }
+
+
+def _registered(registration: Registration, where: Standing) -> Summary:
+    return {
+        **{key: value for key, value in asdict(registration).items() if not key.startswith("route_")},
+        "sha256": registration.sha256,
+        "looks": [asdict(look) for look in registration.looks],
+        "look": where.number,
+        "stop": where.stop,
+        "power": power_reached(registration, where),
+    }
+
+
+def _exploratory(everything: Comparison, counted: Comparison) -> Summary | None:
+    """All runs together, where some came after the sample size was locked. It carries no verdict."""
+
+    def scored(comparison: Comparison) -> int:
+        return sum(run.record is not None for side in comparison.sides for run in side.runs)
+
+    added = scored(everything) - scored(counted)
+    if not added:
+        return None
+    pairing = pair(everything)
+    return {
+        "episodes": added,
+        "difference": _estimates(pairing, ALPHA) if pairing.deltas else None,
+        "routes": route_rows(everything, pairing),
+    }

@@ -1,0 +1,103 @@
+"""What a study commits to before its first episode. Its hash shows that none of it changed afterwards."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from routekit.errors import InputError
+from routekit.files import write_json
+
+FILE_NAME = "registration.json"
+DEFAULT_MARGIN_DS = 5.0
+
+Estimand = Literal["like", "these"]
+ESTIMANDS = {"like": "routes like these", "these": "these routes"}
+
+
+class Drive(NamedTuple):
+    """An episode, on each engine."""
+
+    route_id: str
+    seed: int
+    repeat: int
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """What planning takes an agent to be like. The defaults are those of a typical neural agent."""
+
+    run_sd: float = 15.0  # sigma: the SD of one run's DS
+    effect_sd: float = 15.0  # tau: the SD over routes of the true difference
+    episode_minutes: float = 10.0
+
+
+@dataclass(frozen=True)
+class Look:
+    """An analysis of the first `routes` routes and `seeds` seeds. A fixed design has only one."""
+
+    routes: int
+    seeds: int
+    alpha: float  # it finds a difference at this two-sided p or below
+    futility_t: float = 0.0  # it gives up below this |t|
+
+
+@dataclass(frozen=True)
+class Registration:
+    question: str
+    estimand: Estimand
+    margin_ds: float
+    target_ds: float | None
+    stopping: Literal["fixed", "sequential"]
+    looks: tuple[Look, ...]
+    route_pool: tuple[str, ...]  # ids, in the order in which they are used
+    route_hashes: tuple[str, ...]
+    reruns: int  # repeats of seed 0 ...
+    rerun_routes: int  # ... on this many routes, from the start of the pool
+    retry_rule: str
+    assumptions: Assumptions
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()
+
+    def drives(self, look: Look) -> list[Drive]:
+        """All that a look needs, seed by seed, so that an interrupted study has covered most routes."""
+        routes = self.route_pool[: look.routes]
+        rounds = [Drive(route, seed, 0) for seed in range(look.seeds) for route in routes]
+        repeats = range(1, self.reruns + 1)
+        return rounds + [
+            Drive(route, 0, repeat) for repeat in repeats for route in routes[: self.rerun_routes]
+        ]
+
+    def stages(self) -> list[list[Drive]]:
+        """Per look, the episodes that it adds to those before it."""
+        needed = [self.drives(look) for look in self.looks]
+        earlier = [set(), *map(set, needed)]
+        return [[d for d in drives if d not in done] for drives, done in zip(needed, earlier, strict=False)]
+
+    def write(self, study: Path) -> None:
+        write_json(study / FILE_NAME, {**asdict(self), "sha256": self.sha256})
+
+    @classmethod
+    def read(cls, study: Path) -> "Registration | None":
+        """The study's registration, or None before it has one."""
+        path = study / FILE_NAME
+        try:
+            data = json.loads(path.read_bytes())
+            stored_hash = data.pop("sha256")
+            nested = {
+                "looks": tuple(Look(**look) for look in data["looks"]),
+                "route_pool": tuple(data["route_pool"]),
+                "route_hashes": tuple(data["route_hashes"]),
+                "assumptions": Assumptions(**data["assumptions"]),
+            }
+            registration = cls(**{**data, **nested})
+        except FileNotFoundError:
+            return None
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            raise InputError(f"{path} is damaged ({error}). Restore it, or start a new study.") from error
+        if registration.sha256 != stored_hash:
+            raise InputError(f"{path} was edited after it was hashed. Restore it, or start a new study.")
+        return registration

@@ -1,0 +1,15 @@
+"""A summary as files and as terminal output."""
+
+from pathlib import Path
+
+from orchestrator.analysis.summary import Summary
+from orchestrator.comparison import Comparison
+from orchestrator.report import exports
+from routekit.files import write_atomically, write_json
+
+
+def write_outputs(comparison: Comparison, summary: Summary, folder: Path) -> None:
+    write_json(folder / "summary.json", summary)
+    write_atomically(folder / "table.csv", exports.as_csv(summary))
+    write_atomically(folder / "table.md", exports.as_markdown(summary))
+    write_atomically(folder / "table.tex", exports.as_latex(summary))

@@ -1,0 +1,204 @@
+"""A summary in words and figures, the same in the terminal and in every file."""
+
+import unicodedata
+from collections.abc import Iterator
+
+from orchestrator.analysis.inference import MIN_ROUTES
+from orchestrator.analysis.planning import Size
+from orchestrator.analysis.summary import ROLES, Summary
+from orchestrator.registration import ESTIMANDS
+
+ABSENT = "-"
+HARNESSES = {"leaderboard": "the official leaderboard", "executor": "the executor"}
+SIMULATORS = {"standin": "on the stand-in", "carla": "on CARLA", "imported": "from result files"}
+STOPS = {
+    "difference": "it found a difference (early stops overstate it by 4 to 8%)",
+    "equivalence": "the sides are equivalent",
+    "futility": "a difference had become unlikely to show",
+}
+
+
+def printable(text: object) -> str:
+    """One line, with control and text-direction characters shown as escapes instead of obeyed."""
+    return "".join(
+        ascii(char)[1:-1] if unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp") else char
+        for char in str(text)
+    )
+
+
+def points(value: float | None) -> str:
+    return ABSENT if value is None else f"{value:.1f}"
+
+
+def signed(value: float | None) -> str:
+    return ABSENT if value is None else f"{value:+.1f}" if round(value, 1) else "0.0"
+
+
+def percent(share: float) -> str:
+    return f"{round(100 * share, 2):g}%"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def span(interval: Summary | None) -> str:
+    return f"{signed(interval['low'])} to {signed(interval['high'])}" if interval else ABSENT
+
+
+def roles(summary: Summary) -> list[str]:
+    return [role for role in ROLES if summary["sides"][role] is not None]
+
+
+def title(summary: Summary) -> str:
+    return f"Driving Score {SIMULATORS[summary['simulator']]}, {summary['rules']} rules"
+
+
+def origin(summary: Summary) -> str:
+    """What ran. It goes wherever the table goes, so that stand-in scores never pass for CARLA's."""
+    drivers = [
+        f"{summary['sides'][role]} driven by {HARNESSES.get(harness, harness)}"
+        for role in roles(summary)
+        if (harness := summary["harnesses"][role])
+    ]
+    sentences = [f"Harness: {', '.join(drivers)}."] if drivers else []
+    if summary["simulator"] == "standin":
+        sentences.insert(
+            0, "These scores are from the stand-in, not from CARLA: they say nothing of UE4 or UE5."
+        )
+    return " ".join(sentences)
+
+
+def verdict_heading(summary: Summary) -> str:
+    difference = summary["difference"]
+    if difference is None or difference["verdict"] is None:
+        return "No verdict" if summary["sides"]["candidate"] else "One side only"
+    return f"{difference['verdict'].capitalize()}{' (fragile)' * difference['fragile']}"
+
+
+def verdict_text(summary: Summary) -> str:
+    difference, names = summary["difference"], summary["sides"]
+    if names["candidate"] is None:
+        total = summary["totals"]["baseline"]
+        if total["mean"] is None:
+            return f"{names['baseline']} has no scored episode."
+        return f"{names['baseline']} scores {total['mean']:.2f} over {count(total['routes'], 'route')}."
+    if difference is None:
+        return "No route has a scored episode on both sides."
+    mean, interval = difference["mean"], difference[difference["estimand"]]
+    gap = f"{abs(mean):.1f} DS {'higher' if mean > 0 else 'lower'} than" if round(mean, 1) else "the same as"
+    text = (
+        f"{names['candidate']} scores {gap} {names['baseline']} over {count(difference['routes'], 'route')}"
+    )
+    if interval:
+        text += (
+            f" ({percent(difference['level'])} interval for {ESTIMANDS[difference['estimand']]}: "
+            f"{span(interval)})"
+        )
+    return f"{text}. {_meaning(difference)}".strip()
+
+
+def _meaning(difference: Summary) -> str:
+    margin = f"the margin of {difference['margin']:g} DS"
+    if difference["verdict"] is None:
+        return f"A verdict takes at least {MIN_ROUTES} routes."
+    if difference["verdict"] == "inconclusive":
+        mde = difference[difference["estimand"]]["mde"]
+        return (
+            f"That shows neither a difference nor equivalence within {margin}; "
+            f"these runs can detect {mde:.1f} DS."
+        )
+    return "" if difference["verdict"] == "different" else f"The difference is within {margin}."
+
+
+def remarks(summary: Summary) -> list[str]:
+    """The few sentences that a reader of the table must not miss."""
+    return [*_evidence(summary), *_breakages(summary), *_protocol(summary), *summary["notes"]]
+
+
+def _evidence(summary: Summary) -> Iterator[str]:
+    difference = summary["difference"]
+    if difference and difference["like"] and difference["these"]:
+        other = "these" if difference["estimand"] == "like" else "like"
+        yield f"For {ESTIMANDS[other]} the interval is {span(difference[other])}."
+    noises = [
+        f"{summary['sides'][role]} SD {noise['sd']:.1f} between {noise['source']} "
+        f"({noise['flip_rate']:.0%} of pairs flip between stuck and not)"
+        for role in roles(summary)
+        if (noise := summary["noise"][role])
+    ]
+    if noises:
+        yield f"Noise: {', '.join(noises)}."
+    if flagged := summary["flags"]["count"]:
+        yield (
+            f"{count(flagged, 'route')} moved beyond the noise (*); "
+            f"chance flags {summary['flags']['expected']:.1f}."
+        )
+
+
+def _breakages(summary: Summary) -> Iterator[str]:
+    if missing := summary["missing"]:
+        first = missing[0]
+        dropped = f", which leaves out {count(len(summary['unpaired']), 'route')}" * bool(summary["unpaired"])
+        yield (
+            f"Missing, and never counted as 0: {count(len(missing), 'episode')}{dropped}. "
+            f"{'The first is' if len(missing) > 1 else 'It is'} {episode(first)}: "
+            f"{first['reason'].rstrip('.')}."
+        )
+    difference = summary["difference"]
+    if difference and difference["fragile"]:
+        other = next(other for other in difference["what_if"] if other["verdict"] != difference["verdict"])
+        yield f'The verdict is fragile: it turns "{other["verdict"]}" if {other["scenario"]}.'
+    if disputes := summary["disagreements"]:
+        yield (
+            f"Our scorer and the official evaluator disagree (!) on {count(len(disputes), 'point')}, "
+            f"first on {episode(disputes[0])}: {disputes[0]['reason'].rstrip('.')}."
+        )
+    for role in roles(summary):
+        if crashes := summary["totals"][role]["endings"].get("agent crashed"):
+            yield (
+                f"The agent crashed in {count(crashes, 'episode')} on "
+                f"{summary['sides'][role]}; those scores count."
+            )
+    if flags := summary["episode_flags"]:
+        yield (
+            f"Scored but worth a look: {count(len(flags), 'case')}, "
+            f"first {episode(flags[0])}: {flags[0]['reason']}"
+        )
+
+
+def _protocol(summary: Summary) -> Iterator[str]:
+    if registration := summary["registration"]:
+        look = f"look {registration['look']} of {len(registration['looks'])}"
+        if registration["stop"] is None:
+            yield "The study is unfinished, so all of this is provisional; repeat its command to go on."
+        elif registration["stop"] in STOPS:
+            yield f"The study stopped at {look}, because {STOPS[registration['stop']]}."
+        if registration["power"]:
+            yield power_text(registration)
+    if later := summary["exploratory"]:
+        text = (
+            "Exploratory, outside the registered sample and the table: "
+            f"{count(later['episodes'], 'more episode')}."
+        )
+        if difference := later["difference"]:
+            text += f" With them the difference is {signed(difference['mean'])} ({span(difference['like'])})."
+        yield text
+
+
+def power_text(registration: Summary) -> str:
+    power, target = registration["power"], f"the target of {registration['target_ds']:g} DS"
+    if power["adequate"]:
+        return f"Power was adequate: the design detects {power['mde']:.1f} DS, within {target}."
+    text = f"Power fell short: the design detects {power['mde']:.1f} DS, not {target}."
+    if more := power["expansion"]:
+        text += (
+            f" The cheapest expansion is to {Size(more['routes'], more['seeds'])} "
+            f"({count(more['added_episodes'], 'more episode')}, {more['added_gpu_hours']:.1f} GPU-hours)."
+        )
+    return text
+
+
+def episode(label: Summary) -> str:
+    rerun = f", rerun {label['repeat']}" * bool(label["repeat"])
+    return f"route {label['route']}, seed {label['seed']}{rerun} on {label['side']}"
