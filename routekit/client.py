@@ -15,6 +15,11 @@ from routekit.unlistening import without_listening
 
 HOST = "127.0.0.1"
 TIMEOUT_S = 300.0  # the evaluator's default; the host's watchdog notices a dead server long before
+WEATHER_FIELDS = (
+    *("cloudiness", "precipitation", "precipitation_deposits", "wind_intensity", "wetness"),
+    *("sun_azimuth_angle", "sun_altitude_angle", "fog_density", "fog_distance", "fog_falloff"),
+    *("scattering_intensity", "mie_scattering_scale", "rayleigh_scattering_scale"),
+)
 
 
 def client_version() -> str:
@@ -60,6 +65,12 @@ def weather_is_enabled(world: carla.World) -> bool:
         return bool(world.is_weather_enabled())
     except (AttributeError, RuntimeError):
         return True
+
+
+def reported_weather(world: carla.World) -> dict[str, float]:
+    """What the server says that it shows, which need not be what was asked for."""
+    weather = world.get_weather()
+    return {name: round(getattr(weather, name), 4) for name in WEATHER_FIELDS}
 
 
 class _NoStreetLights:

@@ -6,6 +6,13 @@ from typing import Iterable
 
 import carla
 
+from routekit.route import DensePoint
+
+
+def lanes_under(town: carla.Map, route: Iterable[DensePoint]) -> list[carla.Waypoint]:
+    """Inside a junction, where lanes overlap, only `is_junction` can be trusted."""
+    return [town.get_waypoint(carla.Location(point.x, point.y, point.z)) for point in route]
+
 
 def in_lane_order(waypoints: Iterable[carla.Waypoint]) -> list[carla.Waypoint]:
     """The libraries list branches in hash order."""

@@ -16,7 +16,8 @@ from routekit.hosting.faults import blame
 from routekit.hosting.first_frames import save_first_frames
 from routekit.hosting.loading import ROUTES_FILE, LoadedAgent
 from routekit.hosting.modules import data_provider
-from routekit.hosting.sensor_specs import CAMERA, KINDS, TRACKS, Spec
+from routekit.hosting.sensor_specs import CAMERA, GNSS, KINDS, TRACKS, Spec
+from routekit.validity import check_first_gnss
 
 
 class HostedAgent:
@@ -36,6 +37,7 @@ class HostedAgent:
 
     def set_global_plan(self, gps_plan: list[Any], world_plan: list[Any]) -> None:
         """Construct the agent and give it the dense plans."""
+        self._gps_start = dict(gps_plan[0][0])
         self._prepare(gps_plan)
         plain = (HOST, self._episode.server.port, 0)
         arguments = (self._config(), self._save_name) if self._profile.garage_calls else plain
@@ -123,12 +125,19 @@ class HostedAgent:
 
         def watched(readings: dict[str, Any], *arguments: Any, **options: Any) -> carla.VehicleControl:
             if self._first_frames is None:
-                cameras = [spec["id"] for spec in self._specs if spec["type"] == CAMERA]
-                images = {name: readings[name][1] for name in cameras if name in readings}
-                self._first_frames = save_first_frames(images, self._folder)
+                self._inspect_first(readings)
             return self._checked_control(run_step(readings, *arguments, **options), "run_step")
 
         self._agent.run_step = watched
+
+    def _inspect_first(self, readings: dict[str, Any]) -> None:
+        def payloads(kind: str) -> dict[str, Any]:
+            names = [spec["id"] for spec in self._specs if spec["type"] == kind]
+            return {name: readings[name][1] for name in names if name in readings}
+
+        self._first_frames = save_first_frames(payloads(CAMERA), self._folder)
+        for fix in payloads(GNSS).values():
+            check_first_gnss(fix, self._gps_start)
 
     def _checked_control(self, control: Any, method: str) -> carla.VehicleControl:
         if not isinstance(control, carla.VehicleControl):

@@ -71,7 +71,9 @@ def load_agent(setup: Setup, folder: Path) -> LoadedAgent:
     provide_road_options()
     with blame(file, "importing the agent"):
         cls = _entry_point(_import(file), file)
-    return LoadedAgent(setup.agent, profile, file, cls)
+    loaded = LoadedAgent(setup.agent, profile, file, cls)
+    loaded.rehearse()
+    return loaded
 
 
 def _prepare_process(file: Path, profile: AgentProfile, setup: Setup, folder: Path) -> None:

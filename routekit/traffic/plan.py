@@ -10,7 +10,7 @@ from typing import Iterator, Sequence
 
 import carla
 
-from routekit.lanes import in_lane_order, leave_junction, oncoming_lane, open_road
+from routekit.lanes import in_lane_order, lanes_under, leave_junction, oncoming_lane, open_road
 from routekit.route import DensePoint, Point
 
 CARS = (4, 6)
@@ -43,7 +43,7 @@ class PlannedCar:
 def plan_traffic(town: carla.Map, route: Sequence[DensePoint], seed: int, models: int) -> list[PlannedCar]:
     rng = random.Random(seed)
     wanted = rng.randint(*CARS)
-    lanes = [town.get_waypoint(carla.Location(point.x, point.y, point.z)) for point in route]
+    lanes = lanes_under(town, route)
     taken, cars = [lanes[0]], []
     for role, start in _candidates(lanes, rng):
         if _has_room(start, taken):
@@ -90,7 +90,7 @@ def _has_room(start: carla.Waypoint, taken: list[carla.Waypoint]) -> bool:
 def _car(
     role: str, start: carla.Waypoint, route: Sequence[DensePoint], rng: random.Random, models: int
 ) -> PlannedCar:
-    goals = _goals(start, route if role == "lead" else (), rng)
+    goals = goals_from(start, route if role == "lead" else (), rng)
     return PlannedCar(
         role=role,
         start=_point(start),
@@ -103,7 +103,7 @@ def _car(
     )
 
 
-def _goals(
+def goals_from(
     point: carla.Waypoint, route: Sequence[DensePoint], rng: random.Random
 ) -> Iterator[carla.Waypoint]:
     """Turn as `route` does where it passes the same junction, and at random elsewhere."""

@@ -1,0 +1,152 @@
+"""One episode through our own loop, with the official evaluator's set-up and tick order."""
+
+from __future__ import annotations
+
+import platform
+import traceback
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import carla
+
+from executor_ue5.sensors import SensorRig
+from executor_ue5.sky import Sky
+from executor_ue5.stage import set_stage
+from routekit.attempt import AttemptResult
+from routekit.client import client_version
+from routekit.episode import EpisodeFile, Setup
+from routekit.errors import InputError
+from routekit.gps import geo_reference, to_gps
+from routekit.harness import Attempt
+from routekit.heartbeat import Phase
+from routekit.hosting.agent import HostedAgent
+from routekit.hosting.faults import AgentCrashed
+from routekit.hosting.loading import LoadedAgent, load_agent
+from routekit.hosting.modules import (
+    data_provider,
+    game_time,
+    import_from_checkout,
+    register_actor,
+    world_plan,
+)
+from routekit.injection.live import make_injection
+from routekit.recorder import Recorder
+from routekit.trace import Cause
+from routekit.traffic import OFFICIAL_MODULE, make_traffic
+
+WARM_UP_TICKS = 10
+
+
+class Executor:
+    def __init__(self, setup: Setup, folder: Path) -> None:
+        if setup.traffic == "official" and setup.checkouts is None:
+            raise InputError(
+                "official traffic is the checkout's own code; set LEADERBOARD_ROOT, or use seeded"
+            )
+        self._loaded = load_agent(setup, folder)
+        if setup.traffic == "official":
+            import_from_checkout(OFFICIAL_MODULE)
+
+    def facts(self) -> dict[str, Any]:
+        return {"client": client_version(), "python": platform.python_version()}
+
+    def drive(self, episode: EpisodeFile, attempt: Attempt) -> None:
+        drive = Drive(self._loaded, episode, attempt)
+        attempt.finish(drive.run())
+        drive.close()
+
+
+class Drive:
+    """Building one does the whole set-up; the first frame of `run` is the 15th since the lights restarted."""
+
+    def __init__(self, loaded: LoadedAgent, episode: EpisodeFile, attempt: Attempt) -> None:
+        self._heartbeat = attempt.heartbeat
+        plan = world_plan(episode.dense_route)
+        self._stage = stage = set_stage(episode, start=plan[0][0])
+        world, ego = stage.world, stage.ego
+        self._sky = Sky(world, ego, episode.route.weathers, [pose for pose, _ in plan])
+        world.tick()
+        self._traffic = make_traffic(stage.client, world, stage.traffic_manager, ego, episode, register_actor)
+        self._recorder = Recorder(world, ego, episode, attempt.folder)
+        data_provider().set_runtime_init_mode(True)
+
+        self._heartbeat.enter(Phase.AGENT_SETUP)
+        self._agent = HostedAgent(loaded, episode, attempt.folder)
+        self._agent.set_global_plan(_gps_plan(world, episode, plan), plan)
+        self._agent.setup()
+
+        self._heartbeat.enter(Phase.LOADING)
+        game_time().restart()
+        self._sensors = self._attach_sensors()
+        self._injection = make_injection(world, stage.traffic_manager, ego, episode)
+
+    def run(self) -> AttemptResult:
+        self._heartbeat.enter(Phase.SIMULATOR)
+        try:
+            while not self._tick():
+                pass
+        except AgentCrashed as crash:
+            traceback.print_exc()
+            return self._result(Cause.AGENT_CRASHED, str(crash))
+        return self._result()
+
+    def close(self) -> None:
+        for part in (self._injection, self._traffic, self._sky, self._sensors, self._recorder, self._stage):
+            part.close()
+        self._agent.destroy()
+
+    def _attach_sensors(self) -> SensorRig:
+        world, specs = self._stage.world, self._agent.sensors()
+        sensors = SensorRig(world, self._stage.ego, specs)
+        for spec in specs:
+            actor = sensors.actors.get(spec["id"])
+            self._agent.sensor_interface.register_sensor(spec["id"], spec["type"], actor)
+        sensors.skip_until(world.get_snapshot().frame + WARM_UP_TICKS + 1)
+        for _ in range(WARM_UP_TICKS):
+            world.tick()
+        return sensors
+
+    def _tick(self) -> bool:
+        """True when the route is over."""
+        stage, clock = self._stage, game_time()
+        stage.world.tick()
+        snapshot = stage.world.get_snapshot()
+        clock.on_carla_tick(snapshot.timestamp)
+        data_provider().on_carla_tick()
+        control = self._injection.control(self._ask_agent(snapshot.frame, clock.get_time()))
+        if control is not None:
+            stage.ego.apply_control(control)
+        self._sky.step()
+        self._traffic.step()
+        over = self._recorder.tick(snapshot, clock.get_time())
+        stage.watch_ego_from(70)
+        return over
+
+    def _ask_agent(self, frame: int, game_time_s: float) -> carla.VehicleControl:
+        for name, payload in self._sensors.read(frame, game_time_s).items():
+            self._agent.sensor_interface.update_sensor(name, payload, frame)
+        self._heartbeat.enter(Phase.AGENT)
+        control = self._agent([list(pair) for pair in self._sensors.actors.items()])
+        self._heartbeat.enter(Phase.SIMULATOR)
+        return control
+
+    def _result(self, cause: Cause | None = None, reason: str = "") -> AttemptResult:
+        facts = {
+            "client": client_version(),
+            "ego": self._stage.ego.type_id,
+            "weather": self._sky.reported_at_start,
+            "traffic": self._traffic.facts(),
+            "missing_sensor_attributes": sorted(set(self._sensors.missing_attributes)),
+            **self._agent.facts(),
+            **self._injection.facts(),
+        }
+        result = self._recorder.result(
+            cause, reason=reason, sensors=self._agent.listed_sensors(), facts=facts
+        )
+        return replace(result, flags=[*result.flags, *self._agent.flags()])
+
+
+def _gps_plan(world: carla.World, episode: EpisodeFile, plan: list[Any]) -> list[Any]:
+    origin = geo_reference(world.get_map().to_opendrive())
+    return [(to_gps(origin, point), option) for point, (_, option) in zip(episode.dense_route, plan)]
