@@ -33,8 +33,8 @@ def plan(keypoints):
     except Exception:
         return None
     poses = [(waypoint.transform, int(option)) for waypoint, option in trace]
-    return [[t.location.x, t.location.y, t.location.z, t.rotation.pitch, t.rotation.yaw, t.rotation.roll, option]
-            for t, option in poses]
+    return [[t.location.x, t.location.y, t.location.z, t.rotation.pitch, t.rotation.yaw, t.rotation.roll, o]
+            for t, o in poses]
 
 print(json.dumps([plan(keypoints) for keypoints in job["routes"]]))
 """

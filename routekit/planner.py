@@ -48,7 +48,7 @@ class Planner:
         legs = []
         for leg, (origin, goal) in enumerate(zip(waypoints, waypoints[1:])):
             try:
-                nodes = self._search(origin, goal)
+                nodes = self.search(origin, goal)
                 edges = [self.graph.edges[pair] for pair in zip(nodes, nodes[1:])]
                 legs.append(
                     self._emit(edges, labeller.labels(nodes, edges), origin, goal, keypoints[leg + 1])
@@ -61,7 +61,9 @@ class Planner:
         """The `carla.Waypoint` on the nearest driving lane's centre."""
         return self.map.get_waypoint(carla.Location(point.x, point.y, point.z))
 
-    def _search(self, origin: Any, goal: Any) -> list[int]:
+    def search(self, origin: Any, goal: Any) -> list[int]:
+        """The graph's nodes from the entry of one waypoint's lane to the exit of the other's."""
+
         # Free lane changes make the estimate inadmissible: another search would find other routes.
         def estimate(node: int, target: int) -> float:
             (ax, ay, az), (bx, by, bz) = self.graph.nodes[node], self.graph.nodes[target]

@@ -1,0 +1,55 @@
+"""The checks that need no map: ids, scenarios, and what an engine lacks."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from orchestrator.routes.findings import Finding
+from routekit.route import Route
+from routekit.route_xml import DEFAULT_WEATHER
+
+
+def id_problems(routes: Sequence[Route]) -> dict[int, str]:
+    """Why the evaluator cannot use an id, by the route's position. It sorts and selects ids as integers."""
+    problems, seen = {}, set()
+    for position, route in enumerate(routes):
+        if not re.fullmatch(r"[0-9]{1,18}", route.id):
+            problems[position] = "its id is not a whole number"
+        elif int(route.id) in seen:
+            problems[position] = "an earlier route has the same id"
+        else:
+            seen.add(int(route.id))
+    return problems
+
+
+def check_ids(routes: Sequence[Route]) -> Iterator[Finding]:
+    for position, problem in id_problems(routes).items():
+        yield Finding(routes[position].id, f"{problem}; give each route a number of its own")
+
+
+def check_towns(routes: Sequence[Route], engine: str, towns: Collection[str]) -> Iterator[Finding]:
+    for route in routes:
+        if route.town not in towns:
+            yield Finding(
+                route.id, f"{engine} lacks the town {route.town}; it has {', '.join(sorted(towns))}"
+            )
+
+
+def check_scenarios(routes: Sequence[Route]) -> Iterator[Finding]:
+    for route in routes:
+        if route.scenarios:
+            kinds = list(dict.fromkeys(route.scenarios))
+            named = ", ".join(kinds[:3]) + (", ..." if len(kinds) > 3 else "")
+            remedy = "--drop-scenarios drives the bare route on both sides"
+            yield Finding(route.id, f"has scenarios ({named}), which are not driven here; {remedy}")
+
+
+def check_weather(routes: Sequence[Route], engine: str) -> Iterator[Finding]:
+    """For an engine that shows only its own daylight."""
+    for route in routes:
+        if has_own_weather(route):
+            remedy = "--drop-weather gives both sides default daylight"
+            yield Finding(route.id, f"sets weather that {engine} cannot show; {remedy}")
+
+
+def has_own_weather(route: Route) -> bool:
+    return any({**DEFAULT_WEATHER, **weather.parameters} != DEFAULT_WEATHER for weather in route.weathers)

@@ -1,0 +1,142 @@
+"""Draws a set of short routes by quota, or a random pool in the quota's proportions."""
+
+import itertools
+import math
+import random
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from orchestrator.routes.candidates import Candidate, Candidates
+from orchestrator.routes.drivable import is_drivable
+from orchestrator.routes.geometry import check_route
+from orchestrator.routes.measure import TYPES, Planned
+from orchestrator.routes.pairing import Pair, disagreement
+from orchestrator.routes.quota import DEFAULT_QUOTA, apportion, next_type
+from routekit.planner import Planner
+from routekit.route import Point, Route, distances_m, positions
+
+PASS_WITHIN_M = 10.0
+SAME_PLACE_M = 3.0  # less than a lane's width
+TRIES = 3000  # without a new route, after which the map has no more of a type
+CHOICES = 12  # from which each route of a quota set is picked
+
+
+@dataclass(frozen=True)
+class Recipe:
+    town: str
+    seed: int = 42
+    quota: Mapping[str, int] = field(default_factory=DEFAULT_QUOTA.copy)
+    count: int | None = None  # None: the quota's total
+    pool: bool = False  # a plain random sample, with no preference for short routes on new road
+    lengths_m: tuple[int, int] = (100, 200)
+
+    @property
+    def wanted(self) -> dict[str, int]:
+        return apportion(self.quota, self.count or sum(self.quota.values()))
+
+
+def generate(recipe: Recipe, planners: Mapping[str, Planner]) -> list[Pair]:
+    """Routes on the first engine's map that are the same on every other's.
+
+    Every prefix keeps the quota's proportions. When the map runs out of a type, the quota's other types
+    fill in; when it runs out of all, the list is short.
+    """
+    search, total = _Search(recipe, planners), sum(recipe.wanted.values())
+    shares = {kind: recipe.quota[kind] for kind in TYPES if kind in recipe.quota}
+    pairs: list[Pair] = []
+    got: Counter[str] = Counter()
+    while shares and len(pairs) < total:
+        kind = next_type(shares, got)
+        if pair := search.take(kind, str(len(pairs))):
+            pairs.append(pair)
+            got[kind] += 1
+        else:
+            del shares[kind]
+    return pairs
+
+
+class _Search:
+    def __init__(self, recipe: Recipe, planners: Mapping[str, Planner]) -> None:
+        self._recipe, self._planners = recipe, planners
+        self._planner = next(iter(planners.values()))
+        self._candidates = Candidates(self._planner, random.Random(recipe.seed), recipe.lengths_m)
+        self._taken = _Ends()
+        self._covered: Counter[tuple[int, int, int]] = Counter()
+
+    def take(self, kind: str, route_id: str) -> Pair | None:
+        choices: list[Pair] = []
+        while len(choices) < (1 if self._recipe.pool else CHOICES) and (pair := self._find(kind, route_id)):
+            choices.append(pair)
+        if not choices:
+            return None
+        best = min(choices, key=self._cost)
+        self._taken.add(*best.baseline.route.keypoints)
+        self._covered.update(_cells(best.baseline))
+        return best
+
+    def _cost(self, pair: Pair) -> float:
+        """How often other routes already cover its road, plus a little for its length."""
+        cells = _cells(pair.baseline)
+        overlap = sum(self._covered[cell] for cell in cells) / len(cells)
+        return overlap + 0.5 * pair.length_m / self._recipe.lengths_m[1]
+
+    def _find(self, kind: str, route_id: str) -> Pair | None:
+        for _ in range(TRIES):
+            candidate = self._candidates.draw(kind)
+            if candidate and not self._taken.has(candidate.start, candidate.end):
+                route = Route(route_id, self._recipe.town, (candidate.start, candidate.end))
+                plan = self._sound_plan(route, self._planner)
+                if plan and self._suits(plan, kind, candidate) and (pair := self._on_every_map(plan)):
+                    return pair
+        return None
+
+    def _suits(self, plan: Planned, kind: str, candidate: Candidate) -> bool:
+        shortest_m, longest_m = self._recipe.lengths_m
+        if plan.type != kind or not shortest_m <= plan.length_m <= longest_m:
+            return False
+        if (
+            candidate.via
+            and distances_m(positions(plan.dense), positions([candidate.via])).min() > PASS_WITHIN_M
+        ):
+            return False
+        return is_drivable(plan.dense, self._planner)
+
+    def _on_every_map(self, plan: Planned) -> Pair | None:
+        measured = {}
+        for engine, planner in self._planners.items():
+            own = plan if planner is self._planner else self._sound_plan(plan.route, planner)
+            if own is None or disagreement(plan, own, planner):
+                return None
+            measured[engine] = own
+        return Pair(measured)
+
+    @staticmethod
+    def _sound_plan(route: Route, planner: Planner) -> Planned | None:
+        plan, findings = check_route(route, planner)
+        return None if findings else plan
+
+
+class _Ends:
+    """The starts and ends of the routes so far, filed by the start's square of the map."""
+
+    def __init__(self) -> None:
+        self._by_square: dict[tuple[int, int], list[tuple[Point, Point]]] = {}
+
+    def add(self, start: Point, end: Point) -> None:
+        column, row = self._square(start)
+        for square in itertools.product((column - 1, column, column + 1), (row - 1, row, row + 1)):
+            self._by_square.setdefault(square, []).append((start, end))
+
+    def has(self, start: Point, end: Point) -> bool:
+        near = self._by_square.get(self._square(start), ())
+        return any(max(math.dist(start, a), math.dist(end, b)) < SAME_PLACE_M for a, b in near)
+
+    @staticmethod
+    def _square(point: Point) -> tuple[int, int]:
+        return int(point.x // SAME_PLACE_M), int(point.y // SAME_PLACE_M)
+
+
+def _cells(plan: Planned) -> set[tuple[int, int, int]]:
+    """The road that a route covers: 10 m squares, with the quarter of the compass that it heads for."""
+    return {(int(point.x // 10), int(point.y // 10), round(point.yaw / 90) % 4) for point in plan.dense}

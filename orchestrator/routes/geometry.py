@@ -1,0 +1,137 @@
+"""The checks that need a map: does the planner make of the keypoints what their author meant?"""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from orchestrator.routes.findings import Finding
+from orchestrator.routes.measure import Planned, length_m
+from routekit.lane_graph import dense_point
+from routekit.planner import Planner, UnreachableError
+from routekit.route import DensePoint, Route, distances_m, positions
+from routekit.topology import lane_of
+
+OFF_ROAD_M = 5.0  # from a driving lane's centre; a parking lane is nearer
+MISS_M = 10.0  # between a keypoint and the end of the leg that leads to it
+SHORTEST_M = 5.0
+# A leg is this many times its keypoints' distance, plus the slack. Official routes reach 2.6.
+LONG_WAY, DETOUR, SLACK_M = 2.0, 4.0, 50.0
+ON_ROUTE_M = 2.0
+OVERLAP_M = 2.0  # what a keypoint adds to a route's length when it changes nothing: its two legs overlap
+
+
+def check_route(route: Route, planner: Planner) -> tuple[Planned | None, list[Finding]]:
+    """The plan, unless the route is refused, and all findings."""
+    waypoints = [planner.snap(keypoint) for keypoint in route.keypoints]
+    findings = list(_off_road(route, waypoints))
+    if any(finding.refuses for finding in findings):
+        return None, findings
+    try:
+        legs = planner.legs(route.keypoints)
+    except UnreachableError as error:
+        remedy = "check that both lie on lanes of the intended direction"
+        return None, [*findings, Finding(route.id, f"{error}; {remedy}", removals=_either_end(error.leg))]
+    findings += _Inspection(route, planner, waypoints, legs).findings()
+    refused = any(finding.refuses for finding in findings)
+    return None if refused else Planned(route, tuple(itertools.chain(*legs))), findings
+
+
+def _off_road(route: Route, waypoints: list[Any]) -> Iterator[Finding]:
+    for index, (keypoint, waypoint) in enumerate(zip(route.keypoints, waypoints, strict=True)):
+        away_m = math.dist(keypoint[:2], dense_point(waypoint)[:2])
+        if away_m > OFF_ROAD_M:
+            message = f"{_name(route, index)} is {away_m:,.0f} m from any driving lane; move or remove it"
+            yield Finding(route.id, message, removals=((index,),))
+        elif away_m > waypoint.lane_width / 2:
+            message = f"{_name(route, index)} is beside the driving lanes, so the nearest one is taken"
+            yield Finding(route.id, message, refuses=False)
+
+
+@dataclass(frozen=True)
+class _Inspection:
+    route: Route
+    planner: Planner
+    waypoints: list[Any]  # the keypoints, snapped to their lanes
+    legs: list[list[DensePoint]]
+
+    def findings(self) -> Iterator[Finding]:
+        explained: set[int] = set()
+        for first, last in self._junction_crossings():
+            if finding := self._wrong_manoeuvre(first, last):
+                explained.update(range(first, last))
+                yield finding
+        for leg in range(len(self.legs)):
+            if leg not in explained and (finding := self._detour(leg) or self._miss(leg)):
+                yield finding
+        if (total_m := self._length_m(0, len(self.legs))) < SHORTEST_M:
+            remedy = "put the last keypoint ahead of the first, in the lane's direction"
+            yield Finding(self.route.id, f"is planned only {total_m:.0f} m long; {remedy}")
+
+    def _length_m(self, first: int, last: int) -> float:
+        return length_m(list(itertools.chain(*self.legs[first:last])))
+
+    def _junction_crossings(self) -> list[tuple[int, int]]:
+        """Indices of the keypoints before and after each run of inner keypoints in a junction."""
+        ends = (0, len(self.legs))
+        outside = [i for i, waypoint in enumerate(self.waypoints) if i in ends or not waypoint.is_junction]
+        return [(first, last) for first, last in itertools.pairwise(outside) if last > first + 1]
+
+    def _wrong_manoeuvre(self, first: int, last: int) -> Finding | None:
+        """Lanes overlap in a junction. A keypoint on the direct way may snap to another, and add a lap."""
+        keypoints, inner = self.route.keypoints, range(first + 1, last)
+        try:
+            direct = self.planner.plan([keypoints[first], keypoints[last]])
+        except UnreachableError:
+            return None
+        added_m, xyz = self._length_m(first, last) - length_m(direct), positions(direct)
+        on_the_way = all(distances_m(xyz, positions([keypoints[i]])).min() < ON_ROUTE_M for i in inner)
+        if not on_the_way or added_m < MISS_M + OVERLAP_M * len(inner):
+            return None
+        way = set(itertools.pairwise(self.planner.search(self.waypoints[first], self.waypoints[last])))
+        astray = [i for i in inner if self.planner.graph.lanes[lane_of(self.waypoints[i])] not in way]
+        worst = max(astray or inner, key=lambda i: len(self.legs[i - 1]) + len(self.legs[i]))
+        which = f"keypoints {first + 2} to {last}" if len(inner) > 1 else "it"
+        message = (
+            f"{_name(self.route, worst)} lies in a junction and snaps to another manoeuvre's "
+            f"lane, a detour of {added_m:,.0f} m that makes the route "
+            f"{self._length_m(0, len(self.legs)):,.0f} m long; remove {which}"
+        )
+        return Finding(self.route.id, message, removals=(tuple(inner),))
+
+    def _detour(self, leg: int) -> Finding | None:
+        apart_m, way_m = math.dist(*self.route.keypoints[leg : leg + 2]), length_m(self.legs[leg])
+        if way_m <= LONG_WAY * apart_m + SLACK_M:
+            return None
+        fact = (
+            f"the way from {_name(self.route, leg)} to {_name(self.route, leg + 1)} "
+            f"is {way_m:,.0f} m long, though they are {apart_m:,.0f} m apart"
+        )
+        if in_junction := [index for index in (leg, leg + 1) if self.waypoints[index].is_junction]:
+            remedy = f"move keypoint {in_junction[0] + 1} out of its junction, where lanes overlap"
+        elif way_m > DETOUR * apart_m + SLACK_M:
+            remedy = "check their lanes' direction, or add keypoints along the way if it is meant"
+        else:
+            return Finding(self.route.id, fact, refuses=False)
+        return Finding(self.route.id, f"a detour: {fact}; {remedy}", removals=_either_end(leg))
+
+    def _miss(self, leg: int) -> Finding | None:
+        """A leg overshoots a keypoint that is behind its start, or 2 m or more off the lane's centre."""
+        miss_m = math.dist(self.legs[leg][-1][:3], dense_point(self.waypoints[leg + 1])[:3])
+        if miss_m <= MISS_M:
+            return None
+        fact = f"the planner ends {miss_m:,.0f} m past {_name(self.route, leg + 1)}"
+        if leg == len(self.legs) - 1:
+            return Finding(self.route.id, fact, refuses=False)
+        remedy = "put it on the lane's centre, at the road's height and ahead of the keypoint before"
+        return Finding(self.route.id, f"{fact} and then jumps back; {remedy}", removals=((leg + 1,),))
+
+
+def _either_end(leg: int) -> tuple[tuple[int, ...], ...]:
+    return (leg + 1,), (leg,)
+
+
+def _name(route: Route, index: int) -> str:
+    x, y, _ = route.keypoints[index]
+    return f"keypoint {index + 1} (x={x:.1f}, y={y:.1f})"

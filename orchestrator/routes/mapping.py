@@ -1,0 +1,60 @@
+"""mapping.json: the record of what was paired, on which maps, and how the quota was met."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from orchestrator.routes.measure import TYPES
+from orchestrator.routes.pairing import TOLERANCE_M, Pair
+from routekit.route import Route
+
+FILE_NAME = "mapping.json"
+
+
+def mapping_json(
+    pairs: Sequence[Pair],
+    maps: Mapping[str, Mapping[str, str]],
+    wanted: Mapping[str, int] | None = None,
+    mismatches: Sequence[str] = (),
+) -> dict[str, Any]:
+    """`maps` holds OpenDRIVE text by engine and town. Without a quota, `wanted` is null in the ledger."""
+    return {
+        "format": 1,
+        "tolerance_m": TOLERANCE_M,
+        "maps": {
+            engine: {town: _sha256(text) for town, text in towns.items()} for engine, towns in maps.items()
+        },
+        "quota": ledger([pair.type for pair in pairs], wanted),
+        "mismatches": list(mismatches),
+        "routes": [_row(pair) for pair in pairs],
+    }
+
+
+def ledger(types: Sequence[str], wanted: Mapping[str, int] | None) -> dict[str, dict[str, int | None]]:
+    got = Counter(types)
+    return {kind: {"wanted": wanted.get(kind, 0) if wanted else None, "got": got[kind]} for kind in TYPES}
+
+
+def keypoints_hash(route: Route) -> str:
+    """Tells whether a row still describes a route, without a map."""
+    return _sha256(repr([tuple(point) for point in route.keypoints]))[:16]
+
+
+def _row(pair: Pair) -> dict[str, Any]:
+    return {
+        "id": pair.id,
+        "town": pair.baseline.route.town,
+        "type": pair.type,
+        "length_m": pair.length_m,
+        "keypoints_hash": keypoints_hash(pair.baseline.route),
+        "approximate": pair.approximate,
+        "engines": {
+            engine: {"id": plan.route.id, "type": plan.type, "length_m": plan.length_m, "hash": plan.hash}
+            for engine, plan in pair.measured.items()
+        },
+    }
+
+
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

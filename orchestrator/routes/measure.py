@@ -1,0 +1,50 @@
+"""What is said of a dense route: its type, length and hash."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from routekit.route import LANE_CHANGES, DensePoint, RoadOption, Route, steps_m
+
+TYPES = ("straight", "left", "right", "lane_change", "lanefollow")
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A route with the dense route that one map gives it."""
+
+    route: Route
+    dense: tuple[DensePoint, ...]
+
+    @cached_property
+    def type(self) -> str:
+        return route_type(self.dense)
+
+    @cached_property
+    def length_m(self) -> float:
+        return round(length_m(self.dense), 3)
+
+    @cached_property
+    def hash(self) -> str:
+        """Of the positions, to the centimetre, and the road options."""
+        rows = np.array([(100 * point.x, 100 * point.y, 100 * point.z, point.option) for point in self.dense])
+        return hashlib.sha256(rows.round().astype("<i8").tobytes()).hexdigest()[:16]
+
+
+def length_m(dense: Sequence[DensePoint]) -> float:
+    """Before the evaluator raises the first point by 0.5 m, which adds about 0.1 m."""
+    return sum(steps_m(dense))
+
+
+def route_type(dense: Sequence[DensePoint]) -> str:
+    """A vote over the road options. As many left points as right ones make `left`."""
+    votes = Counter(point.option for point in dense)
+    if any(votes[option] for option in LANE_CHANGES):
+        return "lane_change"
+    if votes[RoadOption.LEFT] or votes[RoadOption.RIGHT]:
+        return "left" if votes[RoadOption.LEFT] >= votes[RoadOption.RIGHT] else "right"
+    return "straight" if votes[RoadOption.STRAIGHT] else "lanefollow"
