@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 import carla
 
-from routekit.client import connect, find_blueprint, open_traffic_manager
+from routekit.client import connect, find_blueprint, make_synchronous, open_traffic_manager
 from routekit.episode import EpisodeFile
 from routekit.harness import BrokenAttempt
 from routekit.hosting.modules import data_provider, register_actor
 from routekit.hosting.profiles import PROFILES
 
-TICK_S = 0.05
 _LARGE_MAP_RANGE_M = 650
 _SPAWN_DROP_M = 0.2
 
@@ -55,14 +54,7 @@ def set_stage(episode: EpisodeFile, start: carla.Transform) -> Stage:
 
 
 def _load_town(client: carla.Client, name: str) -> carla.World:
-    client.get_world().apply_settings(
-        carla.WorldSettings(
-            synchronous_mode=True,
-            fixed_delta_seconds=TICK_S,
-            deterministic_ragdolls=True,
-            spectator_as_ego=False,
-        )
-    )
+    make_synchronous(client.get_world())
     world = client.load_world(name, reset_settings=False)
     settings = world.get_settings()
     settings.tile_stream_distance = settings.actor_active_distance = _LARGE_MAP_RANGE_M

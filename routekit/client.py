@@ -11,6 +11,7 @@ import carla
 from routekit.episode import Server
 from routekit.errors import InputError
 from routekit.route import DensePoint
+from routekit.trace.model import TICK_S
 from routekit.unlistening import without_listening
 
 HOST = "127.0.0.1"
@@ -31,6 +32,18 @@ def connect(server: Server) -> carla.Client:
     client = carla.Client(HOST, server.port)
     client.set_timeout(TIMEOUT_S)
     return client
+
+
+def make_synchronous(world: carla.World) -> None:
+    """Give the world the evaluator's settings."""
+    world.apply_settings(
+        carla.WorldSettings(
+            synchronous_mode=True,
+            fixed_delta_seconds=TICK_S,
+            deterministic_ragdolls=True,
+            spectator_as_ego=False,
+        )
+    )
 
 
 def open_traffic_manager(client: carla.Client, server: Server) -> carla.TrafficManager:
