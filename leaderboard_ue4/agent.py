@@ -1,0 +1,68 @@
+"""What the evaluator takes for its agent: the hosted one, with the heartbeat and the sensor checks."""
+
+from __future__ import annotations
+
+import sys
+from types import SimpleNamespace
+from typing import Any, Callable
+
+import carla
+
+from leaderboard_ue4.hooks import around, escaping
+from routekit.harness import BrokenAttempt
+from routekit.heartbeat import Heartbeat, Phase
+from routekit.hosting.agent import HostedAgent
+from routekit.hosting.sensor_specs import GNSS
+from routekit.validity import check_first_gnss
+
+MODULE_NAME = "leaderboard_ue4_agent"
+
+
+class EvaluatedAgent:
+    """`before_step` runs when the world has ticked, and may raise to end the drive."""
+
+    def __init__(self, hosted: HostedAgent, heartbeat: Heartbeat, before_step: Callable[[], None]) -> None:
+        self._hosted, self._heartbeat, self._before_step = hosted, heartbeat, before_step
+        self._unchecked_start: dict[str, float] | None = None
+
+    def publish(self) -> None:
+        """Be the agent of the module named MODULE_NAME."""
+
+        def construct(*_: Any) -> EvaluatedAgent:
+            return self
+
+        vars(construct)["get_ros_version"] = lambda: -1
+        module: Any = SimpleNamespace(get_entry_point=lambda: "Agent", Agent=construct, __spec__=None)
+        sys.modules[MODULE_NAME] = module
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._hosted, name)
+
+    def set_global_plan(self, gps_plan: list[Any], world_plan: list[Any]) -> None:
+        self._heartbeat.enter(Phase.AGENT_SETUP)
+        self._unchecked_start = dict(gps_plan[0][0])
+        escaping(self._hosted.set_global_plan, gps_plan, world_plan)
+
+    def setup(self, *_: Any) -> None:
+        escaping(self._hosted.setup)
+        around(self._hosted.sensor_interface, "get_data", self._checked_data)
+        self._heartbeat.enter(Phase.LOADING)
+
+    def __call__(self, sensors: list[Any] | None = None) -> carla.VehicleControl:
+        self._before_step()
+        self._heartbeat.enter(Phase.AGENT)
+        control = self._hosted(sensors)
+        self._heartbeat.enter(Phase.SIMULATOR)
+        return control
+
+    def _checked_data(self, get_data: Callable[..., dict[str, Any]], *frame: int) -> dict[str, Any]:
+        try:
+            readings = get_data(*frame)
+        except sys.modules["leaderboard.envs.sensor_interface"].SensorReceivedNoData:
+            raise BrokenAttempt(f"a sensor's frame never came on tick {self._heartbeat.ticks}") from None
+        start, self._unchecked_start = self._unchecked_start, None
+        if start is not None:
+            for spec in self._hosted.sensors():
+                if spec["type"] == GNSS:
+                    check_first_gnss(readings[spec["id"]][1], start)
+        return readings

@@ -1,0 +1,125 @@
+"""The user's evaluator, imported: which fork it is, and the modules that we bind into."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import inspect
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from leaderboard_ue4.shortcuts import light_imports
+from routekit.episode import Checkouts
+from routekit.errors import InputError
+from routekit.hosting.modules import import_from_checkout
+from routekit.rules import BENCH2DRIVE, LEADERBOARD_2_0, LEADERBOARD_2_1, Rules
+from routekit.trace.model import TICK_S
+
+_EVALUATOR = "leaderboard.leaderboard_evaluator"
+_GARAGE_EVALUATOR = f"{_EVALUATOR}_local"
+_USE_EXECUTOR = "or drive this side with `--harness executor`"
+_BOUND = {
+    "LeaderboardEvaluator": (
+        *("_setup_simulation", "_load_and_wait_for_world"),
+        *("_load_and_run_scenario", "_register_statistics"),
+    ),
+    "RouteScenario": ("_get_route", "_create_behavior", "_create_test_criteria"),
+    "ScenarioManager": ("load_scenario", "run_scenario", "build_scenarios_loop"),
+    "StatisticsManager": ("compute_route_statistics",),
+    "RouteIndexer": ("get_next_config",),
+}
+
+
+@dataclass(frozen=True)
+class Checkout:
+    paths: Checkouts
+    evaluator: Any  # these three are modules
+    scenario: Any
+    manager: Any
+    rules: Rules  # the formula that it scores with
+
+    @property
+    def is_garage_local(self) -> bool:
+        return bool(self.evaluator.__name__ == _GARAGE_EVALUATOR)
+
+    def facts(self) -> dict[str, Any]:
+        if _module_file(self.paths, _GARAGE_EVALUATOR).is_file():
+            fork = "carla_garage"
+        else:
+            fork = "bench2drive" if self.rules is BENCH2DRIVE else "leaderboard"
+        return {
+            "fork": fork,
+            "module": self.evaluator.__name__,
+            "rules": self.rules.name,
+            "leaderboard": _revision(Path(self.paths.leaderboard, "leaderboard")),
+            "scenario_runner": _revision(Path(self.paths.scenario_runner, "srunner")),
+        }
+
+
+def import_checkout(paths: Checkouts, garage_agent: bool) -> Checkout:
+    """carla_garage has a second evaluator for its own agents. The checkouts must be on `sys.path`."""
+    local = garage_agent and _module_file(paths, _GARAGE_EVALUATOR).is_file()
+    name = _GARAGE_EVALUATOR if local else _EVALUATOR
+    with light_imports(Path(paths.leaderboard)):
+        evaluator = import_from_checkout(name)
+    _check_shape(evaluator)
+    scenario, manager, statistics = (
+        sys.modules[getattr(evaluator, owner).__module__]
+        for owner in ("RouteScenario", "ScenarioManager", "StatisticsManager")
+    )
+    _check_terms(evaluator, scenario)
+    return Checkout(paths, evaluator, scenario, manager, _formula(statistics))
+
+
+def _module_file(paths: Checkouts, name: str) -> Path:
+    return Path(paths.leaderboard, *name.split(".")).with_suffix(".py")
+
+
+def _check_shape(evaluator: ModuleType) -> None:
+    for owner, methods in _BOUND.items():
+        for method in methods:
+            if not hasattr(getattr(evaluator, owner, None), method):
+                raise InputError(
+                    f"{evaluator.__file__}: it has no {owner}.{method}; use leaderboard 2.0 or 2.1, "
+                    f"Bench2Drive or carla_garage, {_USE_EXECUTOR}"
+                )
+
+
+def _check_terms(evaluator: Any, scenario: Any) -> None:
+    """Refuse what we cannot make equal on the two sides."""
+    rate_hz = evaluator.LeaderboardEvaluator.frame_rate
+    if rate_hz != 1 / TICK_S:
+        raise InputError(
+            f"{evaluator.__file__}: this evaluator ticks at {rate_hz:g} Hz, and the other side at "
+            f"{1 / TICK_S:g} Hz; restore its frame_rate, {_USE_EXECUTOR}"
+        )
+    completion = scenario.RouteCompletionTest
+    if completion.PERCENTAGE_THRESHOLD != 99:
+        raise InputError(
+            f"{inspect.getfile(completion)}: it ends a route at {completion.PERCENTAGE_THRESHOLD}%, "
+            f"and the other side at 99%; unset DATAGEN if it is set, {_USE_EXECUTOR}"
+        )
+
+
+def _formula(statistics: Any) -> Rules:
+    """Told by how it prices slow driving, on which the three differ."""
+    slow = statistics.TrafficEventType.MIN_SPEED_INFRACTION
+    if slow in statistics.PENALTY_VALUE_DICT:
+        return LEADERBOARD_2_1
+    return BENCH2DRIVE if "unused" in statistics.PENALTY_PERC_DICT.get(slow, ["unused"]) else LEADERBOARD_2_0
+
+
+def _revision(package: Path) -> dict[str, str | None]:
+    """The commit, if there is one, and a hash of the source, which also sees uncommitted edits."""
+    digest = hashlib.sha256()
+    for file in sorted(package.rglob("*.py")):
+        digest.update(file.relative_to(package).as_posix().encode() + b"\0" + file.read_bytes() + b"\0")
+    commit = None
+    with contextlib.suppress(OSError, subprocess.CalledProcessError):
+        command = ["git", "-C", str(package), "rev-parse", "HEAD"]
+        commit = subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+    return {"commit": commit, "source": digest.hexdigest()[:16]}

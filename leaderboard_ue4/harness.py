@@ -1,0 +1,41 @@
+"""One episode through the user's own evaluator, in this process."""
+
+from __future__ import annotations
+
+import platform
+from pathlib import Path
+from typing import Any
+
+from leaderboard_ue4.checkout import import_checkout
+from leaderboard_ue4.drive import Drive
+from leaderboard_ue4.shortcuts import skip_needless_work
+from leaderboard_ue4.terms import impose_limits
+from routekit.client import client_version
+from routekit.episode import EpisodeFile, Setup
+from routekit.errors import InputError
+from routekit.harness import Attempt
+from routekit.hosting.loading import load_agent
+
+
+class OfficialEvaluator:
+    def __init__(self, setup: Setup, folder: Path) -> None:
+        if setup.checkouts is None:
+            raise InputError(
+                "the leaderboard harness runs your own evaluator; set LEADERBOARD_ROOT, SCENARIO_RUNNER_ROOT "
+                "and CARLA_ROOT, or use `--harness executor`"
+            )
+        self._loaded = load_agent(setup, folder)
+        self._checkout = checkout = import_checkout(setup.checkouts, self._loaded.profile.garage_calls)
+        skip_needless_work(checkout.evaluator, checkout.scenario, checkout.manager)
+        impose_limits(checkout, setup.limits)
+
+    def facts(self) -> dict[str, Any]:
+        self._loaded.rehearse()
+        return {
+            "client": client_version(),
+            "python": platform.python_version(),
+            "evaluator": self._checkout.facts(),
+        }
+
+    def drive(self, episode: EpisodeFile, attempt: Attempt) -> None:
+        Drive(self._checkout, self._loaded, episode, attempt).run()

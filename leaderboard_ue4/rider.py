@@ -1,0 +1,89 @@
+"""What rides in the evaluator's route scenario: our traffic, our recorder and the check of its route."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Callable
+
+from leaderboard_ue4.checkout import Checkout
+from leaderboard_ue4.hooks import around
+from routekit.client import client_version, reported_weather
+from routekit.episode import EpisodeFile
+from routekit.hosting.modules import data_provider, game_time, register_actor
+from routekit.recorder import Recorder
+from routekit.route import DensePoint, RoadOption
+from routekit.survey import vector_of
+from routekit.trace import Contact
+from routekit.traffic import Traffic, make_traffic
+from routekit.validity import check_dense_route
+
+
+class Rider:
+    """Its parts are made while the evaluator builds the scenario."""
+
+    recorder: Recorder
+
+    def __init__(self, checkout: Checkout, episode: EpisodeFile, folder: Path) -> None:
+        self._module, self._episode, self._folder = checkout.scenario, episode, folder
+        self._traffic: Traffic | None = None
+        self._facts: dict[str, Any] = {}
+        self.contacts_as_heard: list[Contact] = []
+        around(self._module.RouteScenario, "_get_route", self._checked_route)
+        around(self._module.RouteScenario, "_create_behavior", self._with_recorder)
+        around(self._module.CollisionTest, "_count_collisions", self._overhear)
+        if episode.setup.traffic != "official":
+            self._module.BackgroundBehavior = self._our_traffic
+            self._module.parked_vehicles = None  # the other side has none
+
+    def facts(self) -> dict[str, Any]:
+        return {**self._facts, "traffic": self._traffic.facts() if self._traffic else {"mode": "official"}}
+
+    def close(self) -> None:
+        self.recorder.close()
+        if self._traffic:
+            self._traffic.close()
+
+    def _checked_route(self, plan: Callable[..., list[Any]], *arguments: Any) -> list[Any]:
+        route = plan(*arguments)
+        check_dense_route([_dense_point(*item) for item in route], self._episode.dense_route)
+        return route
+
+    def _our_traffic(self, ego: Any, _route: Any, name: str) -> Any:
+        client, world = data_provider().get_client(), data_provider().get_world()
+        manager = client.get_trafficmanager(self._episode.server.traffic_manager_port)
+        self._traffic = make_traffic(client, world, manager, ego, self._episode, register_actor)
+        return self._node(name, self._traffic.step)
+
+    def _with_recorder(self, create: Callable[[Any], Any], scenario: Any) -> Any:
+        """After the traffic and before the criteria, where it sees exactly their state."""
+        behaviour, world, ego = create(scenario), scenario.world, scenario.ego_vehicles[0]
+        self.recorder = Recorder(world, ego, self._episode, self._folder)
+        self._facts = {"client": client_version(), "ego": ego.type_id, "weather": reported_weather(world)}
+        behaviour.add_child(
+            self._node("Recorder", lambda: self.recorder.tick(world.get_snapshot(), game_time().get_time()))
+        )
+        return behaviour
+
+    def _node(self, name: str, step: Callable[[], object]) -> Any:
+        """A behaviour that never ends: the criteria alone end the route."""
+        py_trees = self._module.py_trees
+
+        def update() -> Any:
+            step()
+            return py_trees.common.Status.RUNNING
+
+        node = py_trees.behaviour.Behaviour(name)
+        node.update = update
+        return node
+
+    def _overhear(self, count: Callable[[Any, Any], None], test: Any, event: Any) -> None:
+        other = event.other_actor
+        self.contacts_as_heard.append(Contact(game_time().get_frame(), other.id, other.type_id))
+        count(test, event)
+
+
+def _dense_point(pose: Any, option: Any) -> DensePoint:
+    turned = pose.rotation
+    return DensePoint(
+        *vector_of(pose.location), turned.pitch, turned.yaw, turned.roll, RoadOption(option.value)
+    )
