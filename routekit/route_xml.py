@@ -91,7 +91,7 @@ def _block(outer: str, inner: str, rows: list[dict[str, float]]) -> list[str]:
 
 def _entry(element: Element) -> Entry:
     route_id, town, keypoints = _text(element, "id"), _text(element, "town"), _keypoints(element)
-    scenarios = tuple(item.get("type", "untyped") for item in element.iterfind("scenarios//scenario"))
+    scenarios = tuple(_text(item, "type") for item in element.iterfind("scenarios//scenario"))
     try:
         weathers, broken = _weathers(element), None
     except ValueError as error:

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from orchestrator.cli import routes
 from routekit.errors import InputError
 
 app = typer.Typer(
@@ -12,6 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(routes.app, name="routes")
 
 
 def main() -> None:

@@ -8,22 +8,17 @@ from routekit.route import Route
 from routekit.route_xml import DEFAULT_WEATHER
 
 
-def id_problems(routes: Sequence[Route]) -> dict[int, str]:
-    """Why the evaluator cannot use an id, by the route's position. It sorts and selects ids as integers."""
-    problems, seen = {}, set()
+def check_ids(routes: Sequence[Route]) -> dict[int, Finding]:
+    """The unusable ids, by the route's position. The evaluator sorts and selects ids as integers."""
+    findings, seen = {}, set()
     for position, route in enumerate(routes):
         if not re.fullmatch(r"[0-9]{1,18}", route.id):
-            problems[position] = "its id is not a whole number"
+            findings[position] = Finding(route.id, "its id is not a whole number; give it one")
         elif int(route.id) in seen:
-            problems[position] = "an earlier route has the same id"
+            findings[position] = Finding(route.id, "an earlier route has the same id; give it another")
         else:
             seen.add(int(route.id))
-    return problems
-
-
-def check_ids(routes: Sequence[Route]) -> Iterator[Finding]:
-    for position, problem in id_problems(routes).items():
-        yield Finding(routes[position].id, f"{problem}; give each route a number of its own")
+    return findings
 
 
 def check_towns(routes: Sequence[Route], engine: str, towns: Collection[str]) -> Iterator[Finding]:

@@ -57,7 +57,7 @@ def admit(
     _refuse(
         (engine.source, finding)
         for engine in admitted
-        for finding in (*admission.check_ids(engine.routes), *engine_findings(engine))
+        for finding in (*admission.check_ids(engine.routes).values(), *engine_findings(engine))
     )
     return admitted
 

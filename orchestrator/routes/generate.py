@@ -5,14 +5,17 @@ import math
 import random
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass
 
 from orchestrator.routes.candidates import Candidate, Candidates
 from orchestrator.routes.drivable import is_drivable
 from orchestrator.routes.geometry import check_route
-from orchestrator.routes.measure import TYPES, Planned
+from orchestrator.routes.mapping import mapping_json
+from orchestrator.routes.measure import Planned
 from orchestrator.routes.pairing import Pair, disagreement
-from orchestrator.routes.quota import DEFAULT_QUOTA, apportion, next_type
+from orchestrator.routes.quota import apportion, next_type
+from orchestrator.routes.sets import RouteSet
+from routekit.errors import InputError
 from routekit.planner import Planner
 from routekit.route import Point, Route, distances_m, positions
 
@@ -25,8 +28,8 @@ CHOICES = 12  # from which each route of a quota set is picked
 @dataclass(frozen=True)
 class Recipe:
     town: str
+    quota: Mapping[str, int]
     seed: int = 42
-    quota: Mapping[str, int] = field(default_factory=DEFAULT_QUOTA.copy)
     count: int | None = None  # None: the quota's total
     pool: bool = False  # a plain random sample, with no preference for short routes on new road
     lengths_m: tuple[int, int] = (100, 200)
@@ -36,6 +39,19 @@ class Recipe:
         return apportion(self.quota, self.count or sum(self.quota.values()))
 
 
+def generate_set(recipe: Recipe, planners: Mapping[str, Planner]) -> RouteSet:
+    pairs = generate(recipe, planners)
+    if not pairs:
+        raise InputError(
+            f"{recipe.town}: has no drivable route of {recipe.lengths_m[0]} to {recipe.lengths_m[1]} m "
+            "of the types asked for; try another --length or --quota"
+        )
+    maps = {engine: {recipe.town: planner.opendrive} for engine, planner in planners.items()}
+    record = {"recipe": asdict(recipe), **mapping_json(pairs, maps, recipe.wanted)}
+    plans = [pair.baseline for pair in pairs]
+    return RouteSet([plan.route for plan in plans], record, (plans, next(iter(planners.values())).graph))
+
+
 def generate(recipe: Recipe, planners: Mapping[str, Planner]) -> list[Pair]:
     """Routes on the first engine's map that are the same on every other's.
 
@@ -43,7 +59,7 @@ def generate(recipe: Recipe, planners: Mapping[str, Planner]) -> list[Pair]:
     fill in; when it runs out of all, the list is short.
     """
     search, total = _Search(recipe, planners), sum(recipe.wanted.values())
-    shares = {kind: recipe.quota[kind] for kind in TYPES if kind in recipe.quota}
+    shares = dict(recipe.quota)
     pairs: list[Pair] = []
     got: Counter[str] = Counter()
     while shares and len(pairs) < total:

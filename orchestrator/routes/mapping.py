@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from orchestrator.routes.measure import TYPES
 from orchestrator.routes.pairing import TOLERANCE_M, Pair
+from orchestrator.routes.quota import TYPES
 from routekit.route import Route
 
 FILE_NAME = "mapping.json"

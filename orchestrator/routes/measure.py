@@ -10,8 +10,6 @@ import numpy as np
 
 from routekit.route import LANE_CHANGES, DensePoint, RoadOption, Route, steps_m
 
-TYPES = ("straight", "left", "right", "lane_change", "lanefollow")
-
 
 @dataclass(frozen=True)
 class Planned:

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from orchestrator.routes.admission import has_own_weather
-from orchestrator.routes.measure import TYPES, Planned
+from orchestrator.routes.measure import Planned
+from orchestrator.routes.quota import TYPES
 from routekit.lane_graph import dense_point
 from routekit.planner import Planner
 

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from orchestrator.routes.measure import TYPES
 from routekit.errors import InputError
 
-DEFAULT_QUOTA = {"straight": 4, "left": 5, "right": 5, "lane_change": 3, "lanefollow": 3}
+TYPES = ("straight", "left", "right", "lane_change", "lanefollow")
+DEFAULT_QUOTA = "straight=4,left=5,right=5,lane_change=3,lanefollow=3"
 
 
 def parse_quota(text: str) -> dict[str, int]:
@@ -14,7 +14,7 @@ def parse_quota(text: str) -> dict[str, int]:
     quota = {}
     for item in text.lower().split(","):
         kind, _, number = (part.strip() for part in item.partition("="))
-        if kind not in TYPES or kind in quota or not number.isdecimal() or len(number) > 6:
+        if kind not in TYPES or kind in quota or not number.isdecimal() or len(number) > 3:
             raise InputError(
                 f"--quota: cannot use {item!r}; write TYPE=NUMBER once each, for {', '.join(TYPES)}"
             )
@@ -36,7 +36,7 @@ def apportion(shares: Mapping[str, int], total: int, at_least: int = 0) -> dict[
     return counts
 
 
-def subset(types: Sequence[str], count: int) -> list[int]:
+def subset_positions(types: Sequence[str], count: int) -> list[int]:
     """Positions of `count` routes that keep every type and the proportions: the first of each type."""
     shares = Counter(types)
     if not len(shares) <= count <= len(types):

@@ -1,0 +1,149 @@
+"""`orchestrator routes`: generate, check and subset."""
+
+import sys
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from orchestrator.routes.quota import DEFAULT_QUOTA, parse_quota
+from routekit.errors import InputError
+
+if TYPE_CHECKING:
+    from routekit.planner import Planner
+
+app = typer.Typer(help="Make, check and shorten route files.", no_args_is_help=True)
+
+
+class Engine(str, Enum):
+    both = "both"
+    ue4 = "ue4"
+    ue5 = "ue5"
+
+    @property
+    def names(self) -> list[str]:
+        return ["ue4", "ue5"] if self is Engine.both else [self.value]
+
+
+RouteFile = Annotated[Path, typer.Argument(metavar="XML", help="A leaderboard or Bench2Drive route file.")]
+Maps = Annotated[
+    list[Path] | None, typer.Option("--map", metavar="XODR", help="A town's map, named after it; repeatable.")
+]
+Force = Annotated[bool, typer.Option("--force", help="Replace output files that exist with other content.")]
+DropScenarios = Annotated[bool, typer.Option("--drop-scenarios", help="Take the routes without scenarios.")]
+
+
+@app.command()
+def generate(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For routes.xml, mapping.json and routes.png.")],
+    map_file: Annotated[Path | None, typer.Option("--map", metavar="XODR", help="An OpenDRIVE file.")] = None,
+    engine: Annotated[
+        Engine | None, typer.Option(case_sensitive=False, help="Read the map from this engine's server.")
+    ] = None,
+    town: Annotated[str | None, typer.Option(help="The town's name. Default: the map file's.")] = None,
+    config: Annotated[Path | None, typer.Option(help="The config that describes the engine.")] = None,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed and map give the same routes.")] = 42,
+    quota: Annotated[
+        str, typer.Option(help="Routes of each type, or with --count or --pool their proportions.")
+    ] = DEFAULT_QUOTA,
+    count: Annotated[
+        int | None, typer.Option(min=1, max=1000, help="This many short routes that cover different road.")
+    ] = None,
+    pool: Annotated[
+        int | None, typer.Option(min=1, max=20_000, help="This many random routes, for a sequential design.")
+    ] = None,
+    length: Annotated[tuple[int, int], typer.Option(metavar="MIN MAX", help="In metres.")] = (100, 200),
+    force: Force = False,
+) -> None:
+    """Draw short, scenario-free routes of five types.
+
+    Example: orchestrator routes generate --map Town10HD.xodr --seed 42 --out my-routes
+    """
+    from orchestrator.routes.generate import Recipe, generate_set
+
+    town = town or (map_file.stem if map_file else None)
+    if bool(map_file) == bool(engine) or not town:
+        raise InputError("give either --map XODR, or --engine with --town NAME")
+    if count and pool:
+        raise InputError("give either --count or --pool")
+    if not 30 <= length[0] < length[1] <= 5000:
+        raise InputError("--length: give two rising numbers from 30 to 5000, such as `--length 100 200`")
+    recipe = Recipe(town, parse_quota(quota), seed, count or pool, pool is not None, length)
+    route_set = generate_set(recipe, _planners(map_file, engine, town, config))
+    _say(route_set.write(out, [map_file] if map_file else [], force))
+
+
+@app.command()
+def check(
+    xml: RouteFile,
+    maps: Maps = None,
+    engine: Annotated[
+        Engine | None,
+        typer.Option(case_sensitive=False, help="Also refuse what `run` refuses on this engine."),
+    ] = None,
+    drop_scenarios: DropScenarios = False,
+    drop_weather: Annotated[
+        bool, typer.Option("--drop-weather", help="Take the routes in daylight.")
+    ] = False,
+    repair: Annotated[Path | None, typer.Option(metavar="XML", help="Write a repaired copy here.")] = None,
+    force: Force = False,
+) -> None:
+    """Plan each route as the evaluator will, and name what is wrong. Exits with 1 if any is refused.
+
+    Example: orchestrator routes check routes.xml --map Town10HD.xodr --repair repaired.xml
+    """
+    from orchestrator.routes.check import RouteFileCheck
+
+    checked = RouteFileCheck(xml, maps or [], engine.names if engine else [], drop_scenarios, drop_weather)
+    _say(checked.report())
+    if repair:
+        _say(checked.write_repaired(repair, force))
+    if checked.refused:
+        raise typer.Exit(1)
+
+
+@app.command()
+def subset(
+    xml: RouteFile,
+    count: Annotated[int, typer.Option(help="How many routes to keep.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write a route set here, instead of printing the XML.")
+    ] = None,
+    maps: Maps = None,
+    drop_scenarios: DropScenarios = False,
+    force: Force = False,
+) -> None:
+    """Keep fewer routes, with every type and in the same proportions.
+
+    The types come from the mapping.json beside the file, or from --map.
+
+    Example: orchestrator routes subset my-routes/routes.xml --count 10 --out fewer-routes
+    """
+    from orchestrator.routes.subset import choose_subset
+
+    chosen = choose_subset(xml, count, maps or [], drop_scenarios)
+    if out:
+        _say(chosen.write(out, [xml, *(maps or [])], force))
+    else:
+        sys.stdout.buffer.write(chosen.xml)
+
+
+def _planners(
+    map_file: Path | None, engine: Engine | None, town: str, config: Path | None
+) -> "dict[str, Planner]":
+    """By where the map came from: an engine's name, or `map` for a file."""
+    from orchestrator.routes.exam import load_planners
+    from routekit.opendrive import read_opendrive
+    from routekit.planner import Planner
+
+    if map_file:
+        return {"map": Planner(read_opendrive(map_file), str(map_file))}
+    from orchestrator.survey import live_opendrive
+
+    maps = {name: {town: live_opendrive(name, town, config)} for name in (engine or Engine.both).names}
+    return {name: towns[town] for name, towns in load_planners(maps).items()}
+
+
+def _say(lines: list[str]) -> None:
+    print("\n".join(lines))

@@ -1,0 +1,148 @@
+"""`routes check`: every finding about a route file, and a repaired copy."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from orchestrator.engines import PROFILES, load_profile
+from orchestrator.routes import admission
+from orchestrator.routes.exam import EngineRoutes, engine_findings, strip
+from orchestrator.routes.findings import Finding, describe
+from orchestrator.routes.geometry import check_route
+from orchestrator.routes.measure import Planned
+from orchestrator.routes.sets import write_files
+from orchestrator.routes.towns import planners_by_town
+from routekit.planner import Planner
+from routekit.route import Route
+from routekit.route_xml import Entry, read_entries, routes_xml
+
+
+@dataclass(frozen=True)
+class Verdict:
+    route: Route
+    plan: Planned | None  # None if the keypoints are refused
+    findings: tuple[Finding, ...]
+
+    @property
+    def refused(self) -> bool:
+        return any(finding.refuses for finding in self.findings)
+
+
+class RouteFileCheck:
+    """What the named `engines` cannot drive is refused. With none named, it is noted for all engines."""
+
+    def __init__(
+        self,
+        xml: Path,
+        map_files: Sequence[Path],
+        engines: Sequence[str] = (),
+        drop_scenarios: bool = False,
+        drop_weather: bool = False,
+    ) -> None:
+        self._xml, self._map_files, self._engines = xml, map_files, engines
+        self._entries = [
+            replace(entry, route=strip(entry.route, drop_scenarios, drop_weather))
+            for entry in read_entries(xml)
+        ]
+        routes = [entry.route for entry in self._entries]
+        self._profiles = {file.stem: load_profile(file.stem) for file in sorted(PROFILES.glob("*.yaml"))}
+        self._towns = {name: {*p.towns, *p.town_names} for name, p in self._profiles.items()}
+        self._known_towns = set().union(*self._towns.values())
+        self._bad_ids = admission.check_ids(routes)
+        self.planners = planners_by_town({route.town for route in routes}, map_files, self._known_towns)
+        self.verdicts = [self._verdict(position, entry) for position, entry in enumerate(self._entries)]
+        self.refused = sum(verdict.refused for verdict in self.verdicts)
+
+    def refusals(self) -> list[str]:
+        return describe(found for verdict in self.verdicts for found in verdict.findings if found.refuses)
+
+    def report(self) -> list[str]:
+        plans = [verdict.plan for verdict in self.verdicts if verdict.plan and not verdict.refused]
+        notes = describe(
+            found for verdict in self.verdicts for found in verdict.findings if not found.refuses
+        )
+        return [
+            *(
+                f"ok       route {p.route.id}: {p.type}, {p.length_m:.3f} m, {len(p.dense)} points"
+                for p in plans
+            ),
+            *(f"note     {line}" for line in notes),
+            *(f"refused  {line}" for line in self.refusals()),
+            f"{self._xml}: {len(plans)} accepted, {self.refused} refused",
+        ]
+
+    def write_repaired(self, path: Path, force: bool) -> list[str]:
+        """Writes the routes that pass once mended, and says what was done. Nothing is moved or added."""
+        used = {int(entry.route.id) for i, entry in enumerate(self._entries) if i not in self._bad_ids}
+        free_ids = (str(number) for number in itertools.count() if number not in used)
+        routes, changes = [], []
+        for position, entry in enumerate(self._entries):
+            route = _without_bad_keypoints(replace(entry.route, scenarios=()), self.planners)
+            if route is None or any(finding.refuses for finding in self._on_engines(route)):
+                changes.append(Finding(entry.route.id, "left out, because it is still refused"))
+                continue
+            routes.append(replace(route, id=next(free_ids)) if position in self._bad_ids else route)
+            changes += [Finding(entry.route.id, change) for change in _changes(entry, routes[-1])]
+        if not routes:
+            return [f"{path}: not written, because no route can be repaired"]
+        write_files({path: routes_xml(routes).encode()}, [self._xml, *self._map_files], force)
+        summary = f"{path}: written with {len(routes)} of {len(self._entries)} routes"
+        return [*(f"repair   {line}" for line in describe(changes)), summary]
+
+    def _verdict(self, position: int, entry: Entry) -> Verdict:
+        route = entry.route
+        plan, findings = _check_on_map(route, self.planners)
+        if position in self._bad_ids:
+            findings.append(self._bad_ids[position])
+        if entry.broken_weather:
+            findings.append(Finding(route.id, f"{entry.broken_weather}; fix or remove the block"))
+        if entry.unknown_weather_fields:
+            message = f"weather has no field {', '.join(entry.unknown_weather_fields)}, so it is ignored"
+            findings.append(Finding(route.id, message, refuses=False))
+        return Verdict(route, plan, (*findings, *self._on_engines(route)))
+
+    def _on_engines(self, route: Route) -> list[Finding]:
+        findings = []
+        for name in self._engines or self._profiles:
+            # A town that no engine knows is the user's own, and worth no note.
+            towns = self._towns[name] if self._engines or route.town in self._known_towns else None
+            findings += engine_findings(EngineRoutes(name, [route], "", towns, self._profiles[name].weather))
+        return [replace(finding, refuses=bool(self._engines)) for finding in findings]
+
+
+def _check_on_map(route: Route, planners: Mapping[str, Planner]) -> tuple[Planned | None, list[Finding]]:
+    if route.town not in planners:
+        return None, [Finding(route.id, f"no map of {route.town} was given; add --map {route.town}.xodr")]
+    return check_route(route, planners[route.town])
+
+
+def _without_bad_keypoints(route: Route, planners: Mapping[str, Planner]) -> Route | None:
+    """Drops inner keypoints, at each step those that leave the fewest refusals. The ends always stay."""
+
+    def refusals(candidate: Route) -> list[Finding]:
+        return [finding for finding in _check_on_map(candidate, planners)[1] if finding.refuses]
+
+    while found := refusals(route):
+        ends = {0, len(route.keypoints) - 1}
+        certain = tuple(i for finding in found if len(finding.removals) == 1 for i in finding.removals[0])
+        options = [
+            replace(route, keypoints=tuple(p for i, p in enumerate(route.keypoints) if i not in removal))
+            for removal in map(set, [certain] if certain else found[0].removals)
+            if ends.isdisjoint(removal)
+        ]
+        if not options:
+            return None
+        route = min(options, key=lambda option: len(refusals(option)))
+    return route
+
+
+def _changes(entry: Entry, repaired: Route) -> list[str]:
+    removed = len(entry.route.keypoints) - len(repaired.keypoints)
+    changes = {
+        f"now has the id {repaired.id}": repaired.id != entry.route.id,
+        f"{removed} of {len(entry.route.keypoints)} keypoints removed": removed > 0,
+        "broken weather block removed": entry.broken_weather is not None,
+        "scenarios removed": bool(entry.route.scenarios),
+    }
+    return [change for change, made in changes.items() if made]

@@ -1,0 +1,28 @@
+"""Which map file belongs to which town of a route file."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from routekit.errors import InputError
+from routekit.opendrive import read_opendrive
+from routekit.planner import Planner
+
+
+def planners_by_town(
+    towns: Collection[str], files: Sequence[Path], known: Collection[str]
+) -> dict[str, Planner]:
+    """A file serves the town that it is named after, with or without `_Opt` and in any letter case.
+
+    A single file serves a single town whatever its name, unless that name is another of the `known` towns.
+    """
+    by_name = {_plain(file.stem): Planner(read_opendrive(file), str(file)) for file in files}
+    if len(by_name) < len(files):
+        raise InputError(f"--map: two of {', '.join(map(str, files))} are named after one town; give one")
+    names = set(map(_plain, towns))
+    if len(names) == len(files) == 1 and by_name.keys().isdisjoint(map(_plain, known)):
+        return dict.fromkeys(towns, *by_name.values())
+    return {town: by_name[_plain(town)] for town in towns if _plain(town) in by_name}
+
+
+def _plain(town: str) -> str:
+    return town.lower().removesuffix("_opt")
