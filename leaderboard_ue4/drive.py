@@ -157,7 +157,7 @@ class Drive:
 
     def _finish(self, result: AttemptResult, official: dict[str, Any]) -> None:
         trace, limits = read_trace(self._attempt.folder), self._episode.setup.limits
-        parity = check_parity(trace, official, self._checkout.rules, limits, self._rider.contacts_as_heard)
+        parity = check_parity(trace, official, self._checkout.rules, limits, self._rider.heard)
         flags = [*result.flags, *parity.flags]
         self._attempt.finish(
             replace(result, official_record=official, disagreements=parity.disagreements, flags=flags)

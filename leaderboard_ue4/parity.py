@@ -15,20 +15,31 @@ from routekit.trace import Contact, Trace
 RACE = "upstream race"
 
 
+class Heard(NamedTuple):
+    """A contact that reached the evaluator's callback thread."""
+
+    contact: Contact
+    state_frame: int  # the frame whose state the callback read
+
+
 class Parity(NamedTuple):
     disagreements: list[str]
     flags: list[str]
 
 
 def check_parity(
-    trace: Trace, official: Mapping[str, Any], rules: Rules, limits: Limits, as_heard: Sequence[Contact]
+    trace: Trace, official: Mapping[str, Any], rules: Rules, limits: Limits, heard: Sequence[Heard]
 ) -> Parity:
-    """`as_heard` has each contact on the frame whose state the evaluator's callback happened to read."""
-    found = differences(route_record(score(trace, rules, limits)), official)
-    if found and not differences(
-        route_record(score(replace(trace, contacts=list(as_heard)), rules, limits)), official
-    ):
-        return Parity([], [f"{RACE}: the evaluator judged a contact with another frame's state ({found[0]})"])
+    """A difference is upstream's race if it vanishes with the contacts timed as its callback heard them."""
+
+    def differences_with(contacts: list[Contact]) -> list[str]:
+        return differences(route_record(score(replace(trace, contacts=contacts), rules, limits)), official)
+
+    found = differences_with(trace.contacts)
+    all_recorded = set(trace.contacts).issuperset(contact for contact, _ in heard)
+    retimed = [contact._replace(frame=state_frame + 1) for contact, state_frame in heard]
+    if found and all_recorded and not differences_with(retimed):
+        return Parity([], [f"{RACE}: the evaluator's collision thread heard a contact late ({found[0]})"])
     return Parity(found, [])
 
 

@@ -7,6 +7,7 @@ from typing import Any, Callable
 
 from leaderboard_ue4.checkout import Checkout
 from leaderboard_ue4.hooks import around
+from leaderboard_ue4.parity import Heard
 from routekit.client import client_version, reported_weather
 from routekit.episode import EpisodeFile
 from routekit.hosting.modules import data_provider, game_time, register_actor
@@ -27,7 +28,7 @@ class Rider:
         self._module, self._episode, self._folder = checkout.scenario, episode, folder
         self._traffic: Traffic | None = None
         self._facts: dict[str, Any] = {}
-        self.contacts_as_heard: list[Contact] = []
+        self.heard: list[Heard] = []
         around(self._module.RouteScenario, "_get_route", self._checked_route)
         around(self._module.RouteScenario, "_create_behavior", self._with_recorder)
         around(self._module.CollisionTest, "_count_collisions", self._overhear)
@@ -78,7 +79,7 @@ class Rider:
 
     def _overhear(self, count: Callable[[Any, Any], None], test: Any, event: Any) -> None:
         other = event.other_actor
-        self.contacts_as_heard.append(Contact(game_time().get_frame(), other.id, other.type_id))
+        self.heard.append(Heard(Contact(event.frame, other.id, other.type_id), game_time().get_frame()))
         count(test, event)
 
 

@@ -27,7 +27,7 @@ class Recorder:
     """Build it where the evaluator builds its criteria: after the ego, before the agent."""
 
     def __init__(self, world: Any, ego: Any, episode: EpisodeFile, folder: Path) -> None:
-        self._episode, self._folder = episode, folder
+        self._world, self._episode, self._folder = world, episode, folder
         self._terms = RULES[episode.setup.rules], episode.setup.limits
         self._observer = Observer(world, ego, episode)
         self._writer = TraceWriter(folder, self._observer.header)
@@ -36,6 +36,7 @@ class Recorder:
         self._started_at: float | None = None
         self._fault: str | None = None
         self._stopped = False
+        self._frame = 0
         self._contacts: deque[Contact] = deque()
         blueprint = world.get_blueprint_library().find("sensor.other.collision")
         self._sensor = world.spawn_actor(blueprint, carla.Transform(), attach_to=ego)
@@ -44,6 +45,7 @@ class Recorder:
     def tick(self, snapshot: Any, game_time_s: float) -> bool:
         """Call after `apply_control` and the traffic's step. True means that the drive is over."""
         self._started_at = self._started_at or time.monotonic()
+        self._frame = snapshot.frame
         try:
             tick, others = self._observer.observe(snapshot, game_time_s)
             self._write_contacts()
@@ -71,6 +73,8 @@ class Recorder:
     ) -> AttemptResult:
         """Close the trace and score it. Pass `Cause.AGENT_CRASHED` with the exception as `reason`."""
         wall_s = time.monotonic() - self._started_at if self._started_at else 0.0
+        if self._judge.capped and self._world.get_snapshot().frame == self._frame:
+            self._world.tick()  # Bench2Drive meets its cap after one more tick, whose contacts count
         time.sleep(_LAST_CONTACTS_WAIT_S)
         self._write_contacts()
         self._writer.close(Ending(cause or (Cause.STOPPED if self._stopped else None), wall_s))

@@ -28,10 +28,11 @@ class Judge:
     ) -> None:
         self._exam = exam = Exam(header, rules, limits)
         self._completion, self._min_speed = Completion(exam), MinSpeed(exam)
+        self._collisions = Collisions(exam, contacts)
         self._criteria: list[Criterion] = [
             self._completion,
             OutsideLanes(exam),
-            Collisions(exam, contacts),
+            self._collisions,
             RedLights(exam),
             StopSigns(exam),
             self._min_speed,
@@ -43,6 +44,10 @@ class Judge:
         self._last: Tick | None = None
         self._ended = False
         self.over = False
+
+    @property
+    def capped(self) -> bool:
+        return self.over and not self._ended
 
     def see(self, tick: Tick) -> bool:
         """Judge the next tick, and say whether the route is over. Ticks after that are ignored."""
@@ -59,9 +64,11 @@ class Judge:
         """Call once. `cause` counts only if the route was not over."""
         duration_s = self._last.time_s if self._last else 0.0
         if self.over:
-            cause = None if self._ended else Cause.TICK_CAP
+            cause = Cause.TICK_CAP if self.capped else None
         if cause is not None:
-            duration_s += TICK_S  # the clock had advanced for a tick that was never judged
+            duration_s += TICK_S  # the world had made one more tick, which only the collision sensor saw
+        if cause is not None and self._last:
+            self._collisions.hear(self._last.frame + 1)
         if self._last:
             # The evaluator terminates its criteria twice when one of them ends the route.
             for _ in range(2 if self._ended else 1):

@@ -16,7 +16,11 @@ _MAP_GEOMETRY_ID = 0
 
 
 class Collisions(Criterion):
-    """Each contact is judged with the ego's state on the contact's own frame, whenever it arrived."""
+    """A contact is judged with the ego's state on the tick before it.
+
+    The server sends contacts before their frame's snapshot, so that is the state which the evaluator's
+    callback nearly always reads.
+    """
 
     def __init__(self, exam: Exam, contacts: Iterable[Contact]) -> None:
         super().__init__(exam)
@@ -26,15 +30,21 @@ class Collisions(Criterion):
         self._last_id: int | None = None
         self._last_location: Vector | None = None
         self._last_time_s = 0.0
+        self._before: tuple[int, Tick] | None = None
 
     def judge(self, number: int, tick: Tick) -> None:
+        self.hear(tick.frame)
         if self._last_location and distance_beyond(tick.location, self._last_location, _SAME_PLACE_M) > 0:
             self._last_location = None
-        if number > 0:  # the evaluator's sensor is made on the first tick
-            for contact in self._by_frame.get(tick.frame, ()):
-                self._consider(contact, number, tick)
         if tick.time_s - self._last_time_s > _SAME_ACTOR_S:
             self._last_id = None
+        self._before = number, tick
+
+    def hear(self, frame: int) -> None:
+        """Judge that frame's contacts. The evaluator has no sensor until its first tick is over."""
+        if self._before is not None:
+            for contact in self._by_frame.get(frame, ()):
+                self._consider(contact, *self._before)
 
     def _consider(self, contact: Contact, number: int, tick: Tick) -> None:
         if contact.other_id == self._last_id or self._last_location:
