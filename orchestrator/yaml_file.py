@@ -90,7 +90,9 @@ def validate(model: type[Model], data: dict[str, Any], source: str, base: Path) 
     try:
         return model.model_validate(data, context={"base": base})
     except ValidationError as error:
-        raise InputError("\n".join(f"{source}: {_advice(model, fault)}" for fault in error.errors())) from None
+        raise InputError(
+            "\n".join(f"{source}: {_advice(model, fault)}" for fault in error.errors())
+        ) from None
 
 
 def _advice(model: type[BaseModel], fault: Any) -> str:
@@ -109,5 +111,6 @@ def _advice(model: type[BaseModel], fault: Any) -> str:
 def _keys(model: type[BaseModel], location: tuple[str, ...]) -> list[str]:
     for key in location:
         annotation = model.model_fields[key].annotation
-        model = next(kind for kind in (annotation, *typing.get_args(annotation)) if hasattr(kind, "model_fields"))
+        kinds: tuple[Any, ...] = (annotation, *typing.get_args(annotation))
+        model = next(kind for kind in kinds if hasattr(kind, "model_fields"))
     return list(model.model_fields)

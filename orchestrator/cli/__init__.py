@@ -1,24 +1,49 @@
 """The `orchestrator` command. Commands parse, call and render; late imports keep --help quick."""
 
+import errno
+import signal
 import sys
 
 import typer
 
-from orchestrator.cli import routes
+from orchestrator.cli import compare, compose, images, plan, routes, run, standin, study
+from orchestrator.errors import Unavailable
 from routekit.errors import InputError
+
+DRIVE, RESULTS, SET_UP = "Drive", "Read results", "Set up"
 
 app = typer.Typer(
     help="Does a driving agent score differently on CARLA 0.9.15 (UE4) and 0.10.0 (UE5), or is that noise?",
+    epilog="Try it with no GPU: orchestrator run --engine both",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.add_typer(routes.app, name="routes")
+for panel, commands in {
+    DRIVE: (run.run, run.smoke, plan.plan, study.status, study.clean),
+    RESULTS: (compare.compare, study.report, study.rescore),
+    SET_UP: (compose.compose,),
+}.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+app.command(
+    rich_help_panel=SET_UP,
+    add_help_option=False,
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+)(standin.standin)
+app.add_typer(routes.app, name="routes", rich_help_panel=SET_UP)
+app.add_typer(images.app, name="images", rich_help_panel=SET_UP)
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a batch system's Ctrl-C
     try:
         app()
-    except InputError as error:
+    except (InputError, Unavailable) as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        print(f"error: the disk is full ({error}); free some space, then repeat the command", file=sys.stderr)
+        sys.exit(1)

@@ -1,1 +1,53 @@
-"""Where a slot's server and client run: as processes, in Docker, or as Compose services."""
+"""Where a slot's server and client run. A runtime only starts a keeper in each of the two boxes."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from orchestrator.runtimes.description import Pair
+
+
+class Boxes(Protocol):
+    """The running boxes of one slot."""
+
+    @property
+    def private_network(self) -> bool: ...
+
+    def failure(self) -> str | None:
+        """Why a box has ended, if one has."""
+
+    def server_pids(self) -> set[int]:
+        """The processes in the server's box, as the host numbers them."""
+
+    def out_of_memory(self) -> bool:
+        """Whether the runtime knows that the kernel killed something here for lack of memory."""
+
+
+class Runtime(Protocol):
+    def folder(self, pair: "Pair") -> AbstractContextManager[Path]:
+        """A private folder for the slot's pipes and logs, with room for `server/` and `client/`."""
+
+    def open(self, pair: "Pair", folder: Path) -> AbstractContextManager[Boxes]:
+        """Run `folder/server/keeper.sh` and `folder/client/keeper.sh`, and leave nothing behind."""
+
+    def digests(self, pair: "Pair") -> dict[str, str]:
+        """The identity of each image, by `server_image` and `client_image`. InputError if one is absent."""
+
+    def clean(self) -> list[str]:
+        """Remove what an earlier run of this study left, and name it."""
+
+
+def make_runtime(name: str, label: str) -> Runtime:
+    """`label` marks all that the runtime makes as one study's."""
+    if name == "docker":
+        from orchestrator.runtimes.docker import DockerRuntime
+
+        return DockerRuntime(label)
+    if name == "compose":
+        from orchestrator.runtimes.compose import ComposeRuntime
+
+        return ComposeRuntime()
+    from orchestrator.runtimes.process import ProcessRuntime
+
+    return ProcessRuntime(label)

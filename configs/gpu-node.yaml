@@ -1,0 +1,15 @@
+# A GPU node with Docker and the official server images. This has not run against a real server yet:
+# start with `orchestrator doctor` and `orchestrator smoke`.
+#
+#   docker pull carlasim/carla:0.9.15 && docker pull carlasim/carla:0.10.0
+#   orchestrator images build --no-standin
+#   export LEADERBOARD_ROOT=... SCENARIO_RUNNER_ROOT=...
+#   orchestrator run --config configs/gpu-node.yaml --agent your/agent.py --out studies/first
+simulator: carla
+runtime: docker
+routes: town10hd-pool/routes.xml
+agent:
+  file: reference
+engines:
+  ue4: {server_image: "carlasim/carla:0.9.15", client_image: carla-orchestrator/client-ue4}
+  ue5: {server_image: "carlasim/carla:0.10.0", client_image: carla-orchestrator/client-ue5}

@@ -1,0 +1,42 @@
+"""`orchestrator compose`."""
+
+from dataclasses import replace
+
+from orchestrator.cli.options import ConfigFile
+
+
+def compose(config_file: ConfigFile = None) -> None:
+    """Print a Compose file that runs the config's paired job.
+
+    Example: orchestrator compose --config configs/gpu-node.yaml > compose.yaml
+    """
+    from orchestrator.config import config_file_in_use, load_config, named_paths
+    from orchestrator.runtimes.compose import STUDIES, compose_file
+    from orchestrator.runtimes.description import STANDIN_IMAGE, Box, describe
+    from orchestrator.secrets import is_secret
+    from orchestrator.sides import resolve_sides
+
+    file = config_file_in_use(config_file)
+    config = load_config(file, {"runtime": "docker"})
+    sides = list(resolve_sides(config).values())
+    withheld = {name: "" for name, value in config.agent.env.items() if is_secret(name, value)}
+    pairs = []
+    for side in sides:
+        pair = describe(config, side, STUDIES)
+        pair = replace(pair, client=replace(pair.client, env={**pair.client.env, **withheld}))
+        gpu = f"${{{side.engine.upper()}_GPU:-0}}" if config.real and config.rendering else None
+        pairs.append(pair.on_gpu(gpu, config.rendering))
+    roots = sides[0].setup.checkouts
+    variables = ("LEADERBOARD_ROOT", "SCENARIO_RUNNER_ROOT", "CARLA_ROOT")
+    env = (
+        dict(zip(variables, (roots.leaderboard, roots.scenario_runner, roots.agents), strict=True))
+        if roots
+        else {}
+    )
+    files = (
+        (file.resolve(), *named_paths(config), *pairs[0].client.read_only)
+        if file
+        else pairs[0].client.read_only
+    )
+    inputs = Box(STANDIN_IMAGE, (), env=env | withheld, read_only=files)
+    print(compose_file(pairs, ["--config", str(file.resolve())] if file else [], inputs), end="")

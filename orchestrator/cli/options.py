@@ -1,0 +1,60 @@
+"""Options that several commands share. Each overrides the config key of the same name."""
+
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+class EngineChoice(str, Enum):
+    both = "both"
+    ue4 = "ue4"
+    ue5 = "ue5"
+
+
+def _option(name: str, text: str, metavar: str, panel: str) -> object:
+    return Option(name, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+WHAT, WHERE = "What to drive", "Where to run"
+ConfigFile = Annotated[
+    Path | None, Option("--config", help="Default: ./orchestrator.yaml, if present.", metavar="FILE")
+]
+Engine = Annotated[str | None, _option("--engine", "both (default), ue4 or ue5.", "NAME", WHAT)]
+Routes = Annotated[Path | None, _option("--routes", "A leaderboard route file.", "XML", WHAT)]
+RouteIds = Annotated[list[str] | None, _option("--route", "Only this route; may be repeated.", "ID", WHAT)]
+Map = Annotated[Path | None, _option("--map", "A road network for the stand-in.", "XODR", WHAT)]
+Agent = Annotated[
+    str | None, _option("--agent", "An agent file, reference, or noisy (default).", "FILE", WHAT)
+]
+AgentConfig = Annotated[
+    str | None, _option("--agent-config", "What the agent's setup() is given.", "TEXT", WHAT)
+]
+Seeds = Annotated[int | None, _option("--seeds", "Drive seeds 0 to N-1 (default 2).", "N", WHAT)]
+Reruns = Annotated[
+    int | None, _option("--reruns", "Repeats of seed 0, for the bands (default 1).", "N", WHAT)
+]
+Traffic = Annotated[str | None, _option("--traffic", "seeded (default), none or official.", "MODE", WHAT)]
+Rules = Annotated[
+    str | None, _option("--rules", "leaderboard-2.0, leaderboard-2.1 or bench2drive.", "NAME", WHAT)
+]
+DropScenarios = Annotated[
+    bool | None,
+    Option("--drop-scenarios", help="Drive routes without their scenarios.", rich_help_panel=WHAT),
+]
+DropWeather = Annotated[
+    bool | None, Option("--drop-weather", help="Drive routes in default daylight.", rich_help_panel=WHAT)
+]
+Harness = Annotated[
+    str | None, _option("--harness", "leaderboard or executor, for the UE4 side.", "NAME", WHERE)
+]
+Runtime = Annotated[
+    str | None, _option("--runtime", "process (default), docker or apptainer.", "NAME", WHERE)
+]
+Slots = Annotated[int | None, _option("--slots", "Episodes at a time (default: what fits).", "N", WHERE)]
+Out = Annotated[
+    Path | None, _option("--out", "The study's folder; an existing one is resumed.", "STUDY", WHERE)
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON, alone, on standard output.")]
+StudyFolder = Annotated[Path, Argument(help="A study's folder.", metavar="STUDY", show_default=False)]

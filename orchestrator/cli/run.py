@@ -1,0 +1,111 @@
+"""`orchestrator run` and `orchestrator smoke`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from orchestrator.cli import options
+
+
+def config_flags(context: typer.Context, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Those of a command's arguments that override the config."""
+    from orchestrator.config import Config
+
+    return {
+        name: arguments[name] for name in context.params if name in (*Config.model_fields, "agent_config")
+    }
+
+
+def run(
+    context: typer.Context,
+    config_file: options.ConfigFile = None,
+    engine: options.Engine = None,
+    routes: options.Routes = None,
+    route_ids: options.RouteIds = None,
+    map: options.Map = None,
+    agent: options.Agent = None,
+    agent_config: options.AgentConfig = None,
+    seeds: options.Seeds = None,
+    reruns: options.Reruns = None,
+    traffic: options.Traffic = None,
+    rules: options.Rules = None,
+    drop_scenarios: options.DropScenarios = None,
+    drop_weather: options.DropWeather = None,
+    harness: options.Harness = None,
+    runtime: options.Runtime = None,
+    slots: options.Slots = None,
+    out: options.Out = None,
+    retry_missing: Annotated[
+        bool, typer.Option("--retry-missing", help="Try given-up episodes again.")
+    ] = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Drive an agent on both engines and print the paired table.
+
+    With no config it runs a built-in agent on the CPU stand-in.
+    Example: orchestrator run --engine both --config configs/gpu-node.yaml --out studies/first
+    """
+    from orchestrator.cli.study import publish
+    from orchestrator.config import load_config
+    from orchestrator.errors import Unavailable
+    from orchestrator.progress import say
+    from orchestrator.run import new_folder, run_study
+    from orchestrator.study.folder import Study
+
+    config = load_config(config_file, config_flags(context, locals()))
+    study = Study(config.out or new_folder("run"))
+    try:
+        run_study(config, study, retry_missing)
+    except KeyboardInterrupt:
+        if study.exists:
+            say(
+                f"Stopped. Finished episodes are kept; to resume, repeat the command with --out {study.folder}"
+            )
+        raise
+    except Unavailable:
+        if study.exists:
+            publish(study, as_json)
+        raise
+    raise typer.Exit(publish(study, as_json))
+
+
+def smoke(
+    context: typer.Context,
+    config_file: options.ConfigFile = None,
+    engine: options.Engine = None,
+    routes: options.Routes = None,
+    route: Annotated[
+        str | None, typer.Option(help="The route to drive (default: the first).", metavar="ID")
+    ] = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="Drive all of it, not only 20 simulated seconds.")
+    ] = False,
+    map: options.Map = None,
+    agent: options.Agent = None,
+    agent_config: options.AgentConfig = None,
+    traffic: options.Traffic = None,
+    rules: options.Rules = None,
+    drop_scenarios: options.DropScenarios = None,
+    drop_weather: options.DropWeather = None,
+    harness: options.Harness = None,
+    runtime: options.Runtime = None,
+    slots: options.Slots = None,
+    out: Annotated[Path, typer.Option(help="Where its folder of logs goes.", metavar="DIR")] = Path(
+        "studies"
+    ),
+    as_json: options.AsJson = False,
+) -> None:
+    """Drive one route briefly on each engine, and list what worked and how fast.
+
+    Example: orchestrator smoke --agent team_code/my_agent.py --route 3
+    """
+    import json
+
+    from orchestrator.config import load_config
+    from orchestrator.smoke import checklist, smoke_test
+
+    config = load_config(config_file, config_flags(context, locals()))
+    report = smoke_test(config, route, full, out.expanduser())
+    print(json.dumps(report, indent=2) if as_json else checklist(report))
+    raise typer.Exit(0 if report["passed"] else 1)

@@ -1,0 +1,92 @@
+"""The commands that take a study: `report`, `rescore`, `status` and `clean`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from orchestrator.cli import options
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from orchestrator.comparison import Comparison
+    from orchestrator.study.folder import Study
+
+
+def publish(study: "Study", as_json: bool) -> int:
+    """Write the study's outputs and print its summary. Gives the exit status."""
+    from orchestrator.study.results import read_comparison
+
+    return _publish(read_comparison(study), study.folder, as_json)
+
+
+def _publish(comparison: "Comparison", folder: "Path", as_json: bool) -> int:
+    import json
+
+    from rich.console import Console
+
+    from orchestrator.analysis.summary import summarise
+    from orchestrator.progress import say
+    from orchestrator.report import write_outputs
+    from orchestrator.report.terminal import print_summary
+    from orchestrator.study.results import write_leaderboard_files
+
+    summary = summarise(comparison)
+    write_leaderboard_files(comparison, folder)
+    write_outputs(comparison, summary, folder)
+    if as_json:
+        print(json.dumps(summary, indent=2))
+    else:
+        print_summary(summary, Console())
+    say(f"Report: {folder / 'report.html'}")
+    runs = [run for side in comparison.sides for run in side.runs]
+    return int(any(run.record is None or run.disagreements for run in runs))
+
+
+def report(folder: options.StudyFolder, as_json: options.AsJson = False) -> None:
+    """Rebuild a study's table and report from its episodes."""
+    from orchestrator.study.folder import Study
+
+    raise typer.Exit(publish(Study(folder), as_json))
+
+
+def rescore(
+    folder: options.StudyFolder,
+    rules: Annotated[
+        str, typer.Option(help="leaderboard-2.0, leaderboard-2.1 or bench2drive.", metavar="NAME")
+    ],
+    as_json: options.AsJson = False,
+) -> None:
+    """Judge a finished study under other rules, with no simulator.
+
+    The study's own results stay; the new ones go to STUDY/rescored/NAME.
+    """
+    from orchestrator.study.folder import Study
+    from orchestrator.study.rescoring import rescored
+
+    study = Study(folder)
+    comparison = rescored(study, rules)
+    raise typer.Exit(_publish(comparison, study.folder / "rescored" / comparison.rules, as_json))
+
+
+def status(folder: options.StudyFolder, as_json: options.AsJson = False) -> None:
+    """Show how far a study is, also while it runs."""
+    import json
+
+    from orchestrator.study.status import describe, read_status
+
+    found = read_status(folder)
+    print(json.dumps(found, indent=2) if as_json else describe(found))
+
+
+def clean(folder: options.StudyFolder) -> None:
+    """Remove the containers and scratch files that a killed run of this study left. Results stay."""
+    from orchestrator.runtimes import make_runtime
+    from orchestrator.study.folder import Study
+
+    study = Study(folder)
+    settings = study.manifest().config
+    with study.locked():
+        removed = make_runtime(settings["runtime"], study.label).clean()
+        study.attempts.recover()
+    print("\n".join(f"Removed {thing}" for thing in removed) or "Nothing was left.")

@@ -1,0 +1,5 @@
+"""The error that blames the machinery, as `routekit.errors.InputError` blames the input."""
+
+
+class Unavailable(Exception):
+    """The run cannot go on. The message gives the cause and the remedy; the exit status is 1."""

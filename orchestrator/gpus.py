@@ -1,0 +1,103 @@
+"""The node's NVIDIA cards: which ones we may use, how many slots fit, and where a process landed."""
+
+import itertools
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from defusedxml import ElementTree
+
+from routekit.errors import InputError
+
+HEADROOM = 0.9  # CARLA's use spikes, and it corrupts images before it crashes
+
+
+@dataclass(frozen=True)
+class Card:
+    index: int
+    uuid: str
+    name: str
+    driver: str
+    free_gb: float
+
+
+def _nvidia_smi(*options: str) -> str:
+    """Empty on a node with no driver."""
+    if not shutil.which("nvidia-smi"):
+        return ""
+    answer = subprocess.run(["nvidia-smi", *options], capture_output=True, text=True)
+    return answer.stdout if answer.returncode == 0 else ""
+
+
+def cards() -> list[Card]:
+    table = _nvidia_smi(
+        "--query-gpu=index,uuid,name,driver_version,memory.free", "--format=csv,noheader,nounits"
+    )
+    rows = (line.split(", ") for line in table.splitlines())
+    # A card that is split into MIG slices gives no figure.
+    return [
+        Card(int(i), uuid, name, driver, int(mib) / 1024 if mib.isdigit() else 0)
+        for i, uuid, name, driver, mib in rows
+    ]
+
+
+def allowed(chosen: Sequence[str] | None) -> list[Card]:
+    """The cards that the config names, within those that CUDA_VISIBLE_DEVICES and so Slurm allow."""
+    usable = cards()
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if visible is not None:
+        names = itertools.takewhile(lambda name: _find(usable, name), visible.split(","))  # as CUDA reads it
+        usable = [card for name in list(names) for card in _find(usable, name)]
+    elif "SLURM_JOB_ID" in os.environ and chosen is None:
+        return []  # Slurm sets the variable for every job that was given a GPU
+    for name in chosen or ():
+        if not _find(usable, name):
+            there = ", ".join(f"{card.index} ({card.uuid})" for card in usable) or "none"
+            raise InputError(f"gpus: no card {name} may be used here; the usable ones are: {there}")
+    return (
+        usable if chosen is None else [card for card in usable if any(_find([card], name) for name in chosen)]
+    )
+
+
+def _find(among: Sequence[Card], name: str) -> list[Card]:
+    name = name.strip()
+    return [
+        card
+        for card in among
+        if name == str(card.index) or (name.startswith("GPU-") and card.uuid.startswith(name))
+    ][:1]
+
+
+def share(usable: Sequence[Card], slot_gb: float) -> list[Card]:
+    """A card for each slot that fits in free memory, spread evenly."""
+    room = [[card] * int(card.free_gb * HEADROOM // slot_gb) for card in usable]
+    return [card for turn in itertools.zip_longest(*room) for card in turn if card]
+
+
+def cards_of(pids: set[int]) -> set[str]:
+    """The card on which these processes hold most memory; none if the driver hides its processes.
+
+    Only the XML report lists graphics processes. Vulkan leaves a few MiB on every card that it enumerates.
+    """
+    report = _nvidia_smi("-q", "-x")
+    held = [
+        (int(memory[0]) if memory[0].isdigit() else 0, gpu.findtext("uuid", ""))
+        for gpu in (ElementTree.fromstring(report).iter("gpu") if report else ())
+        for process in gpu.iter("process_info")
+        for memory in [process.findtext("used_memory", "0").split()]
+        if int(process.findtext("pid", "0")) in pids
+    ]
+    return {uuid for mib, uuid in held if mib == max(held)[0]}
+
+
+def first_adapter(uuid: str | None, runtime: str) -> int | None:
+    """The `-graphicsadapter` to try first. A Docker container sees only its own card, and needs none."""
+    if uuid is None or runtime in ("docker", "compose"):
+        return None
+    return next(card.index for card in cards() if card.uuid == uuid)
+
+
+def next_adapter(adapter: int) -> int:
+    return (adapter + 1) % (len(cards()) + 1)  # Vulkan may count a software device too

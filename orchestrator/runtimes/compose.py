@@ -1,0 +1,129 @@
+"""The paired job as Compose services. The file starts the boxes; the orchestrator, a service too, uses them.
+
+So no service needs Docker's socket. They meet in a shared in-memory volume.
+"""
+
+import contextlib
+import shlex
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from orchestrator.runtimes.description import Box, Pair
+from orchestrator.runtimes.docker import SHM_SIZE
+from orchestrator.runtimes.keeper import SCRIPT
+from routekit.errors import InputError
+
+SLOTS = Path("/slots")
+STUDIES = Path("/studies")
+DONE = SLOTS / "done"
+# Whoever owns ./studies owns the results.
+AS_OWNER = f'chroot --skip-chdir --userspec="$(stat -c %u:%g {STUDIES})" /'
+HEADER = """\
+# Written by `orchestrator compose`. Build the images, make a folder `studies` beside this file, then:
+#     docker compose up
+# The study lands in studies/$STUDY (default: compose); starting again resumes it.
+"""
+
+
+class Services:
+    private_network = True
+
+    def failure(self) -> str | None:
+        return None
+
+    def server_pids(self) -> set[int]:
+        return set()
+
+    def out_of_memory(self) -> bool:
+        return False
+
+
+class ComposeRuntime:
+    @contextlib.contextmanager
+    def folder(self, pair: Pair) -> Iterator[Path]:
+        if not SLOTS.is_mount():
+            raise InputError(
+                "the compose runtime works only inside the services that `orchestrator compose` writes"
+            )
+        folder = SLOTS / pair.engine
+        (folder / "home").mkdir(parents=True)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder)
+
+    def open(self, pair: Pair, folder: Path) -> contextlib.nullcontext[Services]:
+        return contextlib.nullcontext(Services())
+
+    def digests(self, pair: Pair) -> dict[str, str]:
+        return {}
+
+    def clean(self) -> list[str]:
+        return []
+
+
+def compose_file(pairs: Sequence[Pair], run_options: Sequence[str], inputs: Box) -> str:
+    """`inputs` is what the orchestrator's own service needs to read the config."""
+    services = {name: service for pair in pairs for name, service in _pair_services(pair).items()}
+    run = f'"$BOX_PYTHON" -m orchestrator run --runtime compose --out "{STUDIES}/$STUDY" {shlex.join(run_options)}'
+    orchestrator = _service(
+        inputs, f"{AS_OWNER} {run.strip()}; status=$?; touch {DONE}; exit $status", study=True
+    )
+    orchestrator["environment"] |= {"STUDY": "${STUDY:-compose}", "HOME": "/tmp", "COLUMNS": "100"}
+    services["orchestrator"] = {**orchestrator, "network_mode": "none", "depends_on": list(services)}
+    volumes = {"slots": {"driver_opts": {"type": "tmpfs", "device": "tmpfs"}}}
+    return HEADER + yaml.safe_dump({"services": services, "volumes": volumes}, sort_keys=False, width=200)
+
+
+def _pair_services(pair: Pair) -> dict[str, Any]:
+    home = str(SLOTS / pair.engine / "home")
+    client = _service(pair.client, _keep(pair.engine, "client", f"{AS_OWNER} "), study=True)
+    client["environment"] = {"HOME": home, "USER": "agent", **client["environment"]}
+    server = _service(pair.server, _keep(pair.engine, "server", ""), study=False)
+    return {
+        f"{pair.engine}-client": {
+            **client,
+            "network_mode": "bridge" if pair.outbound else "none",
+            "shm_size": SHM_SIZE,
+        },
+        f"{pair.engine}-server": {**server, "network_mode": f"service:{pair.engine}-client"},
+    }
+
+
+def _keep(engine: str, role: str, prefix: str) -> str:
+    script = SLOTS / engine / role / SCRIPT
+    return f"until [ -e {DONE} ]; do [ -e {script} ] && {prefix}bash {script}; sleep 0.1; done"
+
+
+def _service(box: Box, command: str, *, study: bool) -> dict[str, Any]:
+    """A value of "" in the box's environment is taken from the caller's when the services start."""
+    environment = {name: _literal(value) or f"${{{name}:-}}" for name, value in box.env.items()}
+    environment |= {"BOX_PYTHON": box.python} if box.python else {}
+    environment |= {"NVIDIA_DRIVER_CAPABILITIES": "all"} if box.gpu else {}
+    mounts = [_literal(str(path)) for path in dict.fromkeys(box.read_only)]
+    service: dict[str, Any] = {
+        "image": box.image,
+        "entrypoint": ["bash", "-c", _literal(command)],
+        "init": True,
+        "security_opt": ["no-new-privileges"],
+        "environment": environment,
+        "volumes": [
+            f"slots:{SLOTS}",
+            *([f"./studies:{STUDIES}"] if study else []),
+            *({"type": "bind", "source": path, "target": path, "read_only": True} for path in mounts),
+        ],
+        **({"user": "root"} if study else {}),
+        **({"working_dir": _literal(str(box.workdir))} if box.workdir else {}),
+    }
+    if box.gpu:
+        request = {"driver": "nvidia", "device_ids": [box.gpu], "capabilities": ["gpu"]}
+        service["deploy"] = {"resources": {"reservations": {"devices": [request]}}}
+    return service
+
+
+def _literal(text: str) -> str:
+    return text.replace("$", "$$")

@@ -1,0 +1,173 @@
+"""A client container with no network, and a server container that shares its loopback."""
+
+import contextlib
+import getpass
+import os
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import docker
+from docker.errors import APIError, DockerException, ImageNotFound, NotFound
+from docker.models.containers import Container
+from docker.types import DeviceRequest, Mount
+
+from orchestrator.runtimes.description import Box, Pair
+from orchestrator.runtimes.keeper import SCRIPT, KeeperGone
+from orchestrator.runtimes.scratch import Scratch, private_home
+from routekit.errors import InputError
+
+STUDY_LABEL = "carla-orchestrator.study"
+SHM_SIZE = "8g"  # a ceiling, not a reservation; PyTorch outgrows Docker's 64 MB
+
+
+def connect() -> docker.DockerClient:
+    try:
+        return docker.from_env(max_pool_size=64)
+    except DockerException as error:
+        raise InputError(
+            f"Docker does not answer ({error}). Start it and join the `docker` group, or use `--runtime process`"
+        ) from error
+
+
+def gpu_options(gpu: str | None, form: str) -> dict[str, Any]:
+    """One card by UUID, in the form that the node's container toolkit takes. Vulkan needs `graphics`."""
+    if gpu is None:
+        return {"environment": {"NVIDIA_VISIBLE_DEVICES": "void"}}  # CUDA images ask for every card
+    environment = {"NVIDIA_DRIVER_CAPABILITIES": "all", "NVIDIA_VISIBLE_DEVICES": gpu}
+    if form == "runtime":
+        return {"environment": environment, "runtime": "nvidia"}
+    if form == "cdi":
+        request = DeviceRequest(driver="cdi", device_ids=[f"nvidia.com/gpu={gpu}"])
+    else:
+        request = DeviceRequest(device_ids=[gpu], capabilities=[["gpu"]])
+    return {"environment": environment, "device_requests": [request]}
+
+
+@dataclass(frozen=True)
+class Containers:
+    server: Container
+    client: Container
+    private_network: bool = True
+
+    def failure(self) -> str | None:
+        for container in (self.server, self.client):
+            if not _state(container).get("Running"):
+                return f"the container {container.name} ended; its image needs bash and sleep"
+        return None
+
+    def server_pids(self) -> set[int]:
+        top: Any = self.server.top()
+        return {int(row[top["Titles"].index("PID")]) for row in top["Processes"]}
+
+    def out_of_memory(self) -> bool:
+        return any(_state(container).get("OOMKilled") for container in (self.server, self.client))
+
+
+def _state(container: Container) -> dict[str, Any]:
+    try:
+        container.reload()
+    except NotFound:
+        return {}
+    return dict(container.attrs["State"])
+
+
+class DockerRuntime(Scratch):
+    def __init__(self, label: str) -> None:
+        super().__init__(label)
+        self._docker = connect()
+
+    def digests(self, pair: Pair) -> dict[str, str]:
+        return {
+            "server_image": self._digest(pair.server.image),
+            "client_image": self._digest(pair.client.image),
+        }
+
+    def _digest(self, image: str) -> str:
+        try:
+            return str(self._docker.images.get(image).id)
+        except (ImageNotFound, APIError) as error:
+            remedy = (
+                "orchestrator images build"
+                if image.startswith("carla-orchestrator/")
+                else f"docker pull {image}"
+            )
+            raise InputError(f"Docker has no image {image}; get it with `{remedy}`") from error
+
+    @contextlib.contextmanager
+    def open(self, pair: Pair, folder: Path) -> Iterator[Containers]:
+        name = f"carla-{self.label}-{pair.engine}-{uuid.uuid4().hex[:6]}"
+        caller = {"USER": getpass.getuser(), **private_home(folder / "client")}
+        owner = {
+            "user": f"{os.getuid()}:{os.getgid()}",
+            "group_add": [str(group) for group in os.getgroups()],
+        }
+        with (
+            self._container(
+                pair.client,
+                folder / "client",
+                caller,
+                name=f"{name}-client",
+                network_mode="bridge" if pair.outbound else "none",
+                **owner,
+            ) as client,
+            self._container(
+                pair.server,
+                folder / "server",
+                {},
+                name=f"{name}-server",
+                network_mode=f"container:{client.id}",
+                **({} if pair.real else owner),
+            ) as server,
+        ):
+            yield Containers(server, client)
+
+    @contextlib.contextmanager
+    def _container(self, box: Box, folder: Path, env: dict[str, str], **options: Any) -> Iterator[Container]:
+        gpu = gpu_options(box.gpu, box.gpu_request)
+        python = {"BOX_PYTHON": box.python} if box.python else {}
+        mounts = {**dict.fromkeys(box.read_only, True), **dict.fromkeys((*box.writable, folder), False)}
+        with contextlib.ExitStack() as stack:
+            try:
+                container = self._docker.containers.create(
+                    box.image,
+                    entrypoint=["bash"],
+                    command=[str(folder / SCRIPT)],
+                    environment={**gpu.pop("environment"), **env, **python, **box.env},
+                    mounts=[
+                        Mount(str(path), str(path), "bind", read_only) for path, read_only in mounts.items()
+                    ],
+                    working_dir=str(box.workdir) if box.workdir else None,
+                    labels={STUDY_LABEL: self.label},
+                    auto_remove=True,  # the keeper ends when the host does, even after kill -9
+                    init=True,
+                    shm_size=SHM_SIZE,
+                    security_opt=["no-new-privileges"],
+                    **gpu,
+                    **options,
+                )
+                stack.callback(_remove, container)
+                container.start()
+            except APIError as error:
+                raise KeeperGone(f"Docker could not start {box.image}: {error.explanation}") from error
+            yield container
+
+    def clean(self) -> list[str]:
+        left = self._docker.containers.list(
+            True, filters={"label": f"{STUDY_LABEL}={self.label}"}, ignore_removed=True
+        )
+        for container in left:
+            _remove(container)
+        return [f"container {container.name}" for container in left] + super().clean()
+
+
+def _remove(container: Container) -> None:
+    with contextlib.suppress(NotFound):
+        try:
+            container.remove(force=True, v=True)
+        except APIError as error:
+            if error.status_code != 409:  # Docker is removing it already
+                raise
+            container.wait(condition="removed")

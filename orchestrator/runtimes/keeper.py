@@ -1,0 +1,115 @@
+"""The host's end of keeper.sh: jobs in a box, whatever runtime the box is in."""
+
+import contextlib
+import itertools
+import os
+import select
+import shlex
+import shutil
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+SCRIPT = "keeper.sh"
+PYTHON = "python"  # as a command's first word: the box's own interpreter
+STOP_S = 15.0
+
+
+class KeeperGone(Exception):
+    """The box itself has ended, with all its jobs."""
+
+
+@dataclass
+class Job:
+    name: str
+    log: Path
+    status: int | None = None  # 128 + N after signal N
+    stopped: bool = False
+
+
+class Keeper:
+    def __init__(self, folder: Path, packages: Iterable[str]) -> None:
+        """Prepare the box's folder. Its files are open to the box's user; a parent folder keeps others out."""
+        self.folder = folder
+        self.ready = False
+        self._jobs: dict[str, Job] = {}
+        self._numbers = itertools.count(1)
+        for package in packages:  # a copy, so that the box sees none of the host's other libraries
+            shutil.copytree(package_folder(package), folder / "code" / package)
+        for pipe in ("requests", "events"):
+            os.mkfifo(folder / pipe)
+            (folder / pipe).chmod(0o666)
+        self._requests = os.open(folder / "requests", os.O_RDWR)
+        self._events = os.open(folder / "events", os.O_RDONLY | os.O_NONBLOCK)
+        for path in (folder, *folder.glob("code/**/*"), folder / "code"):
+            path.chmod(0o755)
+        self._publish(
+            SCRIPT, Path(__file__).with_name(SCRIPT).read_text()
+        )  # last: a box may be waiting for it
+
+    def start(self, kind: str, command: Sequence[str]) -> Job:
+        name = f"{kind}-{next(self._numbers)}"
+        program = '"${BOX_PYTHON:-python3}"' if command[0] == PYTHON else shlex.quote(command[0])
+        self._publish(f"{name}.sh", f"exec {program} {shlex.join(command[1:])}\n")
+        self._publish(f"{name}.log", "")
+        job = self._jobs[name] = Job(name, self.folder / f"{name}.log")
+        os.write(self._requests, f"start {name}\n".encode())
+        return job
+
+    def stop(self, job: Job) -> None:
+        """Kill the job and all it started, and wait until they are gone."""
+        if job.name not in self._jobs:
+            return
+        os.write(self._requests, f"stop {job.name}\n".encode())
+        deadline = time.monotonic() + STOP_S
+        with contextlib.suppress(KeeperGone):
+            while not job.stopped and time.monotonic() < deadline:
+                listen([self], 0.1)
+        del self._jobs[job.name]
+        (self.folder / f"{job.name}.sh").unlink()
+
+    def fileno(self) -> int:
+        return self._events
+
+    def read_events(self) -> None:
+        lines = os.read(self._events, 1 << 16).decode().splitlines()  # a pipe keeps short lines whole
+        if not lines:
+            raise KeeperGone(f"the {self.folder.name} container or process group ended")
+        for name, event in map(str.split, lines):
+            if event == "ready":
+                self.ready = True
+            elif name in self._jobs and event == "stopped":
+                self._jobs[name].stopped = True
+            elif name in self._jobs:
+                self._jobs[name].status = int(event)
+
+    def close(self) -> None:
+        """Hang up, at which the keeper ends its jobs and itself."""
+        os.close(self._requests)
+        os.close(self._events)
+
+    def _publish(self, name: str, text: str) -> None:
+        draft = self.folder / "draft"
+        draft.write_text(text, encoding="utf-8")
+        draft.chmod(0o666)
+        draft.rename(self.folder / name)
+
+
+def listen(keepers: Sequence[Keeper], timeout_s: float) -> None:
+    """Wait for news from any of the keepers, at most that long, and update their jobs."""
+    poll = select.poll()
+    for keeper in keepers:
+        poll.register(keeper, select.POLLIN)
+    readable = {descriptor for descriptor, _ in poll.poll(timeout_s * 1000)}
+    for keeper in keepers:
+        if keeper.fileno() in readable:
+            keeper.read_events()
+
+
+def package_folder(package: str) -> Path:
+    """Where one of our packages is installed, found without importing it."""
+    spec = find_spec(package)
+    assert spec and spec.origin
+    return Path(spec.origin).parent

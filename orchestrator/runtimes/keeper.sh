@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Runs jobs for the host inside a box, and ends them all when the host goes away, however it goes.
+# It is bash because the official server images promise nothing else.
+#
+# The host writes "start NAME" or "stop NAME" to the pipe `requests`; NAME.sh is the job.
+# The pipe `events` answers "keeper ready", "NAME STATUS" when a job exits, and "NAME stopped".
+box=$(dirname "$0")
+export PYTHONPATH="$box/code${PYTHONPATH:+:$PYTHONPATH}" PYTHONUNBUFFERED=1
+
+# Opened both ways first, so that a host that is already gone reads as the end of the requests.
+exec 5<>"$box/requests" 3<"$box/requests" 5>&- 4<>"$box/events"
+set -m # a process group per job: CARLA's launcher forwards no signals
+declare -A groups
+
+stop() {
+    local group=${groups[$1]} tries
+    unset "groups[$1]"
+    kill -KILL -- "-$group"
+    wait "$group"
+    # Ports and GPU memory are free only once the last of them is gone.
+    for ((tries = 0; tries < 500; tries++)); do
+        kill -0 -- "-$group" || break
+        sleep 0.01
+    done
+} 2>/dev/null
+trap 'for name in "${!groups[@]}"; do stop "$name"; done' EXIT
+
+echo "keeper ready" >&4
+while read -r verb name <&3; do
+    if [[ $verb == start ]]; then
+        {
+            bash "$box/$name.sh" </dev/null >>"$box/$name.log" 2>&1 4>&-
+            echo "$name $?" >&4
+        } 3<&- 2>/dev/null &
+        groups[$name]=$!
+    else
+        stop "$name"
+        echo "$name stopped" >&4
+    fi
+done

@@ -1,0 +1,123 @@
+"""Plain processes, in a network namespace of their own where the host allows one."""
+
+import contextlib
+import functools
+import os
+import shlex
+import signal
+import site
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from orchestrator.runtimes import netns
+from orchestrator.runtimes.description import Box, Pair
+from orchestrator.runtimes.keeper import SCRIPT, STOP_S
+from orchestrator.runtimes.scratch import Scratch, private_home
+from routekit.errors import InputError
+
+IN_PRIVATE_NETWORK = (sys.executable, "-IS", netns.__file__)
+
+
+@functools.cache
+def namespaces_allowed() -> bool:
+    return subprocess.run([*IN_PRIVATE_NETWORK, "true"], capture_output=True).returncode == 0
+
+
+@dataclass(frozen=True)
+class Processes:
+    shell: subprocess.Popen[bytes]
+    folder: Path
+    private_network: bool
+
+    def failure(self) -> str | None:
+        if self.shell.poll() is None:
+            return None
+        output = (self.folder / "boxes.log").read_text(errors="replace").strip()
+        return f"the slot's processes ended with status {self.shell.returncode}: {output[-500:]}"
+
+    def server_pids(self) -> set[int]:
+        for child in psutil.Process(self.shell.pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                if child.cmdline()[-1:] == [str(self.folder / "server" / SCRIPT)]:
+                    return {process.pid for process in child.children(recursive=True)}
+        return set()
+
+    def out_of_memory(self) -> bool:
+        return False
+
+
+class ProcessRuntime(Scratch):
+    def digests(self, pair: Pair) -> dict[str, str]:
+        return {}
+
+    @contextlib.contextmanager
+    def open(self, pair: Pair, folder: Path) -> Iterator[Processes]:
+        private = self._choose_network(pair)
+        server_env, client_env = self._environments(pair, folder)
+        # Values travel in the environment, where other users cannot read them as they can a command line.
+        env, lines = dict(os.environ), []
+        for role, box, variables in (
+            ("server", pair.server, server_env),
+            ("client", pair.client, client_env),
+        ):
+            env |= {f"BOX_{role}_{name}": value for name, value in variables.items()}
+            exports = "".join(f'export {name}="$BOX_{role}_{name}"; ' for name in variables)
+            command = shlex.join(self._keeper_command(box, folder / role))
+            workdir = shlex.quote(str(box.workdir or folder))
+            lines.append(
+                f"({exports}unset ${{!BOX_server_@}} ${{!BOX_client_@}}; cd {workdir} && exec {command}) &"
+            )
+        script = "\n".join([*lines, "wait -n; status=$?; kill $(jobs -p) 2>/dev/null; wait; exit $status"])
+        with (folder / "boxes.log").open("wb") as log:
+            shell = subprocess.Popen(
+                [*(IN_PRIVATE_NETWORK if private else ()), "bash", "-c", script],
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,  # Ctrl-C is ours to handle
+            )
+        try:
+            yield Processes(shell, folder, private)
+        finally:
+            if shell.poll() is None:
+                os.killpg(shell.pid, signal.SIGTERM)  # a keeper ends its jobs on the way out
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                shell.wait(STOP_S)
+
+    def _keeper_command(self, box: Box, folder: Path) -> list[str]:
+        return ["bash", str(folder / SCRIPT)]
+
+    def _environments(self, pair: Pair, folder: Path) -> tuple[dict[str, str], dict[str, str]]:
+        """The variables that the server's and the client's box get on top of the caller's."""
+        client = {
+            **private_home(folder / "client"),
+            # What the caller keeps under the real home stays in reach: user packages, model caches.
+            "PYTHONUSERBASE": site.getuserbase(),
+            "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
+            "BOX_PYTHON": pair.client.python or sys.executable,
+            **({"CUDA_VISIBLE_DEVICES": pair.client.gpu} if pair.client.gpu else {}),
+            **pair.client.env,
+        }
+        return {"BOX_PYTHON": sys.executable, "OPENBLAS_NUM_THREADS": "1", **pair.server.env}, client
+
+    def _choose_network(self, pair: Pair) -> bool:
+        """True for a private network. On the host's, only the stand-in keeps to loopback."""
+        if not pair.outbound and namespaces_allowed():
+            return True
+        if pair.real and not pair.host_ports:
+            cause = (
+                "`agent.network` needs the host's network"
+                if pair.outbound
+                else "this host forbids network namespaces"
+            )
+            raise InputError(
+                f"{cause}, so CARLA would listen on every interface, and it has no authentication. "
+                "Use `runtime: docker`, or set `host_ports: true` on a node that a firewall protects"
+            )
+        return False

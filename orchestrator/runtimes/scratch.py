@@ -1,0 +1,35 @@
+"""Slots' temporary folders. They are on the node's own disk, since pipes do not work across NFS."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from orchestrator.runtimes.description import Pair
+
+
+class Scratch:
+    def __init__(self, label: str) -> None:
+        self.label = label
+        self._prefix = f"carla-{label}-"
+
+    @contextmanager
+    def folder(self, pair: Pair) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory(
+            prefix=f"{self._prefix}{pair.engine}-", ignore_cleanup_errors=True
+        ) as name:
+            yield Path(name)
+
+    def clean(self) -> list[str]:
+        left = list(Path(tempfile.gettempdir()).glob(f"{self._prefix}*"))
+        for folder in left:
+            shutil.rmtree(folder, ignore_errors=True)
+        return [f"folder {folder}" for folder in left]
+
+
+def private_home(box_folder: Path) -> dict[str, str]:
+    """Variables that give a client a home of its own: the library caches map files there, without locks."""
+    home = box_folder / "home"
+    home.mkdir(exist_ok=True)
+    return {"HOME": str(home), "TMPDIR": str(home)}

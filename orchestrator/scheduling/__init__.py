@@ -1,0 +1,1 @@
+"""Getting episodes driven: slots, their supervision, and the queue that feeds them."""

@@ -1,0 +1,153 @@
+"""One route, once per engine: does the whole chain work, and how fast?"""
+
+import contextlib
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from orchestrator import gpus
+from orchestrator.config import Config
+from orchestrator.episodes import paired
+from orchestrator.run import new_folder, read_engine_routes, route_file, tasks_for
+from orchestrator.runner import open_runner
+from orchestrator.scheduling.capacity import remember_peak
+from orchestrator.sides import resolve_sides
+from orchestrator.study.attempts import History
+from orchestrator.study.folder import Study
+from routekit.attempt import AttemptResult
+from routekit.route_xml import read_routes
+
+DRIVE_S = 20.0
+Check = tuple[str, bool, str]
+
+
+def smoke_test(config: Config, route_id: str | None, full: bool, parent: Path) -> dict[str, Any]:
+    route_id = (
+        route_id
+        or next(iter(config.route_ids), None)
+        or read_routes(route_file(config, config.engine_names[0]))[0].id
+    )
+    # On real servers the engines take turns, so that the GPU memory seen is one slot's.
+    config = config.model_copy(update={"route_ids": [route_id], "slots": 1 if config.real else config.slots})
+    sides = resolve_sides(config)
+    routes = read_engine_routes(config, sides)
+    study = Study(new_folder("smoke", parent))
+    started = time.monotonic()
+    with (
+        open_runner(config, sides, study) as runner,
+        _gpu_memory_rise(bool(runner.scheduler.hardware["gpus"])) as rise,
+    ):
+        ready = runner.get_ready(routes)
+        tasks = tasks_for(ready.exam, sides, paired([(route_id, 0, 0)], list(sides)))
+        runner.drive([replace(task, stop_after_s=None if full else DRIVE_S) for task in tasks])
+    engines: dict[str, dict[str, Any]] = {
+        task.episode.side: {
+            "harness": sides[task.episode.side].harness,
+            "checks": [
+                {"name": name, "passed": passed, "detail": detail}
+                for name, passed, detail in _checks(
+                    ready.facts[task.episode.side], study.attempts.history(task.episode), full
+                )
+            ],
+        }
+        for task in tasks
+    }
+    passed = all(check["passed"] for engine in engines.values() for check in engine["checks"])
+    if passed and max(rise) > 0:
+        remember_peak(config, max(rise))
+    return {
+        "simulator": "standin" if ready.standin else "carla",
+        "route": route_id,
+        "passed": passed,
+        "engines": engines,
+        "peak_gpu_gb": round(max(rise), 1) or None,
+        "seconds": round(time.monotonic() - started, 1),
+        "folder": str(study.folder),
+    }
+
+
+def _checks(facts: dict[str, Any], history: History, full: bool) -> Iterator[Check]:
+    yield "imports", True, f"the agent and the {facts['client']} client"
+    yield "server", True, f"version {facts['server']}"
+    if not history.scored:
+        yield (
+            "drive",
+            False,
+            "; ".join(dict.fromkeys(result.reason for _, result in history.attempts if result)),
+        )
+        return
+    result = history.scored[1]
+    assert result.record
+    yield "world", True, f"loaded in {result.seconds.get('loading', 0):.1f} s"
+    yield "agent set-up", True, f"{result.seconds.get('agent_setup', 0):.1f} s"
+    yield (
+        "sensors",
+        True,
+        ", ".join(name.removeprefix("carla_") for name in result.sensors) or "none asked for",
+    )
+    yield "drive", not result.reason, result.reason or _pace(result)
+    scores, meta = result.record["scores"], result.record["meta"]
+    yield (
+        "progress",
+        True,
+        f"{scores['score_route'] * meta['route_length'] / 100:.0f} of {meta['route_length']:.0f} m",
+    )
+    if result.official_record:
+        yield (
+            "scorer",
+            not result.disagreements,
+            "; ".join(result.disagreements) or "equals the official record",
+        )
+    if full:
+        yield "score", True, f"DS {scores['score_composed']:.1f}, {result.record['status']}"
+    for remark in [*result.flags, *([f"took {history.failures + 1} attempts"] if history.failures else [])]:
+        yield "note", True, remark
+
+
+def _pace(result: AttemptResult) -> str:
+    assert result.record
+    agent_s, simulator_s = (result.seconds.get(phase, 0) for phase in ("agent", "simulator"))
+    simulated_s, ticks = result.record["meta"]["duration_game"], max(result.ticks, 1)
+    return (
+        f"{simulated_s:.1f} simulated s at {simulated_s / (agent_s + simulator_s):.3g}x real time "
+        f"(a tick: agent {1000 * agent_s / ticks:.1f} ms, simulator {1000 * simulator_s / ticks:.1f} ms)"
+    )
+
+
+def checklist(report: dict[str, Any]) -> str:
+    server = "stand-in" if report["simulator"] == "standin" else "CARLA"
+    lines = []
+    for name, engine in report["engines"].items():
+        lines.append(f"{name} ({server}, {engine['harness']}), route {report['route']}")
+        lines += [
+            f"  {'ok  ' if check['passed'] else 'FAIL'} {check['name']:<13} {check['detail']}"
+            for check in engine["checks"]
+        ]
+    if report["peak_gpu_gb"]:
+        lines.append(f"One slot used {report['peak_gpu_gb']} GB of GPU memory; `run` fits its slots to that.")
+    lines.append(
+        f"{'Passed' if report['passed'] else 'Failed'} in {report['seconds']} s. Logs: {report['folder']}"
+    )
+    return "\n".join(lines)
+
+
+@contextlib.contextmanager
+def _gpu_memory_rise(on_gpu: bool) -> Iterator[list[float]]:
+    """Yields a list that fills with how many GB more than at the start the fullest-grown card holds."""
+    rises, done = [0.0], threading.Event()
+    before = {card.uuid: card.free_gb for card in gpus.cards()} if on_gpu else {}
+
+    def sample() -> None:
+        while before and not done.wait(0.5):
+            rises.extend(before[card.uuid] - card.free_gb for card in gpus.cards())
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        yield rises
+    finally:
+        done.set()
+        sampler.join()

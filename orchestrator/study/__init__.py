@@ -1,0 +1,1 @@
+"""The study folder: the record of a study, and the only state that a run keeps."""

@@ -1,0 +1,137 @@
+"""The attempts at each episode, and who may make the next one.
+
+A harness works in `running/<name>/`, since it starts before it has an episode. A claim is a locked file that
+names that folder, so whoever next gets the lock can file what a dead owner left. Claims work between
+threads, processes and nodes alike.
+"""
+
+import contextlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from orchestrator.episodes import Episode
+from orchestrator.study.locks import is_locked, take_lock
+from routekit.attempt import AttemptResult
+from routekit.errors import InputError
+from routekit.files import write_json
+
+
+@dataclass(frozen=True)
+class History:
+    """An episode's attempts, oldest first. One that was interrupted has no result."""
+
+    attempts: list[tuple[Path, AttemptResult | None]]
+
+    @property
+    def scored(self) -> tuple[Path, AttemptResult] | None:
+        return next(
+            ((path, result) for path, result in self.attempts if result and result.outcome == "scored"), None
+        )
+
+    @property
+    def failures(self) -> int:
+        return sum(1 for _, result in self.attempts if result and result.outcome == "missing")
+
+    def is_settled(self, cap: int) -> bool:
+        return self.scored is not None or self.failures >= cap
+
+
+class Attempts:
+    def __init__(self, study: Path) -> None:
+        self.study = study
+        self._running = study / "running"
+        self._claims = study / "claims"
+
+    def folder(self, episode: Episode) -> Path:
+        return self.study / "episodes" / episode.path
+
+    def history(self, episode: Episode) -> History:
+        folder = self.folder(episode)
+        attempts: list[tuple[Path, AttemptResult | None]] = []
+        while (attempt := folder / f"attempt-{len(attempts) + 1}").is_dir():
+            attempts.append((attempt, _read_result(attempt)))
+        return History(attempts)
+
+    def new_workplace(self) -> Path:
+        folder = self._running / uuid.uuid4().hex[:12]
+        folder.mkdir(parents=True)
+        return folder
+
+    def claim(self, episode: Episode) -> "Claim | None":
+        """The sole right to attempt the episode, or None while someone else has it."""
+        self._claims.mkdir(exist_ok=True)
+        lock = take_lock(self._claim_file(episode, "lock"))
+        if lock is None:
+            return None
+        claim = Claim(self, episode, lock, self._claim_file(episode, "json"))
+        claim.file()
+        return claim
+
+    def is_claimed(self, episode: Episode) -> bool:
+        return is_locked(self._claim_file(episode, "lock"))
+
+    def _claim_file(self, episode: Episode, suffix: str) -> Path:
+        return self._claims / f"{'_'.join(episode.path.parts)}.{suffix}"
+
+    def under_way(self) -> Iterator[tuple[Episode, Path]]:
+        """Each episode that has a harness at work, or had one when its owner died, and that harness's folder."""
+        for note in sorted(self._claims.glob("*.json")):
+            with contextlib.suppress(FileNotFoundError):
+                episode, name = json.loads(note.read_bytes())
+                yield Episode(*episode), self._running / name
+
+    def recover(self) -> None:
+        """File what dead owners left, and drop the rest. Only for when nobody is at work."""
+        for episode, _ in list(self.under_way()):
+            if claim := self.claim(episode):
+                claim.release()
+        for folder in (self._running, self._claims):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+class Claim:
+    def __init__(self, attempts: Attempts, episode: Episode, lock: BinaryIO, note: Path) -> None:
+        self._attempts, self._episode, self._lock, self._note = attempts, episode, lock, note
+
+    def work_in(self, workplace: Path) -> None:
+        write_json(self._note, [self._episode, workplace.name], indent=None)
+
+    def file(self) -> None:
+        """Make the workplace, if there is one, the episode's next attempt."""
+        with contextlib.suppress(FileNotFoundError):
+            workplace = self._attempts.study / "running" / json.loads(self._note.read_bytes())[1]
+            if workplace.exists():
+                folder = self._attempts.folder(self._episode)
+                folder.mkdir(parents=True, exist_ok=True)
+                workplace.rename(
+                    folder / f"attempt-{len(self._attempts.history(self._episode).attempts) + 1}"
+                )
+                _flush_folder(folder)
+            self._note.unlink()
+
+    def release(self) -> None:
+        self.file()
+        self._lock.close()
+
+
+def _flush_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _read_result(attempt: Path) -> AttemptResult | None:
+    try:
+        return AttemptResult.read(attempt)
+    except (ValueError, TypeError) as error:
+        raise InputError(
+            f"{attempt / 'result.json'}: damaged ({error}); delete this file to drive the episode again"
+        ) from error

@@ -1,0 +1,117 @@
+"""A study on disk: its manifest, and the lock that gives it one writer."""
+
+import contextlib
+import hashlib
+import json
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from orchestrator.comparison import RouteInfo
+from orchestrator.episodes import Episode, paired
+from orchestrator.study.attempts import Attempts
+from orchestrator.study.locks import is_locked, take_lock
+from routekit.errors import InputError
+from routekit.files import write_atomically
+
+FORMAT = 1
+MANIFEST = "study.json"
+LOCK = ".lock"
+
+
+class SideRecord(BaseModel):
+    name: str
+    harness: str
+    facts: dict[str, Any]
+
+
+class Manifest(BaseModel):
+    """All that is needed to resume, report or re-score a study, apart from its attempts."""
+
+    format: int = FORMAT
+    simulator: Literal["standin", "carla"]
+    rules: str
+    identity: dict[str, Any]  # what must not change between the study's episodes
+    config: dict[str, Any]  # as resolved, without secrets
+    settings: dict[str, Any]  # the part of that which belongs in a report
+    sides: list[SideRecord]
+    routes: list[RouteInfo]
+    drives: list[tuple[str, int, int]]  # route, seed and repeat; each side drives each
+    maps: dict[str, str]  # town to its OpenDRIVE file, within the study
+    notes: list[str]
+
+    @property
+    def episodes(self) -> list[Episode]:
+        return paired(self.drives, [side.name for side in self.sides])
+
+
+class Study:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.expanduser().resolve()
+        self.attempts = Attempts(self.folder)
+        self.label = hashlib.sha256(bytes(self.folder)).hexdigest()[
+            :10
+        ]  # marks its containers and scratch folders
+
+    @property
+    def exists(self) -> bool:
+        return (self.folder / MANIFEST).exists()
+
+    def manifest(self) -> Manifest:
+        path = self.folder / MANIFEST
+        try:
+            data = json.loads(path.read_bytes())
+            if data["format"] > FORMAT:
+                raise InputError(f"{path}: a later release wrote this study; upgrade carla-orchestrator")
+            return Manifest.model_validate(data)
+        except OSError as error:
+            raise InputError(
+                f"{self.folder}: not a study, as it has no {MANIFEST}; give a run's --out folder"
+            ) from error
+        except (ValueError, ValidationError, KeyError, TypeError) as error:
+            raise InputError(f"{path}: damaged, or not a study's manifest; restore it from a copy") from error
+
+    def save(self, manifest: Manifest) -> None:
+        write_atomically(self.folder / MANIFEST, manifest.model_dump_json(indent=1))
+
+    @property
+    def is_running(self) -> bool:
+        return is_locked(self.folder / LOCK)
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the study's only writer. A new folder that never became a study is removed again."""
+        is_new = not self.folder.exists()
+        try:
+            if not is_new and not self.exists:
+                self._require_empty()
+            self.folder.mkdir(parents=True, exist_ok=True)
+            lock = take_lock(self.folder / LOCK)
+        except OSError as error:
+            raise InputError(
+                f"{self.folder}: cannot hold a study ({error.strerror}); choose another --out"
+            ) from error
+        if lock is None:
+            raise InputError(
+                f"{self.folder}: another orchestrator is running this study; see `orchestrator status`"
+            )
+        with lock:
+            try:
+                yield
+            finally:
+                if is_new and [path.name for path in self.folder.iterdir()] == [LOCK]:
+                    shutil.rmtree(self.folder)
+
+    def _require_empty(self) -> None:
+        """But for what a run leaves that ended before its first episode."""
+        names = {path.name for path in self.folder.iterdir()}
+        ours = (
+            {"running", "launches", "maps", "mapping.json", "registration.json"} if LOCK in names else set()
+        )
+        if any(not name.startswith(".") for name in names - ours):
+            raise InputError(
+                f"{self.folder}: holds other files and is not a study; choose a new or empty folder"
+            )

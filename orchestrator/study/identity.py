@@ -1,0 +1,81 @@
+"""What must stay the same for episodes to belong in one table."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from orchestrator.config import Config
+from orchestrator.secrets import is_secret
+from orchestrator.sides import Side, agent_config_paths
+from routekit.errors import InputError
+
+ABSENT = "absent"
+
+
+def settings_identity(config: Config, sides: Mapping[str, Side]) -> dict[str, Any]:
+    """The part that the config and its files decide. Where things lie, and how many slots run, is free."""
+    setup = next(iter(sides.values())).setup
+    agent = config.agent
+    identity = {
+        "engines": list(sides),
+        "agent": Path(agent.file).name,
+        "agent.config": agent.config,
+        "agent.profile": agent.profile,
+        "agent.track": agent.track,
+        **{f"agent.env.{name}": value for name, value in agent.env.items() if not is_secret(name, value)},
+        **{
+            f"the file {file.name}": _file_hash(file)
+            for path in agent_config_paths(agent)
+            for file in _files(path)
+        },
+        "traffic": setup.traffic,
+        "rules": setup.rules,
+        **{f"limits.{name}": value for name, value in asdict(setup.limits).items()},
+        "rendering": config.rendering,
+        "simulator": "carla" if config.real else "standin",
+    }
+    for name, side in sides.items():
+        identity[f"{name} harness"] = side.harness
+        identity[f"{name} server_args"] = config.engines[side.engine].server_args
+        identity[f"{name} vehicles"] = [side.profile.ego, *side.profile.traffic]
+    return identity
+
+
+def refuse_changes(study: Path, before: Mapping[str, Any], now: Mapping[str, Any], *, whole: bool) -> None:
+    """With `whole`, an entry that has gone is a change too."""
+    keys = {**before, **now} if whole else now
+    changes = [
+        f"  {key}: was {_short(before.get(key, ABSENT))}, is now {_short(now.get(key, ABSENT))}"
+        for key in keys
+        if before.get(key, ABSENT) != now.get(key, ABSENT)
+    ]
+    if changes:
+        shown = "\n".join(changes[:10] + ([f"  and {len(changes) - 10} more"] if len(changes) > 10 else []))
+        raise InputError(
+            f"{study}: cannot be resumed, because its episodes would not be comparable:\n{shown}\n"
+            "Undo that to resume, or give another --out to start a new study."
+        )
+
+
+def text_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _files(path: Path) -> list[Path]:
+    """A folder of weights counts by the files directly in it; agents write their logs further down."""
+    return sorted(file for file in path.iterdir() if file.is_file()) if path.is_dir() else [path]
+
+
+def _file_hash(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def _short(value: Any) -> str:
+    text = str(value)
+    return text[:12] if len(text) == 64 and " " not in text else text[:80] or '""'

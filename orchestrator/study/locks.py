@@ -1,0 +1,29 @@
+"""Locks that die with their owner, hold across NFS, and can be looked at without being taken."""
+
+import fcntl
+import struct
+from pathlib import Path
+from typing import BinaryIO
+
+# Open-file-description locks: unlike lockf they tell threads apart, and unlike flock they can be queried.
+_WHOLE_FILE = struct.pack("hhqqi4x", fcntl.F_WRLCK, 0, 0, 0, 0)
+
+
+def take_lock(path: Path) -> BinaryIO | None:
+    """The open file that holds the lock until it is closed, or None if someone else has it."""
+    file = path.open("ab")
+    try:
+        fcntl.fcntl(file, fcntl.F_OFD_SETLK, _WHOLE_FILE)
+    except BlockingIOError:
+        file.close()
+        return None
+    return file
+
+
+def is_locked(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            answer = fcntl.fcntl(file, fcntl.F_OFD_GETLK, _WHOLE_FILE)
+    except FileNotFoundError:
+        return False
+    return bool(struct.unpack_from("h", answer)[0] != fcntl.F_UNLCK)

@@ -1,0 +1,60 @@
+"""A finished study under other rules, from its traces alone."""
+
+import functools
+import os
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from orchestrator.comparison import Comparison, Side
+from orchestrator.study.folder import Study
+from orchestrator.study.results import read_comparison
+from routekit.errors import InputError
+from routekit.limits import Limits
+from routekit.results import Record
+from routekit.rules import RULES
+from routekit.scorer import rescore
+
+
+def rescored(study: Study, rules: str) -> Comparison:
+    """A limit that the study set for itself stays; the others follow the new rules."""
+    rules = rules.strip().lower()
+    if rules not in RULES:
+        raise InputError(f"--rules {rules}: should be one of {', '.join(RULES)}")
+    comparison = read_comparison(study)
+    defaults = asdict(RULES[comparison.rules].limits)
+    own = {name: value for name, value in comparison.settings["limits"].items() if value != defaults[name]}
+    limits = replace(RULES[rules].limits, **own)
+    folders = [run.folder for side in comparison.sides for run in side.runs if run.folder]
+    with ProcessPoolExecutor(min(len(os.sched_getaffinity(0)), 1 + len(folders) // 20)) as pool:
+        records = dict(
+            zip(
+                folders,
+                pool.map(functools.partial(_record, rules, limits), folders, chunksize=8),
+                strict=True,
+            )
+        )
+
+    def judged(side: Side) -> Side:
+        runs = [
+            replace(
+                run,
+                record=records[run.folder] if run.folder else None,
+                failures=[replace(failure, score_so_far=None) for failure in run.failures],
+            )
+            for run in side.runs
+        ]
+        return replace(side, runs=runs, earlier={})
+
+    return replace(
+        comparison,
+        rules=rules,
+        baseline=judged(comparison.baseline),
+        candidate=comparison.candidate and judged(comparison.candidate),
+        settings={**comparison.settings, "limits": asdict(limits)},
+        notes=[*comparison.notes, f"Driven under {comparison.rules}, and re-scored from the traces."],
+    )
+
+
+def _record(rules: str, limits: Limits, folder: Path) -> Record:
+    return rescore(folder, RULES[rules], limits)

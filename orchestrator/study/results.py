@@ -1,0 +1,63 @@
+"""A study's attempts as the analysis takes them, and as the leaderboard would have written them."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from orchestrator.comparison import Comparison, FailedAttempt, Run, Side
+from orchestrator.episodes import Episode
+from orchestrator.study.attempts import History
+from orchestrator.study.folder import Study
+from routekit.files import write_json
+from routekit.results import results_json
+
+
+def read_comparison(study: Study) -> Comparison:
+    manifest = study.manifest()
+    runs: dict[str, list[Run]] = defaultdict(list)
+    facts: dict[str, dict[str, Any]] = {}
+    for episode in manifest.episodes:
+        history = study.attempts.history(episode)
+        runs[episode.side].append(_run(episode, history))
+        if history.scored and episode.side not in facts:
+            facts[episode.side] = {**history.scored[1].facts, "sensors": history.scored[1].sensors}
+    baseline, *others = (
+        Side(side.name, runs[side.name], side.harness, {**facts.get(side.name, {}), **side.facts})
+        for side in manifest.sides
+    )
+    return Comparison(
+        simulator=manifest.simulator,
+        rules=manifest.rules,
+        routes=manifest.routes,
+        baseline=baseline,
+        candidate=others[0] if others else None,
+        settings=manifest.settings,
+        maps={town: study.folder / path for town, path in manifest.maps.items()},
+        notes=manifest.notes,
+    )
+
+
+def _run(episode: Episode, history: History) -> Run:
+    failures = [
+        FailedAttempt(result.reason, folder, result.score_so_far)
+        for folder, result in history.attempts
+        if result and result.outcome == "missing"
+    ]
+    key = (episode.route_id, episode.seed, episode.repeat)
+    if not history.scored:
+        return Run(*key, None, failures)
+    folder, result = history.scored
+    flags = [*result.flags, *([f"the agent crashed: {result.reason}"] if result.reason else [])]
+    return Run(*key, result.record, failures, folder, result.disagreements, flags, result.slot_s)
+
+
+def write_leaderboard_files(comparison: Comparison, folder: Path) -> None:
+    """A results file for each side and round: `results/ue4/seed-0.json`. A missing episode has no record."""
+    for side in filter(None, (comparison.baseline, comparison.candidate)):
+        rounds: dict[str, list[Run]] = defaultdict(list)
+        for run in side.runs:
+            rounds[Episode(side.name, run.route_id, run.seed, run.repeat).run_name].append(run)
+        for name, runs in rounds.items():
+            records = [run.record for run in runs if run.record]
+            content = results_json(records, side.facts.get("sensors", []), len(runs))
+            write_json(folder / "results" / side.name / f"{name}.json", content, indent=4)
