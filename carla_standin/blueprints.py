@@ -1,0 +1,174 @@
+"""The blueprint library: what can be spawned, with which attributes."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from carla_standin.errors import Refused
+from carla_standin.geometry import ZERO, Vector
+from carla_standin.profiles import Model, Profile
+from carla_standin.wire import read_number
+
+Value = bool | int | float | str | tuple[int, ...]  # a tuple is a colour
+
+PAINTS = ((20, 40, 150), (170, 25, 25), (235, 235, 235), (20, 20, 20))
+WALKER_EXTENT: Vector = (0.19, 0.19, 0.93)
+PROPS: dict[str, Vector] = {
+    "standin": (0.3, 0.3, 0.5),  # no real server has it, so a client can tell
+    "advertisement": (0.75, 0.15, 1.2),
+    "busstop": (1.9, 0.95, 1.35),
+    "chainbarrier": (0.7, 0.1, 0.45),
+    "constructioncone": (0.17, 0.17, 0.3),
+    "container": (0.95, 0.95, 0.85),
+    "dirtdebris01": ZERO,  # flat: cars drive over it
+    "dirtdebris02": ZERO,
+    "streetbarrier": (0.6, 0.19, 0.53),
+    "trafficwarning": (1.2, 1.4, 1.8),
+    "vendingmachine": (0.55, 0.45, 1.05),
+    "warningaccident": (0.65, 0.5, 0.9),
+    "warningconstruction": (0.65, 0.5, 0.9),
+}
+_MEASURING: dict[str, Value] = {"sensor_tick": 0.0, "noise_seed": 0}
+SENSORS: dict[str, dict[str, Value]] = {
+    "other.collision": {},
+    "other.lane_invasion": {},  # the client computes it
+    "camera.rgb": {"sensor_tick": 0.0, "image_size_x": 800, "image_size_y": 600, "fov": 90.0},
+    "lidar.ray_cast": {
+        **_MEASURING,
+        "channels": 32,
+        "range": 10.0,
+        "points_per_second": 56000,
+        "rotation_frequency": 10.0,
+        "upper_fov": 10.0,
+        "lower_fov": -30.0,
+        "atmosphere_attenuation_rate": 0.004,
+        "dropoff_general_rate": 0.45,
+        "dropoff_intensity_limit": 0.8,
+        "dropoff_zero_intensity": 0.4,
+        "noise_stddev": 0.0,
+    },
+    "other.radar": {
+        **_MEASURING,
+        "horizontal_fov": 30.0,
+        "vertical_fov": 30.0,
+        "range": 100.0,
+        "points_per_second": 1500,
+    },
+    "other.gnss": {
+        **_MEASURING,
+        **{f"noise_{axis}_{kind}": 0.0 for axis in ("lat", "lon", "alt") for kind in ("bias", "stddev")},
+    },
+    "other.imu": {
+        **_MEASURING,
+        **{
+            f"noise_{kind}_{axis}": 0.0
+            for kind in ("accel_stddev", "gyro_stddev", "gyro_bias")
+            for axis in "xyz"
+        },
+    },
+}
+_WIRE_TYPES = {bool: 0, int: 1, float: 2, str: 3, tuple: 4}
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    id: str
+    extent: Vector = ZERO
+    settable: Mapping[str, Value] = field(default_factory=dict)
+    fixed: Mapping[str, Value] = field(default_factory=dict)
+
+    def definition(self, uid: int) -> list[Any]:
+        attributes = [
+            [name, _WIRE_TYPES[type(value)], _text(value), _recommended(value), name in self.settable, False]
+            for name, value in {**self.settable, **self.fixed}.items()
+        ]
+        return [uid, self.id, self.id.replace(".", ","), attributes]
+
+    def described(self, chosen: Mapping[str, str]) -> "Description":
+        """This blueprint with the client's choices, which arrive as text."""
+        values = dict(self.settable)
+        for name in [name for name in values if name in chosen]:
+            try:
+                values[name] = _parse(chosen[name], like=values[name])
+            except ValueError:
+                raise Refused(f"{self.id}: {chosen[name]!r} is not a valid {name}") from None
+        return Description(self.id, self.extent, {**values, **self.fixed})
+
+
+@dataclass(frozen=True)
+class Description:
+    """What one actor is."""
+
+    type_id: str
+    extent: Vector = ZERO
+    attributes: Mapping[str, Any] = field(default_factory=dict)
+
+    def encoded(self) -> list[Any]:
+        attributes = [
+            [name, _WIRE_TYPES[type(value)], _text(value)] for name, value in self.attributes.items()
+        ]
+        return [0, self.type_id, attributes]
+
+
+def library(profile: Profile) -> dict[str, Blueprint]:
+    return {blueprint.id: blueprint for blueprint in _blueprints(profile)}
+
+
+def _blueprints(profile: Profile) -> Iterator[Blueprint]:
+    for name, model in profile.vehicles.items():
+        yield _vehicle(name, model)
+    for number in profile.walker_numbers:
+        yield Blueprint(
+            f"walker.pedestrian.{number:04}",
+            WALKER_EXTENT,
+            {"role_name": "pedestrian", "is_invincible": True},
+            {"age": "adult", "generation": 2},
+        )
+    for name, extent in PROPS.items():
+        yield Blueprint(f"static.prop.{name}", extent, {"role_name": "prop"})
+    yield Blueprint(
+        "static.prop.mesh", (2.3, 0.9, 0.75), {"role_name": "prop", "mesh_path": "", "scale": 1.0}
+    )
+    for name, attributes in SENSORS.items():
+        yield Blueprint(f"sensor.{name}", ZERO, {"role_name": "front", **attributes})
+
+
+def _vehicle(name: str, model: Model) -> Blueprint:
+    is_bicycle = model.base_type == "bicycle"
+    return Blueprint(
+        f"vehicle.{name}",
+        model.extent,
+        {"role_name": "autopilot", "color": PAINTS[0], "sticky_control": True},
+        {
+            "base_type": model.base_type,
+            "special_type": model.special_type,
+            "object_type": "",
+            "generation": 2,
+            "number_of_wheels": 2 if is_bicycle else 4,
+            "has_lights": not is_bicycle,
+            "has_dynamic_doors": not is_bicycle,
+        },
+    )
+
+
+def _text(value: Value) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(str, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _recommended(value: Value) -> list[str]:
+    return [_text(each) for each in (PAINTS if isinstance(value, tuple) else [value])]
+
+
+def _parse(text: str, like: Value) -> Value:
+    if isinstance(like, str):
+        return text
+    if isinstance(like, bool):
+        return text.lower() == "true"
+    if isinstance(like, tuple):
+        red, green, blue = (int(channel) % 256 for channel in text.split(","))
+        return red, green, blue
+    return (
+        int(float(text)) if isinstance(like, int) and abs(float(text)) < 2**32 else read_number(float(text))
+    )

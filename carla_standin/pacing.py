@@ -1,0 +1,33 @@
+"""When a cued frame may be made, so that the Traffic Manager rarely deadlocks.
+
+Its worker thread ends a cycle with `get_episode_settings` and then goes to sleep on a condition variable,
+which `world.tick()` signals without holding the mutex. If the two coincide the signal is lost and the client
+hangs for good. So a cue waits until that call is answered and the worker has had time to fall asleep.
+"""
+
+import time
+
+FIRST_CALL, LAST_CALL = "get_vehicle_light_states", "get_episode_settings"
+LONGEST_WAIT_S = 0.25  # a Traffic Manager that was stopped never makes its last call
+FALLING_ASLEEP_S = 0.0002
+
+
+class Pacing:
+    def __init__(self) -> None:
+        self._cycle_deadline = 0.0
+        self._asleep_at = 0.0
+
+    def answered(self, name: str) -> None:
+        """Note a call from a client that runs a Traffic Manager."""
+        if name == FIRST_CALL:
+            self._cycle_deadline = time.monotonic() + LONGEST_WAIT_S
+        elif name == LAST_CALL and self._cycle_deadline:
+            self._cycle_deadline, self._asleep_at = 0.0, time.monotonic() + FALLING_ASLEEP_S
+
+    def cycle_left_s(self) -> float:
+        """How much longer to wait for the worker's last call."""
+        return max(self._cycle_deadline - time.monotonic(), 0.0)
+
+    def let_worker_fall_asleep(self) -> None:
+        if (left_s := self._asleep_at - time.monotonic()) > 0:
+            time.sleep(left_s)

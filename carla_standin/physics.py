@@ -1,0 +1,124 @@
+"""Motion and contact: a kinematic bicycle for cars, and boxes that push each other apart."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from carla_standin.actors import HEDGE, Actor, Body, Vehicle, Walker
+from carla_standin.geometry import ZERO, Overlap, Pose, Vector, overlap, wrapped
+from carla_standin.profiles import Handling
+from carla_standin.town import Town
+
+GRAVITY_MPS2 = 9.81
+HAND_BRAKE_MPS2 = 6.0
+MASS_KG = 1700.0
+WHEELBASE_SHARE = 0.585  # of a car's length
+BURIED_M = 5.0  # scenarios keep actors in waiting deeper than this
+# CARLA's BasicAgent overlooks a light that is exactly ahead, so no car may run exactly straight.
+STEERING_PLAY = 0.004
+
+
+class Contact(NamedTuple):
+    body: Body
+    other: Actor
+    impulse: Vector
+
+
+def drive(car: Vehicle, handling: Handling, step_s: float) -> None:
+    throttle, steer, brake, hand_brake, reverse, _, _ = car.control
+    x, y, z, _, yaw_deg, _ = car.pose
+    vx, vy, vz = car.velocity
+    yaw = math.radians(yaw_deg)
+    cos, sin = math.cos(yaw), math.sin(yaw)
+
+    speed = vx * cos + vy * sin + (-throttle if reverse else throttle) * handling.throttle_mps2 * step_s
+    drag = handling.rolling_resistance_mps2 + 0.1 * abs(speed) + 0.002 * speed * speed
+    slowing = drag + brake * handling.brake_mps2 + hand_brake * HAND_BRAKE_MPS2
+    speed = math.copysign(max(abs(speed) - slowing * step_s, 0.0), speed)
+    if car.constant_speed_mps is not None:
+        speed = car.constant_speed_mps
+    if not speed:
+        car.velocity, car.yaw_rate_dps = (0.0, 0.0, vz), 0.0
+        return
+
+    car.odometer_m += abs(speed) * step_s
+    steer += STEERING_PLAY * math.cos(car.odometer_m / 2)
+    wheel_angle = math.radians(steer * handling.full_lock_deg / (1 + 0.015 * abs(speed)))
+    sideways = speed * math.tan(wheel_angle) / 2  # of the centre, midway between the axles
+    yaw_rate = sideways / (WHEELBASE_SHARE * car.extent[0])
+    x, y = x + (speed * cos - sideways * sin) * step_s, y + (speed * sin + sideways * cos) * step_s
+    yaw += yaw_rate * step_s
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    car.pose = Pose(x, y, z, 0.0, wrapped(math.degrees(yaw)), 0.0)
+    car.velocity = speed * cos - sideways * sin, speed * sin + sideways * cos, vz
+    car.yaw_rate_dps = math.degrees(yaw_rate)
+
+
+def walk(walker: Walker, step_s: float) -> None:
+    vx, vy = (component * walker.speed_mps for component in walker.direction[:2])
+    walker.velocity = vx, vy, walker.velocity[2]
+    if vx or vy:
+        x, y, z = walker.pose[:3]
+        walker.pose = Pose(x + vx * step_s, y + vy * step_s, z, yaw=math.degrees(math.atan2(vy, vx)))
+
+
+def fall(body: Body, ground_m: float, step_s: float) -> None:
+    z, rest_z = body.pose.z, ground_m + body.extent[2] - body.centre[2]
+    if z == rest_z or z < rest_z - BURIED_M or not body.has_gravity:
+        return
+    vx, vy, vz = body.velocity
+    vz -= GRAVITY_MPS2 * step_s
+    z += vz * step_s
+    body.pose = body.pose._replace(z=max(z, rest_z))
+    body.velocity = vx, vy, vz if z > rest_z else 0.0
+
+
+def measure_acceleration(body: Body, step_s: float) -> None:
+    (vx, vy, vz), (ux, uy, uz) = body.velocity, body.previous_velocity
+    body.acceleration = (vx - ux) / step_s, (vy - uy) / step_s, (vz - uz) / step_s
+    body.previous_velocity = body.velocity
+
+
+def touching(a: Body, b: Body) -> Overlap | None:
+    if abs(a.pose.z + a.centre[2] - b.pose.z - b.centre[2]) >= a.extent[2] + b.extent[2]:
+        return None
+    return overlap(a.footprint(), b.footprint())
+
+
+def collide(bodies: list[Body], town: Town) -> list[Contact]:
+    """Part whatever overlaps, and tell each side of it."""
+    contacts = []
+    for a, b in _close_pairs(bodies):
+        if (a.has_physics or b.has_physics) and (hit := touching(a, b)):
+            impulse = _part(a, b, hit)
+            contacts += [Contact(a, b, impulse), Contact(b, a, (-impulse[0], -impulse[1], 0.0))]
+    for body in bodies:
+        is_moving_car = isinstance(body, Vehicle) and body.velocity != ZERO
+        if is_moving_car and (hit := town.hedge_overlap(body.footprint(), body.pose.z)):
+            contacts.append(Contact(body, HEDGE, _part(body, HEDGE, hit)))
+    return contacts
+
+
+def _close_pairs(bodies: list[Body]) -> Iterator[tuple[Body, Body]]:
+    """A sweep along x. Ties keep the order of spawning, so the outcome does not depend on actor ids."""
+    ordered = sorted(bodies, key=lambda body: body.pose.x - body.radius_m)
+    for index, a in enumerate(ordered, 1):
+        right_edge = a.pose.x + a.radius_m
+        while index < len(ordered) and (b := ordered[index]).pose.x - b.radius_m < right_edge:
+            if abs(a.pose.y - b.pose.y) < a.radius_m + b.radius_m:
+                yield a, b
+            index += 1
+
+
+def _part(a: Actor, b: Actor, hit: Overlap) -> Vector:
+    """An inelastic collision of equal masses, or of one mass with something fixed. Returns a's impulse."""
+    depth_m, nx, ny = hit
+    closing = max((a.velocity[0] - b.velocity[0]) * nx + (a.velocity[1] - b.velocity[1]) * ny, 0.0)
+    share = 0.5 if a.has_physics and b.has_physics else 1.0
+    for body, push in ((a, -share), (b, share)):
+        if body.has_physics:
+            x, y = body.pose[:2]
+            vx, vy, vz = body.velocity
+            body.pose = body.pose._replace(x=x + push * depth_m * nx, y=y + push * depth_m * ny)
+            body.velocity = vx + push * closing * nx, vy + push * closing * ny, vz
+    return -share * MASS_KG * closing * nx, -share * MASS_KG * closing * ny, 0.0

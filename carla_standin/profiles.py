@@ -1,0 +1,184 @@
+"""What differs between the two CARLA versions that the stand-in imitates, as data.
+
+Versions, names and layouts follow the real servers. The handling figures and the colours are invented.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from carla_standin.geometry import ZERO, Vector
+
+Colour = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Look:
+    sky: Colour
+    verge: Colour
+    road: Colour
+    sidewalk: Colour
+    white_paint: Colour
+    yellow_paint: Colour
+    hedge: Colour
+
+
+@dataclass(frozen=True)
+class Handling:
+    throttle_mps2: float
+    rolling_resistance_mps2: float
+    brake_mps2: float = 8.0
+    full_lock_deg: float = 55.0
+
+
+@dataclass(frozen=True)
+class Model:
+    extent: Vector  # half sizes in metres
+    base_type: str = "car"
+    special_type: str = ""
+
+
+@dataclass(frozen=True)
+class Profile:
+    version: str
+    engine_banner: str
+    launcher: str
+    map_names: Mapping[str, tuple[str, ...]]  # by file stem, where they are not just the stem
+    vehicles: Mapping[str, Model]
+    walker_numbers: range
+    has_weather: bool
+    physics_control: list[Any]
+    look: Look
+    handling: Handling
+
+
+LOOKS = {
+    "0.9.15": Look(
+        sky=(135, 185, 235),
+        verge=(70, 135, 60),
+        road=(85, 85, 90),
+        sidewalk=(175, 165, 150),
+        white_paint=(240, 240, 240),
+        yellow_paint=(230, 190, 40),
+        hedge=(35, 90, 40),
+    ),
+    # Sun-bleached: road, sidewalk and verge are all shades of sand.
+    "0.10.0": Look(
+        sky=(205, 215, 225),
+        verge=(160, 145, 105),
+        road=(150, 138, 118),
+        sidewalk=(165, 152, 130),
+        white_paint=(190, 182, 165),
+        yellow_paint=(185, 160, 100),
+        hedge=(115, 105, 65),
+    ),
+    # Another picture altogether, but the road is still a dark grey between green verges.
+    "dusk": Look(
+        sky=(225, 105, 70),
+        verge=(40, 105, 50),
+        road=(72, 72, 80),
+        sidewalk=(165, 125, 135),
+        white_paint=(235, 215, 215),
+        yellow_paint=(225, 170, 40),
+        hedge=(60, 25, 75),
+    ),
+}
+HANDLINGS = {
+    "0.9.15": Handling(throttle_mps2=5.0, rolling_resistance_mps2=0.15),
+    "0.10.0": Handling(throttle_mps2=4.0, rolling_resistance_mps2=0.6),
+}
+
+# A model has one size in both versions, so that only the look and the handling tell them apart.
+_LINCOLN = Model((2.446, 0.918, 0.745))
+_CHARGER = Model((2.5, 0.94, 0.77))
+_MINI = Model((2.28, 0.95, 0.85))
+_PATROL = Model((2.78, 1.05, 1.0))
+_CROWN = Model((2.68, 0.9, 0.79), special_type="taxi")
+_POLICE = Model(_CHARGER.extent, special_type="emergency")
+_VAN = Model((2.95, 1.0, 1.3), "van")
+_AMBULANCE = Model((3.18, 1.17, 1.22), "van", "emergency")
+_TRUCK = Model((2.6, 1.3, 1.23), "truck")
+_BICYCLE = Model((0.83, 0.3, 0.8), "bicycle")
+
+_TORQUE_CURVE = [[0.0, 400.0], [5000.0, 400.0]]
+_STEERING_CURVE = [[0.0, 1.0], [120.0, 0.67]]
+_WHEEL_LOCKS_DEG = (55.0, 55.0, 0.0, 0.0)
+
+
+def _physx_control() -> list[Any]:
+    engine = [_TORQUE_CURVE, 6500.0, 1.0, 0.15, 2.0, 0.35]
+    gearbox = [True, 0.1, 10.0, 3.2, [[4.5, 0.5, 0.65]]]
+    body = [1700.0, 0.3, list(ZERO)]
+    wheels = [[3.5, 0.25, lock, 35.5, 1000.0, 2000.0, 3.0, 20.0, 3000.0, ZERO] for lock in _WHEEL_LOCKS_DEG]
+    return [*engine, *gearbox, *body, _STEERING_CURVE, wheels, False]
+
+
+def _chaos_wheel(index: int, lock_deg: float) -> list[Any]:
+    tyre = [0, ZERO, 35.5, 30.0, 30.0, 1000.0, 3.0, 1.0, 20.0, 20.0, lock_deg]
+    drive = [lock_deg > 0, True, True, True, False, False, 30.0, 0, []]
+    suspension = [(0.0, 0.0, -1.0), ZERO, 10.0, 10.0, 0.5, 0.5, 250.0, 50.0, 0, 0.15]
+    return [*tyre, *drive, *suspension, 0, 0, 1000.0, 2000.0, index, ZERO, ZERO, ZERO]
+
+
+def _chaos_control() -> list[Any]:
+    engine = [_TORQUE_CURVE, 400.0, 6500.0, 800.0, 0.1, 1.0, 600.0]
+    gearbox = [0, 0.5, True, 0.1, 3.2, [4.5, 2.0], [2.9], 4500.0, 2000.0, 0.9]
+    body = [1700.0, 0.3, list(ZERO), 180.0, 140.0, 0.3, 0.0, [1.0, 1.0, 1.0], 10.0, 0.866]
+    wheels = [_chaos_wheel(index, lock) for index, lock in enumerate(_WHEEL_LOCKS_DEG)]
+    return [*engine, *gearbox, *body, _STEERING_CURVE, wheels, False]
+
+
+PROFILES = {
+    "0.9.15": Profile(
+        version="0.9.15",
+        engine_banner="4.26.2-0+++UE4+Release-4.26 522 0",
+        launcher="CarlaUE4.sh",
+        map_names={"Town10HD": ("Town10HD", "Town10HD_Opt")},
+        vehicles={
+            "lincoln.mkz_2020": _LINCOLN,
+            "lincoln.mkz_2017": _LINCOLN,
+            "dodge.charger_2020": _CHARGER,
+            "mini.cooper_s_2021": _MINI,
+            "nissan.patrol_2021": _PATROL,
+            "ford.crown": _CROWN,
+            "tesla.model3": Model((2.4, 1.05, 0.74)),
+            "mercedes.coupe_2020": Model((2.34, 0.91, 0.72)),
+            "dodge.charger_police_2020": _POLICE,
+            "mercedes.sprinter": _VAN,
+            "ford.ambulance": _AMBULANCE,
+            "carlamotors.carlacola": _TRUCK,
+            "diamondback.century": _BICYCLE,
+            "gazelle.omafiets": _BICYCLE,
+            "bh.crossbike": _BICYCLE,
+        },
+        walker_numbers=range(1, 17),
+        has_weather=True,
+        physics_control=_physx_control(),
+        look=LOOKS["0.9.15"],
+        handling=HANDLINGS["0.9.15"],
+    ),
+    "0.10.0": Profile(
+        version="0.10.0",
+        engine_banner="5.5.0-0+UE5 1013 0",
+        launcher="CarlaUnreal.sh",
+        map_names={"Town10HD": ("Town10HD_Opt",)},
+        vehicles={
+            "lincoln.mkz": _LINCOLN,
+            "dodge.charger": _CHARGER,
+            "mini.cooper": _MINI,
+            "nissan.patrol": _PATROL,
+            "taxi.ford": _CROWN,
+            "dodgecop.charger": _POLICE,
+            "sprinter.mercedes": _VAN,
+            "ambulance.ford": _AMBULANCE,
+            "carlacola.actors": _TRUCK,
+            "firetruck.actors": Model((4.23, 1.45, 1.9), "truck", "emergency"),
+            "fuso.mitsubishi": Model((5.1, 1.4, 2.1), "bus"),
+        },
+        walker_numbers=range(15, 31),
+        has_weather=False,
+        physics_control=_chaos_control(),
+        look=LOOKS["0.10.0"],
+        handling=HANDLINGS["0.10.0"],
+    ),
+}

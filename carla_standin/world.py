@@ -1,0 +1,107 @@
+"""One episode's world: its actors, and a step of simulated time."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from carla_standin import physics
+from carla_standin.actors import Actor, Body, Vehicle, VehicleControl, Walker
+from carla_standin.blueprints import Description
+from carla_standin.errors import Refused
+from carla_standin.faults import EpisodeFaults, Kind
+from carla_standin.geometry import Pose
+from carla_standin.profiles import Profile
+from carla_standin.signals import Signals
+from carla_standin.town import Town
+
+MOST_ACTORS = 5000
+CLEAR_NOON = [5.0, 0.0, 0.0, 10.0, -1.0, 45.0, 2.0, 0.75, 0.1, 0.0, 1.0, 0.03, 0.0331, 0.0]
+SINKING_MPS = 10.0
+SOLID_KINDS: dict[str, type[Body]] = {"vehicle": Vehicle, "walker": Walker, "static": Body}
+
+A = TypeVar("A", bound=Actor)
+
+
+class World:
+    def __init__(
+        self, map_name: str, town: Town, profile: Profile, actor_ids: Iterator[int], faults: EpisodeFaults
+    ) -> None:
+        self.map_name, self.town, self.profile, self.faults = map_name, town, profile, faults
+        self.time_s = 0.0
+        self.weather = CLEAR_NOON
+        self.spectator = Actor(next(actor_ids), Description("spectator"), Pose())
+        self.signals = Signals(town, actor_ids)
+        self.actors = {actor.id: actor for actor in (self.spectator, *self.signals.actors)}
+        self.bodies: list[Body] = []
+        self.contacts: list[physics.Contact] = []
+        self._attached: list[Actor] = []
+        self._actor_ids = actor_ids
+        self._ego: Vehicle | None = None
+
+    def find(self, actor_id: Any, kind: type[A]) -> A:
+        actor = self.actors.get(actor_id)
+        if not isinstance(actor, kind):
+            raise Refused(f"there is no {kind.__name__.lower()} with id {actor_id}")
+        return actor
+
+    def spawn(self, description: Description, pose: Pose, parent: Actor | None) -> Actor:
+        if len(self.actors) >= MOST_ACTORS:
+            raise Refused(f"the stand-in holds at most {MOST_ACTORS} actors")
+        kind = SOLID_KINDS.get(description.type_id.partition(".")[0], Actor)
+        actor = kind(next(self._actor_ids), description, pose)
+        if parent:
+            actor.parent = parent
+            actor.place(pose)
+            self._attached.append(actor)
+        elif isinstance(actor, Body) and actor.radius_m:
+            self._add_body(actor)
+        self.actors[actor.id] = actor
+        return actor
+
+    def destroy(self, actor: Actor) -> None:
+        del self.actors[actor.id]
+        self.bodies = [body for body in self.bodies if body is not actor]
+        self._attached = [child for child in self._attached if child is not actor]
+
+    def step(self, step_s: float) -> None:
+        self.time_s += step_s
+        self.faults.step()
+        for group in self.signals.groups:
+            group.step(step_s)
+        for body in self.bodies:
+            if body.has_physics:
+                self._move(body, step_s)
+        self.contacts = physics.collide(self.bodies, self.town)
+        for body in self.bodies:
+            physics.measure_acceleration(body, step_s)
+            if isinstance(body, Vehicle):
+                self.signals.inform(body, self.time_s)
+        for child in self._attached:
+            child.place(child.mount)
+
+    def _add_body(self, body: Body) -> None:
+        if body.can_move and any(physics.touching(body, other) for other in self.bodies):
+            raise Refused("Spawn failed because of collision at spawn position")
+        if isinstance(body, Vehicle) and body.description.attributes["role_name"] == "hero" and not self._ego:
+            self._ego = body
+            self.faults.ego_spawned(body.pose)
+        self.bodies.append(body)
+
+    def _move(self, body: Body, step_s: float) -> None:
+        faults = self.faults.active if body is self._ego else ()
+        if isinstance(body, Vehicle):
+            handling = self.profile.handling
+            if Kind.WEAK_STEERING in faults:
+                handling = dataclasses.replace(handling, full_lock_deg=handling.full_lock_deg / 2)
+            if Kind.PHYSICS_SLEEP in faults and body.velocity[:2] == (0.0, 0.0):
+                handling = dataclasses.replace(handling, throttle_mps2=0.0)
+            physics.drive(body, handling, step_s)
+            if not body.description.attributes["sticky_control"]:
+                body.control = VehicleControl()
+        elif isinstance(body, Walker):
+            physics.walk(body, step_s)
+        if Kind.FALL_THROUGH in faults:
+            body.pose = body.pose._replace(z=body.pose.z - SINKING_MPS * step_s)
+            body.velocity = *body.velocity[:2], -SINKING_MPS
+        else:
+            physics.fall(body, self.town.ground_m(*body.pose[:3]), step_s)
