@@ -1,11 +1,15 @@
 """What the analysis is given, whether it comes from a study or from result files."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from orchestrator.registration import Registration
+
+SAME_LENGTH_M = 5.0  # the two client libraries can plan one route 4 m apart
+
+Simulator = Literal["standin", "carla", "imported"]
 
 
 @dataclass(frozen=True)
@@ -49,10 +53,30 @@ class RouteInfo:
     geometry_hash: str | None = None
     approximate: bool = False  # the sides drove similar routes, not the same one
 
+    def differs_from(self, other: "RouteInfo") -> str | None:
+        """How two routes with one id are seen to differ, as far as town and length tell."""
+        if self.town and other.town and self.town.removesuffix("_Opt") != other.town.removesuffix("_Opt"):
+            return f"in {self.town!r:.40} and in {other.town!r:.40}"
+        if self.length_m and other.length_m and abs(self.length_m - other.length_m) > SAME_LENGTH_M:
+            return f"{self.length_m:.0f} m and {other.length_m:.0f} m long"
+        return None
+
+
+@dataclass(frozen=True)
+class Source:
+    """One side as it was read, before it is known to match another."""
+
+    simulator: Simulator
+    rules: Sequence[str]  # those that its scores fit, likeliest first
+    routes: Sequence[RouteInfo]
+    side: Side
+    maps: Mapping[str, Path] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
 
 @dataclass(frozen=True)
 class Comparison:
-    simulator: Literal["standin", "carla", "imported"]
+    simulator: Simulator
     rules: str
     routes: Sequence[RouteInfo]  # in the order of the table
     baseline: Side
@@ -65,3 +89,7 @@ class Comparison:
     @property
     def sides(self) -> list[Side]:
         return [self.baseline] if self.candidate is None else [self.baseline, self.candidate]
+
+    def with_runs(self, runs_of: Callable[[Side], list[Run]]) -> "Comparison":
+        baseline, *candidate = (replace(side, runs=runs_of(side)) for side in self.sides)
+        return replace(self, baseline=baseline, candidate=candidate[0] if candidate else None)

@@ -1,4 +1,4 @@
-"""Which routes a difference comes from. These are contributions that add up to it, not tests."""
+"""Where a difference comes from. These are contributions that add up to it, not tests."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from orchestrator.analysis.pairing import Cell, Pairing, ending
+from orchestrator.analysis.penalties import COMPLETION, OFF_LANE, PRICED, points_lost
 
 STRATA = ("never stuck", "sometimes stuck", "always stuck")
 
@@ -21,6 +22,31 @@ def by_type(pairing: Pairing) -> list[dict[str, Any]]:
         return []
     groups = _groups(pairing, [route.type or "untyped" for route in pairing.routes])
     return sorted(groups, key=lambda group: group["contribution"])
+
+
+def by_cause(pairing: Pairing, rules: str) -> list[dict[str, Any]]:
+    """Accounting, not causes: a collision that blocks the car also shows under completion."""
+    before, after = (_mean_losses(cells, rules) for cells in (pairing.baseline, pairing.candidate))
+    return [
+        {
+            "name": name,
+            "baseline": before[name],
+            "candidate": after[name],
+            "contribution": before[name] - after[name],
+        }
+        for name in (COMPLETION, *(kind.value for kind in PRICED), OFF_LANE)
+        if name == COMPLETION or before[name] or after[name]
+    ]
+
+
+def _mean_losses(cells: Sequence[Cell], rules: str) -> defaultdict[str, float]:
+    """Averaged as the Driving Score is: over seeds, then over routes."""
+    losses: defaultdict[str, float] = defaultdict(float)
+    for cell in cells:
+        for record in cell.by_seed.values():
+            for name, points in points_lost(record, rules).items():
+                losses[name] += points / len(cell.by_seed) / len(cells)
+    return losses
 
 
 def _stratum(*cells: Cell) -> str:

@@ -1,7 +1,6 @@
 """Group-sequential testing: when to look, when to stop, and which runs a registered verdict rests on."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -112,9 +111,4 @@ def _counted_by(comparison: Comparison, registration: Registration, look: Look) 
         listed = {(run.route_id, run.seed, run.repeat) for run in runs}
         return runs + [Run(*drive, record=None) for drive in drives if drive not in listed]
 
-    return replace(with_runs(comparison, counted), routes=[r for r in comparison.routes if r.id in route_ids])
-
-
-def with_runs(comparison: Comparison, runs_of: Callable[[Side], list[Run]]) -> Comparison:
-    baseline, *candidate = (replace(side, runs=runs_of(side)) for side in comparison.sides)
-    return replace(comparison, baseline=baseline, candidate=candidate[0] if candidate else None)
+    return replace(comparison.with_runs(counted), routes=[r for r in comparison.routes if r.id in route_ids])

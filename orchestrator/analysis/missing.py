@@ -1,11 +1,11 @@
 """Whether a verdict hangs on the episodes that broke."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from orchestrator.analysis.inference import Verdict
-from orchestrator.analysis.looks import Criteria, with_runs
-from orchestrator.analysis.pairing import pair
+from orchestrator.analysis.looks import Criteria
+from orchestrator.analysis.pairing import pair_with_scores
 from orchestrator.comparison import Comparison, Run
 
 
@@ -38,11 +38,5 @@ def _score_at_first_failure(run: Run) -> float | None:
 def _what_if(
     comparison: Comparison, criteria: Criteria, scenario: str, score_of: Callable[[Run], float | None]
 ) -> WhatIf:
-    def treated(run: Run) -> Run:
-        score = score_of(run)
-        return run if score is None else replace(run, record={"scores": {"score_composed": score}})
-
-    estimate = criteria.estimate(
-        pair(with_runs(comparison, lambda side: [treated(run) for run in side.runs]))
-    )
+    estimate = criteria.estimate(pair_with_scores(comparison, score_of))
     return WhatIf(scenario, estimate.mean if estimate else None, criteria.verdict(estimate))

@@ -1,8 +1,8 @@
 """Runs grouped by route and side, and the routes on which the sides can be compared."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any, Literal
@@ -12,7 +12,7 @@ from orchestrator.comparison import Comparison, RouteInfo, Run, Side
 
 Record = Mapping[str, Any]
 Ending = Literal["completed", "stuck", "deviated", "agent crashed"]
-NOT_RUN = "not run"
+NO_RESULT = "no result"
 
 
 def driving_score(record: Record) -> float:
@@ -31,7 +31,7 @@ def ending(record: Record) -> Ending:
 
 def why_missing(run: Run) -> str:
     if not run.failures:
-        return NOT_RUN
+        return NO_RESULT
     attempts = f" ({len(run.failures)} attempts)" if len(run.failures) > 1 else ""
     return run.failures[-1].reason + attempts
 
@@ -95,6 +95,16 @@ def pair(comparison: Comparison) -> Pairing:
     return Pairing(routes, *cells, unpaired)
 
 
+def pair_with_scores(comparison: Comparison, score_of: Callable[[Run], float | None]) -> Pairing:
+    """The pairing if runs had other Driving Scores; None leaves a run as it is. Only its scores are valid."""
+
+    def changed(run: Run) -> Run:
+        score = score_of(run)
+        return run if score is None else replace(run, record={"scores": {"score_composed": score}})
+
+    return pair(comparison.with_runs(lambda side: [changed(run) for run in side.runs]))
+
+
 def runs_by_route(side: Side) -> defaultdict[str, list[Run]]:
     grouped = defaultdict(list)
     for run in sorted(side.runs, key=lambda run: (run.seed, run.repeat)):
@@ -112,4 +122,4 @@ def _cell(runs: Sequence[Run]) -> Cell:
 
 
 def _why_empty(runs: Sequence[Run]) -> str:
-    return next((why_missing(run) for run in runs if run.failures and run.record is None), NOT_RUN)
+    return next((why_missing(run) for run in runs if run.failures and run.record is None), NO_RESULT)

@@ -82,6 +82,7 @@ def _side(cell: Cell, its_band: Band | None) -> Row:
         "endings": [ending(record) for record in cell.by_seed.values()],
         "reruns": [driving_score(record) for record in cell.reruns],
         "rerun_endings": [ending(record) for record in cell.reruns],
+        "flips": len({ending(record) == "stuck" for record in [*cell.by_seed.values(), *cell.reruns]}) > 1,
         "band": [its_band.low, its_band.high] if its_band else None,
         "band_from": its_band.source if its_band else None,
         "band_note": f"no variation in {len(its_band.scores)} runs" if its_band and unvaried else None,

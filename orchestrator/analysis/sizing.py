@@ -22,12 +22,13 @@ class Means:
     forecast: Forecast
     pool: int  # routes
     reruns: int
-    budget_gpu_hours: float = math.inf
+    budget_gpu_hours: float
+    stop_for_futility: bool
 
     @classmethod
     def of(cls, design: Design, assumptions: Assumptions, pool: int, reruns: int) -> "Means":
         forecast = Forecast(design.estimand, assumptions, design.stopping == "sequential")
-        return cls(forecast, pool, reruns, design.budget_gpu_hours or math.inf)
+        return cls(forecast, pool, reruns, design.budget_gpu_hours or math.inf, design.stop_for_futility)
 
     def rerun_routes(self, size: Size) -> int:
         return min(size.routes, SEQUENTIAL_RERUN_ROUTES) if self.forecast.sequential else size.routes
@@ -42,6 +43,11 @@ class Means:
     def affordable(self, target_ds: float) -> Size | None:
         size = self.forecast.cheapest(target_ds, self.pool)
         return size if size and self.gpu_hours(size) <= self.budget_gpu_hours else None
+
+    def looks(self, size: Size) -> tuple[Look, ...]:
+        if self.forecast.sequential:
+            return four_looks(self.forecast.estimand, size.routes, size.seeds, self.stop_for_futility)
+        return (Look(size.routes, size.seeds, ALPHA),)
 
     def priced(self, size: Size) -> str:
         return f"{size} ({self.episodes(size)} episodes, about {self.gpu_hours(size):.0f} GPU-hours)"
@@ -58,14 +64,15 @@ def register(
     """Commit to a design on these routes, in their order. A sequential one chooses its own seeds."""
     means = Means.of(design, assumptions, len(route_hashes), reruns)
     size = Size(means.pool, seeds)
-    looks: tuple[Look, ...] = (Look(size.routes, size.seeds, ALPHA),)
     if design.target_ds is not None:
         enough = means.affordable(design.target_ds)
         if enough is None:
-            raise InputError(out_of_reach(means, design.target_ds))
+            raise InputError(
+                f"design: {out_of_reach(means, design.target_ds)} {assumed(assumptions)} "
+                "Set design.pilot to plan from a study of your agent."
+            )
         if design.stopping == "sequential":
             size = enough
-            looks = four_looks(design.estimand, size.routes, size.seeds, design.stop_for_futility)
     if means.gpu_hours(size) > means.budget_gpu_hours:
         raise InputError(
             f"design: {means.priced(size)} exceeds budget_gpu_hours: {design.budget_gpu_hours:g}. "
@@ -77,7 +84,7 @@ def register(
         margin_ds=design.margin_ds,
         target_ds=design.target_ds,
         stopping=design.stopping,
-        looks=looks,
+        looks=means.looks(size),
         route_pool=tuple(route_hashes),
         route_hashes=tuple(route_hashes.values()),
         reruns=reruns,
@@ -94,10 +101,7 @@ def out_of_reach(means: Means, target_ds: float) -> str:
     """Why nothing within the pool and the budget finds the target, and the nearest designs that work."""
     budget = f" and {means.budget_gpu_hours:g} GPU-hours" if means.budget_gpu_hours < math.inf else ""
     words = ESTIMANDS[means.forecast.estimand]
-    text = (
-        f"design: no study within {means.pool} routes{budget} finds "
-        f"{target_ds:g} DS on {words} with 80% power."
-    )
+    text = f"No study within {means.pool} routes{budget} finds {target_ds:g} DS on {words} with 80% power."
     nearest = means.forecast.cheapest(target_ds, means.pool)
     if nearest is None and means.forecast.estimand == "like":
         nearest = means.forecast.cheapest(target_ds)
@@ -111,9 +115,7 @@ def out_of_reach(means: Means, target_ds: float) -> str:
     index = bisect.bisect_left(targets, True, key=lambda target: modest.affordable(target) is not None)
     if index < len(targets) and (within := modest.affordable(targets[index])):
         text += f" Within your limits, target_ds: {targets[index]:g} takes {means.priced(within)}."
-    return (
-        f"{text} {assumed(means.forecast.assumptions)} Set design.pilot to plan from a study of your agent."
-    )
+    return text
 
 
 def assumed(assumptions: Assumptions) -> str:

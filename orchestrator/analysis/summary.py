@@ -9,11 +9,13 @@ from orchestrator.analysis.inference import ALPHA, Estimate, sign_flip_p
 from orchestrator.analysis.looks import Criteria, Standing, standing
 from orchestrator.analysis.missing import what_ifs
 from orchestrator.analysis.noise import repeat_noise, variance_components
-from orchestrator.analysis.pairing import Pairing, pair
+from orchestrator.analysis.pairing import Pairing, pair, pair_with_scores
+from orchestrator.analysis.penalties import is_priced, score_at_any_speed
 from orchestrator.analysis.power import power_reached
 from orchestrator.analysis.route_table import route_rows
 from orchestrator.comparison import Comparison
 from orchestrator.registration import Registration
+from routekit.events import Kind
 
 FORMAT = 1
 ROLES = ("baseline", "candidate")
@@ -53,6 +55,8 @@ def _analysis(comparison: Comparison, criteria: Criteria) -> Summary:
         "noise": _by_role([noise and asdict(noise) for noise in map(repeat_noise, cells)]),
         "variance": asdict(components) if (components := variance_components(pairing)) else None,
         "flags": {"count": sum(row["flagged"] for row in rows), "expected": CHANCE_FLAG_RATE * testable},
+        "parts": breakdown.by_cause(pairing, comparison.rules) if pairing.deltas else [],
+        "without_min_speed": _without_min_speed(comparison, criteria.alpha) if pairing.deltas else None,
         "strata": breakdown.by_stratum(pairing) if pairing.deltas else [],
         "types": breakdown.by_type(pairing) if pairing.deltas else [],
         "routes": rows,
@@ -80,6 +84,18 @@ def _difference(comparison: Comparison, pairing: Pairing, criteria: Criteria) ->
         "fragile": verdict is not None and any(other.verdict != verdict for other in alternatives),
         "what_if": [asdict(other) for other in alternatives],
     }
+
+
+def _without_min_speed(comparison: Comparison, alpha: float) -> Summary | None:
+    rules = comparison.rules
+    if not is_priced(Kind.MIN_SPEED, rules):
+        return None
+    return _estimates(
+        pair_with_scores(
+            comparison, lambda run: score_at_any_speed(run.record, rules) if run.record else None
+        ),
+        alpha,
+    )
 
 
 def _estimates(pairing: Pairing, alpha: float) -> Summary:

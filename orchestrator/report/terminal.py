@@ -9,7 +9,7 @@ from rich.text import Text
 
 from orchestrator.analysis.summary import Summary
 from orchestrator.report import wording
-from orchestrator.report.table import columns, legend
+from orchestrator.report.table import Column, columns, legend
 from orchestrator.report.wording import printable
 
 MAX_WIDTH = 100
@@ -23,8 +23,7 @@ def print_summary(summary: Summary, console: Console) -> None:
     say(console, wording.origin(summary), "yellow" if summary["simulator"] == "standin" else "")
     if rows:
         shown = _most_telling(rows)
-        console.print()
-        console.print(_table(summary, shown), width=min(console.width, MAX_WIDTH))
+        print_table(console, columns(summary, shown))
         if len(shown) < len(rows):
             chosen = "largest differences" if summary["difference"] else "lowest scores"
             say(console, f"Of {len(rows)} routes, these have the {chosen}; the mean is over all.", "dim")
@@ -51,9 +50,8 @@ def _most_telling(rows: Sequence[Summary]) -> Sequence[Summary]:
     return ranked[:ROWS_OF_A_LONG_TABLE]
 
 
-def _table(summary: Summary, rows: Sequence[Summary]) -> Table:
-    table = Table(box=box.SIMPLE, show_edge=False, pad_edge=False, show_footer=True)
-    content = columns(summary, rows)
+def print_table(console: Console, content: Sequence[Column]) -> None:
+    table = Table(box=box.SIMPLE, show_edge=False, pad_edge=False, show_footer=bool(content[0].footer))
     for column in content:
         # Long names fold; figures are never cut.
         widest_figure = max(map(len, column.cells)) if column.numeric else None
@@ -67,4 +65,5 @@ def _table(summary: Summary, rows: Sequence[Summary]) -> Table:
         )
     for cells in zip(*(column.cells for column in content), strict=True):
         table.add_row(*(Text(printable(cell)) for cell in cells))
-    return table
+    console.print()
+    console.print(table, width=min(console.width, MAX_WIDTH))

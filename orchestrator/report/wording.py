@@ -11,6 +11,21 @@ from orchestrator.registration import ESTIMANDS
 ABSENT = "-"
 HARNESSES = {"leaderboard": "the official leaderboard", "executor": "the executor"}
 SIMULATORS = {"standin": "on the stand-in", "carla": "on CARLA", "imported": "from result files"}
+CAUSES = {
+    "completion": "Route not completed",
+    "collisions_vehicle": "Collision with a vehicle",
+    "collisions_pedestrian": "Collision with a pedestrian",
+    "collisions_layout": "Collision with the scenery",
+    "red_light": "Red light",
+    "stop_infraction": "Stop sign",
+    "min_speed_infractions": "Slower than the traffic",
+    "yield_emergency_vehicle_infractions": "Not yielding to an emergency vehicle",
+    "scenario_timeouts": "Scenario timeout",
+    "off_lane_and_other": "Off the lane, and other",
+    "route_dev": "Left the route",
+    "vehicle_blocked": "Blocked",
+    "route_timeout": "Timed out",
+}
 STOPS = {
     "difference": "it found a difference (early stops overstate it by 4 to 8%)",
     "equivalence": "the sides are equivalent",
@@ -20,6 +35,8 @@ STOPS = {
 
 def printable(text: object) -> str:
     """One line, with control and text-direction characters shown as escapes instead of obeyed."""
+    if str(text).isprintable():
+        return str(text)
     return "".join(
         ascii(char)[1:-1] if unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp") else char
         for char in str(text)

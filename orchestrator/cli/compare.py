@@ -1,0 +1,65 @@
+"""`orchestrator compare`: the paired analysis for results that already exist."""
+
+import json
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from orchestrator.registration import DEFAULT_MARGIN_DS
+
+
+class EstimandChoice(str, Enum):
+    like = "like"
+    these = "these"
+
+
+ESTIMAND_HELP = "What the verdict is about: routes like these, or exactly these routes."
+SOURCE_HELP = "A study, a result file, a folder of result files, or a quoted pattern such as 'rep*/a.json'."
+
+
+def compare(
+    baseline: Annotated[Path, typer.Argument(help=SOURCE_HELP, show_default=False)],
+    candidate: Annotated[
+        Path | None, typer.Argument(help="The same; without it, the baseline's totals.")
+    ] = None,
+    engine: Annotated[
+        str | None, typer.Option(help="Which engine to take from a study that has two.")
+    ] = None,
+    estimand: Annotated[
+        EstimandChoice, typer.Option(help=ESTIMAND_HELP, case_sensitive=False)
+    ] = EstimandChoice.like,
+    margin: Annotated[
+        float, typer.Option(min=0, max=100, help="Differences within this many DS count as equivalent.")
+    ] = DEFAULT_MARGIN_DS,
+    out: Annotated[
+        Path | None, typer.Option(help="Write the report, tables and summary to this folder.")
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the summary as JSON, and nothing else.")
+    ] = False,
+) -> None:
+    """Is the candidate better than the baseline, or is that noise? Needs no simulator.
+
+    Example: orchestrator compare results/checkpoint-a results/checkpoint-b --out a-vs-b
+    """
+    from rich.console import Console
+
+    from orchestrator.analysis.looks import Criteria
+    from orchestrator.analysis.summary import summarise
+    from orchestrator.report.terminal import print_summary, say
+    from orchestrator.sources import compare_sources, write_comparison
+
+    comparison = compare_sources([baseline] if candidate is None else [baseline, candidate], engine)
+    summary = summarise(comparison, Criteria("these" if estimand is EstimandChoice.these else "like", margin))
+    if out:
+        write_comparison(comparison, summary, out.expanduser())
+    if as_json:
+        print(json.dumps(summary, indent=2))
+    else:
+        console = Console()
+        print_summary(summary, console)
+        say(console, f"Report: {out / 'report.html'}" if out else "--out DIR writes the full report.", "dim")
+    if any(total and total["missing"] for total in summary["totals"].values()):
+        raise typer.Exit(1)

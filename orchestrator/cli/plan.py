@@ -1,0 +1,72 @@
+"""`orchestrator plan`: power and GPU-hours before they are spent."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from orchestrator.cli.compare import ESTIMAND_HELP, EstimandChoice
+
+
+def plan(
+    config: Annotated[
+        Path | None, typer.Option(help="Take the design, routes and seeds from this config.")
+    ] = None,
+    pilot: Annotated[
+        Path | None, typer.Option(help="Take the noise and episode time from this study.")
+    ] = None,
+    target: Annotated[float | None, typer.Option(help="The difference to find, in DS. Default: 10.")] = None,
+    estimand: Annotated[EstimandChoice | None, typer.Option(help=ESTIMAND_HELP, case_sensitive=False)] = None,
+    routes: Annotated[int | None, typer.Option(min=1, max=100_000, help="How many routes you have.")] = None,
+    seeds: Annotated[int | None, typer.Option(min=1, max=1000, help="Seeds of the design to price.")] = None,
+    reruns: Annotated[int | None, typer.Option(min=0, max=1000, help="Repeats of seed 0 to pay for.")] = None,
+    budget: Annotated[float | None, typer.Option(help="The most GPU-hours to spend.")] = None,
+    run_sd: Annotated[float | None, typer.Option(help="SD of one run's DS. Default: 15.")] = None,
+    effect_sd: Annotated[
+        float | None, typer.Option(help="SD of the routes' true differences. Default: 15.")
+    ] = None,
+    episode_minutes: Annotated[float | None, typer.Option(help="Slot time per episode. Default: 10.")] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the plan as JSON, and nothing else.")
+    ] = False,
+) -> None:
+    """What can a design detect, what does it cost, and which is the cheapest that is enough?
+
+    Example: orchestrator plan --pilot studies/pilot --target 5 --routes 150
+    """
+    from rich.console import Console
+
+    from orchestrator import yaml_file
+    from orchestrator.analysis.proposal import propose
+    from orchestrator.config import load_config
+    from orchestrator.design import Design
+    from orchestrator.report.proposal import print_proposal
+    from orchestrator.study.protocol import assumptions_for, pool_size
+
+    flags = {
+        "pilot": pilot,
+        "target_ds": target,
+        "estimand": estimand and estimand.value,
+        "budget_gpu_hours": budget,
+        "run_sd": run_sd,
+        "effect_sd": effect_sd,
+        "episode_minutes": episode_minutes,
+    }
+    settings = load_config(config)
+    stated = {
+        **settings.design.model_dump(),
+        **{key: value for key, value in flags.items() if value is not None},
+    }
+    design = yaml_file.validate(Design, stated, "options", Path.cwd())
+    if settings.routes:
+        routes, seeds = routes or pool_size(settings), seeds or settings.seeds
+        reruns = settings.reruns if reruns is None else reruns
+    assumptions, origin = assumptions_for(design)
+    proposal = {**propose(design, assumptions, routes, seeds, reruns or 0), "assumptions_from": origin}
+    if as_json:
+        print(json.dumps(proposal, indent=2))
+    else:
+        print_proposal(proposal, Console())
+    if proposal["out_of_reach"]:
+        raise typer.Exit(1)

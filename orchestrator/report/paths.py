@@ -1,0 +1,145 @@
+"""Both sides' drives of a route, seen from above, for the routes where they differ most."""
+
+import contextlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orchestrator.analysis.pairing import driving_score, runs_by_route
+from orchestrator.analysis.summary import ROLES, Summary
+from orchestrator.comparison import Comparison, Run
+from routekit.episode import EpisodeFile
+from routekit.errors import InputError
+from routekit.events import Event, Kind
+from routekit.files import write_json
+from routekit.rules import RULES
+from routekit.scorer import score
+from routekit.trace import read_trace
+
+MAX_PANELS = 9
+BORDER_M = 12.0
+SAME_PLACE_M = 0.5
+PLACELESS = (Kind.MIN_SPEED, Kind.OUTSIDE_LANES)  # summed over a stretch of the route
+
+Line = NDArray[np.float64]  # x and y in metres, shape (points, 2). CARLA's y, like SVG's, points down.
+
+
+@dataclass(frozen=True)
+class Drive:
+    role: str
+    seed: int
+    score: float
+    status: str
+    route: Line
+    path: Line
+    marks: Sequence[Event]
+
+
+@dataclass(frozen=True)
+class Panel:
+    route_id: str
+    type: str | None
+    corner: tuple[float, float]
+    size_m: float
+    roads: str  # SVG path data, as are the next two
+    route: str
+    drives: Sequence[tuple[Drive, str]]
+
+
+def panels(comparison: Comparison, summary: Summary) -> list[Panel]:
+    """Of each route, the seed on which the sides are furthest apart. Imported results have no traces."""
+    runs = [runs_by_route(side) for side in comparison.sides]
+    towns = {route.id: route.town for route in comparison.routes}
+    roads: dict[str | None, list[Line]] = {}
+    rows = sorted(summary["routes"], key=lambda row: (-abs(row["delta"] or 0), row["baseline"]["mean"]))
+    drawn = []
+    for row in rows[:MAX_PANELS]:
+        chosen = _furthest_apart([side[row["id"]] for side in runs], row["baseline"]["seeds"])
+        if drives := [
+            drive for role, run in zip(ROLES, chosen, strict=False) if (drive := _drive(role, run))
+        ]:
+            town = towns[row["id"]]
+            if town not in roads:
+                roads[town] = _roads(comparison.maps[town]) if town in comparison.maps else []
+            drawn.append(_panel(row, drives, roads[town]))
+    return drawn
+
+
+def _furthest_apart(sides: Sequence[Sequence[Run]], seeds: Sequence[int]) -> list[Run]:
+    def contrast(runs: Sequence[Run]) -> tuple[int, float, float]:
+        scores = [driving_score(run.record) for run in runs if run.record]
+        return len(scores), max(scores) - min(scores), -min(scores)
+
+    by_seed = [
+        [next((run for run in side if (run.seed, run.repeat) == (seed, 0)), side[0]) for side in sides]
+        for seed in seeds
+    ]
+    return max(by_seed, key=contrast)
+
+
+def _drive(role: str, run: Run) -> Drive | None:
+    """None where the trace is gone or damaged: the scores stand without their picture."""
+    if run.folder is None or run.record is None:
+        return None
+    try:
+        trace, setup = read_trace(run.folder), EpisodeFile.read(run.folder).setup
+        events = score(trace, RULES[setup.rules], setup.limits).events
+    except (InputError, OSError, ValueError):
+        return None
+    route = np.array([point.location[:2] for point in trace.header.route])
+    path = np.array([tick.location[:2] for tick in trace.ticks()] or route[:1])
+    marks = [event for event in events if event.kind not in PLACELESS]
+    return Drive(role, run.seed, driving_score(run.record), run.record["status"], route, path, marks)
+
+
+def _panel(row: Summary, drives: Sequence[Drive], roads: Sequence[Line]) -> Panel:
+    points = np.concatenate([line for drive in drives for line in (drive.route, drive.path)])
+    size_m = float(np.ptp(points, axis=0).max()) + 2 * BORDER_M
+    corner = (points.min(axis=0) + points.max(axis=0) - size_m) / 2
+    near = [
+        lane
+        for lane in roads
+        if (np.abs(lane - corner - size_m / 2) < size_m / 2 + BORDER_M).all(axis=1).any()
+    ]
+    return Panel(
+        route_id=row["id"],
+        type=row["type"],
+        corner=(round(corner[0], 1), round(corner[1], 1)),
+        size_m=round(size_m, 1),
+        roads=_svg_path(near),
+        route=_svg_path([drives[0].route]),
+        drives=[(drive, _svg_path([drive.path])) for drive in drives],
+    )
+
+
+def _svg_path(lines: Iterable[Line]) -> str:
+    return "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in _thinned(line)) for line in lines)
+
+
+def _thinned(line: Line) -> Line:
+    """A point for each half metre travelled, and the last."""
+    travelled_m = np.cumsum(np.linalg.norm(np.diff(line, axis=0, prepend=line[:1]), axis=1))
+    _, first_in_step = np.unique(travelled_m // SAME_PLACE_M, return_index=True)
+    return line[[*first_in_step, -1]]
+
+
+def _roads(map_file: Path) -> list[Line]:
+    """Lane centre lines. Reading them takes `carla`, so they are kept beside the map for when it is absent."""
+    kept = map_file.with_suffix(".roads.json")
+    with contextlib.suppress(OSError, ValueError):
+        return [np.array(lane) for lane in json.loads(kept.read_bytes())]
+    try:
+        from routekit.opendrive import load_map, read_opendrive
+
+        _, graph = load_map(read_opendrive(map_file), str(map_file))
+    except (ImportError, InputError):
+        return []
+    lanes = [edge.xyz[:, :2].astype(float).round(1) for edge in graph.edges.values() if edge.cost]
+    lanes = [np.concatenate([lane[:-1:2], lane[-1:]]) for lane in lanes]
+    with contextlib.suppress(OSError):
+        write_json(kept, [lane.tolist() for lane in lanes], indent=None)
+    return lanes
