@@ -1,0 +1,90 @@
+"""Bench2Drive's three figures besides the Driving Score, with its tools' quirks."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import re
+from typing import Any, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from routekit.events import Kind
+from routekit.trace import Trace
+
+Array = NDArray[np.float64]
+
+_IMPLAUSIBLE_PERCENT = 1000
+_BLOCK_TICKS = 20
+_WINDOW_TICKS = 7
+_ASSUMED_TICK_S = 0.1  # twice the real one
+
+
+def is_success(record: Mapping[str, Any]) -> bool:
+    """The route was finished with no infraction but slowness."""
+    faults = [messages for kind, messages in record["infractions"].items() if kind != Kind.MIN_SPEED.value]
+    return record["status"] in ("Completed", "Perfect") and not any(faults)
+
+
+def efficiency(record: Mapping[str, Any]) -> float | None:
+    """The ego's speed in percent of the traffic's, over the checkpoints of a `bench2drive` record."""
+    messages = " ".join(record["infractions"][Kind.MIN_SPEED.value])
+    found = map(float, re.findall(r"(\d+\.?\d*)%", messages))
+    plausible = [percent for percent in found if percent <= _IMPLAUSIBLE_PERCENT]
+    return sum(plausible) / len(plausible) if plausible else None
+
+
+def smoothness(trace: Trace, ticks: int) -> float | None:
+    """The share of comfortable one-second blocks in the first `ticks` ticks; None if they are too few."""
+    rows = [
+        (*tick.acceleration[:2], *tick.forward[:2], *tick.rotation, tick.angular_velocity[2])
+        for tick in itertools.islice(trace.ticks(), ticks)
+    ]
+    if len(rows) < _WINDOW_TICKS:
+        return None
+    size = min(len(rows), _BLOCK_TICKS)
+    blocks = np.array(rows[: len(rows) // size * size]).reshape(-1, size, len(rows[0]))
+    return float(_comfortable(*np.moveaxis(blocks, 2, 0)).mean())
+
+
+def _comfortable(
+    ax: Array,
+    ay: Array,
+    forward_x: Array,
+    forward_y: Array,
+    pitch: Array,
+    yaw: Array,
+    roll: Array,
+    yaw_rate: Array,
+) -> Any:
+    """Every argument has the shape (blocks, ticks); the result has one truth per block."""
+    smooth, slope = _filters(ax.shape[1])
+    pitch, yaw, roll = np.radians([pitch, yaw, roll])
+    tilt = np.sin(pitch) * np.sin(roll)
+    right_x, right_y = (
+        np.cos(yaw) * tilt - np.sin(yaw) * np.cos(roll),
+        np.sin(yaw) * tilt + np.cos(yaw) * np.cos(roll),
+    )
+    along = (ax * forward_x + ay * forward_y) @ smooth
+    bounded = (
+        (along, -4.05, 2.40),
+        ((ax * right_x + ay * right_y) @ smooth, -4.89, 4.89),
+        (np.hypot(ax, ay) @ smooth @ slope, -8.37, 8.37),
+        (along @ slope, -4.13, 4.13),
+        # Degrees a second, treated as an angle in radians. The "yaw acceleration" is this again, within 1.93.
+        (np.unwrap(yaw_rate) @ smooth, -0.95, 0.95),
+    )
+    return np.all([(low < signal) & (signal < high) for signal, low, high in bounded], axis=(0, 2))
+
+
+@functools.lru_cache(maxsize=None)
+def _filters(size: int) -> tuple[Array, Array]:
+    """Quadratic Savitzky-Golay smoothing and its derivative, as matrices to multiply a row of samples by."""
+    smooth, slope = np.zeros((2, size, size))
+    for index in range(size):
+        first = min(max(index - _WINDOW_TICKS // 2, 0), size - _WINDOW_TICKS)
+        window = np.arange(first, first + _WINDOW_TICKS)
+        fit = np.linalg.pinv(np.vander((window - index) * _ASSUMED_TICK_S, 3, increasing=True))
+        smooth[window, index], slope[window, index] = fit[:2]
+    return smooth, slope
