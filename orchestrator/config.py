@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+    model_validator,
+)
 
 from orchestrator import yaml_file
 from orchestrator.yaml_file import ExistingPath, Section, UserPath
@@ -46,12 +53,26 @@ class CheckoutsConfig(Section):
     carla: ExistingPath | None = None
 
 
+def _locate_image(name: str, info: ValidationInfo) -> str:
+    """An Apptainer image is a file; a Docker image is a name."""
+    return str(yaml_file.locate(Path(name), info)) if name.endswith(".sif") else name
+
+
+def _locate_program(name: str, info: ValidationInfo) -> str:
+    """Not resolved: a virtual environment's interpreter is a link, and must stay one."""
+    base = (info.context or {}).get("base", Path.cwd())
+    return str(base / Path(name).expanduser()) if "/" in name else name
+
+
+Image = Annotated[str, AfterValidator(_locate_image)]
+
+
 class EngineConfig(Section):
     profile: ExistingPath | None = None
     routes: ExistingPath | None = None
-    python: str | None = None
-    client_image: str | None = None
-    server_image: str | None = None
+    python: Annotated[str, AfterValidator(_locate_program)] | None = None
+    client_image: Image | None = None
+    server_image: Image | None = None
     release: ExistingPath | None = None
     server_args: list[str] = []
     server_env: dict[Variable, str] = {}
@@ -83,6 +104,18 @@ class TimeoutsConfig(Section):
     agent_s: Seconds = 900.0
 
 
+class SlurmConfig(Section):
+    jobs: Annotated[int, Field(ge=1, le=1000)] = 4
+    partition: str | None = None
+    account: str | None = None
+    minutes: Annotated[int, Field(ge=1)] = 240
+    gpus: Annotated[int, Field(ge=0)] = 1
+    cpus: Annotated[int, Field(ge=1)] = 8
+    memory_gb: Annotated[float, Field(gt=0)] | None = None
+    exclude: list[str] = []
+    options: dict[str, str] = {}  # further sbatch options, such as constraint or qos
+
+
 class Config(Section):
     simulator: Annotated[Literal["standin", "carla"] | None, AnyCase] = None
     engine: Annotated[Literal["both", "ue4", "ue5"], AnyCase] = "both"
@@ -101,7 +134,8 @@ class Config(Section):
     checkouts: CheckoutsConfig = CheckoutsConfig()
     engines: EnginesConfig = EnginesConfig()
     rendering: bool = True
-    runtime: Annotated[Literal["process", "docker", "compose"], AnyCase] = "process"
+    runtime: Annotated[Literal["process", "docker", "apptainer", "compose"], AnyCase] = "process"
+    slurm: SlurmConfig | None = None
     host_ports: bool = False
     slots: Annotated[int, Field(ge=1, le=256)] | None = None
     gpus: list[str] | None = None

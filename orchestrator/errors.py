@@ -3,3 +3,7 @@
 
 class Unavailable(Exception):
     """The run cannot go on. The message gives the cause and the remedy; the exit status is 1."""
+
+
+class Paused(Unavailable):
+    """The study should not go on, on any node, until the user has looked."""

@@ -10,12 +10,11 @@ from orchestrator import progress, survey
 from orchestrator.config import Config
 from orchestrator.episodes import Episode, Task
 from orchestrator.routes.exam import EngineRoutes, Exam, build_exam
-from orchestrator.runtimes import make_runtime
 from orchestrator.runtimes.description import describe
 from orchestrator.scheduling.context import Context
-from orchestrator.scheduling.local import LocalScheduler
+from orchestrator.scheduling.local import local_scheduler
+from orchestrator.scheduling.scheduler import Scheduler
 from orchestrator.scheduling.server import Survey
-from orchestrator.secrets import Secrets
 from orchestrator.sides import Side
 from orchestrator.study.folder import Study
 
@@ -33,20 +32,21 @@ class Readiness:
 @contextlib.contextmanager
 def open_runner(config: Config, sides: Mapping[str, Side], study: Study) -> Iterator["Runner"]:
     """Locks the study and tidies up after its last run. On the way out, nothing is left running."""
-    runtime = make_runtime(config.runtime, study.label)
-    context = Context(config, sides, runtime, study.attempts, Secrets(config.agent.env), progress.say)
-    with study.locked():
-        runtime.clean()
-        study.attempts.recover()
-        try:
-            with contextlib.closing(LocalScheduler(context)) as scheduler:
-                yield Runner(context, scheduler)
-        finally:
-            study.attempts.recover()
+    context = Context.of(config, sides, study)
+    with study.locked(), _scheduler(context, study) as scheduler:
+        yield Runner(context, scheduler)
+
+
+def _scheduler(context: Context, study: Study) -> contextlib.AbstractContextManager[Scheduler]:
+    if context.config.slurm is None:
+        return local_scheduler(context)
+    from orchestrator.scheduling.slurm import slurm_scheduler
+
+    return slurm_scheduler(context, study)
 
 
 class Runner:
-    def __init__(self, context: Context, scheduler: LocalScheduler) -> None:
+    def __init__(self, context: Context, scheduler: Scheduler) -> None:
         self.context, self.scheduler = context, scheduler
         self._config, self._sides = context.config, context.sides
         self.digests = {

@@ -20,7 +20,7 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
-def _locate(path: Path, info: ValidationInfo) -> Path:
+def locate(path: Path, info: ValidationInfo) -> Path:
     base: Path = (info.context or {}).get("base", Path.cwd())
     return (base / path.expanduser()).resolve()
 
@@ -31,7 +31,7 @@ def _existing(path: Path) -> Path:
     return path
 
 
-UserPath = Annotated[Path, AfterValidator(_locate)]  # `~` expanded; relative to the file that names it
+UserPath = Annotated[Path, AfterValidator(locate)]  # `~` expanded; relative to the file that names it
 ExistingPath = Annotated[UserPath, AfterValidator(_existing)]
 Model = TypeVar("Model", bound=BaseModel)
 

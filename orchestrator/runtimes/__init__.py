@@ -44,6 +44,10 @@ def make_runtime(name: str, label: str) -> Runtime:
         from orchestrator.runtimes.docker import DockerRuntime
 
         return DockerRuntime(label)
+    if name == "apptainer":
+        from orchestrator.runtimes.apptainer import ApptainerRuntime
+
+        return ApptainerRuntime(label)
     if name == "compose":
         from orchestrator.runtimes.compose import ComposeRuntime
 

@@ -4,11 +4,13 @@ import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from orchestrator import progress
 from orchestrator.config import Config
-from orchestrator.runtimes import Runtime
+from orchestrator.runtimes import Runtime, make_runtime
 from orchestrator.secrets import Secrets
 from orchestrator.sides import Side
 from orchestrator.study.attempts import Attempts
+from orchestrator.study.folder import Study
 
 POLL_S = 0.1
 
@@ -43,6 +45,11 @@ class Context:
     say: Callable[[str], None]  # one line for the user, about something that went wrong on the way
     agent_code: dict[str, dict[str, str]] = field(default_factory=dict)  # by side: file hashes at the start
     stop: threading.Event = field(default_factory=threading.Event)
+
+    @classmethod
+    def of(cls, config: Config, sides: Mapping[str, Side], study: Study) -> "Context":
+        runtime = make_runtime(config.runtime, study.label)
+        return cls(config, sides, runtime, study.attempts, Secrets(config.agent.env), progress.say)
 
     def check_not_stopped(self) -> None:
         if self.stop.is_set():

@@ -1,13 +1,14 @@
 """Runs episodes on this machine, a thread per lane."""
 
+import contextlib
 import functools
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from orchestrator.episodes import Episode, Task
-from orchestrator.errors import Unavailable
+from orchestrator.errors import Paused, Unavailable
 from orchestrator.scheduling.capacity import lane_cards
 from orchestrator.scheduling.context import Context, Stopped
 from orchestrator.scheduling.lane import Lane
@@ -19,6 +20,18 @@ from routekit.errors import InputError
 
 CRASH_STREAK = 5
 T = TypeVar("T")
+
+
+@contextlib.contextmanager
+def local_scheduler(context: Context) -> Iterator["LocalScheduler"]:
+    """For a study that nobody else works on, so whatever is found running is a leftover."""
+    context.attempts.recover()
+    context.runtime.clean()
+    try:
+        with contextlib.closing(LocalScheduler(context)) as scheduler:
+            yield scheduler
+    finally:
+        context.attempts.recover()
 
 
 class LocalScheduler:
@@ -40,11 +53,9 @@ class LocalScheduler:
         self.hardware: dict[str, Any] = {"slots": len(self._lanes), "gpus": gpus}
 
     def check(self) -> dict[str, dict[str, Any]]:
-        """What each side's harness imports. No server starts."""
         return self._on_home_lanes(list(self._context.sides.values()), Lane.check)
 
     def survey(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, Survey]:
-        """Ask a server of each of these sides what it is, and for these towns. It stays up for its episodes."""
         found: dict[str, Survey] = {}
 
         def ask(lane: Lane, side: Side) -> None:
@@ -65,7 +76,6 @@ class LocalScheduler:
     def drive(
         self, tasks: Sequence[Task], caps: dict[Episode, int], on_settled: Callable[[Episode], None]
     ) -> None:
-        """Attempt each episode until it is scored or has failed as often as its cap."""
         lanes = [lane for lane in self._lanes if lane.engines]
         queue = Queue(self._context, tasks, caps, {lane.number: lane.engines for lane in lanes})
 
@@ -90,7 +100,7 @@ class LocalScheduler:
                 self._streaks.get(episode.side, 0) + 1 if result.reason else 0
             )
         if streak >= CRASH_STREAK:
-            raise Unavailable(
+            raise Paused(
                 f"the study is paused: the agent crashed in {streak} episodes in a row on {episode.side}, last with "
                 f"{result.reason}. Mend it and start a new study, or repeat the command to go on"
             )

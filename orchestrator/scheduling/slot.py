@@ -160,6 +160,8 @@ class Slot:
     def _conclude(self, harness: Harness, fault: str | None, slot_s: float) -> AttemptResult:
         """A saved score stands whatever happened next, since clients abort in ordinary clean-ups."""
         result = AttemptResult.read(harness.folder)
+        if result is None:
+            self._context.check_not_stopped()  # a batch system signals the server and the client along with us
         if result is None or (result.outcome == "missing" and fault and fault.startswith("the server")):
             result = AttemptResult("missing", fault or "the harness ended without a result")
         if result.outcome == "missing":

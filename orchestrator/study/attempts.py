@@ -89,8 +89,11 @@ class Attempts:
     def recover(self) -> None:
         """File what dead owners left, and drop the rest. Only for when nobody is at work."""
         for episode, _ in list(self.under_way()):
-            if claim := self.claim(episode):
-                claim.release()
+            if not (claim := self.claim(episode)):
+                raise InputError(
+                    f"{self.study}: a cluster job is still driving {episode}; let it finish, or cancel it"
+                )
+            claim.release()
         for folder in (self._running, self._claims):
             shutil.rmtree(folder, ignore_errors=True)
 

@@ -1,0 +1,76 @@
+"""The process runtime, with each keeper inside an Apptainer image."""
+
+import hashlib
+import shutil
+from pathlib import Path
+
+from orchestrator.runtimes.description import Box, Pair
+from orchestrator.runtimes.process import ProcessRuntime
+from orchestrator.runtimes.scratch import private_home
+from routekit.errors import InputError
+
+SIF_HEADER_BYTES = 4096  # they hold the image's own UUID and the time of its making
+# --nv brings the driver's libraries, but older releases leave out the manifest that Vulkan finds them by.
+VULKAN_MANIFESTS = [Path(root, "vulkan/icd.d/nvidia_icd.json") for root in ("/usr/share", "/etc")]
+
+
+class ApptainerRuntime(ProcessRuntime):
+    def digests(self, pair: Pair) -> dict[str, str]:
+        images = {"server_image": pair.server.image, "client_image": pair.client.image}
+        for key, image in images.items():
+            if not image.endswith(".sif") or not Path(image).is_file():
+                raise InputError(
+                    f"engines.{pair.engine}.{key}: {image} is not an Apptainer image file. Make one with "
+                    "`apptainer build NAME.sif docker-daemon://IMAGE:TAG`, and name it there"
+                )
+        return {key: _digest(Path(image)) for key, image in images.items()}
+
+    def _keeper_command(self, box: Box, folder: Path) -> list[str]:
+        if not shutil.which("apptainer"):
+            raise InputError("apptainer is not on the PATH; load its module, or choose another runtime")
+        manifests = [path for path in VULKAN_MANIFESTS if box.gpu and path.exists()]
+        mounts = {
+            **dict.fromkeys((*box.read_only, *manifests), ",ro"),
+            **dict.fromkeys((*box.writable, folder), ""),
+        }
+        return [
+            *("apptainer", "--silent", "exec", "--cleanenv", "--no-eval", "--pid", "--writable-tmpfs"),
+            *(
+                "--no-mount",
+                "cwd,tmp",
+                "--home",
+                private_home(folder)["HOME"],
+                "--pwd",
+                str(box.workdir or folder),
+            ),
+            *(
+                f"--mount=type=bind,{_field('src', path)},{_field('dst', path)}{mode}"
+                for path, mode in sorted(mounts.items())
+            ),
+            *(["--nv"] if box.gpu else []),
+            box.image,
+            *super()._keeper_command(box, folder),
+        ]
+
+    def _environments(self, pair: Pair, folder: Path) -> tuple[dict[str, str], dict[str, str]]:
+        client = {
+            "TMPDIR": private_home(folder / "client")["TMPDIR"],
+            **({"BOX_PYTHON": pair.client.python} if pair.client.python else {}),
+            **({"CUDA_VISIBLE_DEVICES": pair.client.gpu} if pair.client.gpu else {}),
+            **pair.client.env,
+        }
+        return _for_the_image(dict(pair.server.env)), _for_the_image(client)
+
+
+def _for_the_image(variables: dict[str, str]) -> dict[str, str]:
+    return {f"APPTAINERENV_{name}": value for name, value in variables.items()}
+
+
+def _field(key: str, path: Path) -> str:
+    """`--mount` takes a line of CSV, so quotes let a path hold commas."""
+    return '"' + f"{key}={path}".replace('"', '""') + '"'
+
+
+def _digest(image: Path) -> str:
+    with image.open("rb") as file:
+        return f"sif:{hashlib.sha256(file.read(SIF_HEADER_BYTES)).hexdigest()}"

@@ -1,0 +1,22 @@
+"""What a study asks of this machine, or of a cluster."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
+
+from orchestrator.episodes import Episode, Task
+from orchestrator.scheduling.server import Survey
+
+
+class Scheduler(Protocol):
+    hardware: dict[str, Any]  # `slots` at a time, and the `gpus` models
+
+    def check(self) -> dict[str, dict[str, Any]]:
+        """What each side's harness imports. No server starts."""
+
+    def survey(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, Survey]:
+        """Ask a server of each of these sides what it is, and for these towns."""
+
+    def drive(
+        self, tasks: Sequence[Task], caps: dict[Episode, int], on_settled: Callable[[Episode], None]
+    ) -> None:
+        """Attempt each episode until it is scored, or has failed as often as its cap."""

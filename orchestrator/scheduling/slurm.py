@@ -1,0 +1,195 @@
+"""Runs episodes as Slurm jobs, which take them from the shared study folder.
+
+The jobs do not need this process. If it dies they carry on, and the same command finds them again by name.
+"""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import submitit
+from submitit.core.utils import FailedJobError, FailedSubmissionError, UncompletedJobError
+
+from orchestrator.config import Config
+from orchestrator.episodes import Episode, Task
+from orchestrator.errors import Paused, Unavailable
+from orchestrator.scheduling.context import Context
+from orchestrator.scheduling.server import Survey
+from orchestrator.scheduling.slurm_worker import Answer, Worker
+from orchestrator.secrets import is_secret
+from orchestrator.study.folder import Study
+from routekit.errors import InputError
+from routekit.files import write_json
+
+FRUITLESS_JOBS = 3  # for each job asked for: how many may end in a row with no episode settled
+REQUEUES = 1000
+WARNING_S = 30  # before the time limit, to end the servers and queue again
+
+
+@contextlib.contextmanager
+def slurm_scheduler(context: Context, study: Study) -> Iterator["SlurmScheduler"]:
+    if not shutil.which("sbatch"):
+        raise InputError("slurm: this machine has no sbatch; run on a login node, or remove that section")
+    scheduler = SlurmScheduler(context, study)
+    try:
+        yield scheduler
+    except InputError:
+        if not scheduler.reconnected:  # a mistyped command must not end the jobs of a good one
+            scheduler.cancel()
+        raise
+    except BaseException:
+        scheduler.cancel()
+        raise
+    else:
+        scheduler.cancel()
+
+
+class SlurmScheduler:
+    def __init__(self, context: Context, study: Study) -> None:
+        assert context.config.slurm
+        self._context, self._slurm = context, context.config.slurm
+        self._name = f"carla-{study.label}"
+        self._folder = study.folder / "slurm"
+        self._excluded = list(self._slurm.exclude)
+        self._jobs: list[submitit.Job[Answer]] = []
+        self._last_failure = ""
+        self.hardware: dict[str, Any] = {}
+        self.reconnected = bool(self._active())
+        if self.reconnected:
+            context.say(f"Reconnected to the Slurm jobs named {self._name}.")
+
+    def check(self) -> dict[str, dict[str, Any]]:
+        answer = self._remembered("check", lambda: asdict(self._ask("check")))
+        self.hardware = {**answer["hardware"], "slurm_jobs": self._slurm.jobs}
+        return dict(answer["value"])
+
+    def survey(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, Survey]:
+        found = (
+            self._remembered("survey", lambda: asdict(self._ask("survey", towns))["value"]) if towns else {}
+        )
+        return {name: Survey(**found[name]) for name in towns}
+
+    def drive(
+        self, tasks: Sequence[Task], caps: dict[Episode, int], on_settled: Callable[[Episode], None]
+    ) -> None:
+        left, fruitless, attempts = {task.episode: task for task in tasks}, 0, self._context.attempts
+        while left:
+            active, started = self._active(), time.monotonic()
+            fruitless += len(self._collect(active))
+            for episode in [
+                episode for episode in left if attempts.history(episode).is_settled(caps[episode])
+            ]:
+                del left[episode]
+                fruitless = 0
+                on_settled(episode)
+            if fruitless >= FRUITLESS_JOBS * self._slurm.jobs:
+                raise Unavailable(f"{fruitless} Slurm jobs in a row settled no episode: {self._last_failure}")
+            scan_s = time.monotonic() - started
+            for _ in range(min(self._slurm.jobs, len(left)) - len(active)):
+                self._submit("drive", list(left.values()), caps, _nobody_watches)
+            time.sleep(max(1.0, 10 * scan_s) if left else 0)
+
+    def cancel(self) -> None:
+        subprocess.run(["scancel", "--me", f"--name={self._name}"], check=False)
+        while self._active():
+            time.sleep(0.5)
+        self._context.attempts.recover()
+
+    def _remembered(self, name: str, ask: Callable[[], Any]) -> Any:
+        """While the study's jobs run, a new question would queue behind them; their answer still holds."""
+        path = self._folder / f"{name}.json"
+        if not (self.reconnected and path.exists()):
+            write_json(path, ask())
+        return json.loads(path.read_bytes())
+
+    def _ask(self, method: str, *arguments: Any) -> Answer:
+        for _ in range(FRUITLESS_JOBS):
+            job = self._submit(method, *arguments)
+            self._context.say(f"Waiting for Slurm job {job.job_id} ({method}).")
+            while job.job_id in (active := self._active()):
+                time.sleep(0.5)
+            for answer in self._collect(active):
+                if answer and not answer.error:
+                    return answer
+        raise Unavailable(f"{FRUITLESS_JOBS} Slurm jobs in a row failed: {self._last_failure}")
+
+    def _collect(self, active: set[str]) -> list[Answer | None]:
+        """The answers of the jobs that have ended; None for one that was killed."""
+        ended = [job for job in self._jobs if job.job_id not in active]
+        self._jobs = [job for job in self._jobs if job.job_id in active]
+        return [self._answer(job) for job in ended]
+
+    def _answer(self, job: submitit.Job[Answer]) -> Answer | None:
+        answer = None
+        with contextlib.suppress(FailedJobError, UncompletedJobError):
+            answer = job.result() if job.paths.result_pickle.exists() else None
+        if answer is None:
+            self._last_failure = f"job {job.job_id} was cancelled or failed; see {job.paths.stderr}"
+        elif isinstance(answer.error, InputError | Paused):
+            raise answer.error
+        elif answer.error:
+            self._excluded.append(answer.node)
+            self._last_failure = f"node {answer.node} is left out from now on: {answer.error}"
+        else:
+            return answer
+        self._context.say(self._last_failure)
+        return answer
+
+    def _active(self) -> set[str]:
+        """From squeue, because sacct needs an accounting database and lags behind."""
+        command = ["squeue", "--me", "--noheader", "--format=%i", f"--name={self._name}"]
+        for pause_s in (1, 5, 30, 120):  # a busy controller drops requests
+            listing = subprocess.run(command, capture_output=True, text=True)
+            if listing.returncode == 0:
+                return set(listing.stdout.split())
+            time.sleep(pause_s)
+        raise Unavailable(f"squeue keeps failing: {listing.stderr.strip()}")
+
+    def _submit(self, method: str, *arguments: Any) -> submitit.Job[Answer]:
+        slurm, context = self._slurm, self._context
+        executor = submitit.SlurmExecutor(self._folder, max_num_timeout=REQUEUES)
+        options = {
+            "partition": slurm.partition,
+            "account": slurm.account,
+            "gres": slurm.gpus and f"gpu:{slurm.gpus}",
+            "mem": slurm.memory_gb and f"{slurm.memory_gb * 1024:.0f}M",
+            "exclude": ",".join(self._excluded),
+        }
+        executor.update_parameters(
+            job_name=self._name,
+            time=slurm.minutes,
+            cpus_per_task=slurm.cpus,
+            signal_delay_s=WARNING_S,
+            additional_parameters={key: value for key, value in options.items() if value} | slurm.options,
+        )
+        worker = Worker(
+            _without_secrets(context.config), context.sides, context.attempts.study, context.agent_code
+        )
+        try:
+            job = executor.submit(worker, method, *arguments)
+        except (FailedJobError, FailedSubmissionError) as error:
+            if self._last_failure:
+                raise Unavailable(f"no node is left: {self._last_failure}") from error
+            raise InputError(
+                f"slurm: sbatch refused the job ({str(error).strip()}); check that section"
+            ) from error
+        self._jobs.append(job)
+        return job
+
+
+def _nobody_watches(episode: Episode) -> None:
+    """Workers report nothing; the study folder shows their progress."""
+
+
+def _without_secrets(config: Config) -> Config:
+    """Jobs are stored in the study, so their secrets travel in the environment that sbatch passes on."""
+    secrets = {name: value for name, value in config.agent.env.items() if value and is_secret(name, value)}
+    os.environ.update(secrets)
+    agent = config.agent.model_copy(update={"env": config.agent.env | dict.fromkeys(secrets)})
+    return config.model_copy(update={"agent": agent})

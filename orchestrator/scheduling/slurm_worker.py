@@ -1,0 +1,47 @@
+"""What runs inside a Slurm job: the local scheduler, on the shared study folder."""
+
+import contextlib
+import os
+import signal
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from submitit.helpers import Checkpointable
+
+from orchestrator.config import Config
+from orchestrator.errors import Unavailable
+from orchestrator.scheduling.context import Context
+from orchestrator.scheduling.local import LocalScheduler
+from orchestrator.sides import Side
+from orchestrator.study.folder import Study
+from routekit.errors import InputError
+
+
+@dataclass(frozen=True)
+class Answer:
+    node: str
+    value: Any = None
+    hardware: dict[str, Any] | None = None
+    error: InputError | Unavailable | None = None
+
+
+class Worker(Checkpointable):
+    """Calls one method of the scheduler. Being checkpointable, it is queued again at its time limit."""
+
+    def __init__(
+        self, config: Config, sides: Mapping[str, Side], study: Path, agent_code: dict[str, Any]
+    ) -> None:
+        self._config, self._sides, self._study, self._agent_code = config, sides, study, agent_code
+
+    def __call__(self, method: str, *arguments: Any) -> Answer:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # submitit would ignore a cancellation
+        node = os.environ["SLURMD_NODENAME"]
+        try:
+            context = Context.of(self._config, self._sides, Study(self._study))
+            context.agent_code.update(self._agent_code)
+            with contextlib.closing(LocalScheduler(context)) as scheduler:
+                return Answer(node, getattr(scheduler, method)(*arguments), scheduler.hardware)
+        except (InputError, Unavailable) as error:
+            return Answer(node, error=error)
