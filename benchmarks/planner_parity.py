@@ -1,9 +1,12 @@
 """Our planner, on this client library, against the official one on the 0.9.15 client.
 
 python -m benchmarks.planner_parity --python PYTHON_WITH_0.9.15 --agents CARLA/PythonAPI/carla MAP.xodr...
+
+With --record FILE, it stores digests of the official plans on one map instead, for the tests.
 """
 
 import argparse
+import hashlib
 import json
 import random
 import subprocess
@@ -69,13 +72,28 @@ def our_plan(planner, keypoints):
         return None
 
 
+def digest(plan):
+    return hashlib.sha256(json.dumps(plan).encode()).hexdigest()[:12]
+
+
+def record(options):
+    planner = Planner(read_opendrive(options.maps[0]))
+    routes = random_routes(planner, options.routes, 0, junctions=False)
+    plans = official_plans(options.python, options.agents, planner.opendrive, routes)
+    rows = [json.dumps([route, digest(plan)]) + "\n" for route, plan in zip(routes, plans, strict=True)]
+    options.record.write_text("".join(rows))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("maps", nargs="+", type=Path)
     parser.add_argument("--python", default=sys.executable)
     parser.add_argument("--agents", required=True)
     parser.add_argument("--routes", type=int, default=1000)
+    parser.add_argument("--record", type=Path)
     options = parser.parse_args()
+    if options.record:
+        return record(options)
     different = 0
     for path in options.maps:
         planner = Planner(read_opendrive(path), str(path))
