@@ -10,7 +10,16 @@ with contextlib.suppress(OSError):
     enter_private_network()
     os.environ["TESTS_HAVE_PRIVATE_NETWORK"] = "1"
 
+import pytest
 from hypothesis import settings
+
+from tests.support import needs_images
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _docker_tests_need_the_images(request):
+    if request.node.get_closest_marker("docker"):
+        needs_images()

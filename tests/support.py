@@ -2,9 +2,11 @@
 
 import contextlib
 import os
+import shutil
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -76,3 +78,26 @@ def orchestrator(*arguments, cwd=None, env=None, timeout=300):
         text=True,
         timeout=timeout,
     )
+
+
+def needs(available, what):
+    """Skip without a program or an image. CI installs them all, so there its absence is a failure."""
+    if not available:
+        (pytest.fail if os.environ.get("TEST_NEEDS_EVERYTHING") else pytest.skip)(f"needs {what}")
+
+
+def needs_images():
+    """Docker, with the images of `orchestrator images build`."""
+    images = [f"carla-orchestrator/{name}" for name in ("standin", "client-ue4", "client-ue5")]
+    inspect = ["docker", "image", "inspect", *images]
+    found = shutil.which("docker") and subprocess.run(inspect, capture_output=True).returncode == 0
+    needs(found, "Docker and `orchestrator images build`")
+
+
+def wait_until(condition, seconds=120):
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return value
