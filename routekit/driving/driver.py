@@ -10,7 +10,7 @@ import carla
 
 from routekit.driving.line import Line, heading_of, place_of
 from routekit.driving.lookout import SIGHT_M, Lookout, Obstacle
-from routekit.driving.signals import HALT_BEFORE_LINE_M, TAIL_CLEAR_M, Light, lights_on, signs_on
+from routekit.driving.signals import HALT_BEFORE_LINE_M, TAIL_CLEAR_M, Light, Sign, lights_on, signs_on
 
 CRUISE_MPS = 8.3
 _CORNERING_MPS2 = 3.0
@@ -67,7 +67,8 @@ class Driver:
         yield self.lapses.top_speed_mps
         yield self._corner_mps[min(max(int(self.along_m), 0), len(self._corner_mps) - 1)]
         yield _approach_mps(self.lapses.stall_at_m - self.along_m)
-        for signal in (*self.lights, *self.signs):
+        signals: list[Light | Sign] = [*self.lights, *self.signs]
+        for signal in signals:
             if -TAIL_CLEAR_M < signal.line_m - self.along_m < SIGHT_M:
                 halt_m = signal.halt_m(self.along_m, speed_mps)
                 if halt_m is not None:

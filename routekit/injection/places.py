@@ -38,7 +38,7 @@ def oncoming_stretch(town: carla.Map, route: Dense) -> tuple[carla.Waypoint, car
 
 
 def way_off(town: carla.Map, route: Dense) -> list[carla.Waypoint] | None:
-    """Lane points from the route's start that take another way at the first junction, and lead far from it."""
+    """Lane points from the start that take another way at the first junction, and lead far off."""
     approach = open_road(lanes_under(town, route[:1])[0], len(route))
     for branch in in_lane_order(approach[-1].next(1.0)):
         way = [branch]

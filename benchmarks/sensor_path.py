@@ -1,0 +1,136 @@
+"""Six 1600x900 cameras and a lidar: the executor's sensor path beside the official wrapper's, and its memory.
+
+    python -m orchestrator.runtimes.netns python -m benchmarks.sensor_path [--ticks N] [--memory-ticks N]
+
+The comparison needs the official checkouts in $TEST_CHECKOUTS or beside the project.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import carla
+import psutil
+
+from executor_ue5.sensors import SensorRig
+from routekit.heartbeat import last_beat
+from routekit.hosting.modules import data_provider, game_time, provide_modules
+from routekit.limits import Limits
+from tests.executor.drives import agent_file, episode_of, official_checkouts, setup_of, start
+from tests.support import standin
+
+POSE = {"x": 0.0, "y": 0.0, "z": 1.6, "roll": 0.0, "pitch": 0.0, "yaw": 0.0}
+CAMERA = {**POSE, "type": "sensor.camera.rgb", "width": 1600, "height": 900, "fov": 70}
+SPECS = [
+    *({**CAMERA, "id": f"camera{n}", "yaw": 60.0 * n} for n in range(6)),
+    {**POSE, "type": "sensor.lidar.ray_cast", "id": "lidar"},
+]
+
+
+def official_path(world, ego):
+    from leaderboard.autoagents.agent_wrapper import AgentWrapper
+    from leaderboard.envs.sensor_interface import SensorInterface
+
+    agent = SimpleNamespace(sensors=lambda: SPECS, sensor_interface=SensorInterface())
+    wrapper = AgentWrapper(agent)
+    wrapper.setup_sensors(ego)
+    return agent.sensor_interface.get_data, wrapper.cleanup
+
+
+def executor_path(world, ego):
+    """Ends in the checkout's own SensorInterface too, as it does for a user with checkouts."""
+    from leaderboard.envs.sensor_interface import SensorInterface
+
+    rig, interface = SensorRig(world, ego, SPECS), SensorInterface()
+    for spec in SPECS:
+        interface.register_sensor(spec["id"], spec["type"], rig.actors[spec["id"]])
+
+    def read(frame):
+        for name, payload in rig.read(frame, game_time().get_time()).items():
+            interface.update_sensor(name, payload, frame)
+        return interface.get_data(frame)
+
+    return read, rig.close
+
+
+def bare_socket(world, ego):
+    """The client library's own share, which no Python code can avoid: the data is received and dropped."""
+    rig = SensorRig(world, ego, SPECS)
+
+    def read(frame):
+        for _ in SPECS:
+            rig._arrivals.get()
+
+    return read, rig.close
+
+
+def measure(path, world, ego, ticks):
+    """Milliseconds a tick: this process's CPU outside `world.tick`, which spins, and wall time in all."""
+    read, close = path(world, ego)
+    for _ in range(10):
+        read(world.tick())
+    spun_s, cpu_s, wall_s = 0.0, time.process_time(), time.perf_counter()
+    for _ in range(ticks):
+        before_s = time.thread_time()
+        frame = world.tick()
+        spun_s += time.thread_time() - before_s
+        read(frame)
+    cpu_s, wall_s = time.process_time() - cpu_s - spun_s, time.perf_counter() - wall_s
+    close()
+    return 1000 * cpu_s / ticks, 1000 * wall_s / ticks
+
+
+def compare(port, ticks):
+    provide_modules(official_checkouts())
+    client = carla.Client("127.0.0.1", port)
+    world = client.get_world()
+    world.apply_settings(carla.WorldSettings(synchronous_mode=True, fixed_delta_seconds=0.05))
+    data_provider().set_world(world)
+    car = world.get_blueprint_library().filter("vehicle.*")[0]
+    ego = world.spawn_actor(car, world.get_map().get_spawn_points()[0])
+    paths = (official_path, executor_path, bare_socket)
+    rounds = [[measure(path, world, ego, ticks) for path in paths] for _ in range(3)]
+    best = [tuple(map(min, zip(*column, strict=True))) for column in zip(*rounds, strict=True)]
+    print(f"{'ms a tick, best of 3':<22}{'client CPU':>12}{'wall':>8}")
+    for path, (cpu_ms, wall_ms) in zip(paths, best, strict=True):
+        print(f"{path.__name__:<22}{cpu_ms:>12.1f}{wall_ms:>8.1f}")
+    print(f"{'official / executor':<22}{best[0][0] / best[1][0]:>11.1f}x{best[0][1] / best[1][1]:>7.1f}x")
+
+
+def watch_memory(port, ticks):
+    """A whole episode, trace included, with an agent that stands still in seeded traffic."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        agent = agent_file(folder, f"def sensors(self): return {SPECS!r}")
+        setup = setup_of(agent, "seeded", limits=Limits(blocked_s=1e6, max_ticks=ticks + 50))
+        episode_of(port, setup).write(folder)
+        harness = start(folder)
+        for mark in range(ticks // 5, ticks + 1, ticks // 5):
+            while last_beat(folder).ticks < mark:
+                assert harness.poll() is None, (folder / "log").read_text()[-2000:]
+                time.sleep(0.05)
+            print(f"tick {mark}: {psutil.Process(harness.pid).memory_info().rss / 1e6:.0f} MB", flush=True)
+        harness.wait()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ticks", type=int, default=60)
+    parser.add_argument("--memory-ticks", type=int, default=5000)
+    options = parser.parse_args()
+    if options.memory_ticks:
+        with standin() as port:
+            watch_memory(port, options.memory_ticks)
+    if options.ticks:
+        with standin() as port:
+            compare(port, options.ticks)
+    sys.stdout.flush()
+    os._exit(0)  # the client can abort while the interpreter shuts down
+
+
+if __name__ == "__main__":
+    main()

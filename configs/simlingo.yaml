@@ -1,0 +1,21 @@
+# SimLingo, with the Bench2Drive evaluator that it bundles.
+# Not run, on the stand-in or on a real server: the settings follow the agent's source.
+#
+# Each environment needs that engine's client, the agent's requirements and what the evaluator imports.
+simulator: carla
+routes: town10hd-10/routes.xml
+agent:
+  file: ~/simlingo/team_code/agent_simlingo.py
+  config: ~/simlingo/outputs/simlingo/checkpoints/epoch=013.ckpt/pytorch_model.pt
+  profile: bench2drive
+  workdir: ~/simlingo
+  mounts: [~/simlingo/outputs/simlingo]  # it reads .hydra/config.yaml, three levels above the checkpoint
+checkouts:
+  leaderboard: ~/simlingo/Bench2Drive/leaderboard
+  scenario_runner: ~/simlingo/Bench2Drive/scenario_runner
+  carla: ~/carla-0.9.15
+limits:
+  max_ticks: null  # this fork blocks at 60 s, and has no tick cap
+engines:
+  ue4: {release: ~/carla-0.9.15, python: ~/envs/simlingo-py38/bin/python}
+  ue5: {release: ~/carla-0.10.0, python: ~/envs/simlingo-py311/bin/python}

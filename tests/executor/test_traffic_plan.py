@@ -1,0 +1,32 @@
+"""Seeded traffic, before any car moves."""
+
+import itertools
+import math
+
+import carla
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from routekit.route_xml import read_routes
+from routekit.traffic.plan import plan_traffic
+from tests.executor.drives import GRIDLEY, ROUTES, planner
+
+TOWN = carla.Map("Gridley", GRIDLEY.read_text())
+DENSE = [planner(GRIDLEY).plan(route.keypoints) for route in read_routes(ROUTES)]
+
+
+@settings(max_examples=25)
+@given(st.integers(0, len(DENSE) - 1), st.integers(0, 2**31))
+def test_a_few_cars_start_apart_outside_junctions_with_one_on_the_route(number, seed):
+    route = DENSE[number]
+    cars = plan_traffic(TOWN, route, seed, models=5)
+    starts = [route[0][:2], *(car.start[:2] for car in cars)]
+    assert 4 <= len(cars) <= 6 and all(0 <= car.model < 5 for car in cars)
+    assert min(itertools.starmap(math.dist, itertools.combinations(starts, 2))) > 3
+    assert not any(TOWN.get_waypoint(carla.Location(*car.start)).is_junction for car in cars)
+    assert cars[0].role == "lead" and min(math.dist(point[:2], cars[0].start[:2]) for point in route) < 0.5
+
+
+def test_the_seed_alone_decides_the_plan():
+    plans = [repr(plan_traffic(TOWN, DENSE[0], seed, models=5)) for seed in (0, 1, 2, 0)]
+    assert plans[0] == plans[3] and len(set(plans)) == 3
