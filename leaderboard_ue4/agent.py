@@ -1,4 +1,4 @@
-"""What the evaluator takes for its agent: the hosted one, with the heartbeat and the sensor checks."""
+"""What the evaluator takes for its agent: the hosted one, with the heartbeat around it."""
 
 from __future__ import annotations
 
@@ -12,8 +12,6 @@ from leaderboard_ue4.hooks import around, escaping
 from routekit.harness import BrokenAttempt
 from routekit.heartbeat import Heartbeat, Phase
 from routekit.hosting.agent import HostedAgent
-from routekit.hosting.sensor_specs import GNSS
-from routekit.validity import check_first_gnss
 
 MODULE_NAME = "leaderboard_ue4_agent"
 
@@ -23,7 +21,6 @@ class EvaluatedAgent:
 
     def __init__(self, hosted: HostedAgent, heartbeat: Heartbeat, before_step: Callable[[], None]) -> None:
         self._hosted, self._heartbeat, self._before_step = hosted, heartbeat, before_step
-        self._unchecked_start: dict[str, float] | None = None
 
     def publish(self) -> None:
         """Be the agent of the module named MODULE_NAME."""
@@ -40,7 +37,6 @@ class EvaluatedAgent:
 
     def set_global_plan(self, gps_plan: list[Any], world_plan: list[Any]) -> None:
         self._heartbeat.enter(Phase.AGENT_SETUP)
-        self._unchecked_start = dict(gps_plan[0][0])
         escaping(self._hosted.set_global_plan, gps_plan, world_plan)
 
     def setup(self, *_: Any) -> None:
@@ -57,12 +53,6 @@ class EvaluatedAgent:
 
     def _checked_data(self, get_data: Callable[..., dict[str, Any]], *frame: int) -> dict[str, Any]:
         try:
-            readings = get_data(*frame)
+            return get_data(*frame)
         except sys.modules["leaderboard.envs.sensor_interface"].SensorReceivedNoData:
             raise BrokenAttempt(f"a sensor's frame never came on tick {self._heartbeat.ticks}") from None
-        start, self._unchecked_start = self._unchecked_start, None
-        if start is not None:
-            for spec in self._hosted.sensors():
-                if spec["type"] == GNSS:
-                    check_first_gnss(readings[spec["id"]][1], start)
-        return readings

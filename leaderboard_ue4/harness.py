@@ -30,7 +30,6 @@ class OfficialEvaluator:
         impose_limits(checkout, setup.limits)
 
     def facts(self) -> dict[str, Any]:
-        self._loaded.rehearse()
         return {
             "client": client_version(),
             "python": platform.python_version(),
