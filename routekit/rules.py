@@ -14,6 +14,8 @@ _FACTORS = {
     Kind.LAYOUT: 0.65,
     Kind.RED_LIGHT: 0.7,
     Kind.STOP_SIGN: 0.8,
+    Kind.EMERGENCY_VEHICLE: 0.7,  # this and the next occur only in imported results
+    Kind.SCENARIO_TIMEOUT: 0.7,
 }
 _STANDSTILL_FACTOR = 0.7
 _WEIGHTS = {
@@ -22,6 +24,8 @@ _WEIGHTS = {
     Kind.LAYOUT: 0.6,
     Kind.RED_LIGHT: 0.4,
     Kind.STOP_SIGN: 0.25,
+    Kind.EMERGENCY_VEHICLE: 0.4,
+    Kind.SCENARIO_TIMEOUT: 0.4,
 }
 _STANDSTILL_WEIGHT = 0.4
 
