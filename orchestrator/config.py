@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
     Field,
     StringConstraints,
     ValidationInfo,
@@ -14,7 +13,8 @@ from pydantic import (
 )
 
 from orchestrator import yaml_file
-from orchestrator.yaml_file import ExistingPath, Section, UserPath
+from orchestrator.design import Design
+from orchestrator.yaml_file import AnyCase, ExistingPath, Section, UserPath
 from routekit.agents import BUILT_IN
 from routekit.errors import InputError
 from routekit.rules import RULES
@@ -29,7 +29,6 @@ def _known_rules(name: str) -> str:
     return name
 
 
-AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Seconds = Annotated[float, Field(gt=0)]
 Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
@@ -127,6 +126,7 @@ class Config(Section):
     agent: AgentConfig = Field(default={}, validate_default=True)
     seeds: Annotated[int, Field(ge=1, le=1000)] = 2
     reruns: Annotated[int, Field(ge=0, le=1000)] = 1
+    design: Design = Design()
     traffic: Annotated[Literal["seeded", "none", "official"], AnyCase] = "seeded"
     rules: Annotated[str, AnyCase, AfterValidator(_known_rules)] | None = None
     limits: LimitsConfig = LimitsConfig()

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, model_validator
 
 from orchestrator.registration import DEFAULT_MARGIN_DS, Assumptions, Estimand
-from orchestrator.yaml_file import ExistingPath, Section
+from orchestrator.yaml_file import AnyCase, ExistingPath, Section, UserPath
 
 Points = Annotated[float, Field(gt=0, le=100)]
 Spread = Annotated[float, Field(ge=0, le=100)]
@@ -15,17 +15,17 @@ Positive = Annotated[float, Field(gt=0)]
 
 class Design(Section):
     question: str = "Does the agent score differently on the two engines?"
-    estimand: Estimand = "like"
+    estimand: Annotated[Estimand, AnyCase] = "like"
     margin_ds: Points = DEFAULT_MARGIN_DS
     target_ds: Points | None = None  # the smallest true difference that must be found 80% of the time
-    stopping: Literal["fixed", "sequential"] = "fixed"
+    stopping: Annotated[Literal["fixed", "sequential"], AnyCase] = "fixed"
     stop_for_futility: bool = True
     budget_gpu_hours: Positive | None = None
     pilot: ExistingPath | None = None  # a study that gives whichever of the next three are not set
     run_sd: Spread | None = None
     effect_sd: Spread | None = None
     episode_minutes: Positive | None = None
-    calibration: ExistingPath | None = None  # a history to borrow bands from
+    calibration: UserPath | None = None  # a history to borrow bands from
 
     @model_validator(mode="after")
     def _sequential_needs_a_target(self) -> "Design":

@@ -44,12 +44,6 @@ class Task:
     stop_after_s: float | None = None
 
 
-def fixed_design(route_ids: Sequence[str], seeds: int, reruns: int) -> list[tuple[str, int, int]]:
-    """Route, seed and repeat, round by round, so that a study cut short has still seen every route."""
-    rounds = [(seed, 0) for seed in range(seeds)] + [(0, repeat + 1) for repeat in range(reruns)]
-    return [(route_id, seed, repeat) for seed, repeat in rounds for route_id in route_ids]
-
-
 def paired(drives: Iterable[tuple[str, int, int]], sides: Sequence[str]) -> list[Episode]:
     """Both sides of each drive next to each other, so that they run close in time."""
     return [Episode(side, *drive) for drive in drives for side in sides]

@@ -71,12 +71,6 @@ class Registration:
             Drive(route, 0, repeat) for repeat in repeats for route in routes[: self.rerun_routes]
         ]
 
-    def stages(self) -> list[list[Drive]]:
-        """Per look, the episodes that it adds to those before it."""
-        needed = [self.drives(look) for look in self.looks]
-        earlier = [set(), *map(set, needed)]
-        return [[d for d in drives if d not in done] for drives, done in zip(needed, earlier, strict=False)]
-
     def write(self, study: Path) -> None:
         write_json(study / FILE_NAME, {**asdict(self), "sha256": self.sha256})
 

@@ -1,20 +1,24 @@
 """The main job: from a config to a finished study."""
 
+import itertools
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from orchestrator import __version__, survey
+from orchestrator.calibration.borrowing import with_borrowed_bands
 from orchestrator.comparison import RouteInfo
 from orchestrator.config import Config
-from orchestrator.episodes import Episode, Task, fixed_design
+from orchestrator.episodes import Episode, Task
 from orchestrator.progress import say
+from orchestrator.registration import Registration
 from orchestrator.routes.exam import EngineRoutes, Exam, admit
 from orchestrator.runner import Readiness, Runner, open_runner
 from orchestrator.secrets import MASK, is_secret
 from orchestrator.sides import Side, resolve_sides
+from orchestrator.study import protocol
 from orchestrator.study.folder import Manifest, SideRecord, Study
 from orchestrator.study.identity import refuse_changes, settings_identity, text_hash
 from routekit.errors import InputError
@@ -67,25 +71,41 @@ def tasks_for(exam: Exam, sides: Mapping[str, Side], episodes: Sequence[Episode]
     return [Task(episode, plans[episode[:2]].route, plans[episode[:2]].dense) for episode in episodes]
 
 
-def run_study(config: Config, study: Study, retry_missing: bool = False) -> None:
-    """Start or resume the study, and drive all that it lacks."""
+def run_study(
+    config: Config,
+    study: Study,
+    retry_missing: bool = False,
+    introduce: Callable[[Manifest, Registration], None] = protocol.say_what_it_can_detect,
+) -> None:
+    """Start or resume the study, and drive all that it lacks. `introduce` may still refuse it."""
     sides = resolve_sides(config)
     routes = read_engine_routes(config, sides)
     identity = settings_identity(config, sides)
+    if not study.exists:  # refuse a hopeless design before any server starts
+        protocol.draft(config, {route.id: "" for route in routes[0].routes})
     with open_runner(config, sides, study) as runner:
         earlier = _earlier_manifest(study)
         if earlier:
             refuse_changes(study.folder, earlier.identity, identity, whole=False)
         ready = runner.get_ready(routes)
-        drives = fixed_design([pair.id for pair in ready.exam.pairs], config.seeds, config.reruns)
-        manifest = _manifest(runner, ready, identity | _found_identity(runner, ready), drives)
+        identity |= _found_identity(runner, ready)
         if earlier:
-            refuse_changes(study.folder, earlier.identity, manifest.identity, whole=True)
+            refuse_changes(study.folder, earlier.identity, identity, whole=True)
+        hashes = {pair.id: pair.hash for pair in ready.exam.pairs}
+        registration = protocol.commit(config, study, hashes, resumed=earlier is not None)
+        stages = protocol.stages(config, study, registration, earlier.drives if earlier else [])
+        manifest = _manifest(runner, ready, identity, next(stages))
+        if earlier:
             _refuse_fewer_episodes(study, earlier, manifest)
+        if config.design.calibration:
+            manifest = with_borrowed_bands(manifest, config.design.calibration)
+        introduce(manifest, registration)
         _write_exam(study, ready, manifest)
-        study.save(manifest)
         _announce(study, manifest, resumed=earlier is not None)
-        runner.drive(tasks_for(ready.exam, sides, manifest.episodes), retry_missing=retry_missing)
+        for drives in itertools.chain([manifest.drives], stages):
+            manifest.drives = drives
+            study.save(manifest)
+            runner.drive(tasks_for(ready.exam, sides, manifest.episodes), retry_missing=retry_missing)
 
 
 def _earlier_manifest(study: Study) -> Manifest | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
 
 from routekit.errors import InputError
 
@@ -31,6 +31,7 @@ def _existing(path: Path) -> Path:
     return path
 
 
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 UserPath = Annotated[Path, AfterValidator(locate)]  # `~` expanded; relative to the file that names it
 ExistingPath = Annotated[UserPath, AfterValidator(_existing)]
 Model = TypeVar("Model", bound=BaseModel)

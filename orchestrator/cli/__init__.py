@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from orchestrator.cli import compare, compose, images, plan, routes, run, standin, study
+from orchestrator.cli import calibrate, compare, compose, images, plan, routes, run, standin, study
 from orchestrator.errors import Unavailable
 from routekit.errors import InputError
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for panel, commands in {
-    DRIVE: (run.run, run.smoke, plan.plan, study.status, study.clean),
+    DRIVE: (run.run, run.smoke, plan.plan, calibrate.calibrate, study.status, study.clean),
     RESULTS: (compare.compare, study.report, study.rescore),
     SET_UP: (compose.compose,),
 }.items():

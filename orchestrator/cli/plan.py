@@ -42,7 +42,8 @@ def plan(
     from orchestrator.config import load_config
     from orchestrator.design import Design
     from orchestrator.report.proposal import print_proposal
-    from orchestrator.study.protocol import assumptions_for, pool_size
+    from orchestrator.study.protocol import assumptions_for
+    from routekit.route_xml import read_routes
 
     flags = {
         "pilot": pilot,
@@ -60,7 +61,8 @@ def plan(
     }
     design = yaml_file.validate(Design, stated, "options", Path.cwd())
     if settings.routes:
-        routes, seeds = routes or pool_size(settings), seeds or settings.seeds
+        routes = routes or len(settings.route_ids or read_routes(settings.routes))
+        seeds = seeds or settings.seeds
         reruns = settings.reruns if reruns is None else reruns
     assumptions, origin = assumptions_for(design)
     proposal = {**propose(design, assumptions, routes, seeds, reruns or 0), "assumptions_from": origin}

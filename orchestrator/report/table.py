@@ -61,11 +61,12 @@ def _band_sources(summary: Summary, rows: Sequence[Summary]) -> list[str]:
     return [source for source in BAND_MARKS if source in used]
 
 
+def band_text(band: Sequence[float] | None) -> str:
+    return f"[{band[0]:.0f}, {band[1]:.0f}]" if band else ABSENT
+
+
 def _band(side: Summary, marked: bool) -> str:
-    if side["band"] is None:
-        return ABSENT
-    low, high = side["band"]
-    return f"{BAND_MARKS[side['band_from']] * marked} [{low:.0f}, {high:.0f}]".strip()
+    return f"{BAND_MARKS.get(side['band_from'], '') * marked} {band_text(side['band'])}".strip()
 
 
 def _marks(row: Summary) -> str:

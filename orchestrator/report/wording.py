@@ -1,7 +1,7 @@
 """A summary in words and figures, the same in the terminal and in every file."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from orchestrator.analysis.inference import MIN_ROUTES
 from orchestrator.analysis.planning import Size
@@ -9,6 +9,7 @@ from orchestrator.analysis.summary import ROLES, Summary
 from orchestrator.registration import ESTIMANDS
 
 ABSENT = "-"
+STAND_IN = "These scores are from the stand-in, not from CARLA: they say nothing of UE4 or UE5."
 HARNESSES = {"leaderboard": "the official leaderboard", "executor": "the executor"}
 SIMULATORS = {"standin": "on the stand-in", "carla": "on CARLA", "imported": "from result files"}
 CAUSES = {
@@ -72,18 +73,18 @@ def title(summary: Summary) -> str:
 
 
 def origin(summary: Summary) -> str:
-    """What ran. It goes wherever the table goes, so that stand-in scores never pass for CARLA's."""
+    return what_ran(
+        summary["simulator"], {summary["sides"][r]: summary["harnesses"][r] for r in roles(summary)}
+    )
+
+
+def what_ran(simulator: str, harnesses: Mapping[str, str | None]) -> str:
+    """It goes wherever a table goes, so that stand-in scores never pass for CARLA's."""
     drivers = [
-        f"{summary['sides'][role]} driven by {HARNESSES.get(harness, harness)}"
-        for role in roles(summary)
-        if (harness := summary["harnesses"][role])
+        f"{HARNESSES.get(harness, harness)} on {side}" for side, harness in harnesses.items() if harness
     ]
-    sentences = [f"Harness: {', '.join(drivers)}."] if drivers else []
-    if summary["simulator"] == "standin":
-        sentences.insert(
-            0, "These scores are from the stand-in, not from CARLA: they say nothing of UE4 or UE5."
-        )
-    return " ".join(sentences)
+    sentences = [STAND_IN] if simulator == "standin" else []
+    return " ".join([*sentences, f"Harness: {', '.join(drivers)}."] if drivers else sentences)
 
 
 def verdict_heading(summary: Summary) -> str:

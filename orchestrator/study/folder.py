@@ -26,6 +26,7 @@ class SideRecord(BaseModel):
     name: str
     harness: str
     facts: dict[str, Any]
+    earlier: dict[str, list[float]] = {}  # calibration scores by route, for the bands
 
 
 class Manifest(BaseModel):

@@ -6,6 +6,7 @@ from typing import Any
 
 from orchestrator.comparison import Comparison, FailedAttempt, Run, Side
 from orchestrator.episodes import Episode
+from orchestrator.registration import Registration
 from orchestrator.study.attempts import History
 from orchestrator.study.folder import Study
 from routekit.files import write_json
@@ -22,7 +23,9 @@ def read_comparison(study: Study) -> Comparison:
         if history.scored and episode.side not in facts:
             facts[episode.side] = {**history.scored[1].facts, "sensors": history.scored[1].sensors}
     baseline, *others = (
-        Side(side.name, runs[side.name], side.harness, {**facts.get(side.name, {}), **side.facts})
+        Side(
+            side.name, runs[side.name], side.harness, {**facts.get(side.name, {}), **side.facts}, side.earlier
+        )
         for side in manifest.sides
     )
     return Comparison(
@@ -34,6 +37,7 @@ def read_comparison(study: Study) -> Comparison:
         settings=manifest.settings,
         maps={town: study.folder / path for town, path in manifest.maps.items()},
         notes=manifest.notes,
+        registration=Registration.read(study.folder),
     )
 
 

@@ -1,0 +1,106 @@
+"""A calibration folder's record of its nights."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from orchestrator.study.folder import Manifest
+from routekit.errors import InputError
+from routekit.files import write_atomically
+
+FILE_NAME = "history.json"
+BASELINE_NIGHTS = 10
+
+Status = Literal["baseline", "quiet", "unconfirmed", "alarm", "untested"]
+PanelScores = dict[str, dict[str, float]]  # by side and route
+
+
+class Terms(BaseModel):
+    """What a study's scores were driven under."""
+
+    simulator: Literal["standin", "carla"]
+    rules: str
+    harnesses: dict[str, str]  # by side
+    panel: dict[str, str]  # a hash for each side's each route
+    conditions: dict[str, Any]  # agent, images, limits, GPU model, concurrency
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> "Terms":
+        keys = {route_key(side.name, route.id) for side in manifest.sides for route in manifest.routes}
+        rest = {
+            key: value for key, value in manifest.identity.items() if key not in {*keys, "routes", "engines"}
+        }
+        return cls(
+            simulator=manifest.simulator,
+            rules=manifest.rules,
+            harnesses={side.name: side.harness for side in manifest.sides},
+            panel={key: manifest.identity[key] for key in sorted(keys)},
+            conditions=rest | {key: manifest.settings.get(key) for key in ("slots", "gpus")},
+        )
+
+    def changed_since(self, earlier: "Terms") -> list[str]:
+        """The conditions of these terms that the earlier ones did not share."""
+        return [key for key, value in self.conditions.items() if earlier.conditions.get(key) != value]
+
+
+def route_key(side: str, route_id: str) -> str:
+    return f"{side} route {route_id}"
+
+
+class Night(BaseModel):
+    study: str  # its folder, within the calibration's
+    time: datetime
+    status: Status
+    scores: PanelScores
+    missing: int  # episodes
+    changed: list[str] = []  # the conditions that differ from the baseline's
+    second_pass: PanelScores = {}
+
+
+class History(BaseModel):
+    format: Literal[1] = 1
+    terms: Terms
+    routes: list[str]
+    nights: list[Night] = []
+
+    @property
+    def baseline(self) -> list[Night]:
+        """Frozen once it is full: a rolling baseline would absorb slow drift."""
+        return [night for night in self.nights if night.status == "baseline"]
+
+    @property
+    def has_baseline(self) -> bool:
+        return len(self.baseline) >= BASELINE_NIGHTS
+
+    @property
+    def ordinary(self) -> list[Night]:
+        """The nights that the bands rest on."""
+        return [night for night in self.nights if night.status != "alarm" and not night.changed]
+
+    def write(self, folder: Path) -> None:
+        write_atomically(folder / FILE_NAME, self.model_dump_json(indent=1))
+
+    @classmethod
+    def read(cls, folder: Path) -> "History | None":
+        path = folder / FILE_NAME
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except ValidationError as error:
+            raise InputError(
+                f"{path}: damaged, or not a calibration history. "
+                "Restore it, or start again with --new-baseline."
+            ) from error
+
+
+def scores_by_route(nights: Iterable[Night], side: str) -> dict[str, list[float]]:
+    scores = defaultdict(list)
+    for night in nights:
+        for route_id, score in night.scores.get(side, {}).items():
+            scores[route_id].append(score)
+    return dict(scores)

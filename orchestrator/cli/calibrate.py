@@ -1,0 +1,66 @@
+"""`orchestrator calibrate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from orchestrator.cli import options
+from orchestrator.cli.run import config_flags
+
+DRIFT_ALARM = 3
+
+
+def calibrate(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Option("--out", help="The folder that holds the history.", metavar="DIR")],
+    baseline: Annotated[
+        bool, typer.Option("--baseline", help="Drive all the nights that the baseline lacks.")
+    ] = False,
+    new_baseline: Annotated[
+        bool, typer.Option("--new-baseline", help="Put the history aside first, after an intended change.")
+    ] = False,
+    config_file: options.ConfigFile = None,
+    engine: options.Engine = None,
+    routes: options.Routes = None,
+    route_ids: options.RouteIds = None,
+    map: options.Map = None,
+    agent: options.Agent = None,
+    agent_config: options.AgentConfig = None,
+    traffic: options.Traffic = None,
+    rules: options.Rules = None,
+    drop_scenarios: options.DropScenarios = None,
+    drop_weather: options.DropWeather = None,
+    harness: options.Harness = None,
+    runtime: options.Runtime = None,
+    slots: options.Slots = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Drive one night of reruns, update the bands, and exit 3 if scores have drifted.
+
+    Example: orchestrator calibrate --config configs/nightly.yaml --out calibration
+    """
+    from rich.console import Console
+
+    from orchestrator.calibration.judging import summarise_history
+    from orchestrator.calibration.nightly import add_nights, calibration_folder, retire_history
+    from orchestrator.config import load_config
+    from orchestrator.progress import say
+    from orchestrator.report.calibration import print_calibration, write_calibration
+
+    config = load_config(config_file, config_flags(context, locals()))
+    folder = folder.expanduser()
+    with calibration_folder(folder):
+        if new_baseline:
+            retire_history(folder)
+        summary = summarise_history(add_nights(config, folder, baseline))
+        write_calibration(summary, folder)
+    if as_json:
+        print(json.dumps(summary, indent=2))
+    else:
+        print_calibration(summary, Console())
+    say(f"Report: {folder / 'report.html'}")
+    raise typer.Exit(
+        DRIFT_ALARM if summary["alarm"] else int(summary["missing"] > 0 or summary["status"] == "untested")
+    )

@@ -1,0 +1,102 @@
+"""A calibration's summary in the terminal, and as a page with its trend."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.console import Console
+
+from orchestrator.analysis.summary import Summary
+from orchestrator.report import wording
+from orchestrator.report.html import render
+from orchestrator.report.table import Column, band_text
+from orchestrator.report.terminal import print_table, say
+from routekit.files import write_atomically, write_json
+
+HEADINGS = {
+    "baseline": "Not tested",
+    "untested": "Not tested",
+    "quiet": "No drift found",
+    "unconfirmed": "Not confirmed",
+    "alarm": "Drift alarm",
+}
+MEANINGS = {
+    "untested": "Too few episodes were scored to judge the night.",
+    "quiet": "Tonight is like the baseline's nights. A small drift can take several nights to show.",
+    "unconfirmed": "Tonight was unlike the baseline's nights, but a second pass was like them.",
+    "alarm": "Tonight was unlike the baseline's nights, and a second pass did not clear it.",
+}
+
+
+def write_calibration(summary: Summary, folder: Path) -> None:
+    write_json(folder / "summary.json", summary)
+    words = {"title": _title(summary), "origin": _origin(summary), "heading": HEADINGS[summary["status"]]}
+    page = render(
+        "calibration.html",
+        **{**summary, **words},
+        meaning=_meaning(summary),
+        remarks=list(_remarks(summary)),
+        columns=_columns(summary),
+    )
+    write_atomically(folder / "report.html", page)
+
+
+def print_calibration(summary: Summary, console: Console) -> None:
+    say(console, _title(summary), "bold")
+    say(console, _origin(summary), "yellow" if summary["simulator"] == "standin" else "")
+    print_table(console, _columns(summary))
+    console.print()
+    say(console, f"{HEADINGS[summary['status']]}: {_meaning(summary)}", "bold")
+    for remark in _remarks(summary):
+        say(console, remark)
+
+
+def _title(summary: Summary) -> str:
+    return f"Calibration night {len(summary['nights'])}: {wording.title(summary)}"
+
+
+def _origin(summary: Summary) -> str:
+    return wording.what_ran(
+        summary["simulator"], {name: side["harness"] for name, side in summary["sides"].items()}
+    )
+
+
+def _meaning(summary: Summary) -> str:
+    if summary["status"] != "baseline":
+        return MEANINGS[summary["status"]]
+    have, need = summary["baseline_nights"], summary["baseline_nights_needed"]
+    if have < need:
+        return (
+            f"The baseline has {have} of its {need} nights, so drift cannot be seen yet; "
+            "--baseline drives the rest."
+        )
+    return f"The baseline now has its {need} nights and is frozen. The next night is the first to be tested."
+
+
+def _remarks(summary: Summary) -> Iterator[str]:
+    for name, side in summary["sides"].items():
+        for when, test in {"tonight": side["drift"], "on the second pass": side["second_pass"]}.items():
+            if test:
+                yield (
+                    f"{name} {when}: {wording.signed(test['shift'])} DS from the baseline "
+                    f"(p = {test['level_p']:.3f} for the level, {test['scatter_p']:.3f} for the scatter)."
+                )
+    if summary["changed"]:
+        yield (
+            f"Changed since the baseline: {', '.join(summary['changed'])}. "
+            "If that was meant, use --new-baseline."
+        )
+    if summary["missing"]:
+        folder = summary["nights"][-1]["study"]
+        yield (
+            f"Missing, and never counted as 0: {wording.count(summary['missing'], 'episode')}; see {folder}."
+        )
+
+
+def _columns(summary: Summary) -> list[Column]:
+    routes = next(iter(summary["sides"].values()))["routes"]
+    columns = [Column("Route", [route["id"] for route in routes], "Mean", numeric=False)]
+    for name, side in summary["sides"].items():
+        scores = [wording.points(route["tonight"]) for route in side["routes"]]
+        columns.append(Column(name, scores, wording.points(side["nightly_means"][-1])))
+        columns.append(Column("Band", [band_text(route["band"]) for route in side["routes"]]))
+    return columns
