@@ -67,7 +67,7 @@ def draw_episode(number, towns, checkouts, port):
         limits = replace(limits, blocked_s=180.0) if misdeeds == ["dawdle"] else limits
     else:
         misdeeds += ["rush"] * (rng.random() < 0.8)
-        max_ticks = rng.choice((300, 1200, 1200, 1200))
+        max_ticks = rng.choice((300, 800, 800, 1200))
         limits = replace(limits, blocked_s=8.0, max_ticks=max_ticks, min_stop_extent_m=rng.choice((0.0, 0.5)))
     paths = Checkouts(*(str(checkouts / name) for name in (*EVALUATORS[rules], "carla/PythonAPI/carla")))
     agent = Agent(str(ROGUE), ",".join([str(number), *misdeeds]))

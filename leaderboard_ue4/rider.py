@@ -43,6 +43,7 @@ class Rider:
         self.recorder.close()
         if self._traffic:
             self._traffic.close()
+        data_provider().get_world().tick()  # or the evaluator would still see them, and remove them again
 
     def _checked_route(self, plan: Callable[..., list[Any]], *arguments: Any) -> list[Any]:
         route = plan(*arguments)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import carla
 
-from routekit.criteria import red_lights, stop_signs
+from routekit.criteria import lanes, red_lights, stop_signs
 from routekit.criteria.base import planar_speed
 from routekit.episode import EpisodeFile
 from routekit.float32 import Vector
@@ -25,6 +25,9 @@ class Observer:
     def __init__(self, world: Any, ego: Any, episode: EpisodeFile) -> None:
         self._world, self._ego, self._map = world, ego, world.get_map()
         self.header, self._lights = survey(world, self._map, ego, episode)
+        self._has_parking = (
+            self._map.get_waypoint(carla.Location(), lane_type=carla.LaneType.Parking) is not None
+        )
         self._known: dict[int, _RoadUser | None] = {ego.id: None}
 
     def observe(self, snapshot: Any, time_s: float) -> tuple[Tick, list[Pose]]:
@@ -39,7 +42,7 @@ class Observer:
                 "the simulator's physics gave the ego a position or speed that is not a number"
             )
         waypoint = self._map.get_waypoint(here)
-        lane = lane_of(waypoint)
+        lane, lane_gap_m = lane_of(waypoint), here.distance(waypoint.transform.location)
         traffic_mps, others = self._road_users(snapshot, location)
         tick = Tick(
             frame=snapshot.frame,
@@ -56,17 +59,20 @@ class Observer:
             speed_limit_kmh=self._ego.get_speed_limit(),
             traffic_mps=traffic_mps,
             lane=lane,
-            lane_gap_m=here.distance(waypoint.transform.location),
-            parking=self._parking(here),
+            lane_gap_m=lane_gap_m,
+            parking=self._parking(here, lane_gap_m),
             tail_lane=self._tail_lane(location, turned.yaw),
             lights=bytes([light.state for light in self._lights]),
             look_ahead=self._look_ahead(waypoint, lane),
         )
         return tick, others
 
-    def _parking(self, here: Any) -> tuple[float, float] | None:
+    def _parking(self, here: Any, lane_gap_m: float) -> tuple[float, float] | None:
+        """The slowest query, so it is skipped where it cannot matter."""
+        if lane_gap_m <= lanes.MARGIN_M or not self._has_parking:
+            return None
         waypoint = self._map.get_waypoint(here, lane_type=carla.LaneType.Parking)
-        return None if waypoint is None else (here.distance(waypoint.transform.location), waypoint.lane_width)
+        return here.distance(waypoint.transform.location), waypoint.lane_width
 
     def _tail_lane(self, location: Vector, yaw: float) -> tuple[int, int]:
         if not any(red_lights.is_in_reach(light, location) for light in self.header.lights):

@@ -7,7 +7,7 @@ from routekit.events import Kind
 from routekit.float32 import distance
 from routekit.trace import Tick
 
-_MARGIN_M = 0.5
+MARGIN_M = 0.5
 
 
 class OutsideLanes(Criterion):
@@ -63,4 +63,4 @@ def _is_off_road(tick: Tick) -> bool:
     gap_m, width_m = tick.lane_gap_m, tick.lane.width_m
     if tick.parking is not None and tick.parking[0] <= gap_m:
         gap_m, width_m = tick.parking
-    return gap_m > width_m / 2 + _MARGIN_M
+    return gap_m > width_m / 2 + MARGIN_M
