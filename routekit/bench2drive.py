@@ -29,7 +29,7 @@ def is_success(record: Mapping[str, Any]) -> bool:
 
 def efficiency(record: Mapping[str, Any]) -> float | None:
     """The ego's speed in percent of the traffic's, over the checkpoints of a `bench2drive` record."""
-    messages = " ".join(record["infractions"][Kind.MIN_SPEED.value])
+    messages = " ".join(record["infractions"].get(Kind.MIN_SPEED.value, ()))
     found = map(float, re.findall(r"(\d+\.?\d*)%", messages))
     plausible = [percent for percent in found if percent <= _IMPLAUSIBLE_PERCENT]
     return sum(plausible) / len(plausible) if plausible else None

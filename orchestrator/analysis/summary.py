@@ -3,8 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from orchestrator.analysis import accounts, breakdown
+from orchestrator.analysis import accounts, bench2drive, breakdown
 from orchestrator.analysis.bands import CHANCE_FLAG_RATE
+from orchestrator.analysis.bench2drive import bench2drive_figures
 from orchestrator.analysis.inference import ALPHA, Estimate, sign_flip_p
 from orchestrator.analysis.looks import Criteria, Standing, standing
 from orchestrator.analysis.missing import what_ifs
@@ -16,6 +17,7 @@ from orchestrator.analysis.route_table import route_rows
 from orchestrator.comparison import Comparison
 from orchestrator.registration import Registration
 from routekit.events import Kind
+from routekit.rules import BENCH2DRIVE
 
 FORMAT = 1
 ROLES = ("baseline", "candidate")
@@ -52,6 +54,8 @@ def _analysis(comparison: Comparison, criteria: Criteria) -> Summary:
         "harnesses": _by_role([side.harness for side in sides]),
         "difference": _difference(comparison, pairing, criteria) if pairing.deltas else None,
         "totals": _by_role([accounts.totals(*both) for both in zip(sides, cells, strict=False)]),
+        "bench2drive": _bench2drive(comparison),
+        "bench2drive": _bench2drive(comparison),
         "noise": _by_role([noise and asdict(noise) for noise in map(repeat_noise, cells)]),
         "variance": asdict(components) if (components := variance_components(pairing)) else None,
         "flags": {"count": sum(row["flagged"] for row in rows), "expected": CHANCE_FLAG_RATE * testable},
@@ -70,6 +74,20 @@ def _analysis(comparison: Comparison, criteria: Criteria) -> Summary:
 
 def _by_role(values: list[Any]) -> dict[str, Any]:
     return dict(zip(ROLES, [*values, None], strict=False))
+
+
+def _bench2drive(comparison: Comparison) -> Summary | None:
+    if comparison.rules != BENCH2DRIVE.name:
+        return None
+    return _by_role([bench2drive.figures(side) for side in comparison.sides])
+
+
+def _bench2drive(comparison: Comparison) -> Summary | None:
+    if not comparison.rules.startswith(BENCH2DRIVE.name):
+        return None
+    return _by_role(
+        [bench2drive_figures(side, comparison.simulator == "imported") for side in comparison.sides]
+    )
 
 
 def _difference(comparison: Comparison, pairing: Pairing, criteria: Criteria) -> Summary:

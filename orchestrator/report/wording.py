@@ -131,7 +131,13 @@ def _meaning(difference: Summary) -> str:
 
 def remarks(summary: Summary) -> list[str]:
     """The few sentences that a reader of the table must not miss."""
-    return [*_evidence(summary), *_breakages(summary), *_protocol(summary), *summary["notes"]]
+    return [
+        *_evidence(summary),
+        *_bench2drive(summary),
+        *_breakages(summary),
+        *_protocol(summary),
+        *summary["notes"],
+    ]
 
 
 def _evidence(summary: Summary) -> Iterator[str]:
@@ -152,6 +158,17 @@ def _evidence(summary: Summary) -> Iterator[str]:
             f"{count(flagged, 'route')} moved beyond the noise (*); "
             f"chance flags {summary['flags']['expected']:.1f}."
         )
+
+
+def _bench2drive(summary: Summary) -> Iterator[str]:
+    for role in roles(summary) if summary["bench2drive"] else ():
+        shown = [
+            f"{name.replace('_', ' ')} {value * (1 if name == 'efficiency' else 100):.1f}%"
+            for name, value in summary["bench2drive"][role].items()
+            if value is not None
+        ]
+        if shown:
+            yield f"{summary['sides'][role]}: {', '.join(shown)}."
 
 
 def _breakages(summary: Summary) -> Iterator[str]:

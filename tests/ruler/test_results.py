@@ -6,6 +6,9 @@ import random
 import numpy as np
 import pytest
 
+from orchestrator.analysis.summary import summarise
+from orchestrator.comparison import Comparison, RouteInfo, Run, Side
+from orchestrator.report.wording import remarks
 from routekit import bench2drive
 from routekit.results import results_json
 from routekit.trace import Cause, read_trace
@@ -83,3 +86,12 @@ def test_smoothness_equals_bench2drives_own_tool(tmp_path, monkeypatch):
     right = forward[:, [1, 0, 2]] * (-1, 1, 0)
     expected = tool.seg_compute_comfort_metric(acceleration, spin, forward, right, forward, forward)
     assert 0.2 < bench2drive.smoothness(trace, len(trace)) == expected < 0.8
+
+
+def test_a_bench2drive_summary_has_each_sides_three_figures(tmp_path):
+    ticks = cruise(traffic_mps=20.0)
+    records = [record(ticks, contacts=contacts, rules="bench2drive") for contacts in ([], [hit(50)])]
+    runs = [Run("7", seed, 0, one, folder=write_trace(tmp_path, ticks)) for seed, one in enumerate(records)]
+    summary = summarise(Comparison("standin", "bench2drive", [RouteInfo("7")], Side("ue4", runs), None))
+    assert summary["bench2drive"]["baseline"] == {"success_rate": 0.5, "efficiency": 50.0, "smoothness": 1.0}
+    assert "ue4: success rate 50.0%, efficiency 50.0%, smoothness 100.0%." in remarks(summary)
