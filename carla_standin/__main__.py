@@ -13,7 +13,7 @@ from carla_standin.errors import SetupError
 from carla_standin.profiles import HANDLINGS, LOOKS, PROFILES, Profile
 from carla_standin.server import Server
 from carla_standin.simulator import Simulator
-from carla_standin.town import OWN_TOWN, Town
+from carla_standin.town import OWN_TOWN, Town, load_untrusted
 from carla_standin.transport import HOST
 
 
@@ -38,7 +38,8 @@ def load_towns(paths: list[Path], profile: Profile) -> dict[str, Town]:
     for path in [*paths, OWN_TOWN]:
         names = [name for name in profile.map_names.get(path.stem, (path.stem,)) if name not in towns]
         if names:
-            towns.update(dict.fromkeys(names, Town(path.expanduser())))
+            town = Town(path) if path is OWN_TOWN else load_untrusted(path.expanduser())
+            towns.update(dict.fromkeys(names, town))
     return towns
 
 

@@ -20,6 +20,7 @@ SAMPLE_M = 2.0  # also the length of a dash
 LONGEST_RUN = 4  # samples that a straight piece may span
 PAINT_WIDTH_M = 0.2
 HEDGE_HEIGHT_M = 0.8
+APRON_M = 1.8  # asphalt beside a junction's lanes, to close the gaps between them
 PAVED = {"driving", "parking", "shoulder", "biking", "bidirectional", "entry", "exit", "onRamp", "offRamp"}
 WALKER_COLOUR, PROP_COLOUR, POLE_COLOUR, GLASS_COLOUR = (
     (200, 60, 160),
@@ -61,6 +62,7 @@ class _Sample(NamedTuple):
 
 @functools.cache
 def scenery(town: Town, look: Look) -> Scenery:
+    aprons: list[Face] = []
     sidewalks: list[Face] = []
     roads: list[Face] = []
     paint: list[Face] = []
@@ -68,15 +70,16 @@ def scenery(town: Town, look: Look) -> Scenery:
     for kind, waypoints in _lanes(town):
         samples = [_Sample(pose_of(each.transform), each.lane_width / 2) for each in waypoints]
         runs = list(itertools.pairwise(_thinned(samples)))
-        surface = [(a.beside(-1), a.beside(1), b.beside(1), b.beside(-1)) for a, b in runs]
         if kind in PAVED:
-            roads += [(quad, look.road) for quad in surface]
+            roads += [(_surface(*run), look.road) for run in runs]
         elif kind == "sidewalk":
-            sidewalks += [(quad, look.sidewalk) for quad in surface]
+            sidewalks += [(_surface(*run), look.sidewalk) for run in runs]
         if not waypoints[0].is_junction:
             paint += _markings(waypoints[len(waypoints) // 2], samples, look)
+        elif kind == "driving":
+            aprons += [(_surface(*run, APRON_M), look.road) for run in runs]
         hedges += [(quad, look.hedge) for quad in _hedges(town, runs)]
-    return Scenery(Mesh.of(sidewalks + roads + paint), Mesh.of(hedges))
+    return Scenery(Mesh.of(aprons + sidewalks + roads + paint), Mesh.of(hedges))
 
 
 def actors(world: World, viewpoint: Pose, sight_m: float, carrier: object) -> Mesh:
@@ -106,6 +109,10 @@ def actors(world: World, viewpoint: Pose, sight_m: float, carrier: object) -> Me
                 Footprint(x, y, 1, 0, length_m, width_m), z - height_m, z + height_m, lamp, POLE_COLOUR
             )
     return Mesh.of(faces)
+
+
+def _surface(a: _Sample, b: _Sample, beyond_m: float = 0.0) -> Quad:
+    return a.beside(-1, beyond_m), a.beside(1, beyond_m), b.beside(1, beyond_m), b.beside(-1, beyond_m)
 
 
 def _box(footprint: Footprint, bottom_m: float, top_m: float, sides: Colour, top: Colour) -> Iterator[Face]:

@@ -1,6 +1,7 @@
 """Traffic lights and signs: their actors, the lights' cycle, and what a car on a trigger is told."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -117,7 +118,8 @@ class Signals:
                 self.actors.append(Light(next(actor_ids), site, site.lanes))
             else:
                 # One per lane: the official stop criterion ignores a box's rotation, and looks 4 m around.
-                self.actors += [Sign(next(actor_ids), site, [lane]) for lane in site.lanes]
+                lanes = [lane for lane in site.lanes if not self._is_signed(lane, site.type_id)]
+                self.actors += [Sign(next(actor_ids), site, [lane]) for lane in lanes]
         self.lights = [actor for actor in self.actors if isinstance(actor, Light)]
         self.groups = list(_groups(town.light_plans, self.lights))
         self._triggers = _triggers_by_cell(self.actors)
@@ -135,6 +137,14 @@ class Signals:
             car.signal_state = RED if time_s - car.signal_since_s < STOP_SIGN_WAIT_S else GREEN
         else:
             car.signal_state = GREEN
+
+    def _is_signed(self, lane: LanePoint, type_id: str) -> bool:
+        """A post and a painted STOP often mean one stop, which must not be demanded twice."""
+        return any(
+            math.dist(sign.lanes[0].pose[:3], lane.pose[:3]) < lane.width_m / 2
+            for sign in self.actors
+            if sign.description.type_id == type_id
+        )
 
     def _sign_under(self, car: Vehicle) -> Sign | None:
         x, y = car.pose[:2]

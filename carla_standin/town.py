@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -118,6 +119,20 @@ class Town:
                 lane = self.map.get_waypoint_xodr(landmark.road_id, lane_id, landmark.s) if lane_id else None
                 if lane is not None and lane.lane_type == carla.LaneType.Driving:
                     yield lane
+
+
+def load_untrusted(path: Path) -> Town:
+    """The library crashes on some broken networks, such as a link to a missing road, so a child tries first."""
+    if (child := os.fork()) == 0:
+        try:
+            _ = Town(path).signal_sites
+        finally:
+            os._exit(0)
+    if os.waitpid(child, 0)[1]:
+        raise SetupError(
+            f"{path}: CARLA's map reader crashes on it; look for a missing road, signal or geometry"
+        )
+    return Town(path)
 
 
 def pose_of(transform: Any) -> Pose:
