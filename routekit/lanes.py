@@ -6,12 +6,18 @@ from typing import Iterable
 
 import carla
 
+from routekit.client import transform_of
 from routekit.route import DensePoint
+
+# Dense routes have points right on the seam between two roads, and the libraries break that tie differently.
+_OFF_THE_SEAM_M = 0.137
 
 
 def lanes_under(town: carla.Map, route: Iterable[DensePoint]) -> list[carla.Waypoint]:
     """Inside a junction, where lanes overlap, only `is_junction` can be trusted."""
-    return [town.get_waypoint(carla.Location(point.x, point.y, point.z)) for point in route]
+    return [
+        town.get_waypoint(transform_of(point).transform(carla.Location(x=_OFF_THE_SEAM_M))) for point in route
+    ]
 
 
 def in_lane_order(waypoints: Iterable[carla.Waypoint]) -> list[carla.Waypoint]:

@@ -13,6 +13,7 @@ import carla
 
 from routekit.errors import InputError
 from routekit.harness import BrokenAttempt
+from routekit.secrets import mask_own
 
 _RESOURCE_ERRNOS = {errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ENOMEM, errno.EMFILE, errno.ESTALE}
 _RESOURCE_TEXT = re.compile(
@@ -82,7 +83,7 @@ def _place(error: BaseException, agent_file: Path) -> str:
 
 
 def _summary(error: BaseException) -> str:
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:_MAX_MESSAGE_CHARS]}"
+    return f"{type(error).__name__}: {' '.join(mask_own(str(error)).split())[:_MAX_MESSAGE_CHARS]}"
 
 
 def _remedy(error: BaseException) -> str:

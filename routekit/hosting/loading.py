@@ -17,7 +17,7 @@ from routekit.errors import InputError
 from routekit.hosting.faults import blame
 from routekit.hosting.modules import provide_modules, provide_road_options
 from routekit.hosting.profiles import PROFILES, AgentProfile
-from routekit.hosting.sensor_specs import first_fault
+from routekit.hosting.sensor_specs import CAMERA, first_fault
 
 SAVE_FOLDER = "agent"
 ROUTES_FILE = f"{SAVE_FOLDER}/route.xml"
@@ -29,6 +29,7 @@ class LoadedAgent:
     profile: AgentProfile
     file: Path
     cls: Any
+    rendering: bool = True
 
     @property
     def built_in(self) -> bool:
@@ -43,6 +44,11 @@ class LoadedAgent:
         fault = first_fault(specs, track, self.profile.mount_radius_m)
         if fault:
             raise InputError(f"{self.place_of('sensors')}: invalid sensors(): {fault}")
+        if not self.rendering and any(spec["type"] == CAMERA for spec in specs):
+            raise InputError(
+                f"{self.place_of('sensors')}: the agent asks for a camera, which gets no picture with "
+                "`rendering: false`; remove that key"
+            )
 
     def rehearse(self) -> None:
         """Find what can be found with no world and no model loaded.
@@ -71,7 +77,7 @@ def load_agent(setup: Setup, folder: Path) -> LoadedAgent:
     provide_road_options()
     with blame(file, "importing the agent"):
         cls = _entry_point(_import(file), file)
-    loaded = LoadedAgent(setup.agent, profile, file, cls)
+    loaded = LoadedAgent(setup.agent, profile, file, cls, setup.rendering)
     loaded.rehearse()
     return loaded
 

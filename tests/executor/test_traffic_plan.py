@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import subprocess
 
 import carla
 from hypothesis import given, settings
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from routekit.route_xml import read_routes
 from routekit.traffic.plan import plan_traffic
 from tests.executor.drives import GRIDLEY, ROUTES, planner
+from tests.support import CLIENT_VERSION, ROOT, client_python
 
 TOWN = carla.Map("Gridley", GRIDLEY.read_text())
 DENSE = [planner(GRIDLEY).plan(route.keypoints) for route in read_routes(ROUTES)]
@@ -30,3 +32,16 @@ def test_a_few_cars_start_apart_outside_junctions_with_one_on_the_route(number, 
 def test_the_seed_alone_decides_the_plan():
     plans = [repr(plan_traffic(TOWN, DENSE[0], seed, models=5)) for seed in (0, 1, 2, 0)]
     assert plans[0] == plans[3] and len(set(plans)) == 3
+
+
+def every_plan():
+    return repr([plan_traffic(TOWN, route, seed, models=5) for route in DENSE for seed in range(3)])
+
+
+def test_both_client_libraries_make_the_same_plans():
+    other = client_python("0.9.15" if CLIENT_VERSION == "0.10.0" else "0.10.0")
+    script = "from tests.executor.test_traffic_plan import every_plan; print(every_plan(), end='')"
+    theirs = subprocess.run(
+        [other, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True
+    ).stdout
+    assert theirs.split("PlannedCar") == every_plan().split("PlannedCar")
