@@ -8,6 +8,9 @@
 simulator: carla
 runtime: docker
 routes: town10hd-pool/routes.xml
+design:
+  stopping: sequential  # one seed a route, four looks; the run stops when the answer is in
+  target_ds: 10
 agent:
   file: reference
 engines:

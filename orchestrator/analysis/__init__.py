@@ -1,1 +1,1 @@
-"""Statistics over the runs of two sides. Nothing here reads a file or needs a simulator."""
+"""Statistics over the runs of two sides. Nothing here needs a simulator or its client."""

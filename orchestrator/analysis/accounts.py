@@ -1,11 +1,11 @@
 """The books of a comparison: what each side scored in all, and every episode that broke or needs a look."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
-from orchestrator.analysis.pairing import Cell, driving_score, ending, runs_by_route, why_missing
+from orchestrator.analysis.pairing import Cell, Record, driving_score, ending, runs_by_route, why_missing
 from orchestrator.comparison import Comparison, Run, Side
 
 
@@ -14,9 +14,10 @@ def totals(side: Side, paired: Sequence[Cell]) -> dict[str, Any]:
     seeded = [run for run in side.runs if run.repeat == 0]
     records = [run.record for run in seeded if run.record is not None]
     points, planned = sum(map(driving_score, records)), len(seeded) + side.unrecorded
+    means = route_means(side, lambda _, record: driving_score(record))
     missing = planned - len(records)
     return {
-        "mean": fmean(means) if (means := route_means(side)) else None,
+        "mean": fmean(means) if means else None,
         "paired_mean": fmean(cell.mean for cell in paired) if paired else None,
         "routes": len(means),
         "scored": len(records),
@@ -28,13 +29,14 @@ def totals(side: Side, paired: Sequence[Cell]) -> dict[str, Any]:
     }
 
 
-def route_means(side: Side) -> list[float]:
-    """The mean over seeds of each route that this side scored, paired or not."""
-    scored = [
-        [driving_score(run.record) for run in runs if run.record is not None and run.repeat == 0]
-        for runs in runs_by_route(side).values()
-    ]
-    return [fmean(scores) for scores in scored if scores]
+def route_means(side: Side, measure: Callable[[Run, Record], float | None]) -> list[float]:
+    """The mean over seeds for each route that has a value on this side, paired or not."""
+    means = []
+    for runs in runs_by_route(side).values():
+        values = [measure(run, run.record) for run in runs if run.record is not None and run.repeat == 0]
+        if known := [value for value in values if value is not None]:
+            means.append(fmean(known))
+    return means
 
 
 def incidents(comparison: Comparison) -> dict[str, list[dict[str, Any]]]:

@@ -7,38 +7,33 @@ from orchestrator.analysis.pairing import Record, driving_score
 from orchestrator.comparison import Run, Side
 from routekit.bench2drive import efficiency, is_success, smoothness
 from routekit.errors import InputError
-from routekit.events import Kind
 from routekit.trace import read_trace
 from routekit.trace.model import TICK_S
 
 BENCHMARK_ROUTES = 220
 
 
-def bench2drive_figures(side: Side, imported: bool) -> dict[str, float | None]:
-    """Means over the scored routes, but for `headline`: Bench2Drive's own divides by 220, whatever is absent."""
-    scores = route_means(side, lambda _, record: driving_score(record))
-    others = {
+def figures(side: Side) -> dict[str, float | None]:
+    """Means over the scored routes."""
+    by_route = {
         "success_rate": route_means(side, lambda _, record: is_success(record)),
-        "efficiency": route_means(side, _efficiency),
+        "efficiency": route_means(side, lambda _, record: efficiency(record)),
         "smoothness": route_means(side, _smoothness),
     }
-    return {
-        **{name: fmean(values) if values else None for name, values in others.items()},
-        "headline": sum(scores) / BENCHMARK_ROUTES if imported and len(scores) <= BENCHMARK_ROUTES else None,
-    }
+    return {name: fmean(values) if values else None for name, values in by_route.items()}
 
 
-def _efficiency(_: Run, record: Record) -> float | None:
-    return efficiency(record) if Kind.MIN_SPEED.value in record["infractions"] else None
+def headline(side: Side) -> float | None:
+    """The Driving Score as Bench2Drive's own tool gives it: over 220 routes, with the absent ones at 0."""
+    scores = route_means(side, lambda _, record: driving_score(record))
+    return sum(scores) / BENCHMARK_ROUTES if len(scores) <= BENCHMARK_ROUTES else None
 
 
 def _smoothness(run: Run, record: Record) -> float | None:
     """It takes a trace, so imported results have none."""
+    if run.folder is None:
+        return None
     try:
-        return (
-            smoothness(read_trace(run.folder), round(record["meta"]["duration_game"] / TICK_S))
-            if run.folder
-            else None
-        )
+        return smoothness(read_trace(run.folder), round(record["meta"]["duration_game"] / TICK_S))
     except InputError:
         return None

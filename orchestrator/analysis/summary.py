@@ -5,7 +5,6 @@ from typing import Any
 
 from orchestrator.analysis import accounts, bench2drive, breakdown
 from orchestrator.analysis.bands import CHANCE_FLAG_RATE
-from orchestrator.analysis.bench2drive import bench2drive_figures
 from orchestrator.analysis.inference import ALPHA, Estimate, sign_flip_p
 from orchestrator.analysis.looks import Criteria, Standing, standing
 from orchestrator.analysis.missing import what_ifs
@@ -54,8 +53,7 @@ def _analysis(comparison: Comparison, criteria: Criteria) -> Summary:
         "harnesses": _by_role([side.harness for side in sides]),
         "difference": _difference(comparison, pairing, criteria) if pairing.deltas else None,
         "totals": _by_role([accounts.totals(*both) for both in zip(sides, cells, strict=False)]),
-        "bench2drive": _bench2drive(comparison),
-        "bench2drive": _bench2drive(comparison),
+        **_bench2drive(comparison),
         "noise": _by_role([noise and asdict(noise) for noise in map(repeat_noise, cells)]),
         "variance": asdict(components) if (components := variance_components(pairing)) else None,
         "flags": {"count": sum(row["flagged"] for row in rows), "expected": CHANCE_FLAG_RATE * testable},
@@ -76,18 +74,17 @@ def _by_role(values: list[Any]) -> dict[str, Any]:
     return dict(zip(ROLES, [*values, None], strict=False))
 
 
-def _bench2drive(comparison: Comparison) -> Summary | None:
-    if comparison.rules != BENCH2DRIVE.name:
-        return None
-    return _by_role([bench2drive.figures(side) for side in comparison.sides])
-
-
-def _bench2drive(comparison: Comparison) -> Summary | None:
-    if not comparison.rules.startswith(BENCH2DRIVE.name):
-        return None
-    return _by_role(
-        [bench2drive_figures(side, comparison.simulator == "imported") for side in comparison.sides]
-    )
+def _bench2drive(comparison: Comparison) -> Summary:
+    """Its headline is about its own 220 routes, which only imported results can have driven."""
+    applies = comparison.rules.startswith(BENCH2DRIVE.name)
+    imported = applies and comparison.simulator == "imported"
+    sides = comparison.sides
+    return {
+        "bench2drive": _by_role([bench2drive.figures(side) for side in sides]) if applies else None,
+        "bench2drive_headline": _by_role([bench2drive.headline(side) for side in sides])
+        if imported
+        else None,
+    }
 
 
 def _difference(comparison: Comparison, pairing: Pairing, criteria: Criteria) -> Summary:

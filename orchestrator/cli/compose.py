@@ -1,11 +1,17 @@
 """`orchestrator compose`."""
 
 from dataclasses import replace
+from typing import Annotated
+
+import typer
 
 from orchestrator.cli.options import ConfigFile
 
 
-def compose(config_file: ConfigFile = None) -> None:
+def compose(
+    config_file: ConfigFile = None,
+    calibrate: Annotated[bool, typer.Option("--calibrate", help="Run a calibration night instead.")] = False,
+) -> None:
     """Print a Compose file that runs the config's paired job.
 
     Example: orchestrator compose --config configs/gpu-node.yaml > compose.yaml
@@ -39,4 +45,5 @@ def compose(config_file: ConfigFile = None) -> None:
         else pairs[0].client.read_only
     )
     inputs = Box(STANDIN_IMAGE, (), env=env | withheld, read_only=files)
-    print(compose_file(pairs, ["--config", str(file.resolve())] if file else [], inputs), end="")
+    options = ["--config", str(file.resolve())] if file else []
+    print(compose_file(pairs, options, inputs, "calibrate" if calibrate else "run"), end="")

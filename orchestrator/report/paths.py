@@ -53,8 +53,8 @@ class Panel:
 def panels(comparison: Comparison, summary: Summary) -> list[Panel]:
     """Of each route, the seed on which the sides are furthest apart. Imported results have no traces."""
     runs = [runs_by_route(side) for side in comparison.sides]
-    towns = {route.id: route.town for route in comparison.routes}
-    roads: dict[str | None, list[Line]] = {}
+    towns = {route.id: route.town or "" for route in comparison.routes}
+    roads: dict[str, list[Line]] = {}
     rows = sorted(summary["routes"], key=lambda row: (-abs(row["delta"] or 0), row["baseline"]["mean"]))
     drawn = []
     for row in rows[:MAX_PANELS]:

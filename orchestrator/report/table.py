@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from orchestrator.analysis.summary import Summary
 from orchestrator.report.wording import ABSENT, points, roles, signed
 
+ROW_MARKS = {"flagged": "*", "disputed": "!", "approximate": "~"}
 BAND_MARKS = {"reruns": "", "calibration": "c", "seeds": "s", "borrowed": "b"}
 BAND_SOURCES = {
     "reruns": "reruns of the first seed",
@@ -70,4 +71,4 @@ def _band(side: Summary, marked: bool) -> str:
 
 
 def _marks(row: Summary) -> str:
-    return "*" * row["flagged"] + "!" * row["disputed"] + "~" * row["approximate"]
+    return "".join(mark for key, mark in ROW_MARKS.items() if row[key])

@@ -53,14 +53,14 @@ def _most_telling(rows: Sequence[Summary]) -> Sequence[Summary]:
 def print_table(console: Console, content: Sequence[Column]) -> None:
     table = Table(box=box.SIMPLE, show_edge=False, pad_edge=False, show_footer=bool(content[0].footer))
     for column in content:
-        # Long names fold; figures are never cut.
+        # Long names fold and long types are cut short, but figures stay whole.
         widest_figure = max(map(len, column.cells)) if column.numeric else None
         table.add_column(
             Text(printable(column.heading)),
             Text(column.footer),
             justify="right" if column.numeric else "left",
             style="dim" if column.heading == "Band" else "",
-            overflow="fold",
+            overflow="ellipsis" if column.heading == "Type" else "fold",
             min_width=widest_figure,
         )
     for cells in zip(*(column.cells for column in content), strict=True):

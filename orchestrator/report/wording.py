@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Mapping
 
+from orchestrator.analysis.bench2drive import BENCHMARK_ROUTES
 from orchestrator.analysis.inference import MIN_ROUTES
 from orchestrator.analysis.planning import Size
 from orchestrator.analysis.summary import ROLES, Summary
@@ -108,7 +109,7 @@ def verdict_text(summary: Summary) -> str:
     text = (
         f"{names['candidate']} scores {gap} {names['baseline']} over {count(difference['routes'], 'route')}"
     )
-    if interval:
+    if interval and difference["verdict"]:
         text += (
             f" ({percent(difference['level'])} interval for {ESTIMANDS[difference['estimand']]}: "
             f"{span(interval)})"
@@ -142,17 +143,15 @@ def remarks(summary: Summary) -> list[str]:
 
 def _evidence(summary: Summary) -> Iterator[str]:
     difference = summary["difference"]
-    if difference and difference["like"] and difference["these"]:
+    if difference and difference["these"] and difference["routes"] >= MIN_ROUTES:
         other = "these" if difference["estimand"] == "like" else "like"
         yield f"For {ESTIMANDS[other]} the interval is {span(difference[other])}."
-    noises = [
-        f"{summary['sides'][role]} SD {noise['sd']:.1f} between {noise['source']} "
-        f"({noise['flip_rate']:.0%} of pairs flip between stuck and not)"
-        for role in roles(summary)
-        if (noise := summary["noise"][role])
-    ]
-    if noises:
-        yield f"Noise: {', '.join(noises)}."
+    for role in roles(summary):
+        if noise := summary["noise"][role]:
+            yield (
+                f"Noise on {summary['sides'][role]}: SD {noise['sd']:.1f} between {noise['source']}; "
+                f"{noise['flip_rate']:.0%} of pairs flip between stuck and not."
+            )
     if flagged := summary["flags"]["count"]:
         yield (
             f"{count(flagged, 'route')} moved beyond the noise (*); "
@@ -169,6 +168,13 @@ def _bench2drive(summary: Summary) -> Iterator[str]:
         ]
         if shown:
             yield f"{summary['sides'][role]}: {', '.join(shown)}."
+    for role, headline in (summary["bench2drive_headline"] or {}).items():
+        if headline is not None and (total := summary["totals"][role])["routes"] < BENCHMARK_ROUTES:
+            yield (
+                f"{summary['sides'][role]} averages {total['mean']:.2f} "
+                f"over its {count(total['routes'], 'route')}; "
+                f"Bench2Drive's headline, with the rest of {BENCHMARK_ROUTES} at 0, is {headline:.2f}."
+            )
 
 
 def _breakages(summary: Summary) -> Iterator[str]:

@@ -18,6 +18,8 @@ def possible_rules(record: Record) -> list[str]:
         family = [LEADERBOARD_2_0.name, LEADERBOARD_2_1.name]
     else:
         family = [LEADERBOARD_1_0, LONGEST6]
+    if not record["scores"]["score_route"]:  # nothing to penalise; people fill these in by hand
+        return [*family, family[0] + MODIFIED]
     recorded = record["scores"]["score_penalty"]
     fitting = [
         name for name in family if math.isclose(penalty(record, name, Kind), recorded, abs_tol=TOLERANCE)

@@ -25,8 +25,14 @@ AS_OWNER = f'chroot --skip-chdir --userspec="$(stat -c %u:%g {STUDIES})" /'
 HEADER = """\
 # Written by `orchestrator compose`. Build the images, make a folder `studies` beside this file, then:
 #     docker compose up
-# The study lands in studies/$STUDY (default: compose); starting again resumes it.
 """
+JOBS = {  # by command: its default folder, and the header's last line
+    "run": (
+        "compose",
+        "# The study lands in studies/$STUDY (default: compose); starting again resumes it.\n",
+    ),
+    "calibrate": ("calibration", "# Each start adds a night to studies/$STUDY (default: calibration).\n"),
+}
 
 
 class Services:
@@ -66,17 +72,24 @@ class ComposeRuntime:
         return []
 
 
-def compose_file(pairs: Sequence[Pair], run_options: Sequence[str], inputs: Box) -> str:
+def compose_file(pairs: Sequence[Pair], run_options: Sequence[str], inputs: Box, command: str = "run") -> str:
     """`inputs` is what the orchestrator's own service needs to read the config."""
+    folder, outcome = JOBS[command]
     services = {name: service for pair in pairs for name, service in _pair_services(pair).items()}
-    run = f'"$BOX_PYTHON" -m orchestrator run --runtime compose --out "{STUDIES}/$STUDY" {shlex.join(run_options)}'
+    run = f'"$BOX_PYTHON" -m orchestrator {command} --runtime compose --out "{STUDIES}/$STUDY" ' + shlex.join(
+        run_options
+    )
     orchestrator = _service(
         inputs, f"{AS_OWNER} {run.strip()}; status=$?; touch {DONE}; exit $status", study=True
     )
-    orchestrator["environment"] |= {"STUDY": "${STUDY:-compose}", "HOME": "/tmp", "COLUMNS": "100"}
+    orchestrator["environment"] |= {"STUDY": f"${{STUDY:-{folder}}}", "HOME": "/tmp", "COLUMNS": "100"}
     services["orchestrator"] = {**orchestrator, "network_mode": "none", "depends_on": list(services)}
     volumes = {"slots": {"driver_opts": {"type": "tmpfs", "device": "tmpfs"}}}
-    return HEADER + yaml.safe_dump({"services": services, "volumes": volumes}, sort_keys=False, width=200)
+    return (
+        HEADER
+        + outcome
+        + yaml.safe_dump({"services": services, "volumes": volumes}, sort_keys=False, width=200)
+    )
 
 
 def _pair_services(pair: Pair) -> dict[str, Any]:

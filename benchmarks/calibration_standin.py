@@ -1,0 +1,46 @@
+"""`orchestrator calibrate` on the stand-in: a baseline, ordinary nights of `noisy`, then a degraded one.
+
+python -m benchmarks.calibration_standin [FOLDER]     exits 1 on a false alarm or a missed one
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+
+ORDINARY_NIGHTS = 6
+DEGRADED = "lapses=6"
+
+
+def night(folder: str, *options: str) -> int:
+    command = [
+        sys.executable,
+        "-m",
+        "orchestrator",
+        "calibrate",
+        "--engine",
+        "ue5",
+        "--out",
+        folder,
+        "--json",
+    ]
+    done = subprocess.run([*command, *options], stdout=subprocess.PIPE, text=True)
+    summary = json.loads(done.stdout)
+    side = summary["sides"]["ue5"]
+    print(
+        f"night {len(summary['nights'])} {' '.join(options)}: {summary['status']}, exit status {done.returncode}, "
+        f"mean {side['nightly_means'][-1]:.1f} against {side['baseline_mean']:.1f}",
+        flush=True,
+    )
+    return done.returncode
+
+
+def main(folder: str) -> int:
+    ordinary = [night(folder, "--baseline"), *(night(folder) for _ in range(ORDINARY_NIGHTS))]
+    degraded = night(folder, "--agent-config", DEGRADED)
+    return int(any(ordinary) or degraded != 3)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(main(sys.argv[1] if len(sys.argv) > 1 else scratch))

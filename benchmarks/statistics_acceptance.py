@@ -1,0 +1,222 @@
+"""Error rates, coverage and power of the production statistics, over seeded simulated studies.
+
+python -m benchmarks.statistics_acceptance     exits 1 if a figure misses its bound
+"""
+
+import bisect
+import math
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from benchmarks import worlds
+from benchmarks.worlds import World, identical_sides, with_effect
+from orchestrator.analysis.bands import band, is_flagged, pooled_variance
+from orchestrator.analysis.drift import ALARM_P, drift
+from orchestrator.analysis.inference import ALPHA, Estimate, like_these_routes, on_these_routes
+from orchestrator.analysis.looks import early_stop, four_looks
+from orchestrator.analysis.sizing import SEQUENTIAL_RERUN_ROUTES
+from orchestrator.registration import DEFAULT_MARGIN_DS, Estimand, Look
+
+STUDIES = 4000
+DESIGNS = ((10, 3), (20, 3), (50, 3), (220, 1))
+MOST_ROUTES = 130
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    low: float = -math.inf
+    high: float = math.inf
+
+    @property
+    def passes(self) -> bool:
+        return self.low <= self.value <= self.high
+
+    def __str__(self) -> str:
+        bounds = [f">= {self.low:g}"] * math.isfinite(self.low) + [f"<= {self.high:g}"] * math.isfinite(
+            self.high
+        )
+        return (
+            f"{self.name:<66}{self.value:7.2f}  {', '.join(bounds):<16}{'' if self.passes else 'MISSED'}"
+        ).rstrip()
+
+
+def draw(world: World, routes: int, seeds: int, studies: int = STUDIES) -> worlds.Studies:
+    return world.draw(np.random.default_rng([routes, seeds]), studies, routes, seeds)
+
+
+def estimate(estimand: Estimand, scores: np.ndarray) -> Estimate:
+    """One study's, from its scores by route, side and seed."""
+    if estimand == "these":
+        found = on_these_routes(scores[:, 0].tolist(), scores[:, 1].tolist())
+    else:
+        found = like_these_routes((scores[:, 1] - scores[:, 0]).mean(axis=1).tolist())
+    assert found
+    return found
+
+
+def percent(events: Iterator[bool]) -> float:
+    return 100 * fmean(events)
+
+
+def covers(found: Estimate, truth: float) -> bool:
+    low, high = found.interval()
+    return low <= truth <= high
+
+
+def fixed_designs(name: str) -> Iterator[Figure]:
+    same, balanced, worse = identical_sides(name), with_effect(name, 0), with_effect(name, -10)
+    truth = worse.effect
+    for routes, seeds in DESIGNS:
+        size = f"{routes}x{seeds}"
+        for label, world in (("identical sides", same), ("effects that average 0", balanced)):
+            rate = percent(estimate("like", s).p <= ALPHA for s in draw(world, routes, seeds).scores)
+            yield Figure(f"{size} like: false positives, {label} %", rate, high=6)
+        studies = draw(worse, routes, seeds)
+        found = [estimate("like", scores) for scores in studies.scores]
+        yield Figure(f"{size} like: coverage %", percent(covers(one, truth) for one in found), low=92.5)
+        if name == "typical" and (power := {10: 20, 20: 56, 50: 93}.get(routes)):
+            yield Figure(
+                f"{size} like: power at -10 %", percent(f.p <= ALPHA for f in found), power - 3, power + 3
+            )
+        if seeds > 1:
+            rate = percent(estimate("these", s).p <= ALPHA for s in draw(same, routes, seeds).scores)
+            yield Figure(f"{size} these: false positives %", rate, high=6)
+            pairs = zip(studies.scores, studies.effects.mean(axis=1), strict=True)
+            yield Figure(
+                f"{size} these: coverage %", percent(covers(estimate("these", s), t) for s, t in pairs), 94
+            )
+
+
+def equivalence(name: str) -> Iterator[Figure]:
+    """Every study's scores are shifted so that its own truth lies exactly on the margin."""
+    world = with_effect(name, -10 if name == "real" else -DEFAULT_MARGIN_DS)
+    for routes, seeds in DESIGNS:
+        studies = draw(world, routes, seeds)
+        truths: dict[Estimand, np.ndarray] = {"like": np.full(STUDIES, world.effect)}
+        if seeds > 1:
+            truths["these"] = studies.effects.mean(axis=1)
+        for estimand, truth in truths.items():
+            moved = studies.scores - np.multiply.outer(truth + DEFAULT_MARGIN_DS, [[[0], [1]]])
+            verdicts = (estimate(estimand, scores).verdict(DEFAULT_MARGIN_DS) for scores in moved)
+            rate = percent(verdict not in ("different", "inconclusive") for verdict in verdicts)
+            yield Figure(f"{routes}x{seeds} {estimand}: equivalence claimed on the margin %", rate, high=6.5)
+
+
+def played(estimand: Estimand, looks: Sequence[Look], studies: np.ndarray) -> tuple[float, float]:
+    """The percentage of studies that find a difference, and their mean number of episodes."""
+    found = episodes = 0
+    for scores in studies:
+        for look in looks:
+            stop = early_stop(
+                estimate(estimand, scores[: look.routes, :, : look.seeds]), look, DEFAULT_MARGIN_DS
+            )
+            if stop:
+                break
+        found += stop == "difference"
+        episodes += 2 * look.routes * look.seeds
+    return 100 * found / len(studies), episodes / len(studies)
+
+
+def sequential_designs(name: str) -> Iterator[Figure]:
+    """Each design gets the fewest routes that give it 80% power at the world's effect of about -10."""
+    same, balanced, worse = (
+        draw(world, MOST_ROUTES, 3).scores
+        for world in (identical_sides(name), with_effect(name, 0), with_effect(name, -10))
+    )
+    sizes = range(MOST_ROUTES)
+    fixed = bisect.bisect_left(sizes, 80, 10, key=lambda n: played("like", [Look(n, 3, ALPHA)], worse)[0])
+    routes = bisect.bisect_left(
+        sizes, 80, 40, key=lambda n: played("like", four_looks("like", n, 1), worse)[0]
+    )
+    looks = four_looks("like", routes, 1)
+    power, episodes = played("like", looks, worse)
+    reruns = 2 * SEQUENTIAL_RERUN_ROUTES
+    yield Figure(f"four looks, up to {routes} routes: power %", power, low=80)
+    yield Figure("four looks: mean episodes", episodes)
+    share = episodes / (6 * fixed)
+    yield Figure(
+        f"four looks: share of the fixed {fixed}x3 design", share, high=0.5 if name == "real" else math.inf
+    )
+    yield Figure("four looks: share, with only its own reruns counted", (episodes + reruns) / (6 * fixed))
+    yield Figure("four looks: share, with both designs' reruns counted", (episodes + reruns) / (8 * fixed))
+    for label, null in (("identical sides", same), ("effects that average 0", balanced)):
+        yield Figure(f"four looks: false positives, {label} %", played("like", looks, null)[0], high=6)
+    rate, _ = played("these", four_looks("these", 20, 8), draw(identical_sides(name), 20, 8).scores)
+    yield Figure("four looks over seeds, these: false positives %", rate, high=6)
+    if name == "typical":
+        power, episodes = played("like", four_looks("like", 68, 1), worse)
+        yield Figure("four looks, up to 68 routes: power %", power, low=78)
+        yield Figure("four looks, up to 68 routes: mean episodes at -10", episodes, high=106)
+        episodes = played("like", four_looks("like", 68, 1), balanced)[1]
+        yield Figure("four looks, up to 68 routes: mean episodes at 0", episodes, high=101)
+
+
+def unchanged_panels(name: str, runs: int) -> np.ndarray:
+    """Scores by study, route and run. Real runs are not reused, and come from any of the 14 settings."""
+    if name != "real":
+        return draw(identical_sides(name), 20, runs).scores[:, :, 0]
+    rng = np.random.default_rng(runs)
+    settings = rng.choice(list(worlds.interfuser().values()), STUDIES)
+    return np.array([rng.permutation(rng.choice(s, 20, replace=False), axis=1)[:, :runs] for s in settings])
+
+
+def bands_and_flags(name: str) -> Iterator[Figure]:
+    for runs in (2, 3, 4):
+        held, flagged, narrowest = [], [], math.inf
+        for panel in unchanged_panels(name, 2 * runs):
+            sides = panel[:, :runs].tolist(), panel[:, runs:].tolist()
+            pools = [pooled_variance(side) for side in sides]
+            for both in zip(*sides, strict=True):
+                first, second = (band(s, s[:1], (), None, pool) for s, pool in zip(both, pools, strict=True))
+                assert first and second
+                held.append(first.low <= both[1][0] <= first.high)
+                flagged.append(is_flagged(*both, (first.run_variance, second.run_variance)))
+                narrowest = min(narrowest, first.high - first.low)
+        yield Figure(f"band from {runs} runs: holds the next run %", 100 * fmean(held), low=94)
+        yield Figure(f"band from {runs} runs: narrowest", narrowest, low=1)
+        yield Figure(f"{runs} runs a side: routes flagged with no change %", 100 * fmean(flagged), high=4)
+
+
+def alarms(baselines: np.ndarray, nights: np.ndarray) -> Iterator[bool]:
+    for seed, (baseline, night) in enumerate(zip(baselines, nights, strict=True)):
+        names = list(map(str, range(len(night))))
+        test = drift(
+            dict(zip(names, baseline.tolist(), strict=True)), dict(zip(names, night, strict=True)), seed
+        )
+        yield test is not None and test.p <= ALARM_P
+
+
+def drift_alarm(name: str) -> Iterator[Figure]:
+    """A first pass of 20 routes. The real runs are ten, so there the baseline has nine nights."""
+    panels = unchanged_panels(name, 11)
+    yield Figure(
+        "drift: false alarms a night %", percent(alarms(panels[..., :-1], panels[..., -1])), high=1.2
+    )
+    scores = draw(with_effect(name, -10), 20, 10).scores
+    rate = percent(alarms(scores[:, :, 0], scores[:, :, 1, 0]))
+    yield Figure("drift: -10 found on the first night %", rate, low=45 if name == "typical" else -math.inf)
+
+
+def main() -> int:
+    missed = 0
+    for name in sys.argv[1:] or worlds.NAMES:
+        print(f"\n{name} world, {STUDIES} studies a figure")
+        for check in (fixed_designs, equivalence, sequential_designs, bands_and_flags, drift_alarm):
+            for figure in check(name):
+                print(figure, flush=True)
+                missed += not figure.passes
+    print(
+        f"\n{missed} missed"
+        + ("" if "real" in worlds.NAMES else f"; no real world without {worlds.INTERFUSER}")
+    )
+    return int(missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

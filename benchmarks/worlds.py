@@ -1,0 +1,110 @@
+"""Worlds to draw studies from: three made-up agents, and InterFuser's published runs resampled.
+
+A made-up run scores 100, or its route's own low score if it gets stuck, times 0.6 after a collision. Each of
+the two mishaps has a latent normal propensity with terms for route, engine, seed and rerun.
+"""
+
+import csv
+import math
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy import optimize, special
+
+INTERFUSER = Path(__file__).parents[2] / "shared/data/reruns/interfuser_132routes_14settings_10reps.csv"
+SEED_SD = 0.5  # latent; an assumption, since no public data has both seeds and reruns
+COLLISION_FACTOR = 0.6
+# Over routes: the means of the two propensities (stuck, collision), and their SDs.
+AGENTS = {
+    "chaotic": ((0.6, -0.6), (1.9, 0.9)),  # fitted to SimLingo's published summary
+    "typical": ((-3.1, -1.6), (4.4, 1.8)),  # to InterFuser with Low rendering
+    "quiet": ((-9.1, -2.6), (10.6, 0.9)),  # to InterFuser with Epic rendering
+}
+NAMES = (*AGENTS, "real") if INTERFUSER.exists() else tuple(AGENTS)
+
+
+@dataclass(frozen=True)
+class Studies:
+    scores: np.ndarray  # by study, route, side and seed
+    effects: np.ndarray  # the true difference, by study and route
+
+
+@dataclass(frozen=True)
+class MadeUp:
+    agent: str
+    shift: float = 0.0  # what the candidate adds to both propensities ...
+    scatter: float = 0.0  # ... and the SD of that over routes
+
+    def draw(self, rng: np.random.Generator, studies: int, routes: int, seeds: int) -> Studies:
+        shape = (studies, routes, 1, 1)
+        change = rng.normal(self.shift, self.scatter, shape) * np.array([[-0.5], [0.5]])
+        stuck, collision = (
+            special.ndtr((rng.normal(mean, sd, shape) + change) / math.hypot(1, SEED_SD))
+            for mean, sd in zip(*AGENTS[self.agent], strict=True)
+        )
+        low = rng.uniform(10, 60, shape)
+
+        def score(stuck_share: np.ndarray, collision_share: np.ndarray) -> np.ndarray:
+            return (100 + stuck_share * (low - 100)) * (1 + collision_share * (COLLISION_FACTOR - 1))
+
+        happened = (rng.random((studies, routes, 2, seeds)) < chance for chance in (stuck, collision))
+        return Studies(score(*happened), np.diff(score(stuck, collision), axis=2)[..., 0, 0])
+
+    @property
+    def effect(self) -> float:
+        return float(self.population().mean())
+
+    def population(self) -> np.ndarray:
+        return self.draw(np.random.default_rng(0), 1, 200_000, 0).effects
+
+
+@dataclass(frozen=True)
+class Resampled:
+    runs: np.ndarray  # by route, side and repetition
+
+    def draw(self, rng: np.random.Generator, studies: int, routes: int, seeds: int) -> Studies:
+        chosen = self.runs[rng.integers(len(self.runs), size=(studies, routes))]
+        repetitions = rng.integers(self.runs.shape[-1], size=(studies, routes, 2, seeds))
+        return Studies(np.take_along_axis(chosen, repetitions, -1), np.diff(chosen.mean(-1))[..., 0])
+
+    @property
+    def effect(self) -> float:
+        return float(np.diff(self.runs.mean(-1)).mean())
+
+
+World = MadeUp | Resampled
+
+
+@cache
+def interfuser() -> dict[tuple[int, bool], np.ndarray]:
+    """For each frame rate and whether rendering was Epic: Driving Scores by route and repetition."""
+    settings: dict[tuple[int, bool], np.ndarray] = {}
+    with INTERFUSER.open() as file:
+        for row in csv.DictReader(file):
+            scores = settings.setdefault((int(row["fps"]), row["high_quality"] == "1"), np.zeros((132, 10)))
+            scores[int(row["route"]), int(row["rep"])] = float(row["ds"])
+    return settings
+
+
+def identical_sides(name: str) -> World:
+    return Resampled(np.stack([interfuser()[20, False]] * 2, axis=1)) if name == "real" else MadeUp(name)
+
+
+@cache
+def with_effect(name: str, effect: float) -> World:
+    """Routes whose true differences have this mean, and an SD of 15 when the mean is 0.
+
+    The real world has only the effect of Low rendering, -9.9, and that mirrored to a mean of 0.
+    """
+    if name == "real":
+        runs = np.stack([interfuser()[20, True], interfuser()[20, False]], axis=1)
+        return Resampled(runs if effect else np.concatenate([runs, runs[:, ::-1]]))
+    if effect == 0:
+        scatter = optimize.brentq(lambda x: MadeUp(name, 0, x).population().std() - 15, 0, 9, xtol=2e-3)
+        return MadeUp(name, 0, scatter)
+    null = with_effect(name, 0)
+    assert isinstance(null, MadeUp)
+    shift = optimize.brentq(lambda x: MadeUp(name, x, null.scatter).effect - effect, 0, 9, xtol=1e-3)
+    return MadeUp(name, shift, null.scatter)
