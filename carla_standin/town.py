@@ -93,11 +93,10 @@ class Town:
 
     def beyond_verge(self, x: float, y: float, z: float) -> Overlap:
         """How far a point is past the hedge; negative on the road's side of it."""
-        lane = self.map.get_waypoint(carla.Location(x, y, z), lane_type=carla.LaneType.Any)
-        centre = lane.transform.location
-        distance_m = max(math.hypot(x - centre.x, y - centre.y), 1e-6)
-        depth_m = distance_m - lane.lane_width / 2 - VERGE_M
-        return Overlap(depth_m, (x - centre.x) / distance_m, (y - centre.y) / distance_m)
+        point = carla.Location(x, y, z)
+        # The map finds the nearest centre line, which can be that of a sliver beside a wide driving lane.
+        lanes = self.map.get_waypoint(point, lane_type=carla.LaneType.Any), self.map.get_waypoint(point)
+        return min(_beyond_verge(lane, x, y) for lane in lanes)
 
     def _probe_cell(self, column: float, row: float) -> bool:
         x, y = (column + 0.5) * CELL_M, (row + 0.5) * CELL_M
@@ -138,6 +137,13 @@ def load_untrusted(path: Path) -> Town:
 def pose_of(transform: Any) -> Pose:
     location = transform.location
     return Pose(location.x, location.y, location.z, yaw=wrapped(transform.rotation.yaw))
+
+
+def _beyond_verge(lane: Any, x: float, y: float) -> Overlap:
+    centre = lane.transform.location
+    distance_m = max(math.hypot(x - centre.x, y - centre.y), 1e-6)
+    depth_m = distance_m - lane.lane_width / 2 - VERGE_M
+    return Overlap(depth_m, (x - centre.x) / distance_m, (y - centre.y) / distance_m)
 
 
 def _approach(waypoint: Any) -> Any:

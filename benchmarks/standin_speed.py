@@ -1,0 +1,71 @@
+"""The stand-in's own CPU time per job: python -m benchmarks.standin_speed [--map FILE.xodr]"""
+
+import contextlib
+import subprocess
+import sys
+import time
+
+import carla
+import psutil
+
+from tests.standin.clients import Session, mounted
+from tests.support import CLIENT_VERSION, free_port
+
+LIDAR = {"channels": 64, "range": 85, "points_per_second": 600_000}
+
+
+def cpu_s(server):
+    return sum(psutil.Process(server.pid).cpu_times()[:4])
+
+
+@contextlib.contextmanager
+def timed(server, job, count=1):
+    before = cpu_s(server)
+    yield
+    print(f"{job:48} {(cpu_s(server) - before) / count * 1000:7.2f} ms")
+
+
+def tick(session, count, *measurements):
+    for _ in range(count):
+        session.world.tick()
+        for each in measurements:
+            each.get(timeout=60)
+
+
+def measure(server, port):
+    print(f"{'start-up':48} {cpu_s(server) * 1000:7.2f} ms")
+    watched = carla.Client("127.0.0.1", port).get_world()
+    with timed(server, "a second of waiting, with a client", 3):
+        time.sleep(3)
+    session = Session(port, watched.get_map().name)
+    with timed(server, "load_world", 30):
+        for _ in range(30):
+            session.world = session.client.reload_world(reset_settings=False)
+    cars = [session.car(place) for place in session.world.get_map().get_spawn_points()[:70:7]]
+    with timed(server, "a tick, 10 moving cars", 2000):
+        for car in cars * 10:
+            car.apply_control(carla.VehicleControl(throttle=0.3, steer=1.0))
+            tick(session, 20)
+    lidar, sweeps = session.listen("lidar.ray_cast", mounted(z=2.5), cars[0], **LIDAR)
+    tick(session, 1, sweeps)
+    with timed(server, "the same with the leaderboard's lidar", 50):
+        tick(session, 50, sweeps)
+    lidar.stop()
+    mounts = [mounted(z=2.0, yaw=yaw) for yaw in range(0, 360, 60)]
+    size = {"image_size_x": 1600, "image_size_y": 900}
+    images = [session.listen("camera.rgb", mount, cars[0], **size)[1] for mount in mounts]
+    tick(session, 1, *images)
+    with timed(server, "the same with six 1600x900 cameras instead", 20):
+        tick(session, 20, *images)
+    print(f"{'memory':48} {psutil.Process(server.pid).memory_info().rss / 1e6:7.0f} MB")
+
+
+if __name__ == "__main__":
+    port = free_port()
+    command = [sys.executable, "-m", "carla_standin", f"--port={port}", f"--profile={CLIENT_VERSION}"]
+    with subprocess.Popen([*command, *sys.argv[1:]], stdout=subprocess.PIPE) as server:
+        try:
+            server.stdout.readline()
+            measure(server, port)
+        finally:
+            server.kill()

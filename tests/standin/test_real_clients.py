@@ -1,0 +1,58 @@
+"""The real Traffic Manager and the unmodified evaluator run on the stand-in."""
+
+import contextlib
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from carla_standin.profiles import PROFILES
+from tests.support import PRIVATE_NETWORK, checkout, client_python, standin
+
+pytestmark = pytest.mark.skipif(not PRIVATE_NETWORK, reason="the Traffic Manager binds every interface")
+
+# Along Gridley's avenue, left at its lights, and round the bend.
+ROUTE = """<routes><route id="0" town="Gridley"><scenarios/><waypoints>
+<position x="230" y="181.75" z="0"/><position x="240" y="38.25" z="0"/></waypoints></route></routes>"""
+
+
+def run_client(command, home, timeout_s, **environment):
+    """Twice if need be, since the Traffic Manager can deadlock."""
+    env = {**os.environ, "HOME": str(home), "PYTHONDONTWRITEBYTECODE": "1", **environment}
+    options = {"cwd": home, "env": env, "text": True, "timeout": timeout_s}
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        return subprocess.check_output(command, **options)
+    return subprocess.check_output(command, **options)
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+@pytest.mark.parametrize("client", PROFILES)
+def test_traffic_obeys_lights_and_repeats_bit_for_bit_on_a_reused_server(client, profile, tmp_path):
+    with standin(f"--profile={profile}") as port:
+        command = [client_python(client), Path(__file__).with_name("traffic_episode.py"), str(port)]
+        fresh, reused = (json.loads(run_client(command, tmp_path, 60).splitlines()[-1]) for _ in range(2))
+    assert fresh == reused
+    assert fresh["driven_m"] > 800
+    assert fresh["waits_at_red"] > 100
+    assert fresh["collisions"] == 0
+
+
+def test_the_official_evaluator_drives_its_own_agent_through_gridley(tmp_path):
+    leaderboard, runner = checkout("leaderboard"), checkout("scenario_runner")
+    search_path = os.pathsep.join(map(str, (leaderboard, runner, checkout("carla") / "PythonAPI/carla")))
+    (tmp_path / "route.xml").write_text(ROUTE)
+    with standin() as port:
+        command = [client_python("0.9.15"), leaderboard / "leaderboard/leaderboard_evaluator.py"]
+        command += [
+            f"--port={port}",
+            f"--traffic-manager-port={port + 2}",
+            "--routes=route.xml",
+            "--timeout=60",
+        ]
+        command += [f"--agent={leaderboard}/leaderboard/autoagents/npc_agent.py", "--checkpoint=result.json"]
+        run_client(command, tmp_path, 180, PYTHONPATH=search_path, SCENARIO_RUNNER_ROOT=str(runner))
+    (record,) = json.loads((tmp_path / "result.json").read_text())["_checkpoint"]["records"]
+    assert record["scores"]["score_route"] == 100
+    assert {name for name, events in record["infractions"].items() if events} <= {"min_speed_infractions"}
