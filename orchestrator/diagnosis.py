@@ -4,6 +4,7 @@ import signal
 from dataclasses import dataclass
 
 BANNER = "Disabling core dumps"
+HARMLESS = "xdg-user-dir"  # the official images print that they lack it, after the banner
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,14 @@ VULKAN_REMEDY = (
     "check that `vulkaninfo` lists the GPU; in a container, mount the host's nvidia_icd.json with "
     "`server_mounts`; an agent without cameras can use `rendering: false`"
 )
+ROOT_USER = Diagnosis(
+    "Unreal refuses to run as root", "run as an ordinary user, or use `runtime: docker`", hopeless=True
+)
 OUT_OF_MEMORY = Diagnosis("it was killed for lack of memory", "use fewer slots, or allow the job more RAM")
 
 # The first line that matches decides, so a cause comes before the crash that it leads to.
 KNOWN_LINES = {
-    "Refusing to run with the root privileges": Diagnosis(
-        "Unreal refuses to run as root", "run as an ordinary user, or use `runtime: docker`", hopeless=True
-    ),
+    "Refusing to run with the root privileges": ROOT_USER,
     ".sh: Permission denied": Diagnosis(
         "its launcher is not readable by this user",
         "make the release readable (chmod -R a+rX), or keep the image's own user",
@@ -35,7 +37,9 @@ KNOWN_LINES = {
     "No space left on device": Diagnosis(
         "the disk is full", "free some space, then repeat the command", hopeless=True
     ),
-    "Address already in use": Diagnosis("one of its ports is taken", "the next launch picks others"),
+    "Address already in use": Diagnosis(
+        "one of its ports is taken", "each launch on the host's network picks others"
+    ),
     "timed out waiting for RenderThread": Diagnosis(
         "its render thread never started on this GPU",
         "data-centre cards such as the H100 do this; leave the card out with `gpus`, or use an RTX or A10",
@@ -55,7 +59,9 @@ def diagnose(log: str, status: int | None, *, launching: bool, out_of_memory: bo
         return known
     if out_of_memory:
         return OUT_OF_MEMORY
-    last_line = log.strip().rpartition("\n")[2]
+    last_line = next(
+        (line for line in reversed(log.splitlines()) if line.strip() and HARMLESS not in line), ""
+    )
     if launching and BANNER in last_line and status < 128:
         return Diagnosis(
             "it quit right after its banner, as it does with no usable Vulkan driver", VULKAN_REMEDY

@@ -4,9 +4,10 @@ import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from routekit.route import DensePoint, Route
+if TYPE_CHECKING:  # it brings NumPy, which `status` has no time for
+    from routekit.route import DensePoint, Route
 
 
 class Episode(NamedTuple):
@@ -39,8 +40,8 @@ class Task:
     """An episode with the route that its side drives."""
 
     episode: Episode
-    route: Route
-    dense_route: tuple[DensePoint, ...]
+    route: "Route"
+    dense_route: "tuple[DensePoint, ...]"
     stop_after_s: float | None = None
 
 

@@ -11,6 +11,7 @@ from defusedxml import ElementTree
 
 from routekit.errors import InputError
 
+ANSWER_S = 60.0
 HEADROOM = 0.9  # CARLA's use spikes, and it corrupts images before it crashes
 
 
@@ -24,10 +25,13 @@ class Card:
 
 
 def _nvidia_smi(*options: str) -> str:
-    """Empty on a node with no driver."""
+    """Empty on a node with no working driver."""
     if not shutil.which("nvidia-smi"):
         return ""
-    answer = subprocess.run(["nvidia-smi", *options], capture_output=True, text=True)
+    try:
+        answer = subprocess.run(["nvidia-smi", *options], capture_output=True, text=True, timeout=ANSWER_S)
+    except subprocess.TimeoutExpired:  # as it does once a card has fallen off the bus
+        return ""
     return answer.stdout if answer.returncode == 0 else ""
 
 
@@ -92,12 +96,15 @@ def cards_of(pids: set[int]) -> set[str]:
     return {uuid for mib, uuid in held if mib == max(held)[0]}
 
 
-def first_adapter(uuid: str | None, runtime: str) -> int | None:
-    """The `-graphicsadapter` to try first. A Docker container sees only its own card, and needs none."""
-    if uuid is None or runtime in ("docker", "compose"):
-        return None
-    return next(card.index for card in cards() if card.uuid == uuid)
+def index_of(uuid: str) -> int:
+    return next((card.index for card in cards() if card.uuid == uuid), 0)
 
 
-def next_adapter(adapter: int) -> int:
-    return (adapter + 1) % (len(cards()) + 1)  # Vulkan may count a software device too
+def next_adapter(tried: Sequence[int], wanted: str, found: str) -> int:
+    """The `-graphicsadapter` to try, now that the last one led to `found`.
+
+    Vulkan's numbers are often nvidia-smi's, shifted by a software device.
+    """
+    shifted = tried[-1] + index_of(wanted) - index_of(found)
+    guesses = (shifted, *range(len(cards()) + 1))
+    return next((guess for guess in guesses if guess >= 0 and guess not in tried), tried[0])

@@ -12,8 +12,12 @@ LINE_EVERY_S = 10.0
 console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
 
+def printable(line: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in line)
+
+
 def say(line: str) -> None:
-    console.print("".join(character if character.isprintable() else " " for character in line))
+    console.print(printable(line))
 
 
 def time_left(done: int, to_do: int, elapsed_s: float) -> str:

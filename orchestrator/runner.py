@@ -90,11 +90,18 @@ class Runner:
     def drive(self, tasks: Sequence[Task], label: str = "Episodes", retry_missing: bool = False) -> None:
         """Drive those that are not settled yet. With `retry_missing`, failed ones get a new set of attempts."""
         caps: dict[Episode, int] = {}
+        given_up = 0
         for task in tasks:
             history = self.context.attempts.history(task.episode)
             cap = self._config.attempts + (history.failures if retry_missing else 0)
             if not history.is_settled(cap):
                 caps[task.episode] = cap
+            elif not history.scored:
+                given_up += 1
+        if given_up:
+            progress.say(
+                f"Episodes that were given up earlier: {given_up}. --retry-missing tries them again."
+            )
         with progress.counting(label, len(tasks) - len(caps), len(tasks)) as advance:
             self.scheduler.drive([task for task in tasks if task.episode in caps], caps, lambda _: advance())
 

@@ -1,15 +1,14 @@
 """Keeps the secrets in an agent's environment out of everything that a study stores."""
 
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
-MASK = "[secret]"
-SECRET_NAME = re.compile(
-    r"(^|_)(API)?(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|KEY|AUTH)($|_)", re.IGNORECASE
-)
-SHORTEST = 6  # masking "1" or "true" would garble a log and hide nothing
+from routekit.errors import InputError
+from routekit.secrets import MASK as MASK
+from routekit.secrets import NAMES_VARIABLE, SECRET_NAME, mask, pieces
+
+SHORTEST_UNDECLARED = 16  # a caller's AUTH_USER may well be part of a path; a token is longer
 
 
 def is_secret(name: str, value: str | None) -> bool:
@@ -17,17 +16,34 @@ def is_secret(name: str, value: str | None) -> bool:
     return value is None or SECRET_NAME.search(name) is not None
 
 
+def declaration(agent_env: Mapping[str, str | None]) -> dict[str, str]:
+    """The variable that tells a harness which others to mask."""
+    names = [name for name, value in agent_env.items() if value is None]
+    return {NAMES_VARIABLE: " ".join(names)} if names else {}
+
+
 class Secrets:
     def __init__(self, agent_env: Mapping[str, str | None]) -> None:
-        variables = [*os.environ.items(), *agent_env.items()]
-        values = {value or os.environ.get(name, "") for name, value in variables if is_secret(name, value)}
-        lines = {line for value in values for line in value.splitlines() if len(line) >= SHORTEST}
-        self._values = sorted(lines, key=len, reverse=True)
+        self._declared = set(agent_env)
+        self._named = [
+            (name, value or os.environ.get(name, ""))
+            for name, value in [*os.environ.items(), *agent_env.items()]
+            if is_secret(name, value)
+        ]
+        self._pieces = pieces(value for _, value in self._named)
 
     def mask(self, text: str) -> str:
-        for value in self._values:
-            text = text.replace(value, MASK)
-        return text
+        return mask(text, self._pieces)
+
+    def refuse_in_agent_config(self, text: str) -> None:
+        """That text must reach the agent as it is, so it is stored as it is."""
+        for name, value in self._named:
+            telling = name in self._declared or len(value) >= SHORTEST_UNDECLARED
+            if telling and any(piece in text for piece in pieces([value])):
+                raise InputError(
+                    f"agent.config: holds the value of the secret {name}, and a study stores that text; "
+                    f"list {name} under `agent.env`, and let the agent read it from its environment"
+                )
 
     def copy_log(self, source: Path, target: Path, start: int = 0) -> None:
         """Copy the log from byte `start` on."""

@@ -38,7 +38,7 @@ def resolve_sides(config: Config) -> dict[str, Side]:
     agent = Agent(
         config.agent.file, _expand_homes(config.agent.config), config.agent.profile, config.agent.track
     )
-    setup = Setup(agent, checkouts, config.traffic, rules.name, limits)
+    setup = Setup(agent, checkouts, config.traffic, rules.name, limits, config.rendering)
     profiles = {
         engine: load_profile(engine, config.engines[engine].profile) for engine in config.engine_names
     }

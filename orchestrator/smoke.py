@@ -11,6 +11,7 @@ from typing import Any
 from orchestrator import gpus
 from orchestrator.config import Config
 from orchestrator.episodes import paired
+from orchestrator.progress import printable
 from orchestrator.run import new_folder, read_engine_routes, route_file, tasks_for
 from orchestrator.runner import open_runner
 from orchestrator.scheduling.capacity import remember_peak
@@ -131,7 +132,7 @@ def checklist(report: dict[str, Any]) -> str:
     lines.append(
         f"{'Passed' if report['passed'] else 'Failed'} in {report['seconds']} s. Logs: {report['folder']}"
     )
-    return "\n".join(lines)
+    return "\n".join(map(printable, lines))
 
 
 @contextlib.contextmanager

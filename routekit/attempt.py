@@ -28,6 +28,7 @@ class AttemptResult:
     facts: dict[str, Any] = field(default_factory=dict)  # what this side really was: client, ego, weather
     seconds: dict[str, float] = field(default_factory=dict)  # wall time by heartbeat phase
     slot_s: float | None = None  # added by the host: how long the attempt held its slot
+    gpu: str | None = None  # added by the host: the UUID of the slot's card
     score_so_far: float | None = None  # added by the host: the score earned when the machinery broke
 
     def write(self, folder: Path) -> None:

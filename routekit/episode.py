@@ -52,6 +52,7 @@ class Setup:
     traffic: str  # seeded, none or official
     rules: str
     limits: Limits
+    rendering: bool = True  # false: the server has no renderer, so its cameras stay silent
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Setup:

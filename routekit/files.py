@@ -23,5 +23,14 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def flush_to_disk(path: Path) -> None:
+    """For a file that was written bit by bit, or a folder whose entries have changed."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def write_json(path: Path, value: Any, indent: int | None = 2) -> None:
     write_atomically(path, json.dumps(value, indent=indent, allow_nan=False) + "\n")

@@ -22,6 +22,7 @@ from routekit.episode import EpisodeFile, Setup
 from routekit.errors import InputError
 from routekit.files import write_json
 from routekit.heartbeat import Heartbeat, Phase
+from routekit.secrets import mask_own
 
 SETUP_FILE = "setup.json"
 CHECK_FILE = "check.json"
@@ -45,6 +46,7 @@ class Attempt:
     def finish(self, result: AttemptResult) -> None:
         """Save the result. Call this before clean-up, where the client library can abort Python."""
         self.heartbeat.enter(Phase.CLEANUP)
+        result = replace(result, reason=mask_own(result.reason))
         replace(result, ticks=self.heartbeat.ticks, seconds=dict(self.heartbeat.seconds)).write(self.folder)
         self.finished = True
 
@@ -100,7 +102,7 @@ def _import(build: Callable[[Setup, Path], Harness], folder: Path, ahead: bool) 
     try:
         harness = build(setup, folder)
     except InputError as error:
-        write_json(folder / CHECK_FILE, {"error": str(error)})
+        write_json(folder / CHECK_FILE, {"error": mask_own(str(error))})
         raise
     write_json(folder / CHECK_FILE, {"facts": harness.facts(), "agent_code": _agent_code(setup.agent.source)})
     return harness

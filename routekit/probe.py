@@ -73,13 +73,23 @@ def probe(port: int, timeout_s: float, camera: bool, towns: list[str]) -> dict[s
     }
 
 
+def ping(port: int, timeout_s: float) -> None:
+    """Return once the game thread has served a call. It disturbs no drive."""
+    client = carla.Client("127.0.0.1", port)
+    client.set_timeout(timeout_s)
+    client.get_world().get_settings()
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("answer", type=Path)
+    parser.add_argument("--answer", type=Path, help="where the report goes; without it, only ping")
     parser.add_argument("--port", type=int, required=True)
     parser.add_argument("--timeout", type=float, required=True)
     parser.add_argument("--camera", action="store_true", help="also wait for a rendered frame")
     parser.add_argument("--town", action="append", default=[], help="also fetch this town's OpenDRIVE")
     options = parser.parse_args()
-    write_json(options.answer, probe(options.port, options.timeout, options.camera, options.town))
+    if options.answer:
+        write_json(options.answer, probe(options.port, options.timeout, options.camera, options.town))
+    else:
+        ping(options.port, options.timeout)
     os._exit(0)  # the client can abort while the interpreter shuts down

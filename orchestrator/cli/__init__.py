@@ -6,7 +6,19 @@ import sys
 
 import typer
 
-from orchestrator.cli import calibrate, compare, compose, images, plan, routes, run, standin, study
+from orchestrator.cli import (
+    calibrate,
+    compare,
+    compose,
+    doctor,
+    images,
+    plan,
+    routes,
+    run,
+    selftest,
+    standin,
+    study,
+)
 from orchestrator.errors import Unavailable
 from routekit.errors import InputError
 
@@ -22,7 +34,7 @@ app = typer.Typer(
 for panel, commands in {
     DRIVE: (run.run, run.smoke, plan.plan, calibrate.calibrate, study.status, study.clean),
     RESULTS: (compare.compare, study.report, study.rescore),
-    SET_UP: (compose.compose,),
+    SET_UP: (doctor.init, doctor.doctor, selftest.selftest, compose.compose),
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)

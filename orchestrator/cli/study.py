@@ -80,13 +80,15 @@ def status(folder: options.StudyFolder, as_json: options.AsJson = False) -> None
 
 
 def clean(folder: options.StudyFolder) -> None:
-    """Remove the containers and scratch files that a killed run of this study left. Results stay."""
+    """Remove the containers, processes and scratch files that a killed run of this study left. Results stay."""
     from orchestrator.runtimes import make_runtime
     from orchestrator.study.folder import Study
+    from orchestrator.study.locks import LOCK
 
     study = Study(folder)
-    settings = study.manifest().config
+    unborn = not study.exists and (study.folder / LOCK).exists()  # killed before its first episode
+    runtime = "process" if unborn else study.manifest().config["runtime"]
     with study.locked():
-        removed = make_runtime(settings["runtime"], study.label).clean()
+        removed = make_runtime(runtime, study.label).clean()
         study.attempts.recover()
     print("\n".join(f"Removed {thing}" for thing in removed) or "Nothing was left.")

@@ -8,6 +8,7 @@ from pathlib import Path
 from orchestrator.config import Config
 from orchestrator.engines import EngineProfile
 from orchestrator.runtimes.keeper import PYTHON
+from orchestrator.secrets import declaration
 from orchestrator.sides import Side, agent_config_paths, agent_environment, agent_folder
 from routekit.errors import InputError
 
@@ -69,7 +70,7 @@ def describe(config: Config, side: Side, study: Path) -> Pair:
         image=engine.client_image or client_image(side.engine),
         packages=CLIENT_PACKAGES,
         python=engine.python,
-        env=agent_environment(agent) | _python_path(agent.python_path),
+        env=agent_environment(agent) | declaration(agent.env) | _python_path(agent.python_path),
         read_only=(*code, *agent.python_path, *agent.mounts, *agent_config_paths(agent)),
         writable=(study,),
         workdir=agent.workdir if code else None,

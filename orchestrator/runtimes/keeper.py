@@ -34,6 +34,7 @@ class Keeper:
         """Prepare the box's folder. Its files are open to the box's user; a parent folder keeps others out."""
         self.folder = folder
         self.ready = False
+        self.frozen = False  # it left a request unanswered
         self._jobs: dict[str, Job] = {}
         self._numbers = itertools.count(1)
         for package in packages:  # a copy, so that the box sees none of the host's other libraries
@@ -65,8 +66,9 @@ class Keeper:
         os.write(self._requests, f"stop {job.name}\n".encode())
         deadline = time.monotonic() + STOP_S
         with contextlib.suppress(KeeperGone):
-            while not job.stopped and time.monotonic() < deadline:
+            while not job.stopped:
                 listen([self], 0.1)
+                self.frozen = not job.stopped and time.monotonic() > deadline
         del self._jobs[job.name]
         (self.folder / f"{job.name}.sh").unlink()
 
@@ -101,6 +103,8 @@ def listen(keepers: Sequence[Keeper], timeout_s: float) -> None:
     """Wait for news from any of the keepers, at most that long, and update their jobs."""
     poll = select.poll()
     for keeper in keepers:
+        if keeper.frozen:
+            raise KeeperGone(f"the {keeper.folder.name} container or process group stopped answering")
         poll.register(keeper, select.POLLIN)
     readable = {descriptor for descriptor, _ in poll.poll(timeout_s * 1000)}
     for keeper in keepers:

@@ -51,6 +51,17 @@ class Processes:
         return False
 
 
+def _end_strays(stem: str) -> list[int]:
+    """Kill what outlived its keeper, or left its process group: its output still goes to a slot's log."""
+    strays = []
+    for pid in psutil.pids():
+        with contextlib.suppress(OSError):
+            if str(Path(f"/proc/{pid}/fd/1").readlink()).startswith(stem):
+                os.kill(pid, signal.SIGKILL)
+                strays.append(pid)
+    return strays
+
+
 class ProcessRuntime(Scratch):
     def digests(self, pair: Pair) -> dict[str, str]:
         return {}
@@ -89,6 +100,11 @@ class ProcessRuntime(Scratch):
                 os.killpg(shell.pid, signal.SIGTERM)  # a keeper ends its jobs on the way out
             with contextlib.suppress(subprocess.TimeoutExpired):
                 shell.wait(STOP_S)
+            _end_strays(f"{folder}{os.sep}")
+            shell.poll()
+
+    def clean(self) -> list[str]:
+        return [f"process {pid}" for pid in _end_strays(self.stem)] + super().clean()
 
     def _keeper_command(self, box: Box, folder: Path) -> list[str]:
         return ["bash", str(folder / SCRIPT)]

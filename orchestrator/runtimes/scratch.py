@@ -12,17 +12,18 @@ from orchestrator.runtimes.description import Pair
 class Scratch:
     def __init__(self, label: str) -> None:
         self.label = label
-        self._prefix = f"carla-{label}-"
+        self._parent, self._prefix = Path(tempfile.gettempdir()).resolve(), f"carla-{label}-"
+        self.stem = str(self._parent / self._prefix)  # how the paths of this study's folders begin
 
     @contextmanager
     def folder(self, pair: Pair) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(
-            prefix=f"{self._prefix}{pair.engine}-", ignore_cleanup_errors=True
+            prefix=f"{self._prefix}{pair.engine}-", dir=self._parent, ignore_cleanup_errors=True
         ) as name:
             yield Path(name)
 
     def clean(self) -> list[str]:
-        left = list(Path(tempfile.gettempdir()).glob(f"{self._prefix}*"))
+        left = list(self._parent.glob(f"{self._prefix}*"))
         for folder in left:
             shutil.rmtree(folder, ignore_errors=True)
         return [f"folder {folder}" for folder in left]

@@ -31,12 +31,21 @@ def lane_cards(context: Context) -> list[Card | None]:
             )
         return [None] * (config.slots or most)
     server_gb = max(side.profile.vram_gb for side in context.sides.values()) if renders else 0.0
-    agent_gb = config.agent.vram_gb if own_agent else 0.0
-    slot_gb = _remembered_peak(config) if agent_gb is None else server_gb + agent_gb
+    if config.agent.vram_gb is not None:
+        slot_gb: float | None = server_gb + config.agent.vram_gb
+    else:
+        slot_gb = _remembered_peak(config) or (None if own_agent else server_gb)
     if slot_gb is None:  # nothing is known of the agent's appetite, so the cards are shared only on request
         roomy = [card for card in usable if card.free_gb > server_gb] or usable
         return list(itertools.islice(itertools.cycle(roomy), config.slots or len(roomy)))
-    fitting = gpus.share(usable, max(slot_gb, 0.5)) or [max(usable, key=lambda card: card.free_gb)]
+    fitting = gpus.share(usable, max(slot_gb, 0.5))
+    if not fitting:
+        card = max(usable, key=lambda card: card.free_gb)
+        context.say(
+            f"A slot needs {slot_gb:.1f} GB of GPU memory, and the emptiest card has {card.free_gb:.1f} GB "
+            "free. Trying one slot there; CARLA may corrupt its images before it runs out."
+        )
+        return [card]
     if config.slots and config.slots > len(fitting):
         context.say(
             f"Using {len(fitting)} of {config.slots} slots: each needs {slot_gb:.1f} GB of free GPU memory."

@@ -48,8 +48,9 @@ class Context:
 
     @classmethod
     def of(cls, config: Config, sides: Mapping[str, Side], study: Study) -> "Context":
-        runtime = make_runtime(config.runtime, study.label)
-        return cls(config, sides, runtime, study.attempts, Secrets(config.agent.env), progress.say)
+        runtime, secrets = make_runtime(config.runtime, study.label), Secrets(config.agent.env)
+        secrets.refuse_in_agent_config(config.agent.config)
+        return cls(config, sides, runtime, study.attempts, secrets, progress.say)
 
     def check_not_stopped(self) -> None:
         if self.stop.is_set():

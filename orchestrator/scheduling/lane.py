@@ -1,12 +1,13 @@
 """A lane is a share of one GPU. It drives one episode at a time, in its slot for that episode's engine."""
 
 import contextlib
+import shutil
 from collections.abc import Callable
 from typing import Any
 
 from orchestrator.diagnosis import Diagnosis
 from orchestrator.episodes import Episode, Task
-from orchestrator.errors import Unavailable
+from orchestrator.errors import Paused, Unavailable
 from orchestrator.runtimes.keeper import KeeperGone
 from orchestrator.scheduling.context import Context
 from orchestrator.scheduling.queue import Queue
@@ -18,6 +19,7 @@ from routekit.attempt import AttemptResult
 
 LAUNCHES = 4  # one launch in ten fails by chance, so four in a row are no chance
 FAILED_ROUTES = 3  # a lane that fails on this many different routes in a row is itself at fault
+LEAST_DISK_MB = 20
 
 OnResult = Callable[[Episode, AttemptResult, bool], None]  # the flag: whether the episode is now settled
 
@@ -37,6 +39,12 @@ class Lane:
 
     def survey(self, side: Side, towns: tuple[str, ...]) -> Survey:
         return self._launch(side, towns)
+
+    def inspect(self, side: Side, town: str) -> dict[str, Any]:
+        try:
+            return self._ready_slot(side).server.inspect(town)
+        except (LaunchFailed, KeeperGone) as error:
+            return {"error": str(error)}
 
     def work(self, queue: Queue, on_result: OnResult) -> None:
         while True:
@@ -65,6 +73,7 @@ class Lane:
     def _attempt(self, queue: Queue, task: Task, claim: Claim, on_result: OnResult) -> None:
         side, result = self._context.sides[task.episode.side], None
         try:
+            self._require_disk()
             result = self._ready_slot(side).drive(task, claim, lambda: queue.has_more(side.name))
         except LaunchFailed as error:
             self._retire(queue, side.engine, f"its server does not start: {error}")
@@ -82,6 +91,14 @@ class Lane:
         failed.add(task.episode.route_id)
         if len(failed) >= FAILED_ROUTES and queue.has_another_lane(self.number, side.engine):
             self._retire(queue, side.engine, f"{len(failed)} routes in a row failed there")
+
+    def _require_disk(self) -> None:
+        """A full disk would use up the attempts of every episode that is left."""
+        study = self._context.attempts.study
+        if (free_mb := shutil.disk_usage(study).free / 1e6) < LEAST_DISK_MB:
+            raise Paused(
+                f"the disk is full ({free_mb:.0f} MB free for {study}); free some space, then repeat the command"
+            )
 
     def _retire(self, queue: Queue, engine: str, why: str) -> None:
         self.retire(engine)

@@ -73,6 +73,10 @@ class LocalScheduler:
             self._on_home_lanes(unasked, ask)
         return found
 
+    def inspect(self, towns: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+        sides = [self._context.sides[name] for name in towns]
+        return self._on_home_lanes(sides, lambda lane, side: lane.inspect(side, towns[side.name]))
+
     def drive(
         self, tasks: Sequence[Task], caps: dict[Episode, int], on_settled: Callable[[Episode], None]
     ) -> None:

@@ -16,6 +16,9 @@ class Scheduler(Protocol):
     def survey(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, Survey]:
         """Ask a server of each of these sides what it is, and for these towns."""
 
+    def inspect(self, towns: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+        """Try out a server of each of these sides, on that town."""
+
     def drive(
         self, tasks: Sequence[Task], caps: dict[Episode, int], on_settled: Callable[[Episode], None]
     ) -> None:

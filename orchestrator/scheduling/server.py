@@ -3,11 +3,13 @@
 import contextlib
 import json
 import random
+import re
 import socket
 import time
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from orchestrator import gpus
 from orchestrator.diagnosis import Diagnosis, diagnose
@@ -15,10 +17,12 @@ from orchestrator.runtimes import Boxes
 from orchestrator.runtimes.description import Pair
 from orchestrator.runtimes.keeper import PYTHON, Job, Keeper, listen
 from orchestrator.scheduling.context import POLL_S, Context, Timeouts
+from routekit.files import write_json
 
 PRIVATE_PORT = 2000
 PORTS_PER_SLOT = 4  # RPC, streams, the secondary server, and the Traffic Manager
 LOG_TAIL_BYTES = 64 * 1024
+CLIENT_START_S = 5.0
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,11 @@ class Server:
     ) -> None:
         self._context, self._pair, self._boxes, self._keepers = context, pair, boxes, keepers
         self._timeouts = timeouts
-        self._adapter = gpus.first_adapter(pair.server.gpu, context.config.runtime)
+        # A container sees only its own card; and Unreal heeds the first such option, which would be ours.
+        settled = context.config.runtime in ("docker", "compose") or any(
+            option.lower().startswith("-graphicsadapter") for option in pair.server_args
+        )
+        self._adapters = [gpus.index_of(pair.server.gpu)] if pair.server.gpu and not settled else []
         self.job: Job | None = None
         self.port = PRIVATE_PORT
 
@@ -60,7 +68,8 @@ class Server:
         """Start a new server and wait for it, or raise LaunchFailed with its log saved."""
         self.stop()
         self.port = PRIVATE_PORT if self._boxes.private_network else free_ports()
-        self.job = self._keepers[0].start("server", self._pair.server_command(self.port, self._adapter))
+        command = self._pair.server_command(self.port, self._adapters[-1] if self._adapters else None)
+        self.job = self._keepers[0].start("server", command)
         outcome = self._probe(towns)
         if isinstance(outcome, Survey):
             outcome = self._check_gpu() or outcome
@@ -77,40 +86,69 @@ class Server:
             self.job.log.unlink(missing_ok=True)
             self.job = None
 
+    def answers(self) -> bool:
+        """Whether its game thread still serves calls."""
+        return self._ask("routekit.probe", [], self._timeouts.tick_s + CLIENT_START_S)[0] is not None
+
+    def inspect(self, town: str) -> dict[str, Any]:
+        """What routekit.inspection finds, and under `error` why it got no further. The server ends with it."""
+        answer = self._keepers[1].folder / "inspection.json"
+        write_json(answer, {})
+        limit_s = 3 * self._timeouts.load_s
+        status, output = self._ask("routekit.inspection", [f"--answer={answer}", f"--town={town}"], limit_s)
+        found: dict[str, Any] = json.loads(answer.read_bytes())
+        if status != 0:
+            cause = last_line(output) if status else f"no answer in {limit_s:g} s"
+            found["error"] = str(self.diagnosis() or cause)
+        self.stop()
+        return found
+
     def diagnosis(self, launching: bool = False) -> Diagnosis | None:
         assert self.job
         killed = self.job.status == 137 and self._boxes.out_of_memory()
-        return diagnose(tail(self.job.log), self.job.status, launching=launching, out_of_memory=killed)
+        log = self._context.secrets.mask(tail(self.job.log))
+        return diagnose(log, self.job.status, launching=launching, out_of_memory=killed)
 
     def _probe(self, towns: tuple[str, ...]) -> Survey | Diagnosis:
-        client = self._keepers[1]
-        answer = client.folder / "survey.json"
+        answer = self._keepers[1].folder / "survey.json"
         limit_s = self._timeouts.launch_s + self._timeouts.load_s * len(towns) * self._pair.real
-        options = [f"--port={self.port}", f"--timeout={limit_s + 5}", *(f"--town={town}" for town in towns)]
+        options = [f"--answer={answer}", *(f"--town={town}" for town in towns)]
         options += ["--camera"] if self._context.config.rendering else []
-        probe = client.start("probe", [PYTHON, "-m", "routekit.probe", str(answer), *options])
+        status, output = self._ask("routekit.probe", options, limit_s)
+        if self.running and status == 0:
+            return Survey(**json.loads(answer.read_bytes()))
+        if known := self.diagnosis(launching=True):
+            return known
+        if status is not None:
+            return Diagnosis(f"the readiness probe failed: {last_line(output)}")
+        stages = re.findall("awaiting: (.*)", output) or ["the readiness probe never started"]
+        return Diagnosis(
+            f"{stages[-1]} in {limit_s:g} s", "raise `timeouts.launch_s` if this node is only slow"
+        )
+
+    def _ask(self, module: str, options: list[str], limit_s: float) -> tuple[int | None, str]:
+        """Run a throwaway client. Gives its status, None if it did not end in time, and its output."""
+        client = self._keepers[1]
+        job = client.start(
+            "probe", [PYTHON, "-m", module, f"--port={self.port}", f"--timeout={limit_s + 5}", *options]
+        )
         deadline = time.monotonic() + limit_s
-        while self.running and probe.status is None and time.monotonic() < deadline:
+        while self.running and job.status is None and time.monotonic() < deadline:
             self._context.check_not_stopped()
             listen(self._keepers, POLL_S)
-        client.stop(probe)
-        if self.running and probe.status == 0:
-            return Survey(**json.loads(answer.read_bytes()))
-        last_line = tail(probe.log).strip().rpartition("\n")[2]
-        if probe.status is not None:
-            return self.diagnosis(launching=True) or Diagnosis(f"the readiness probe failed: {last_line}")
-        stage = tail(probe.log).rpartition("awaiting: ")[2].partition("\n")[0]
-        late = Diagnosis(f"{stage} in {limit_s:g} s", "raise `timeouts.launch_s` if this node is only slow")
-        return self.diagnosis(launching=True) or late
+        client.stop(job)
+        output = self._context.secrets.mask(tail(job.log))
+        job.log.unlink()
+        return job.status, output
 
     def _check_gpu(self) -> Diagnosis | None:
         """CARLA picks its card by Vulkan's numbering, and sometimes ignores the one it was given."""
         wanted = self._pair.server.gpu
         found = wanted and gpus.cards_of(self._boxes.server_pids())
-        if not found or wanted in found:
+        if not wanted or not found or wanted in found:
             return None
-        if self._adapter is not None:
-            self._adapter = gpus.next_adapter(self._adapter)
+        if self._adapters:
+            self._adapters.append(gpus.next_adapter(self._adapters, wanted, min(found)))
         return Diagnosis(
             f"it runs on {', '.join(sorted(found))}, not on {wanted}",
             "choose the card with `-graphicsadapter=N` in `server_args`, or leave it out with `gpus`",
@@ -121,6 +159,10 @@ def tail(log: Path) -> str:
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - LOG_TAIL_BYTES))
         return file.read().decode(errors="replace")
+
+
+def last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]
 
 
 def free_ports() -> int:

@@ -15,7 +15,7 @@ from orchestrator.runtimes import Boxes
 from orchestrator.runtimes.description import Pair, describe
 from orchestrator.runtimes.keeper import PYTHON, Job, Keeper, KeeperGone, listen
 from orchestrator.scheduling.context import POLL_S, Context, Timeouts
-from orchestrator.scheduling.server import Server, tail
+from orchestrator.scheduling.server import Server, last_line, tail
 from orchestrator.scheduling.watchdog import Watchdog
 from orchestrator.sides import Side
 from orchestrator.study.attempts import Claim
@@ -30,6 +30,7 @@ from routekit.scorer import score_so_far
 
 MODULES = {"executor": "executor_ue5", "leaderboard": "leaderboard_ue4"}
 BOX_START_S = 120.0
+IMPORT_POLL_S = 0.01
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,14 @@ class Harness:
     side: Side
     job: Job
     folder: Path
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why the server is unfit for another episode."""
+
+    reason: str
+    of_server: bool = False
 
 
 @contextlib.contextmanager
@@ -68,7 +77,7 @@ class Slot:
         self, context: Context, pair: Pair, boxes: Boxes, keepers: tuple[Keeper, Keeper], timeouts: Timeouts
     ) -> None:
         self._context, self._boxes, self._keepers, self._timeouts = context, boxes, keepers, timeouts
-        self._client = keepers[1]
+        self._client, self._gpu = keepers[1], pair.client.gpu
         self._spare: Harness | None = None
         self.server = Server(context, pair, boxes, keepers, timeouts)
         self.broken = False  # a box has ended, so the slot must be opened anew
@@ -103,13 +112,13 @@ class Slot:
         watchdog, answer, stall = Watchdog(harness.folder, self._timeouts), harness.folder / CHECK_FILE, None
         while not answer.exists() and harness.job.status is None and not (stall := watchdog.stall()):
             self._context.check_not_stopped()
-            listen(self._keepers, 0.01)
+            listen(self._keepers, IMPORT_POLL_S)
         if answer.exists():
             found: dict[str, Any] = json.loads(answer.read_bytes())
             if "error" not in found:
                 return found
             raise InputError(self._context.secrets.mask(found["error"]))
-        last_words = tail(harness.job.log).strip().rpartition("\n")[2]
+        last_words = last_line(tail(harness.job.log))
         cause = stall or f"it {describe_exit(harness.job.status or 0)}: {last_words}"
         raise InputError(
             f"the {side.harness} harness cannot start for {side.engine}: {self._context.secrets.mask(cause)}. "
@@ -124,11 +133,13 @@ class Slot:
         assert self.server.job
         server_log, server_log_start = self.server.job.log, self.server.job.log.stat().st_size
         claim.work_in(harness.folder)
-        self._episode_file(task, side).write(harness.folder)
-        if more_to_come():
-            self.prepare(side)
         try:
-            fault = self._supervise(harness)
+            fault = self._supervise(harness, (harness.folder / CHECK_FILE).exists, IMPORT_POLL_S)
+            if not fault and not self._refuse_changed_agent(harness):
+                self._episode_file(task, side).write(harness.folder)
+                if more_to_come():
+                    self.prepare(side)
+                fault = self._supervise(harness, lambda: False, POLL_S)
         finally:
             self._client.stop(harness.job)
             self._context.secrets.copy_log(harness.job.log, harness.folder / "harness.log")
@@ -138,52 +149,66 @@ class Slot:
             self.server.stop()
         return self._conclude(harness, fault, time.monotonic() - started)
 
-    def _supervise(self, harness: Harness) -> str | None:
-        """Wait for the harness to end. Gives the fault, or None if it left the server clean."""
+    def _supervise(self, harness: Harness, reached: Callable[[], bool], poll_s: float) -> Fault | None:
+        """Wait until the harness has reached that point, or ended. None if all went well."""
         watchdog = Watchdog(harness.folder, self._timeouts)
         try:
-            while harness.job.status is None and self.server.running:
+            while harness.job.status is None and self.server.running and not reached():
                 self._context.check_not_stopped()
                 if stall := watchdog.stall():
-                    known = self.server.diagnosis()
-                    return f"the server hung: {known}" if known else stall
-                listen(self._keepers, POLL_S)
+                    return self._server_fault() or Fault(stall)
+                if watchdog.doubts_server() and not self.server.answers() and watchdog.stands_still():
+                    silence = "the server hung: it answers no call (timeouts.tick_s)"
+                    return self._server_fault() or Fault(silence, of_server=True)
+                listen(self._keepers, poll_s)
         except KeeperGone as error:
             self.broken = True
-            return str(error)
+            return Fault(str(error), of_server=True)
         if not self.server.running:
-            return f"the server died: {self.server.diagnosis()}"
+            return self._server_fault()
         if harness.job.status == 137 and self._boxes.out_of_memory():
-            return f"the client died: {OUT_OF_MEMORY}"
-        return f"the client {describe_exit(harness.job.status)}" if harness.job.status else None
+            return Fault(f"the client died: {OUT_OF_MEMORY}")
+        if harness.job.status:  # a server's crash handler can outlast the client that it took with it
+            return self._server_fault() or Fault(f"the client {describe_exit(harness.job.status)}")
+        return None
 
-    def _conclude(self, harness: Harness, fault: str | None, slot_s: float) -> AttemptResult:
-        """A saved score stands whatever happened next, since clients abort in ordinary clean-ups."""
+    def _server_fault(self) -> Fault | None:
+        """None if it runs, and its log has no last words."""
+        known = self.server.diagnosis()
+        return Fault(f"the server died: {known}", of_server=True) if known else None
+
+    def _conclude(self, harness: Harness, fault: Fault | None, slot_s: float) -> AttemptResult:
+        """A finished drive stands whatever happened next, since clients abort in ordinary clean-ups.
+
+        An agent's crash does not if the server failed too: that may be what it crashed on.
+        """
         result = AttemptResult.read(harness.folder)
         if result is None:
             self._context.check_not_stopped()  # a batch system signals the server and the client along with us
-        if result is None or (result.outcome == "missing" and fault and fault.startswith("the server")):
-            result = AttemptResult("missing", fault or "the harness ended without a result")
+        if result is None or (result.reason and fault and fault.of_server):
+            result = AttemptResult("missing", fault.reason if fault else "the harness ended without a result")
         if result.outcome == "missing":
             setup = harness.side.setup
             result = replace(
                 result, score_so_far=score_so_far(harness.folder, RULES[setup.rules], setup.limits)
             )
-        if changed := self._changed_agent_files(harness):
-            result = AttemptResult(
-                "refused", f"{', '.join(changed)} changed while the study ran; undo that and resume"
-            )
-        result = replace(result, reason=self._context.secrets.mask(result.reason), slot_s=round(slot_s, 3))
+        reason = self._context.secrets.mask(result.reason)
+        result = replace(result, reason=reason, slot_s=round(slot_s, 3), gpu=self._gpu)
         result.write(harness.folder)
         for name in (SETUP_FILE, CHECK_FILE, HEARTBEAT_FILE):
             (harness.folder / name).unlink(missing_ok=True)
         return result
 
-    def _changed_agent_files(self, harness: Harness) -> list[str]:
+    def _refuse_changed_agent(self, harness: Harness) -> bool:
+        """Before the drive, so that not even a killed run leaves a score of the changed agent."""
         answer = harness.folder / CHECK_FILE
         now = json.loads(answer.read_bytes()).get("agent_code", {}) if answer.exists() else {}
         at_start = self._context.agent_code.get(harness.side.name, {})
-        return [name for name, digest in now.items() if at_start.get(name, digest) != digest]
+        changed = ", ".join(name for name, digest in now.items() if at_start.get(name, digest) != digest)
+        if changed:
+            reason = f"{changed} changed while the study ran; undo that and resume"
+            AttemptResult("refused", reason).write(harness.folder)
+        return bool(changed)
 
     def _episode_file(self, task: Task, side: Side) -> episode_file.EpisodeFile:
         server = episode_file.Server(

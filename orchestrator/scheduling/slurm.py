@@ -75,6 +75,9 @@ class SlurmScheduler:
         )
         return {name: Survey(**found[name]) for name in towns}
 
+    def inspect(self, towns: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+        return dict(self._ask("inspect", towns).value)
+
     def drive(
         self, tasks: Sequence[Task], caps: dict[Episode, int], on_settled: Callable[[Episode], None]
     ) -> None:

@@ -11,7 +11,8 @@ CLEANUP_S = 30.0
 
 class Watchdog:
     def __init__(self, folder: Path, timeouts: Timeouts) -> None:
-        self._folder = folder
+        self._folder, self._tick_s = folder, timeouts.tick_s
+        self._doubts = 0
         self._limits = {
             Phase.IMPORTING: (timeouts.agent_s, "the agent's imports did not finish", "agent_s"),
             Phase.WAITING: (timeouts.load_s, "the harness did not take its episode", "load_s"),
@@ -27,10 +28,20 @@ class Watchdog:
         }
         self.beat, self._since = last_beat(folder), time.monotonic()
 
+    def doubts_server(self) -> bool:
+        """True now and then during a long step of the agent, which may be slow, or waiting for the server."""
+        waited_s = time.monotonic() - self._since
+        due = self.beat.phase is Phase.AGENT and waited_s > self._tick_s * 2**self._doubts
+        self._doubts += due
+        return due
+
+    def stands_still(self) -> bool:
+        return last_beat(self._folder) == self.beat
+
     def stall(self) -> str | None:
         """What has hung, if the heartbeat has stood still for longer than its phase allows."""
         beat, now = last_beat(self._folder), time.monotonic()
         if beat != self.beat:
-            self.beat, self._since = beat, now
+            self.beat, self._since, self._doubts = beat, now, 0
         limit_s, what, key = self._limits[beat.phase]
         return f"{what} in {limit_s:g} s (timeouts.{key})" if now - self._since > limit_s else None

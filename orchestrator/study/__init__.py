@@ -1,1 +1,3 @@
 """The study folder: the record of a study, and the only state that a run keeps."""
+
+MANIFEST = "study.json"

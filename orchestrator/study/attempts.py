@@ -8,6 +8,7 @@ threads, processes and nodes alike.
 import contextlib
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -19,7 +20,9 @@ from orchestrator.episodes import Episode
 from orchestrator.study.locks import is_locked, take_lock
 from routekit.attempt import AttemptResult
 from routekit.errors import InputError
-from routekit.files import write_json
+from routekit.files import flush_to_disk, write_json
+
+ATTEMPT_NAME = re.compile(r"attempt-([1-9][0-9]*)")
 
 
 @dataclass(frozen=True)
@@ -45,18 +48,17 @@ class History:
 class Attempts:
     def __init__(self, study: Path) -> None:
         self.study = study
+        self._episodes = study / "episodes"
         self._running = study / "running"
         self._claims = study / "claims"
 
     def folder(self, episode: Episode) -> Path:
-        return self.study / "episodes" / episode.path
+        return self._episodes / episode.path
 
     def history(self, episode: Episode) -> History:
         folder = self.folder(episode)
-        attempts: list[tuple[Path, AttemptResult | None]] = []
-        while (attempt := folder / f"attempt-{len(attempts) + 1}").is_dir():
-            attempts.append((attempt, _read_result(attempt)))
-        return History(attempts)
+        attempts = (folder / f"attempt-{number}" for number in _numbers(folder))
+        return History([(attempt, _read_result(attempt)) for attempt in attempts])
 
     def new_workplace(self) -> Path:
         folder = self._running / uuid.uuid4().hex[:12]
@@ -112,10 +114,8 @@ class Claim:
             if workplace.exists():
                 folder = self._attempts.folder(self._episode)
                 folder.mkdir(parents=True, exist_ok=True)
-                workplace.rename(
-                    folder / f"attempt-{len(self._attempts.history(self._episode).attempts) + 1}"
-                )
-                _flush_folder(folder)
+                workplace.rename(folder / f"attempt-{max(_numbers(folder), default=0) + 1}")
+                flush_to_disk(folder)
             self._note.unlink()
 
     def release(self) -> None:
@@ -123,12 +123,13 @@ class Claim:
         self._lock.close()
 
 
-def _flush_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def _numbers(folder: Path) -> list[int]:
+    """Those of an episode's attempts. There may be gaps, where a user has deleted one."""
     try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+        names = os.listdir(folder)  # noqa: PTH208 (twice as fast, and a study has thousands)
+    except FileNotFoundError:
+        return []
+    return sorted(int(match[1]) for name in names if (match := ATTEMPT_NAME.fullmatch(name)))
 
 
 def _read_result(attempt: Path) -> AttemptResult | None:

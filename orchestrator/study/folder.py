@@ -12,14 +12,13 @@ from pydantic import BaseModel, ValidationError
 
 from orchestrator.comparison import RouteInfo
 from orchestrator.episodes import Episode, paired
+from orchestrator.study import MANIFEST
 from orchestrator.study.attempts import Attempts
-from orchestrator.study.locks import is_locked, take_lock
+from orchestrator.study.locks import LOCK, take_lock
 from routekit.errors import InputError
 from routekit.files import write_atomically
 
 FORMAT = 1
-MANIFEST = "study.json"
-LOCK = ".lock"
 
 
 class SideRecord(BaseModel):
@@ -77,10 +76,6 @@ class Study:
 
     def save(self, manifest: Manifest) -> None:
         write_atomically(self.folder / MANIFEST, manifest.model_dump_json(indent=1))
-
-    @property
-    def is_running(self) -> bool:
-        return is_locked(self.folder / LOCK)
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:

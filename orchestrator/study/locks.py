@@ -5,6 +5,8 @@ import struct
 from pathlib import Path
 from typing import BinaryIO
 
+LOCK = ".lock"  # in a study's folder, held by its one writer
+
 # Open-file-description locks: unlike lockf they tell threads apart, and unlike flock they can be queried.
 _WHOLE_FILE = struct.pack("hhqqi4x", fcntl.F_WRLCK, 0, 0, 0, 0)
 

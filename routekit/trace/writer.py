@@ -6,6 +6,7 @@ import gzip
 from pathlib import Path
 from typing import Sequence
 
+from routekit.files import flush_to_disk
 from routekit.trace import codec
 from routekit.trace.model import Contact, Ending, Header, Pose, Tick
 
@@ -14,7 +15,8 @@ _TICKS_PER_FLUSH = 20
 
 class TraceWriter:
     def __init__(self, folder: Path, header: Header) -> None:
-        self._file = gzip.GzipFile(folder / codec.FILE_NAME, "wb", compresslevel=1, mtime=0)
+        self._path = folder / codec.FILE_NAME
+        self._file = gzip.GzipFile(self._path, "wb", compresslevel=1, mtime=0)
         self._pending = [codec.MAGIC, codec.FORMAT]
         self._described: set[int] = set()
         self._ticks = 0
@@ -38,6 +40,7 @@ class TraceWriter:
         self._add(codec.ENDING, codec.encode_json(ending))
         self._flush()
         self._file.close()
+        flush_to_disk(self._path)  # before the result: a power cut must not leave a score without its trace
 
     def _add(self, tag: bytes, payload: bytes) -> None:
         self._pending += codec.RECORD.pack(tag, len(payload)), payload

@@ -1,0 +1,70 @@
+"""`orchestrator init` and `orchestrator doctor`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from orchestrator.cli import options
+from orchestrator.cli.run import config_flags
+
+
+def init(
+    agent: options.Agent = None,
+    routes: options.Routes = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
+) -> None:
+    """Write a short ./orchestrator.yaml for what this node has.
+
+    Example: orchestrator init --agent team_code/my_agent.py
+    """
+    from orchestrator.config import DEFAULT_FILE
+    from orchestrator.starter import starter_config
+    from routekit.agents import BUILT_IN
+    from routekit.errors import InputError
+    from routekit.files import write_atomically
+
+    if DEFAULT_FILE.exists() and not force:
+        raise InputError(f"{DEFAULT_FILE}: exists already; edit it, or replace it with --force")
+    for name in (routes, None if agent in BUILT_IN else agent):
+        if name and not Path(name).expanduser().is_file():
+            raise InputError(f"{name}: no such file; correct the path")
+    text = starter_config(agent, routes)
+    try:
+        write_atomically(DEFAULT_FILE, text)
+    except OSError as error:
+        raise InputError(f"{DEFAULT_FILE}: {error.strerror}; run this in a folder of your own") from error
+    print(f"Wrote {DEFAULT_FILE}:\n\n{text}", end="")
+
+
+def doctor(
+    context: typer.Context,
+    config_file: options.ConfigFile = None,
+    engine: options.Engine = None,
+    routes: options.Routes = None,
+    map: options.Map = None,
+    agent: options.Agent = None,
+    agent_config: options.AgentConfig = None,
+    harness: options.Harness = None,
+    runtime: options.Runtime = None,
+    out: Annotated[Path, typer.Option(help="Where failed launches' logs go.", metavar="DIR")] = Path(
+        "studies"
+    ),
+    as_json: options.AsJson = False,
+) -> None:
+    """Check what the config needs of this node, then try out each engine's server.
+
+    Example: orchestrator doctor --config configs/gpu-node.yaml
+    """
+    import json
+
+    from orchestrator.config import load_config
+    from orchestrator.doctor.examination import Examination, describe
+    from orchestrator.progress import printable
+
+    examination = Examination(load_config(config_file, config_flags(context, locals())), out.expanduser())
+    for check in examination.checks():
+        if not as_json:
+            print(*(printable(line) for line in describe(check)), sep="\n", flush=True)
+    print(json.dumps(examination.report(), indent=2) if as_json else examination.verdict())
+    raise typer.Exit(0 if examination.passed else 1)

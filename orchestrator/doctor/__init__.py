@@ -1,0 +1,1 @@
+"""`orchestrator doctor`: is this node ready for this config, and are the servers as we assume?"""
