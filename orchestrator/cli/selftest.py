@@ -1,0 +1,40 @@
+"""`orchestrator selftest`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from orchestrator.cli import options
+from orchestrator.cli.run import config_flags
+
+
+def selftest(
+    context: typer.Context,
+    config_file: options.ConfigFile = None,
+    engine: options.Engine = None,
+    routes: options.Routes = None,
+    map: options.Map = None,
+    checks: Annotated[
+        list[str] | None, typer.Option("--check", help="Only this check; may be repeated.", metavar="NAME")
+    ] = None,
+    runtime: options.Runtime = None,
+    slots: options.Slots = None,
+    parent: Annotated[
+        Path, typer.Option("--out", help="Where its folder of logs goes.", metavar="DIR")
+    ] = Path("studies"),
+    as_json: options.AsJson = False,
+) -> None:
+    """Arrange each kind of violation on your engines, and see that the scorer catches it.
+
+    Example: orchestrator selftest --config configs/gpu-node.yaml
+    """
+    import json
+
+    from orchestrator.config import load_config
+    from orchestrator.selftest import listing, self_test
+
+    config = load_config(config_file, config_flags(context, locals()))
+    report = self_test(config, checks or [], parent.expanduser())
+    print(json.dumps(report, indent=2) if as_json else listing(report))
+    raise typer.Exit(0 if report["passed"] else 1)

@@ -1,0 +1,156 @@
+"""Does the ruler work on these engines? Clean drives must be clean, and each arranged violation must be seen."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from orchestrator.config import Config
+from orchestrator.episodes import Episode
+from orchestrator.progress import printable
+from orchestrator.run import new_folder, read_engine_routes, tasks_for
+from orchestrator.runner import Readiness, open_runner
+from orchestrator.sides import Side, resolve_sides
+from orchestrator.study.attempts import Attempts
+from orchestrator.study.folder import Study
+from routekit.attempt import AttemptResult
+from routekit.errors import InputError
+from routekit.injection import CHECKS, Outcome, outcome
+from routekit.injection.places import NEEDS, pick_routes
+from routekit.rules import RULES
+
+BOTH_HARNESSES = "both_harnesses"
+NAMES = (*CHECKS, BOTH_HARNESSES)
+PASSING = ("clean", "detected")
+HARNESSES = ("leaderboard", "executor")
+_RULES = RULES["leaderboard-2.0"]  # bench2drive's tick cap would come before the timeout
+
+
+@dataclass(frozen=True)
+class Finding:
+    engine: str
+    name: str
+    outcome: Outcome
+    detail: str
+    route: str | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One check on one engine, with the episodes that it takes: none if no route suits it."""
+
+    engine: str
+    name: str
+    episodes: tuple[Episode, ...]
+
+
+def self_test(config: Config, only: Sequence[str], parent: Path) -> dict[str, Any]:
+    if unknown := [name for name in only if name not in NAMES]:
+        raise InputError(f"--check: there is no check {unknown[0]!r}; choose from {', '.join(NAMES)}")
+    config = _with_reference_agent(config)
+    sides = _sides(config, only)
+    routes = read_engine_routes(config, sides)
+    study = Study(new_folder("selftest", parent))
+    with open_runner(config, sides, study) as runner:
+        ready = runner.get_ready(routes)
+        trials = [
+            trial
+            for engine in config.engine_names
+            for trial in _trials(engine, ready, sides)
+            if not only or trial.name in only
+        ]
+        episodes = [episode for trial in trials for episode in trial.episodes]
+        runner.drive(tasks_for(ready.exam, sides, episodes), "Checks")
+    findings = [_finding(trial, study.attempts) for trial in trials]
+    return {
+        "simulator": "standin" if ready.standin else "carla",
+        "passed": all(finding.outcome in PASSING for finding in findings),
+        "checks": [asdict(finding) for finding in findings],
+        "folder": str(study.folder),
+    }
+
+
+def _with_reference_agent(config: Config) -> Config:
+    """The user's engines and checkouts, with nothing of their agent or exam that could spoil a check."""
+    agent = config.agent.model_copy(update={"file": "reference", "config": "", "track": None})
+    changes = {"traffic": "seeded", "drop_scenarios": True, "drop_weather": True, "harness": "executor"}
+    return config.model_copy(update={"agent": agent, **changes})
+
+
+def _sides(config: Config, only: Sequence[str]) -> dict[str, Side]:
+    """Each engine under the executor in an empty town; with checkouts, UE4 under both harnesses in traffic."""
+    sides = {}
+    for engine, side in resolve_sides(config).items():
+        setup = replace(side.setup, traffic="none", rules=_RULES.name, limits=_RULES.limits, checkouts=None)
+        sides[engine] = replace(side, setup=setup)
+        if side.profile.official_evaluator and side.setup.checkouts and (not only or BOTH_HARNESSES in only):
+            for harness in HARNESSES:
+                sides[f"{engine}-{harness}"] = replace(side, name=f"{engine}-{harness}", harness=harness)
+    if BOTH_HARNESSES in only and len(sides) == len(config.engine_names):
+        raise InputError(
+            f"--check {BOTH_HARNESSES}: needs the ue4 engine and checkouts; set LEADERBOARD_ROOT"
+        )
+    return sides
+
+
+def _trials(engine: str, ready: Readiness, sides: dict[str, Side]) -> list[Trial]:
+    plans = {pair.id: pair.driven(engine) for pair in ready.exam.pairs}
+    picks: dict[str, str] = {}
+    for town, opendrive in ready.maps[engine].items():
+        in_town = {route_id: plan.dense for route_id, plan in plans.items() if plan.route.town == town}
+        picks = pick_routes(opendrive, in_town) | picks
+    trials = [
+        Trial(engine, name, (Episode(engine, picks[name], 0, injection=name),) if name in picks else ())
+        for name in CHECKS
+    ]
+    if f"{engine}-leaderboard" in sides:
+        route_id = picks.get("red_light", next(iter(plans)))  # light phases show a slip of a single frame
+        pair = tuple(Episode(f"{engine}-{harness}", route_id, 0) for harness in HARNESSES)
+        trials.append(Trial(engine, BOTH_HARNESSES, pair))
+    return trials
+
+
+def _finding(trial: Trial, attempts: Attempts) -> Finding:
+    if not trial.episodes:
+        detail = f"it needs a route that {NEEDS[trial.name].words}; add one to the routes"
+        return Finding(trial.engine, trial.name, "did not happen", detail)
+    route_id, results = trial.episodes[0].route_id, []
+    for history in map(attempts.history, trial.episodes):
+        if not history.scored:
+            reasons = dict.fromkeys(result.reason for _, result in history.attempts if result)
+            return Finding(trial.engine, trial.name, "did not happen", "; ".join(reasons), route_id)
+        results.append(history.scored[1])
+    if trial.name == BOTH_HARNESSES:
+        return Finding(trial.engine, trial.name, *harness_agreement(*results), route_id)
+    detail = f"{results[0].facts['injection']['detail']}; {_summary(results[0])}"
+    return Finding(trial.engine, trial.name, outcome(trial.name, results[0]), detail, route_id)
+
+
+def harness_agreement(official: AttemptResult, executor: AttemptResult) -> tuple[Outcome, str]:
+    """Our scorer must also equal the evaluator's own record of its drive."""
+    if official.disagreements:
+        return "missed", f"our scorer and the official record differ: {'; '.join(official.disagreements)}"
+    if _summary(official) != _summary(executor):
+        return "missed", f"the evaluator gave {_summary(official)}, the executor {_summary(executor)}"
+    return "clean", f"each gave {_summary(official)}"
+
+
+def _summary(result: AttemptResult) -> str:
+    assert result.record
+    counts = [f"{len(found)} {kind}" for kind, found in result.record["infractions"].items() if found]
+    return (
+        f"DS {result.record['scores']['score_composed']:g} ({', '.join(counts) or result.record['status']})"
+    )
+
+
+def listing(report: dict[str, Any]) -> str:
+    lines = [
+        f"{'ok  ' if check['outcome'] in PASSING else 'FAIL'} {check['engine']} {check['name']:<21}"
+        f"{check['outcome']:<15}{check['detail']}"
+        for check in report["checks"]
+    ]
+    server = "the stand-in" if report["simulator"] == "standin" else "CARLA"
+    lines.append(
+        f"{'Passed' if report['passed'] else 'Failed'} on {server}. Logs and traces: {report['folder']}"
+    )
+    return "\n".join(map(printable, lines))
