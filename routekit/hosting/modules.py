@@ -34,6 +34,7 @@ def provide_modules(checkouts: Checkouts | None) -> None:
     supply_missing_names()
     unify_topology_order()
     if checkouts is not None:
+        sys.dont_write_bytecode = True  # the checkouts are the user's
         sys.path[:0] = [checkouts.leaderboard, checkouts.scenario_runner, checkouts.agents]
         for name in (_PROVIDER, _TIMER, BASE_MODULES[0]):
             import_from_checkout(name)
