@@ -9,6 +9,7 @@ import pytest
 from routekit.episode import Checkouts
 from routekit.files import write_json
 from routekit.limits import Limits
+from routekit.route import Weather
 from routekit.trace import read_trace
 from tests.executor.drives import (
     agent_file,
@@ -16,6 +17,7 @@ from tests.executor.drives import (
     episode_of,
     finish,
     official_checkouts,
+    seen_by_agent,
     setup_of,
     start,
     with_server,
@@ -28,6 +30,11 @@ FORKS = {
     "2.1": ("leaderboard21", "scenario_runner"),
     "bench2drive": ("b2d/leaderboard", "b2d/scenario_runner"),
     "carla_garage": ("garage/leaderboard", "garage/scenario_runner"),
+}
+RAMMING = {
+    "agent": ROOT / "benchmarks/rogue_agent.py",
+    "config": "3,ram,rush",
+    "limits": Limits(max_ticks=350),
 }
 FULL_THROTTLE = """
     def sensors(self):
@@ -70,10 +77,10 @@ def checked(setup, folder):
 
 
 def test_both_harnesses_give_the_same_record_and_the_official_one_agrees(port, tmp_path):
-    planned = episode(port, ROOT / "benchmarks/rogue_agent.py", config="3,ram,rush", traffic="seeded")
+    planned = episode(port, traffic="seeded", **RAMMING)
     ours, theirs = drive(planned, tmp_path / "executor"), official(planned, tmp_path)
     assert theirs.disagreements == []
-    assert theirs.record["scores"] == ours.record["scores"] and ours.record["scores"]["score_composed"] < 60
+    assert theirs.record["scores"] == ours.record["scores"] and ours.record["scores"]["score_penalty"] < 0.7
     assert list(theirs.record) == list(theirs.official_record)
     assert theirs.ticks == ours.ticks == len(read_trace(tmp_path / "attempt"))
     assert theirs.facts == {key: ours.facts[key] for key in theirs.facts}
@@ -87,8 +94,7 @@ def test_every_fork_is_held_to_the_studys_limits(port, tmp_path, name):
 
 
 def test_the_official_record_is_checked_under_the_evaluators_own_formula(port, tmp_path):
-    planned = episode(port, ROOT / "benchmarks/rogue_agent.py", "2.1", config="3,ram,rush")
-    result = official(planned, tmp_path)
+    result = official(episode(port, name="2.1", **RAMMING), tmp_path)
     assert result.disagreements == []
     assert result.record["scores"]["score_penalty"] < result.official_record["scores"]["score_penalty"]
 
@@ -148,6 +154,30 @@ def test_a_faulty_simulator_makes_the_attempt_missing(tmp_path, fault, reason):
     result = alone(tmp_path, agent_file(tmp_path, FULL_THROTTLE + impatient), fault)
     assert (result.outcome, result.record) == ("missing", None)
     assert reason in result.reason
+
+
+@pytest.mark.parametrize("name", ["bench2drive", "carla_garage"])
+def test_on_a_shared_network_no_fork_opens_a_port_or_starts_a_process(port, tmp_path, name):
+    body = """
+        def setup(self, *_): pass
+        def run_step(self, *_):
+            me = psutil.Process()
+            ports = [s.laddr.port for s in me.net_connections() if s.status == "LISTEN"]
+            keep(ports=ports, children=len(me.children()))
+            return carla.VehicleControl()
+    """
+    planned = episode(port, agent_file(tmp_path, body, "import psutil"), name, stop_after_s=0.05)
+    official(with_server(planned, private_network=False), tmp_path)
+    assert seen_by_agent(tmp_path / "attempt") == {"ports": [], "children": 0}
+
+
+def test_the_evaluator_drives_the_ue5_profile_into_the_night(tmp_path):
+    weathers = (Weather(0, {"sun_altitude_angle": -20}), Weather(100, {"sun_altitude_angle": -90}))
+    setup = setup_of(checkouts=fork("2.0"), traffic="official")
+    with standin("--profile", "0.10.0") as port:
+        planned = episode_of(port, setup, engine="ue5", stop_after_s=3.0)
+        result = official(replace(planned, route=replace(planned.route, weathers=weathers)), tmp_path)
+    assert (result.ticks, result.disagreements, result.facts["ego"]) == (60, [], "vehicle.lincoln.mkz")
 
 
 def test_a_physics_stall_is_scored_and_flagged(tmp_path):
