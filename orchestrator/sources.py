@@ -11,16 +11,22 @@ from orchestrator.comparison import Comparison, RouteInfo, Run, Side, Simulator,
 from orchestrator.report import write_outputs
 from orchestrator.result_files.collection import read_results
 from orchestrator.study.folder import Study
+from orchestrator.study.rescoring import rescored
 from orchestrator.study.results import read_comparison
 from routekit.errors import InputError
 
 SAME_EXAM = "Compare results from the same route file."
 
 
-def compare_sources(locations: Sequence[Path], engine: str | None = None) -> Comparison:
-    """The baseline's location, then the candidate's. One study by itself keeps its own two sides."""
+def compare_sources(
+    locations: Sequence[Path], engine: str | None = None, rules: str | None = None
+) -> Comparison:
+    """The baseline's location, then the candidate's. One study by itself keeps its own two sides.
+
+    With `rules`, studies are re-scored under them from their traces; result files have to follow them already.
+    """
     locations = [Path(os.path.expanduser(location)) for location in locations]  # noqa: PTH111 (never raises)
-    studies = [read_comparison(study) if (study := Study(path)).exists else None for path in locations]
+    studies = [_read_study(study, rules) if (study := Study(path)).exists else None for path in locations]
     if len(studies) == 1 and studies[0] and not engine:
         return studies[0]
     engine = engine or _shared_engine([study for study in studies if study])
@@ -28,7 +34,8 @@ def compare_sources(locations: Sequence[Path], engine: str | None = None) -> Com
         _from_study(study, location, name, engine) if study else _from_files(location, name)
         for location, name, study in zip(locations, _names(locations), studies, strict=True)
     ]
-    rules, routes = _rules(sources), _routes(sources)
+    rules, routes = _rules(sources, rules), _routes(sources)
+    _refuse_other_limits(sources[0].side, sources[-1].side)
     baseline, *candidate = (_with_absent_routes(source, routes) for source in sources)
     forked = ["These penalties follow no known formula, so their split is approximate."] * rules.endswith(
         MODIFIED
@@ -53,6 +60,10 @@ def write_comparison(comparison: Comparison, summary: Summary, folder: Path) -> 
         raise InputError(
             f"{folder}: cannot hold the report ({error.strerror}). Choose another --out."
         ) from error
+
+
+def _read_study(study: Study, rules: str | None) -> Comparison:
+    return rescored(study, rules) if rules and rules != study.manifest().rules else read_comparison(study)
 
 
 def _names(locations: Sequence[Path]) -> list[str]:
@@ -100,25 +111,43 @@ def _simulator(simulators: set[Simulator]) -> Simulator:
     return "standin" if "standin" in simulators else "imported" if "imported" in simulators else "carla"
 
 
-def _rules(sources: Sequence[Source]) -> str:
+def _rules(sources: Sequence[Source], asked: str | None) -> str:
     first, last = sources[0], sources[-1]
-    common = [name for name in first.rules if name in last.rules]
-    # Sides that each follow known rules must follow the same ones.
-    if not common or common[0] not in (first.rules[0], last.rules[0]):
+    if asked and (misfit := next((source for source in sources if asked not in source.rules), None)):
         raise InputError(
-            f"{first.side.name} was scored under {first.rules[0]} and "
-            f"{last.side.name} under {last.rules[0]}, so "
-            "their scores cannot be paired. `orchestrator rescore STUDY "
-            "--rules NAME` puts a study under other rules."
+            f"{misfit.side.name} was scored under {misfit.rules[0]}, and only a study can be re-scored."
         )
-    limits = [source.side.facts["limits"] for source in sources if "limits" in source.side.facts]
-    if limits and limits[0] != limits[-1]:
+    if rules := asked or next(
+        (name for name in first.rules if _follows(first, name) and _follows(last, name)), None
+    ):
+        return rules
+    fork = next((source.rules[0] for source in sources if source.rules[0].endswith(MODIFIED)), None)
+    remedy = (
+        f"If one fork scored both, give --rules '{fork}'."
+        if fork
+        else "--rules NAME re-scores studies first."
+    )
+    raise InputError(
+        f"{first.side.name} was scored under {first.rules[0]} and {last.side.name} under {last.rules[0]}, "
+        f"so their scores cannot be paired. {remedy}"
+    )
+
+
+def _follows(source: Source, rules: str) -> bool:
+    """Penalties that fit a known formula are not taken for a fork's; a side with none fits any."""
+    if rules.endswith(MODIFIED) and rules in source.rules[1:]:
+        return all(run.record["scores"]["score_penalty"] == 1 for run in source.side.runs if run.record)
+    return rules in source.rules
+
+
+def _refuse_other_limits(first: Side, last: Side) -> None:
+    """Only studies record theirs."""
+    limits = first.facts.get("limits"), last.facts.get("limits")
+    if all(limits) and limits[0] != limits[1]:
         raise InputError(
-            f"{first.side.name} was driven within the limits {limits[0]} "
-            f"and {last.side.name} within {limits[-1]}, "
+            f"{first.name} was driven within the limits {limits[0]} and {last.name} within {limits[1]}, "
             "so their scores cannot be paired. Run both with the same `limits`."
         )
-    return common[0]
 
 
 def _routes(sources: Sequence[Source]) -> list[RouteInfo]:

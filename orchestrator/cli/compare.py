@@ -27,6 +27,7 @@ def compare(
     engine: Annotated[
         str | None, typer.Option(help="Which engine to take from a study that has two.")
     ] = None,
+    rules: Annotated[str | None, typer.Option(help="Re-score studies under these rules first.")] = None,
     estimand: Annotated[
         EstimandChoice, typer.Option(help=ESTIMAND_HELP, case_sensitive=False)
     ] = EstimandChoice.like,
@@ -51,7 +52,11 @@ def compare(
     from orchestrator.report.terminal import print_summary, say
     from orchestrator.sources import compare_sources, write_comparison
 
-    comparison = compare_sources([baseline] if candidate is None else [baseline, candidate], engine)
+    comparison = compare_sources(
+        [baseline] if candidate is None else [baseline, candidate],
+        engine and engine.lower(),
+        rules and rules.lower(),
+    )
     summary = summarise(comparison, Criteria("these" if estimand is EstimandChoice.these else "like", margin))
     if out:
         write_comparison(comparison, summary, out.expanduser())

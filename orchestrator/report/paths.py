@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orchestrator.analysis.pairing import driving_score, runs_by_route
+from orchestrator.analysis.penalties import is_priced
 from orchestrator.analysis.summary import ROLES, Summary
 from orchestrator.comparison import Comparison, Run
 from routekit.episode import EpisodeFile
@@ -37,6 +38,7 @@ class Drive:
     route: Line
     path: Line
     marks: Sequence[Event]
+    unmarked: Sequence[Kind]  # the infractions that have no one place
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,12 @@ def _drive(role: str, run: Run) -> Drive | None:
     route = np.array([point.location[:2] for point in trace.header.route])
     path = np.array([tick.location[:2] for tick in trace.ticks()] or route[:1])
     marks = [event for event in events if event.kind not in PLACELESS]
-    return Drive(role, run.seed, driving_score(run.record), run.record["status"], route, path, marks)
+    unmarked = [
+        kind for kind in PLACELESS if is_priced(kind, setup.rules) and any(e.kind is kind for e in events)
+    ]
+    return Drive(
+        role, run.seed, driving_score(run.record), run.record["status"], route, path, marks, unmarked
+    )
 
 
 def _panel(row: Summary, drives: Sequence[Drive], roads: Sequence[Line]) -> Panel:

@@ -24,6 +24,7 @@ CAUSES = {
     "yield_emergency_vehicle_infractions": "Not yielding to an emergency vehicle",
     "scenario_timeouts": "Scenario timeout",
     "off_lane_and_other": "Off the lane, and other",
+    "outside_route_lanes": "Off the lane",
     "route_dev": "Left the route",
     "vehicle_blocked": "Blocked",
     "route_timeout": "Timed out",
