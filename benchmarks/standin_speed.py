@@ -42,10 +42,10 @@ def measure(server, port):
         for _ in range(30):
             session.world = session.client.reload_world(reset_settings=False)
     cars = [session.car(place) for place in session.world.get_map().get_spawn_points()[:70:7]]
-    with timed(server, "a tick, 10 moving cars", 2000):
-        for car in cars * 10:
-            car.apply_control(carla.VehicleControl(throttle=0.3, steer=1.0))
-            tick(session, 20)
+    for car in cars:
+        car.enable_constant_velocity(carla.Vector3D(0.02, 0, 0))  # so slowly that they stay in their lanes
+    with timed(server, "a tick, 10 moving cars", 4000):
+        tick(session, 4000)
     lidar, sweeps = session.listen("lidar.ray_cast", mounted(z=2.5), cars[0], **LIDAR)
     tick(session, 1, sweeps)
     with timed(server, "the same with the leaderboard's lidar", 50):

@@ -102,9 +102,11 @@ class Server:
                 time.sleep(NEW_EPISODE_PAUSE_S)
                 sim.advance()
             else:
-                sim.advance()
-                self._pacing.let_worker_fall_asleep()
-                client.reply(number, [[1, sim.frame]])
+                sim.advance(after_state=functools.partial(self._end_tick, client, number))
+
+    def _end_tick(self, client: RpcConnection, number: int) -> None:
+        self._pacing.let_worker_fall_asleep()
+        client.reply(number, [[1, self._simulator.frame]])
 
     def _result(self, client: RpcConnection, name: str, arguments: list[Any]) -> Any:
         if name == "apply_batch":

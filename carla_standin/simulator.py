@@ -4,7 +4,7 @@ import itertools
 import pkgutil
 import struct
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from carla_standin import blueprints, crashes, wire
@@ -88,8 +88,8 @@ class Simulator:
         if self._sensors.pop(actor.id, None):
             del self.streams[actor.id]
 
-    def advance(self) -> None:
-        """Make one frame and publish it."""
+    def advance(self, after_state: Callable[[], None] = lambda: None) -> None:
+        """Make one frame and publish it: collisions, then the world's state, then the other sensors."""
         world = self.world
         touched = {(contact.body, contact.other) for contact in world.contacts}
         self.frame += 1
@@ -101,6 +101,7 @@ class Simulator:
             # Streams are separate sockets: only time puts the callback before the end of the tick.
             time.sleep(COLLISION_HEAD_START_S)
         self._publish_state()
+        after_state()
         if Kind.LATE_FRAME in faults:
             time.sleep(LATE_FRAME_S)
         if Kind.DROPPED_FRAME not in faults:

@@ -60,6 +60,8 @@ class World:
 
     def destroy(self, actor: Actor) -> None:
         del self.actors[actor.id]
+        if actor is self._ego:
+            self._ego = None
         self.bodies = [body for body in self.bodies if body is not actor]
         self._attached = [child for child in self._attached if child is not actor]
 

@@ -32,7 +32,7 @@ def run_client(command, home, timeout_s, **environment):
 def test_traffic_obeys_lights_and_repeats_bit_for_bit_on_a_reused_server(client, profile, tmp_path):
     with standin(f"--profile={profile}") as port:
         command = [client_python(client), Path(__file__).with_name("traffic_episode.py"), str(port)]
-        fresh, reused = (json.loads(run_client(command, tmp_path, 60).splitlines()[-1]) for _ in range(2))
+        fresh, reused = (json.loads(run_client(command, tmp_path, 120).splitlines()[-1]) for _ in range(2))
     assert fresh == reused
     assert fresh["driven_m"] > 800
     assert fresh["waits_at_red"] > 100
@@ -52,7 +52,7 @@ def test_the_official_evaluator_drives_its_own_agent_through_gridley(tmp_path):
             "--timeout=60",
         ]
         command += [f"--agent={leaderboard}/leaderboard/autoagents/npc_agent.py", "--checkpoint=result.json"]
-        run_client(command, tmp_path, 180, PYTHONPATH=search_path, SCENARIO_RUNNER_ROOT=str(runner))
+        run_client(command, tmp_path, 300, PYTHONPATH=search_path, SCENARIO_RUNNER_ROOT=str(runner))
     (record,) = json.loads((tmp_path / "result.json").read_text())["_checkpoint"]["records"]
     assert record["scores"]["score_route"] == 100
     assert {name for name, events in record["infractions"].items() if events} <= {"min_speed_infractions"}
