@@ -37,6 +37,7 @@ class Keeper:
         self.frozen = False  # it left a request unanswered
         self._jobs: dict[str, Job] = {}
         self._numbers = itertools.count(1)
+        (folder / "code").mkdir(parents=True)
         for package in packages:  # a copy, so that the box sees none of the host's other libraries
             shutil.copytree(package_folder(package), folder / "code" / package)
         for pipe in ("requests", "events"):
