@@ -138,9 +138,7 @@ def harness_agreement(official: AttemptResult, executor: AttemptResult) -> tuple
 def _summary(result: AttemptResult) -> str:
     assert result.record
     counts = [f"{len(found)} {kind}" for kind, found in result.record["infractions"].items() if found]
-    return (
-        f"DS {result.record['scores']['score_composed']:g} ({', '.join(counts) or result.record['status']})"
-    )
+    return f"DS {result.record['scores']['score_composed']} ({', '.join(counts) or result.record['status']})"
 
 
 def listing(report: dict[str, Any]) -> str:
