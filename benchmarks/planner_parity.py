@@ -14,6 +14,7 @@ import sys
 import time
 from pathlib import Path
 
+from orchestrator.routes.ties import settle
 from routekit.opendrive import read_opendrive
 from routekit.planner import Planner, UnreachableError
 from routekit.route import Point
@@ -104,11 +105,18 @@ def main():
             ours = [our_plan(planner, keypoints) for keypoints in routes]
             each_ms = 1000 * (time.process_time() - started) / len(routes)
             unequal = [route for route, a, b in zip(routes, ours, official, strict=True) if a != b]
-            different += len(unequal)
+            settled = [settle(tuple(route), planner) for route in unequal]
+            again = (
+                official_plans(options.python, options.agents, planner.opendrive, settled) if settled else []
+            )
+            remaining = sum(
+                our_plan(planner, route) != plan for route, plan in zip(settled, again, strict=True)
+            )
+            different += remaining
             print(
                 f"{path.stem}, keypoints {'anywhere' if junctions else 'outside junctions'}: "
-                f"{len(unequal)} of {len(routes)} routes differ; {sum(len(plan or ()) for plan in official)} "
-                f"points; {official.count(None)} unreachable; {each_ms:.1f} ms of CPU a route"
+                f"{len(unequal)} of {len(routes)} routes differ, {remaining} once nudged off ties; "
+                f"{sum(len(plan or ()) for plan in official)} points; {official.count(None)} unreachable; {each_ms:.1f} ms of CPU a route"
             )
     return 1 if different else 0
 

@@ -30,8 +30,8 @@
   </route>
   <route id="4" town="Town10HD">
     <waypoints>
-      <position x="102.3" y="89.9" z="0.0"/>
-      <position x="24.3" y="134.0" z="0.0"/>
+      <position x="-15.6" y="137.1" z="0.0"/>
+      <position x="91.0" y="127.3" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -44,15 +44,15 @@
   </route>
   <route id="6" town="Town10HD">
     <waypoints>
-      <position x="-72.8" y="13.0" z="0.0"/>
-      <position x="-86.1" y="-58.0" z="0.0"/>
+      <position x="-52.3" y="-25.4" z="0.0"/>
+      <position x="-103.0" y="-22.2" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="7" town="Town10HD">
     <waypoints>
-      <position x="75.7" y="136.1" z="0.0"/>
-      <position x="106.4" y="-25.8" z="0.0"/>
+      <position x="-108.2" y="107.2" z="0.0"/>
+      <position x="-5.6" y="140.7" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -65,8 +65,8 @@
   </route>
   <route id="9" town="Town10HD">
     <waypoints>
-      <position x="48.4" y="-57.4" z="0.0"/>
-      <position x="69.1" y="13.4" z="0.0"/>
+      <position x="-12.1" y="130.1" z="0.0"/>
+      <position x="-11.0" y="69.7" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>

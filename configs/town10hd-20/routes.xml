@@ -30,8 +30,8 @@
   </route>
   <route id="4" town="Town10HD">
     <waypoints>
-      <position x="102.3" y="89.9" z="0.0"/>
-      <position x="24.3" y="134.0" z="0.0"/>
+      <position x="-15.6" y="137.1" z="0.0"/>
+      <position x="91.0" y="127.3" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -44,15 +44,15 @@
   </route>
   <route id="6" town="Town10HD">
     <waypoints>
-      <position x="-72.8" y="13.0" z="0.0"/>
-      <position x="-86.1" y="-58.0" z="0.0"/>
+      <position x="-52.3" y="-25.4" z="0.0"/>
+      <position x="-103.0" y="-22.2" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="7" town="Town10HD">
     <waypoints>
-      <position x="75.7" y="136.1" z="0.0"/>
-      <position x="106.4" y="-25.8" z="0.0"/>
+      <position x="-108.2" y="107.2" z="0.0"/>
+      <position x="-5.6" y="140.7" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -65,29 +65,29 @@
   </route>
   <route id="9" town="Town10HD">
     <waypoints>
-      <position x="48.4" y="-57.4" z="0.0"/>
-      <position x="69.1" y="13.4" z="0.0"/>
+      <position x="-12.1" y="130.1" z="0.0"/>
+      <position x="-11.0" y="69.7" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="10" town="Town10HD">
     <waypoints>
-      <position x="-23.6" y="137.1" z="0.0"/>
-      <position x="91.7" y="131.4" z="0.0"/>
+      <position x="96.4" y="-37.4" z="0.0"/>
+      <position x="14.4" y="16.7" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="11" town="Town10HD">
     <waypoints>
-      <position x="92.6" y="-54.1" z="0.0"/>
-      <position x="-20.3" y="-64.7" z="0.0"/>
+      <position x="100.8" y="103.4" z="0.0"/>
+      <position x="-4.2" y="133.7" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="12" town="Town10HD">
     <waypoints>
-      <position x="-52.2" y="-36.4" z="0.0"/>
-      <position x="-52.0" y="91.7" z="0.0"/>
+      <position x="108.5" y="100.7" z="0.0"/>
+      <position x="96.5" y="-55.2" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -100,43 +100,43 @@
   </route>
   <route id="14" town="Town10HD">
     <waypoints>
-      <position x="61.3" y="130.7" z="0.0"/>
-      <position x="-16.0" y="69.7" z="0.0"/>
+      <position x="-103.1" y="-8.2" z="0.0"/>
+      <position x="-52.3" y="-9.2" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="15" town="Town10HD">
     <waypoints>
-      <position x="-99.2" y="116.6" z="0.0"/>
-      <position x="26.4" y="141.0" z="0.0"/>
+      <position x="5.1" y="66.3" z="0.0"/>
+      <position x="0.3" y="24.7" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="16" town="Town10HD">
     <waypoints>
-      <position x="15.4" y="-57.4" z="0.0"/>
-      <position x="99.4" y="-19.7" z="0.0"/>
+      <position x="22.4" y="-57.4" z="0.0"/>
+      <position x="99.4" y="-13.7" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="17" town="Town10HD">
     <waypoints>
-      <position x="-100.7" y="-55.4" z="0.0"/>
-      <position x="-113.9" y="86.5" z="0.0"/>
+      <position x="-108.6" y="-33.0" z="0.0"/>
+      <position x="-107.6" y="99.1" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="18" town="Town10HD">
     <waypoints>
-      <position x="67.4" y="24.9" z="0.0"/>
-      <position x="94.1" y="-52.7" z="0.0"/>
+      <position x="-45.3" y="-8.8" z="0.0"/>
+      <position x="-106.0" y="-48.2" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="19" town="Town10HD">
     <waypoints>
-      <position x="-52.2" y="-29.4" z="0.0"/>
-      <position x="-103.0" y="-22.2" z="0.0"/>
+      <position x="10.3" y="28.2" z="0.0"/>
+      <position x="78.4" y="127.6" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>

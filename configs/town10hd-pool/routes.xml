@@ -73,7 +73,7 @@
   <route id="10" town="Town10HD">
     <waypoints>
       <position x="-8.8" y="-57.6" z="0.0"/>
-      <position x="102.9" y="-13.6" z="0.0"/>
+      <position x="102.9" y="-13.7" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -317,36 +317,36 @@
   </route>
   <route id="45" town="Town10HD">
     <waypoints>
-      <position x="-48.7" y="-29.4" z="0.0"/>
-      <position x="72.4" y="24.9" z="0.0"/>
+      <position x="-83.7" y="24.5" z="0.0"/>
+      <position x="-80.3" y="-67.6" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="46" town="Town10HD">
     <waypoints>
-      <position x="88.9" y="-47.9" z="0.0"/>
-      <position x="1.4" y="13.2" z="0.0"/>
+      <position x="-96.3" y="107.8" z="0.0"/>
+      <position x="15.3" y="28.2" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="47" town="Town10HD">
     <waypoints>
-      <position x="-106.6" y="-9.2" z="0.0"/>
-      <position x="0.7" y="-61.0" z="0.0"/>
+      <position x="-113.5" y="-19.8" z="0.0"/>
+      <position x="-113.3" y="90.8" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="48" town="Town10HD">
     <waypoints>
-      <position x="-45.0" y="98.0" z="0.0"/>
-      <position x="-114.4" y="62.8" z="0.0"/>
+      <position x="-45.4" y="-12.8" z="0.0"/>
+      <position x="-104.5" y="-43.7" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="49" town="Town10HD">
     <waypoints>
-      <position x="-52.1" y="88.7" z="0.0"/>
-      <position x="-104.0" y="63.7" z="0.0"/>
+      <position x="88.9" y="-47.9" z="0.0"/>
+      <position x="1.4" y="13.2" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -366,22 +366,22 @@
   </route>
   <route id="52" town="Town10HD">
     <waypoints>
-      <position x="108.9" y="97.4" z="0.0"/>
-      <position x="102.3" y="-48.3" z="0.0"/>
+      <position x="2.5" y="-67.9" z="0.0"/>
+      <position x="-113.6" y="-16.8" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="53" town="Town10HD">
     <waypoints>
-      <position x="24.8" y="-64.4" z="0.0"/>
-      <position x="-2.7" y="24.7" z="0.0"/>
+      <position x="-45.3" y="-10.8" z="0.0"/>
+      <position x="-110.0" y="-17.7" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="54" town="Town10HD">
     <waypoints>
-      <position x="84.2" y="-51.7" z="0.0"/>
-      <position x="3.4" y="13.2" z="0.0"/>
+      <position x="63.0" y="69.8" z="0.0"/>
+      <position x="-5.1" y="130.2" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -415,8 +415,8 @@
   </route>
   <route id="59" town="Town10HD">
     <waypoints>
-      <position x="-13.6" y="13.1" z="0.0"/>
-      <position x="-100.7" y="-43.4" z="0.0"/>
+      <position x="85.6" y="-50.7" z="0.0"/>
+      <position x="4.4" y="13.2" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -493,7 +493,7 @@
   <route id="70" town="Town10HD">
     <waypoints>
       <position x="-103.3" y="109.5" z="0.0"/>
-      <position x="76.8" y="139.5" z="0.0"/>
+      <position x="76.7" y="139.5" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -528,7 +528,7 @@
   <route id="75" town="Town10HD">
     <waypoints>
       <position x="-22.8" y="-61.2" z="0.0"/>
-      <position x="99.2" y="-27.5" z="0.0"/>
+      <position x="99.2" y="-27.4" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -633,7 +633,7 @@
   <route id="90" town="Town10HD">
     <waypoints>
       <position x="-105.4" y="94.0" z="0.0"/>
-      <position x="-99.6" y="-37.7" z="0.0"/>
+      <position x="-99.7" y="-37.7" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -668,7 +668,7 @@
   <route id="95" town="Town10HD">
     <waypoints>
       <position x="-52.0" y="91.7" z="0.0"/>
-      <position x="-107.4" y="62.7" z="0.0"/>
+      <position x="-107.4" y="62.6" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -773,7 +773,7 @@
   <route id="110" town="Town10HD">
     <waypoints>
       <position x="-41.8" y="-26.2" z="0.0"/>
-      <position x="83.5" y="-56.3" z="0.0"/>
+      <position x="83.7" y="-56.1" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -793,15 +793,15 @@
   </route>
   <route id="113" town="Town10HD">
     <waypoints>
-      <position x="-45.0" y="97.0" z="0.0"/>
-      <position x="-114.5" y="70.8" z="0.0"/>
+      <position x="4.4" y="16.7" z="0.0"/>
+      <position x="-48.5" y="110.6" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
   <route id="114" town="Town10HD">
     <waypoints>
-      <position x="23.4" y="-57.4" z="0.0"/>
-      <position x="73.1" y="13.4" z="0.0"/>
+      <position x="-71.8" y="13.0" z="0.0"/>
+      <position x="-75.7" y="-57.8" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -864,7 +864,7 @@
   <route id="123" town="Town10HD">
     <waypoints>
       <position x="-2.0" y="69.7" z="0.0"/>
-      <position x="69.2" y="133.9" z="0.0"/>
+      <position x="69.1" y="134.0" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -948,7 +948,7 @@
   <route id="135" town="Town10HD">
     <waypoints>
       <position x="-23.6" y="137.1" z="0.0"/>
-      <position x="106.3" y="109.2" z="0.0"/>
+      <position x="106.3" y="109.3" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -1004,7 +1004,7 @@
   <route id="143" town="Town10HD">
     <waypoints>
       <position x="-96.4" y="114.5" z="0.0"/>
-      <position x="-94.3" y="-46.7" z="0.0"/>
+      <position x="-94.2" y="-46.8" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>

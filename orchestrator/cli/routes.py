@@ -1,12 +1,14 @@
 """`orchestrator routes`: generate, check and subset."""
 
 import sys
-from enum import Enum
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from orchestrator.cli.options import EngineChoice
+from orchestrator.errors import Unavailable
 from orchestrator.routes.quota import DEFAULT_QUOTA, parse_quota
 from routekit.errors import InputError
 
@@ -14,17 +16,6 @@ if TYPE_CHECKING:
     from routekit.planner import Planner
 
 app = typer.Typer(help="Make, check and shorten route files.", no_args_is_help=True)
-
-
-class Engine(str, Enum):
-    both = "both"
-    ue4 = "ue4"
-    ue5 = "ue5"
-
-    @property
-    def names(self) -> list[str]:
-        return ["ue4", "ue5"] if self is Engine.both else [self.value]
-
 
 RouteFile = Annotated[Path, typer.Argument(metavar="XML", help="A leaderboard or Bench2Drive route file.")]
 Maps = Annotated[
@@ -34,12 +25,21 @@ Force = Annotated[bool, typer.Option("--force", help="Replace output files that 
 DropScenarios = Annotated[bool, typer.Option("--drop-scenarios", help="Take the routes without scenarios.")]
 
 
+@app.callback()
+def _need_a_client() -> None:
+    if find_spec("carla") is None:
+        raise Unavailable(
+            "planning routes needs CARLA's client, which runs on Linux with Python 3.10 to 3.12"
+        )
+
+
 @app.command()
 def generate(
     out: Annotated[Path, typer.Option(metavar="DIR", help="For routes.xml, mapping.json and routes.png.")],
     map_file: Annotated[Path | None, typer.Option("--map", metavar="XODR", help="An OpenDRIVE file.")] = None,
     engine: Annotated[
-        Engine | None, typer.Option(case_sensitive=False, help="Read the map from this engine's server.")
+        EngineChoice | None,
+        typer.Option(case_sensitive=False, help="Read the map from this engine's server."),
     ] = None,
     town: Annotated[str | None, typer.Option(help="The town's name. Default: the map file's.")] = None,
     config: Annotated[Path | None, typer.Option(help="The config that describes the engine.")] = None,
@@ -79,7 +79,7 @@ def check(
     xml: RouteFile,
     maps: Maps = None,
     engine: Annotated[
-        Engine | None,
+        EngineChoice | None,
         typer.Option(case_sensitive=False, help="Also refuse what `run` refuses on this engine."),
     ] = None,
     drop_scenarios: DropScenarios = False,
@@ -95,7 +95,7 @@ def check(
     """
     from orchestrator.routes.check import RouteFileCheck
 
-    checked = RouteFileCheck(xml, maps or [], engine.names if engine else [], drop_scenarios, drop_weather)
+    checked = RouteFileCheck(xml, maps or [], _names(engine), drop_scenarios, drop_weather)
     _say(checked.report())
     if repair:
         _say(checked.write_repaired(repair, force))
@@ -130,7 +130,7 @@ def subset(
 
 
 def _planners(
-    map_file: Path | None, engine: Engine | None, town: str, config: Path | None
+    map_file: Path | None, engine: EngineChoice | None, town: str, config: Path | None
 ) -> "dict[str, Planner]":
     """By where the map came from: an engine's name, or `map` for a file."""
     from orchestrator.routes.exam import load_planners
@@ -141,8 +141,12 @@ def _planners(
         return {"map": Planner(read_opendrive(map_file), str(map_file))}
     from orchestrator.live_map import live_opendrive
 
-    maps = {name: {town: live_opendrive(name, town, config)} for name in (engine or Engine.both).names}
+    maps = {name: {town: live_opendrive(name, town, config)} for name in _names(engine)}
     return {name: towns[town] for name, towns in load_planners(maps).items()}
+
+
+def _names(engine: EngineChoice | None) -> list[str]:
+    return ["ue4", "ue5"] if engine is EngineChoice.both else [engine.value] if engine else []
 
 
 def _say(lines: list[str]) -> None:

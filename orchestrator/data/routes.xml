@@ -16,8 +16,8 @@
   </route>
   <route id="2" town="Gridley">
     <waypoints>
-      <position x="318.2" y="127.9" z="0.0"/>
-      <position x="318.2" y="206.0" z="0.0"/>
+      <position x="126.3" y="41.8" z="0.0"/>
+      <position x="204.0" y="41.8" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>
@@ -51,8 +51,8 @@
   </route>
   <route id="7" town="Gridley">
     <waypoints>
-      <position x="143.3" y="41.8" z="0.0"/>
-      <position x="231.0" y="41.8" z="0.0"/>
+      <position x="34.8" y="138.3" z="0.0"/>
+      <position x="34.8" y="233.0" z="0.0"/>
     </waypoints>
     <scenarios/>
   </route>

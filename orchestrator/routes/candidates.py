@@ -8,6 +8,7 @@ import random
 from collections import defaultdict
 from typing import NamedTuple
 
+from orchestrator.routes.ties import along
 from routekit.lane_graph import Edge, NodePair, neighbour_lane
 from routekit.planner import STRAIGHT_BELOW_RAD, Planner
 from routekit.route import LANE_CHANGES, DensePoint, Point, RoadOption
@@ -57,11 +58,18 @@ class Candidates:
         if not self._places:
             return None
         place = self._rng.choice(self._places)
-        start, end = self._keypoint(place), self._keypoint(self._walk(place, length_m))
-        if end and kind == "lane_change":
-            beside = neighbour_lane(self._planner.snap(end), self._rng.choice(LANE_CHANGES))
-            end = beside and _rounded(beside.transform.location)
+        goal = self._walk(place, length_m)
+        start, end = self._keypoint(place), self._keypoint(goal)
+        if goal and end and kind == "lane_change":
+            end = self._beside(self._lanes[goal.pair].points[goal.step])
         return Candidate(start, end) if start and end else None
+
+    def _beside(self, point: DensePoint) -> Point | None:
+        side, lane = self._rng.choice(LANE_CHANGES), self._planner.snap(point)
+        if not (neighbour := neighbour_lane(lane, side)):
+            return None
+        yaw_deg = point.yaw + (90 if side == RoadOption.CHANGELANERIGHT else -90)
+        return _rounded(along(point, yaw_deg, (lane.lane_width + neighbour.lane_width) / 2))
 
     def _through_junction(self, pair: NodePair, length_m: int) -> Candidate | None:
         points = self._lanes[pair].points
@@ -103,5 +111,5 @@ def _manoeuvre(lane: Edge) -> str:
     return "straight" if abs(turn_rad) < STRAIGHT_BELOW_RAD else "right" if turn_rad > 0 else "left"
 
 
-def _rounded(point: DensePoint) -> Point:
+def _rounded(point: Point | DensePoint) -> Point:
     return Point(*(round(value, 1) + 0.0 for value in (point.x, point.y, point.z)))  # + 0.0: never -0.0

@@ -3,7 +3,9 @@
 import itertools
 import math
 from collections.abc import Sequence
+from typing import Any
 
+from orchestrator.routes.ties import along
 from routekit.planner import Planner
 from routekit.route import LANE_CHANGES, DensePoint, steps_m
 
@@ -17,7 +19,7 @@ LIGHTS_AND_SIGNS = ("1000001", "205", "206")  # OpenDRIVE's types for a light, a
 
 def is_drivable(dense: Sequence[DensePoint], planner: Planner) -> bool:
     def plain(points: Sequence[DensePoint]) -> bool:
-        return not any(point.option in LANE_CHANGES or planner.snap(point).is_junction for point in points)
+        return not any(point.option in LANE_CHANGES or _snap(point, planner).is_junction for point in points)
 
     for index, ((a, b), step_m) in enumerate(zip(itertools.pairwise(dense), steps_m(dense), strict=True)):
         if step_m <= LONGEST_STEP_M:
@@ -29,9 +31,13 @@ def is_drivable(dense: Sequence[DensePoint], planner: Planner) -> bool:
     return plain(dense[:RUN_UP_STEPS]) and plain(dense[-RUN_OUT_STEPS:]) and _clear_start(dense[0], planner)
 
 
+def _snap(point: DensePoint, planner: Planner) -> Any:
+    """Just ahead of the point, which may itself be a tie between the client libraries."""
+    return planner.snap(along(point, point.yaw, 0.05))
+
+
 def _clear_start(point: DensePoint, planner: Planner) -> bool:
-    start = planner.snap(point)
-    behind = start.previous(TAIL_M)
+    behind = _snap(point, planner).previous(TAIL_M)
     if len(behind) != 1 or behind[0].is_junction:
         return False
     return not any(mark.type in LIGHTS_AND_SIGNS for mark in behind[0].get_landmarks(TAIL_M + RUN_UP_STEPS))

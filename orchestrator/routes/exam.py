@@ -130,7 +130,7 @@ def _plan(
             if key not in done:
                 done[key] = check_route(route, planner)
             plan, found = done[key]
-            plans[engine.name] += [Planned(route, plan.dense)] if plan else []
+            plans[engine.name] += [replace(plan, route=route)] if plan else []
             for finding in found:
                 findings.setdefault((engine.source, finding), where)
     return plans, [(where, finding) for (_, finding), where in findings.items()]

@@ -8,9 +8,10 @@ from typing import Any
 
 from orchestrator.routes.findings import Finding
 from orchestrator.routes.measure import Planned, length_m
+from orchestrator.routes.ties import settle
 from routekit.lane_graph import dense_point
 from routekit.planner import Planner, UnreachableError
-from routekit.route import DensePoint, Route, distances_m, positions
+from routekit.route import DensePoint, Point, Route, distances_m, positions
 from routekit.topology import lane_of
 
 OFF_ROAD_M = 5.0  # from a driving lane's centre; a parking lane is nearer
@@ -24,22 +25,31 @@ OVERLAP_M = 2.0  # what a keypoint adds to a route's length when it changes noth
 
 def check_route(route: Route, planner: Planner) -> tuple[Planned | None, list[Finding]]:
     """The plan, unless the route is refused, and all findings."""
-    waypoints = [planner.snap(keypoint) for keypoint in route.keypoints]
-    findings = list(_off_road(route, waypoints))
+    findings = list(_off_road(route, planner))
     if any(finding.refuses for finding in findings):
         return None, findings
+    settled = settle(route.keypoints, planner)
+    if settled != route.keypoints:
+        findings.append(_nudged(route, settled))
     try:
-        legs = planner.legs(route.keypoints)
+        legs = planner.legs(settled)
     except UnreachableError as error:
         remedy = "check that both lie on lanes of the intended direction"
         return None, [*findings, Finding(route.id, f"{error}; {remedy}", removals=_either_end(error.leg))]
-    findings += _Inspection(route, planner, waypoints, legs).findings()
+    findings += _Inspection(route, planner, [planner.snap(keypoint) for keypoint in settled], legs).findings()
     refused = any(finding.refuses for finding in findings)
-    return None if refused else Planned(route, tuple(itertools.chain(*legs))), findings
+    return None if refused else Planned(route, tuple(itertools.chain(*legs)), settled), findings
 
 
-def _off_road(route: Route, waypoints: list[Any]) -> Iterator[Finding]:
-    for index, (keypoint, waypoint) in enumerate(zip(route.keypoints, waypoints, strict=True)):
+def _nudged(route: Route, settled: tuple[Point, ...]) -> Finding:
+    most_m = max(map(math.dist, route.keypoints, settled))
+    message = f"keypoints are moved up to {most_m:.3f} m along the lane, so both client libraries plan alike"
+    return Finding(route.id, message, refuses=False)
+
+
+def _off_road(route: Route, planner: Planner) -> Iterator[Finding]:
+    for index, keypoint in enumerate(route.keypoints):
+        waypoint = planner.snap(keypoint)
         away_m = math.dist(keypoint[:2], dense_point(waypoint)[:2])
         if away_m > OFF_ROAD_M:
             message = f"{_name(route, index)} is {away_m:,.0f} m from any driving lane; move or remove it"

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from routekit.route import LANE_CHANGES, DensePoint, RoadOption, Route, steps_m
+from routekit.route import LANE_CHANGES, DensePoint, Point, RoadOption, Route, steps_m
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Planned:
 
     route: Route
     dense: tuple[DensePoint, ...]
+    settled: tuple[Point, ...]  # the keypoints that gave it: the route's, or those nudged off a tie
 
     @cached_property
     def type(self) -> str:

@@ -47,7 +47,8 @@ class Pair:
     def driven(self, engine: str) -> Planned:
         """The `.route` and `.dense` for that engine's episodes. The route always has the pair's id."""
         own = self.measured[engine]
-        return Planned(replace(own.route, id=self.id), own.dense if self.approximate else self.baseline.dense)
+        plan = own if self.approximate else self.baseline
+        return replace(plan, route=replace(own.route, id=self.id, keypoints=plan.settled))
 
 
 def disagreement(baseline: Planned, candidate: Planned, candidate_map: Planner) -> str | None:

@@ -56,7 +56,7 @@ def test_the_same_roads_in_another_file_order_refuse_nothing():
             routes.append(candidate)
     assert routes, "the order should change some plans"
     exam = build_exam(engines(routes), maps(other))
-    assert all(pair.driven("ue5") == pair.baseline for pair in exam.pairs)
+    assert all(pair.driven("ue5") == pair.driven("ue4") for pair in exam.pairs)
 
 
 def test_maps_that_really_differ_are_refused_with_the_remedy():
@@ -115,3 +115,12 @@ def test_dropped_scenarios_and_weather_leave_both_sides_and_are_noted():
         "r.xml: route 0: driven without scenarios",
         "r.xml: route 0: driven in default daylight",
     )
+
+
+def test_a_keypoint_where_two_lanes_meet_is_nudged_so_that_the_evaluator_plans_the_exams_route():
+    on_the_seam = route([STRAIGHT[0], (194, EAST_Y), STRAIGHT[1]])
+    exam = build_exam(engines([on_the_seam]), maps())
+    plan = exam.pairs[0].driven("ue4")
+    assert plan.route == route([STRAIGHT[0], (194.005, EAST_Y), STRAIGHT[1]])
+    assert plan.dense == gridley.planner().plan(plan.route.keypoints)
+    assert "moved up to 0.005 m" in exam.notes[0]

@@ -89,3 +89,15 @@ def test_an_unreachable_leg_is_named():
 def test_a_broken_map_is_an_input_error_and_not_a_crash(text, cause):
     with pytest.raises(InputError, match=rf"town\.xodr: .*{cause}"):
         Planner(text, "town.xodr")
+
+
+def test_both_clients_give_one_exam_for_published_routes_whose_keypoints_are_ties():
+    script = """
+import json, sys
+from orchestrator.routes.check import Path, RouteFileCheck
+xml, town = map(Path, json.load(sys.stdin))
+print(json.dumps([verdict.plan.dense for verdict in RouteFileCheck(xml, [town]).verdicts]))
+"""
+    files = [str(shared(f"data/{name}")) for name in ("routes/town10/Town10HD_lr.xml", "maps/Town10HD.xodr")]
+    old, new = (run_on(client, script, json.dumps(files)) for client in ("0.9.15", "0.10.0"))
+    assert len(old) == 12 and old == new
