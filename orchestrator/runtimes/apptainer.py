@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from orchestrator.runtimes.description import Box, Pair
-from orchestrator.runtimes.process import ProcessRuntime
+from orchestrator.runtimes.process import ProcessRuntime, namespaces_allowed
 from orchestrator.runtimes.scratch import private_home
 from routekit.errors import InputError
 
@@ -47,6 +47,7 @@ class ApptainerRuntime(ProcessRuntime):
                 f"--mount=type=bind,{_field('src', path)},{_field('dst', path)}{mode}"
                 for path, mode in sorted(mounts.items())
             ),
+            *(["--userns"] if namespaces_allowed() else []),  # else only a setuid installation can run
             *(["--nv"] if box.gpu else []),
             box.image,
             *super()._keeper_command(box, folder),

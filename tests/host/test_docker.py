@@ -121,6 +121,7 @@ def test_compose_up_does_the_same_job(tmp_path):
     (tmp_path / "compose.yaml").write_text(orchestrator("compose", cwd=tmp_path).stdout)
     (tmp_path / "studies").mkdir()
     if os.geteuid() == 0:
+        shutil.chown(tmp_path, 4321, 4321)
         shutil.chown(tmp_path / "studies", 4321, 4321)
     compose = ["docker", "compose", "--project-name", f"test-{Study(tmp_path).label}"]
     try:
