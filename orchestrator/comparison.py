@@ -85,6 +85,7 @@ class Comparison:
     maps: Mapping[str, Path] = field(default_factory=dict)  # town to its OpenDRIVE file
     notes: Sequence[str] = ()  # sentences that belong with the table
     registration: Registration | None = None  # without one, every run counts and the defaults judge
+    stopped_at_look: int | None = None  # of a re-scored study: its own rules decided that, not the new ones
 
     @property
     def sides(self) -> list[Side]:

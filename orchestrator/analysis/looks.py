@@ -13,7 +13,7 @@ from orchestrator.registration import DEFAULT_MARGIN_DS, Estimand, Look, Registr
 LOOK_ALPHAS = (0.0031, 0.0105, 0.0214, 0.0364)
 FUTILITY_TS = (0.0, 0.5, 1.2, 0.0)
 
-Stop = Literal["difference", "equivalence", "futility", "last look"]
+Stop = Literal["difference", "equivalence", "futility", "last look", "earlier rules"]
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,10 @@ def standing(comparison: Comparison, registration: Registration) -> Standing:
     It follows from the runs alone. Routes count in the registered order and not as they finish,
     because stuck runs finish last.
     """
+    if (number := comparison.stopped_at_look) is not None:
+        look = registration.looks[number - 1]
+        reason: Stop = "last look" if look is registration.looks[-1] else "earlier rules"
+        return Standing(look, number, reason, _counted_by(comparison, registration, look))
     for number, look in enumerate(registration.looks, 1):
         counted = _counted_by(comparison, registration, look)
         if any(
@@ -100,6 +104,11 @@ def standing(comparison: Comparison, registration: Registration) -> Standing:
         ):
             return Standing(look, number, stop, counted)
     return Standing(look, number, "last look", counted)
+
+
+def look_that_stopped(comparison: Comparison) -> int | None:
+    where = standing(comparison, comparison.registration) if comparison.registration else None
+    return where.number if where and where.stop else None
 
 
 def _counted_by(comparison: Comparison, registration: Registration, look: Look) -> Comparison:

@@ -30,6 +30,7 @@ CAUSES = {
     "route_timeout": "Timed out",
 }
 STOPS = {
+    "earlier rules": "of its result under the rules that it was driven with",
     "difference": "it found a difference (early stops overstate it by 4 to 8%)",
     "equivalence": "the sides are equivalent",
     "futility": "a difference had become unlikely to show",

@@ -48,6 +48,11 @@ def commit(config: Config, study: Study, route_hashes: Mapping[str, str], resume
 def say_what_it_can_detect(manifest: Manifest, registration: Registration) -> None:
     if len(manifest.sides) > 1:
         say(what_it_can_detect(registration))
+    seeds = registration.looks[-1].seeds
+    if any(seed >= seeds for _, seed, _ in manifest.drives):
+        say(
+            f"The study registered --seeds {seeds}, so the further ones will be reported apart, as exploratory."
+        )
 
 
 def stages(

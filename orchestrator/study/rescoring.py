@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from orchestrator.analysis.looks import look_that_stopped
 from orchestrator.comparison import Comparison, Side
 from orchestrator.study.folder import Study
 from orchestrator.study.results import read_comparison
@@ -49,6 +50,7 @@ def rescored(study: Study, rules: str) -> Comparison:
     return replace(
         comparison,
         rules=rules,
+        stopped_at_look=look_that_stopped(comparison),
         baseline=judged(comparison.baseline),
         candidate=comparison.candidate and judged(comparison.candidate),
         settings={**comparison.settings, "limits": asdict(limits)},

@@ -132,6 +132,15 @@ def test_without_the_futility_stop_the_study_goes_on():
     assert played([-30, 30] * 15 + [0], stop_for_futility=False)["registration"]["look"] == 3
 
 
+def test_rescoring_does_not_move_the_look_at_which_a_study_stopped():
+    study = comparison(
+        [[50]] * 16, [[20], [80]] * 8, registration=registered(62, **SEQUENTIAL), stopped_at_look=1
+    )
+    summary = summarise(study)
+    assert (summary["registration"]["stop"], summary["missing"]) == ("earlier rules", [])
+    assert summary["difference"]["level"] == pytest.approx(1 - LOOK_ALPHAS[0])
+
+
 def test_a_look_waits_for_its_own_routes_however_many_later_ones_are_done():
     study = comparison([[90]] * 62, [[10]] * 62, registration=registered(62, **SEQUENTIAL))
     summary = summarise(study.with_runs(lambda side: side.runs[1:]))

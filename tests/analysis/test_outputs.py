@@ -9,8 +9,11 @@ from dataclasses import replace
 import pytest
 from rich.console import Console
 
+from orchestrator.analysis.sizing import register
 from orchestrator.analysis.summary import summarise
 from orchestrator.comparison import RouteInfo
+from orchestrator.design import Design
+from orchestrator.registration import Assumptions
 from orchestrator.report import write_outputs
 from orchestrator.report.terminal import print_summary
 from tests.analysis.made_up import comparison
@@ -23,6 +26,18 @@ STUDIES = {
         [[100, 60]] * 11 + [[80, 80]], [[40, 30]] * 11 + [[None, None]], reruns=([[100]], [[90]])
     ),
     "one engine": comparison([[100], [None]]),
+    "sequential, with later runs": comparison(
+        [[100, 90]] * 20,
+        [[10, 20]] * 20,
+        registration=register(
+            Design(stopping="sequential", target_ds=10),
+            Assumptions(),
+            dict.fromkeys(map(str, range(62)), ""),
+            1,
+            0,
+            3,
+        ),
+    ),
     "one route": comparison([[100]], [[50]]),
     "nothing scored": comparison([[None]], [[None]], rules="bench2drive"),
 }
