@@ -116,7 +116,8 @@ def main():
             print(
                 f"{path.stem}, keypoints {'anywhere' if junctions else 'outside junctions'}: "
                 f"{len(unequal)} of {len(routes)} routes differ, {remaining} once nudged off ties; "
-                f"{sum(len(plan or ()) for plan in official)} points; {official.count(None)} unreachable; {each_ms:.1f} ms of CPU a route"
+                f"{sum(len(plan or ()) for plan in official)} points; {official.count(None)} unreachable; "
+                f"{each_ms:.1f} ms of CPU a route"
             )
     return 1 if different else 0
 
