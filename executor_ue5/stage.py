@@ -31,6 +31,7 @@ class Stage:
 
     def close(self) -> None:
         """The server stays synchronous, so that it renders nothing while it waits for the next episode."""
+        self.world.tick()  # shutting down runs one last cycle, which aborts on a car that it thinks alive
         self.traffic_manager.shut_down()
         self.ego.destroy()
 

@@ -22,7 +22,8 @@ CROSSING_PER_JUNCTION = 2
 SPACING_M = 11.0  # between any two starts in a lane, the ego's included
 STOPPING_ROOM_M = 10  # before a junction, so that a car starts ahead of its light's trigger
 GOAL_PAST_JUNCTION_M = 9  # the Traffic Manager cuts the last 5.5 m to a goal short
-JUNCTIONS_PER_CAR = 6
+GOALS_PER_CAR = 8
+_GOAL_INSIDE_JUNCTION_M = 4.0
 _LONGEST_ROAD_M = 300
 _LANE_HALF_WIDTH_M = 1.5
 COLOURS = ("200,200,200", "30,30,30", "150,20,20", "20,50,130", "110,110,115", "20,90,50")
@@ -96,7 +97,7 @@ def _car(
         start=_point(start),
         pitch=round(start.transform.rotation.pitch, 1),
         yaw=round(start.transform.rotation.yaw, 1),
-        goals=tuple(map(_point, itertools.islice(goals, JUNCTIONS_PER_CAR))),
+        goals=tuple(map(_point, itertools.islice(goals, GOALS_PER_CAR))),
         speed_kmh=round(rng.uniform(*(LEAD_SPEED_KMH if role == "lead" else SPEED_KMH)), 1),
         model=rng.randrange(models),
         colour=rng.choice(COLOURS),
@@ -113,6 +114,10 @@ def goals_from(
         if not exits:
             return
         chosen = rng.choice([way for way in exits if _is_on(way, route)] or exits)
+        if sum(way.road_id == chosen.road_id for way in exits) > 1:
+            # The Traffic Manager takes the first branch that ends on a goal's road, in whichever lane, and
+            # then swerves. A goal on no such road makes it take the branch that ends nearest.
+            yield in_lane_order(chosen.previous(_GOAL_INSIDE_JUNCTION_M))[0]
         point = open_road(chosen, GOAL_PAST_JUNCTION_M)[-1]
         yield point
 
