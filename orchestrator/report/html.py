@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from importlib.metadata import version
 from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
+from orchestrator import __version__
 from orchestrator.analysis.summary import Summary
 from orchestrator.comparison import Comparison
 from orchestrator.registration import ESTIMANDS
@@ -30,7 +30,7 @@ def render(template: str, **context: Any) -> str:
     environment.filters.update(
         points=wording.points, signed=wording.signed, percent=wording.percent, span=wording.span
     )
-    environment.globals.update(wording=wording, flatten=flatten, version=version("carla-orchestrator"))
+    environment.globals.update(wording=wording, flatten=flatten, version=__version__)
     return environment.get_template(template).render(context)
 
 
