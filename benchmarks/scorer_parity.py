@@ -33,19 +33,24 @@ EVALUATORS = {
     "bench2drive": ("b2d/leaderboard", "b2d/scenario_runner"),
 }
 MISDEEDS = ("crawl", "swerve", "swerve", "weave", "ram", "ram", "reverse", "stall", "stray", "stray", "crash")
+STOP_SIGN = "206"  # its OpenDRIVE type
 ATTEMPTS = 3  # the 0.9.15 Traffic Manager can deadlock
 
 
 @functools.cache
-def starts(town):
-    lanes = planner(town).map.generate_waypoints(5.0)
-    return sorted((lane for lane in lanes if not lane.is_junction), key=lambda lane: lane.id)
+def starts(town, near_stop_signs):
+    lanes = [lane for lane in planner(town).map.generate_waypoints(5.0) if not lane.is_junction]
+    signs = planner(town).map.get_all_landmarks_of_type(STOP_SIGN) if near_stop_signs else []
+    roads = {sign.road_id for sign in signs}
+    before_signs = [lane for lane in lanes if any(ahead.road_id in roads for ahead in lane.next(20.0))]
+    return sorted(before_signs or lanes, key=lambda lane: lane.id)
 
 
 def random_route(number, town, rng):
     """A walk of 60 to 130 m along the lanes that the planner follows."""
+    near_stop_signs = number >= 150 and number % 2 == 0  # few random walks meet one
     while True:
-        way, length_m = [rng.choice(starts(town))], rng.randrange(60, 130)
+        way, length_m = [rng.choice(starts(town, near_stop_signs))], rng.randrange(60, 130)
         while (len(way) * 2 < length_m or way[-1].is_junction) and (ahead := way[-1].next(2.0)):
             way.append(rng.choice(sorted(ahead, key=lambda lane: lane.id)))
         places = [lane.transform.location for lane in (way[0], way[-1])]

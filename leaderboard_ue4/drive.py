@@ -62,6 +62,7 @@ class Drive:
             self._attempt.finish(replace(self._result, flags=flags))
         if crashed or self._result is None:
             raise BrokenAttempt("the evaluator failed outside the drive; its log has the traceback")
+        self._evaluator.world.tick()  # or the Traffic Manager's last cycle aborts on a car that is gone
         self._evaluator.traffic_manager.shut_down()
 
     def _options(self) -> Namespace:
