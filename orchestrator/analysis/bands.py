@@ -91,9 +91,13 @@ def permutation_p(baseline: Scores, candidate: Scores) -> float:
     """Exact while the relabellings are few, else from seeded draws."""
     centred = np.array([*baseline, *candidate]) - fmean([*baseline, *candidate])
     if math.comb(len(centred), len(baseline)) <= RESAMPLES:
-        chosen = np.array(list(itertools.combinations(centred, len(baseline))))[1:]
-    else:
-        chosen = np.random.default_rng(0).permuted(np.tile(centred, (RESAMPLES, 1)), axis=1)[
-            :, : len(baseline)
-        ]
-    return resampling_p(float(centred[: len(baseline)].sum()), chosen.sum(axis=1))
+        sums = np.array(list(itertools.combinations(centred, len(baseline))))[1:].sum(axis=1)
+    else:  # in batches, since a route may have a thousand runs
+        rng, batches = (
+            np.random.default_rng(0),
+            np.array_split(np.broadcast_to(centred, (RESAMPLES, len(centred))), 20),
+        )
+        sums = np.concatenate(
+            [rng.permuted(rows, axis=1)[:, : len(baseline)].sum(axis=1) for rows in batches]
+        )
+    return resampling_p(float(centred[: len(baseline)].sum()), sums)
