@@ -33,25 +33,6 @@ Seconds = Annotated[float, Field(gt=0)]
 Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
-class AgentConfig(Section):
-    file: str = "noisy"  # or the name of a built-in agent
-    config: str = ""
-    profile: Annotated[str, AnyCase] = "leaderboard"
-    track: str | None = None
-    workdir: ExistingPath = Field(default=Path(), validate_default=True)
-    python_path: list[ExistingPath] = []
-    mounts: list[ExistingPath] = []
-    env: dict[Variable, str | None] = {}  # None: a secret, taken from the caller's environment
-    network: bool = False
-    vram_gb: Annotated[float, Field(ge=0)] | None = None
-
-
-class CheckoutsConfig(Section):
-    leaderboard: ExistingPath | None = None
-    scenario_runner: ExistingPath | None = None
-    carla: ExistingPath | None = None
-
-
 def _locate_image(name: str, info: ValidationInfo) -> str:
     """An Apptainer image is a file; a Docker image is a name."""
     return str(yaml_file.locate(Path(name), info)) if name.endswith(".sif") else name
@@ -64,12 +45,40 @@ def _locate_program(name: str, info: ValidationInfo) -> str:
 
 
 Image = Annotated[str, AfterValidator(_locate_image)]
+Program = Annotated[str, AfterValidator(_locate_program)]
+
+
+class BridgeConfig(Section):
+    """The agent's own environment, the same for both engines."""
+
+    python: Program | None = None
+    image: Image | None = None
+
+
+class AgentConfig(Section):
+    file: str = "noisy"  # or the name of a built-in agent
+    config: str = ""
+    profile: Annotated[str, AnyCase] = "leaderboard"
+    track: str | None = None
+    workdir: ExistingPath = Field(default=Path(), validate_default=True)
+    python_path: list[ExistingPath] = []
+    mounts: list[ExistingPath] = []
+    env: dict[Variable, str | None] = {}  # None: a secret, taken from the caller's environment
+    network: bool = False
+    bridge: BridgeConfig | None = None
+    vram_gb: Annotated[float, Field(ge=0)] | None = None
+
+
+class CheckoutsConfig(Section):
+    leaderboard: ExistingPath | None = None
+    scenario_runner: ExistingPath | None = None
+    carla: ExistingPath | None = None
 
 
 class EngineConfig(Section):
     profile: ExistingPath | None = None
     routes: ExistingPath | None = None
-    python: Annotated[str, AfterValidator(_locate_program)] | None = None
+    python: Program | None = None
     client_image: Image | None = None
     server_image: Image | None = None
     release: ExistingPath | None = None
@@ -134,6 +143,7 @@ class Config(Section):
     checkouts: CheckoutsConfig = CheckoutsConfig()
     engines: EnginesConfig = EnginesConfig()
     rendering: bool = True
+    record: bool = False
     runtime: Annotated[Literal["process", "docker", "apptainer", "compose"], AnyCase] = "process"
     slurm: SlurmConfig | None = None
     host_ports: bool = False

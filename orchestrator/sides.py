@@ -18,7 +18,7 @@ AGENTS_IN_RELEASE = Path("PythonAPI", "carla")
 class Side:
     name: str
     engine: str
-    harness: str  # leaderboard or executor
+    harness: str  # leaderboard or executor; for the controls of `explain`, also replay or capture
     profile: EngineProfile
     setup: Setup
 
@@ -36,9 +36,13 @@ def resolve_sides(config: Config) -> dict[str, Side]:
     if config.traffic == "official" and not checkouts:
         raise InputError(f"`official` traffic comes from the evaluator's checkouts. {_HOW_TO_NAME_CHECKOUTS}")
     agent = Agent(
-        config.agent.file, _expand_homes(config.agent.config), config.agent.profile, config.agent.track
+        config.agent.file,
+        _expand_homes(config.agent.config),
+        config.agent.profile,
+        config.agent.track,
+        bridged=config.agent.bridge is not None,
     )
-    setup = Setup(agent, checkouts, config.traffic, rules.name, limits, config.rendering)
+    setup = Setup(agent, checkouts, config.traffic, rules.name, limits, config.rendering, config.record)
     profiles = {
         engine: load_profile(engine, config.engines[engine].profile) for engine in config.engine_names
     }

@@ -32,6 +32,7 @@ class Agent:
     config: str = ""
     profile: str = "leaderboard"
     track: str | None = None  # None: the track that the agent declares
+    bridged: bool = False  # it runs in a process of its own, and the harness loads a proxy
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Setup:
     rules: str
     limits: Limits
     rendering: bool = True  # false: the server has no renderer, so its cameras stay silent
+    record: bool = False  # keep a small film of the agent's front camera
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Setup:

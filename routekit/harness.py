@@ -104,11 +104,20 @@ def _import(build: Callable[[Setup, Path], Harness], folder: Path, ahead: bool) 
     except InputError as error:
         write_json(folder / CHECK_FILE, {"error": mask_own(str(error))})
         raise
-    write_json(folder / CHECK_FILE, {"facts": harness.facts(), "agent_code": _agent_code(setup.agent.source)})
+    write_json(folder / CHECK_FILE, _imported(harness, setup, folder))
     return harness
 
 
-def _agent_code(source: str) -> dict[str, str]:
+def _imported(harness: Harness, setup: Setup, folder: Path) -> dict[str, Any]:
+    if not setup.agent.bridged:
+        return {"facts": harness.facts(), "agent_code": agent_code(setup.agent.source)}
+    from routekit.bridge.link import link_of
+
+    link = link_of(folder)
+    return {"facts": {**harness.facts(), "bridge": link.facts}, "agent_code": link.agent_code}
+
+
+def agent_code(source: str) -> dict[str, str]:
     """A hash of each imported file in the agent's folder or below, apart from installed libraries."""
     if not Path(source).is_absolute():
         return {}

@@ -29,7 +29,7 @@ def compose(
     pairs = []
     for side in sides:
         pair = describe(config, side, STUDIES)
-        pair = replace(pair, client=replace(pair.client, env={**pair.client.env, **withheld}))
+        pair = pair.with_agent_box(replace(pair.agent_box, env={**pair.agent_box.env, **withheld}))
         gpu = f"${{{side.engine.upper()}_GPU:-0}}" if config.real and config.rendering else None
         pairs.append(pair.on_gpu(gpu, config.rendering))
     roots = sides[0].setup.checkouts
@@ -40,9 +40,9 @@ def compose(
         else {}
     )
     files = (
-        (file.resolve(), *named_paths(config), *pairs[0].client.read_only)
+        (file.resolve(), *named_paths(config), *pairs[0].agent_box.read_only)
         if file
-        else pairs[0].client.read_only
+        else pairs[0].agent_box.read_only
     )
     inputs = Box(STANDIN_IMAGE, (), env=env | withheld, read_only=files)
     options = ["--config", str(file.resolve())] if file else []

@@ -1,4 +1,4 @@
-"""Where a slot's server and client run. A runtime only starts a keeper in each of the two boxes."""
+"""Where a slot's server and client run. A runtime only starts a keeper in each box."""
 
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -26,13 +26,13 @@ class Boxes(Protocol):
 
 class Runtime(Protocol):
     def folder(self, pair: "Pair") -> AbstractContextManager[Path]:
-        """A private folder for the slot's pipes and logs, with room for `server/` and `client/`."""
+        """A private folder for the slot's pipes and logs, with room for a folder per box."""
 
     def open(self, pair: "Pair", folder: Path) -> AbstractContextManager[Boxes]:
-        """Run `folder/server/keeper.sh` and `folder/client/keeper.sh`, and leave nothing behind."""
+        """Run `folder/ROLE/keeper.sh` in each of `pair.boxes`, and leave nothing behind."""
 
     def digests(self, pair: "Pair") -> dict[str, str]:
-        """The identity of each image, by `server_image` and `client_image`. InputError if one is absent."""
+        """The identity of each image, by `ROLE_image`. InputError if one is absent."""
 
     def clean(self) -> list[str]:
         """Remove what an earlier run of this study left, and name it."""

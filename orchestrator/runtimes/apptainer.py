@@ -16,11 +16,12 @@ VULKAN_MANIFESTS = [Path(root, "vulkan/icd.d/nvidia_icd.json") for root in ("/us
 
 class ApptainerRuntime(ProcessRuntime):
     def digests(self, pair: Pair) -> dict[str, str]:
-        images = {"server_image": pair.server.image, "client_image": pair.client.image}
+        images = {f"{role}_image": box.image for role, box in pair.boxes.items()}
         for key, image in images.items():
             if not image.endswith(".sif") or not Path(image).is_file():
+                setting = "agent.bridge.image" if key == "agent_image" else f"engines.{pair.engine}.{key}"
                 raise InputError(
-                    f"engines.{pair.engine}.{key}: {image} is not an Apptainer image file. Make one with "
+                    f"{setting}: {image} is not an Apptainer image file. Make one with "
                     "`apptainer build NAME.sif docker-daemon://IMAGE:TAG`, and name it there"
                 )
         return {key: _digest(Path(image)) for key, image in images.items()}
@@ -53,14 +54,17 @@ class ApptainerRuntime(ProcessRuntime):
             *super()._keeper_command(box, folder),
         ]
 
-    def _environments(self, pair: Pair, folder: Path) -> tuple[dict[str, str], dict[str, str]]:
-        client = {
-            "TMPDIR": private_home(folder / "client")["TMPDIR"],
-            **({"BOX_PYTHON": pair.client.python} if pair.client.python else {}),
-            **({"CUDA_VISIBLE_DEVICES": pair.client.gpu} if pair.client.gpu else {}),
-            **pair.client.env,
+    def _server_env(self, box: Box) -> dict[str, str]:
+        return _for_the_image(dict(box.env))
+
+    def _caller_env(self, box: Box, folder: Path) -> dict[str, str]:
+        variables = {
+            "TMPDIR": private_home(folder)["TMPDIR"],
+            **({"BOX_PYTHON": box.python} if box.python else {}),
+            **({"CUDA_VISIBLE_DEVICES": box.gpu} if box.gpu else {}),
+            **box.env,
         }
-        return _for_the_image(dict(pair.server.env)), _for_the_image(client)
+        return _for_the_image(variables)
 
 
 def _for_the_image(variables: dict[str, str]) -> dict[str, str]:

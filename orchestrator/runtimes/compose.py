@@ -93,18 +93,19 @@ def compose_file(pairs: Sequence[Pair], run_options: Sequence[str], inputs: Box,
 
 
 def _pair_services(pair: Pair) -> dict[str, Any]:
-    home = str(SLOTS / pair.engine / "home")
-    client = _service(pair.client, _keep(pair.engine, "client", f"{AS_OWNER} "), study=True)
-    client["environment"] = {"HOME": home, "USER": "agent", **client["environment"]}
-    server = _service(pair.server, _keep(pair.engine, "server", ""), study=False)
-    return {
-        f"{pair.engine}-client": {
-            **client,
-            "network_mode": "bridge" if pair.outbound else "none",
-            "shm_size": SHM_SIZE,
-        },
-        f"{pair.engine}-server": {**server, "network_mode": f"service:{pair.engine}-client"},
-    }
+    shared = {"network_mode": f"service:{pair.engine}-client"}
+    client = _caller_service(pair.client, pair.engine, "client", "bridge" if pair.outbound else "none")
+    server = _service(pair.server, _keep(pair.engine, "server", ""), study=False) | shared
+    services = {"client": client, "server": server}
+    if pair.agent:
+        services["agent"] = _caller_service(pair.agent, pair.engine, "agent", shared["network_mode"])
+    return {f"{pair.engine}-{role}": service for role, service in services.items()}
+
+
+def _caller_service(box: Box, engine: str, role: str, network: str) -> dict[str, Any]:
+    service = _service(box, _keep(engine, role, f"{AS_OWNER} "), study=True)
+    service["environment"] = {"HOME": str(SLOTS / engine / "home"), "USER": "agent", **service["environment"]}
+    return {**service, "network_mode": network, "shm_size": SHM_SIZE}
 
 
 def _keep(engine: str, role: str, prefix: str) -> str:

@@ -1,4 +1,4 @@
-"""A server and its client, described once. Each runtime translates this."""
+"""A server, its client and a bridged agent, described once. Each runtime translates this."""
 
 import os
 from collections.abc import Mapping
@@ -37,7 +37,7 @@ class Box:
 
 @dataclass(frozen=True)
 class Pair:
-    """The two boxes of a slot. They share one loopback, and by default have no other network."""
+    """The boxes of a slot. They share one loopback, and by default have no other network."""
 
     engine: str
     server: Box  # a real one runs as its image's user: Unreal refuses root, and its home may be private
@@ -47,6 +47,20 @@ class Pair:
     real: bool
     outbound: bool  # the agent may reach other machines
     host_ports: bool  # a real server may listen on the host's network
+    agent: Box | None = None  # behind the bridge; it runs as the caller too
+
+    @property
+    def boxes(self) -> dict[str, Box]:
+        """By role, which is also the name of each one's folder."""
+        return {"server": self.server, "client": self.client} | ({"agent": self.agent} if self.agent else {})
+
+    @property
+    def agent_box(self) -> Box:
+        """Where the agent's code runs."""
+        return self.agent or self.client
+
+    def with_agent_box(self, box: Box) -> "Pair":
+        return replace(self, agent=box) if self.agent else replace(self, client=box)
 
     def server_command(self, port: int, adapter: int | None = None) -> list[str]:
         ports = [f"-carla-rpc-port={port}"] if self.real else ["--port", str(port)]
@@ -55,27 +69,12 @@ class Pair:
 
     def on_gpu(self, uuid: str | None, rendering: bool) -> "Pair":
         server = replace(self.server, gpu=uuid if rendering and self.real else None)
-        return replace(self, server=server, client=replace(self.client, gpu=uuid))
+        return replace(self, server=server).with_agent_box(replace(self.agent_box, gpu=uuid))
 
 
 def describe(config: Config, side: Side, study: Path) -> Pair:
     engine = config.engines[side.engine]
-    checkouts = side.setup.checkouts
-    agent = config.agent
-    code = [folder] if (folder := agent_folder(agent)) else []
-    code += (
-        map(Path, (checkouts.leaderboard, checkouts.scenario_runner, checkouts.agents)) if checkouts else []
-    )
-    client = Box(
-        image=engine.client_image or client_image(side.engine),
-        packages=CLIENT_PACKAGES,
-        python=engine.python,
-        env=agent_environment(agent) | declaration(agent.env) | _python_path(agent.python_path),
-        read_only=(*code, *agent.python_path, *agent.mounts, *agent_config_paths(agent)),
-        writable=(study,),
-        workdir=agent.workdir if code else None,
-        gpu_request=config.gpu_request,
-    )
+    client, agent = _client_and_agent(config, side, study)
     maps = (config.map,) if config.map else ()
     server = Box(
         image=engine.server_image or (side.profile.image if config.real else STANDIN_IMAGE),
@@ -92,8 +91,40 @@ def describe(config: Config, side: Side, study: Path) -> Pair:
         launcher,
         tuple(engine.server_args),
         config.real,
-        agent.network,
+        config.agent.network,
         config.host_ports,
+        agent,
+    )
+
+
+def _client_and_agent(config: Config, side: Side, study: Path) -> tuple[Box, Box | None]:
+    """All that is the agent's goes to the client's box, unless the agent has its own."""
+    engine, agent, checkouts = config.engines[side.engine], config.agent, side.setup.checkouts
+    roots = (checkouts.leaderboard, checkouts.scenario_runner, checkouts.agents) if checkouts else ()
+    client = Box(
+        image=engine.client_image or client_image(side.engine),
+        packages=CLIENT_PACKAGES,
+        python=engine.python,
+        read_only=tuple(map(Path, roots)),
+        writable=(study,),
+        gpu_request=config.gpu_request,
+    )
+    code = (*filter(None, [agent_folder(agent)]), *client.read_only)
+    hosting = replace(
+        client,
+        env=agent_environment(agent) | declaration(agent.env) | _python_path(agent.python_path),
+        read_only=(*code, *agent.python_path, *agent.mounts, *agent_config_paths(agent)),
+        workdir=agent.workdir if code else None,
+    )
+    if agent.bridge is None:
+        return hosting, None
+    needed = "python" if config.runtime == "process" else "image"
+    if not getattr(agent.bridge, needed):
+        raise InputError(
+            f"agent.bridge: the {config.runtime} runtime needs the agent's `{needed}`; set it there"
+        )
+    return client, replace(
+        hosting, image=agent.bridge.image or "", python=agent.bridge.python, packages=("routekit",)
     )
 
 

@@ -1,4 +1,4 @@
-"""A client container with no network, and a server container that shares its loopback."""
+"""A client container with no network, and the slot's other containers, which share its loopback."""
 
 import contextlib
 import getpass
@@ -48,22 +48,21 @@ def gpu_options(gpu: str | None, form: str) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Containers:
-    server: Container
-    client: Container
+    by_role: dict[str, Container]
     private_network: bool = True
 
     def failure(self) -> str | None:
-        for container in (self.server, self.client):
+        for container in self.by_role.values():
             if not _state(container).get("Running"):
                 return f"the container {container.name} ended; its image needs bash and sleep"
         return None
 
     def server_pids(self) -> set[int]:
-        top: Any = self.server.top()
+        top: Any = self.by_role["server"].top()
         return {int(row[top["Titles"].index("PID")]) for row in top["Processes"]}
 
     def out_of_memory(self) -> bool:
-        return any(_state(container).get("OOMKilled") for container in (self.server, self.client))
+        return any(_state(container).get("OOMKilled") for container in self.by_role.values())
 
 
 def _state(container: Container) -> dict[str, Any]:
@@ -80,10 +79,7 @@ class DockerRuntime(Scratch):
         self._docker = connect()
 
     def digests(self, pair: Pair) -> dict[str, str]:
-        return {
-            "server_image": self._digest(pair.server.image),
-            "client_image": self._digest(pair.client.image),
-        }
+        return {f"{role}_image": self._digest(box.image) for role, box in pair.boxes.items()}
 
     def _digest(self, image: str) -> str:
         try:
@@ -99,30 +95,25 @@ class DockerRuntime(Scratch):
     @contextlib.contextmanager
     def open(self, pair: Pair, folder: Path) -> Iterator[Containers]:
         name = f"carla-{self.label}-{pair.engine}-{uuid.uuid4().hex[:6]}"
-        caller = {"USER": getpass.getuser(), **private_home(folder / "client")}
         owner = {
             "user": f"{os.getuid()}:{os.getgid()}",
             "group_add": [str(group) for group in os.getgroups()],
         }
-        with (
-            self._container(
-                pair.client,
-                folder / "client",
-                caller,
-                name=f"{name}-client",
-                network_mode="bridge" if pair.outbound else "none",
-                **owner,
-            ) as client,
-            self._container(
-                pair.server,
-                folder / "server",
-                {},
-                name=f"{name}-server",
-                network_mode=f"container:{client.id}",
-                **({} if pair.real else owner),
-            ) as server,
-        ):
-            yield Containers(server, client)
+        network = "bridge" if pair.outbound else "none"
+        containers: dict[str, Container] = {}
+        with contextlib.ExitStack() as stack:
+            for role, box in ({"client": pair.client} | pair.boxes).items():
+                caller = (
+                    {} if role == "server" else {"USER": getpass.getuser(), **private_home(folder / role)}
+                )
+                user = {} if role == "server" and pair.real else owner
+                containers[role] = stack.enter_context(
+                    self._container(
+                        box, folder / role, caller, name=f"{name}-{role}", network_mode=network, **user
+                    )
+                )
+                network = f"container:{containers['client'].id}"
+            yield Containers(containers)
 
     @contextlib.contextmanager
     def _container(self, box: Box, folder: Path, env: dict[str, str], **options: Any) -> Iterator[Container]:

@@ -69,20 +69,16 @@ class ProcessRuntime(Scratch):
     @contextlib.contextmanager
     def open(self, pair: Pair, folder: Path) -> Iterator[Processes]:
         private = self._choose_network(pair)
-        server_env, client_env = self._environments(pair, folder)
         # Values travel in the environment, where other users cannot read them as they can a command line.
         env, lines = dict(os.environ), []
-        for role, box, variables in (
-            ("server", pair.server, server_env),
-            ("client", pair.client, client_env),
-        ):
+        carriers = " ".join(f"${{!BOX_{role}_@}}" for role in pair.boxes)
+        for role, box in pair.boxes.items():
+            variables = self._server_env(box) if role == "server" else self._caller_env(box, folder / role)
             env |= {f"BOX_{role}_{name}": value for name, value in variables.items()}
             exports = "".join(f'export {name}="$BOX_{role}_{name}"; ' for name in variables)
             command = shlex.join(self._keeper_command(box, folder / role))
             workdir = shlex.quote(str(box.workdir or folder))
-            lines.append(
-                f"({exports}unset ${{!BOX_server_@}} ${{!BOX_client_@}}; cd {workdir} && exec {command}) &"
-            )
+            lines.append(f"({exports}unset {carriers}; cd {workdir} && exec {command}) &")
         script = "\n".join([*lines, "wait -n; status=$?; kill $(jobs -p) 2>/dev/null; wait; exit $status"])
         with (folder / "boxes.log").open("wb") as log:
             shell = subprocess.Popen(
@@ -109,18 +105,20 @@ class ProcessRuntime(Scratch):
     def _keeper_command(self, box: Box, folder: Path) -> list[str]:
         return ["bash", str(folder / SCRIPT)]
 
-    def _environments(self, pair: Pair, folder: Path) -> tuple[dict[str, str], dict[str, str]]:
-        """The variables that the server's and the client's box get on top of the caller's."""
-        client = {
-            **private_home(folder / "client"),
+    def _server_env(self, box: Box) -> dict[str, str]:
+        return {"BOX_PYTHON": sys.executable, "OPENBLAS_NUM_THREADS": "1", **box.env}
+
+    def _caller_env(self, box: Box, folder: Path) -> dict[str, str]:
+        """The variables that a client's or an agent's box gets on top of the caller's."""
+        return {
+            **private_home(folder),
             # What the caller keeps under the real home stays in reach: user packages, model caches.
             "PYTHONUSERBASE": site.getuserbase(),
             "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
-            "BOX_PYTHON": pair.client.python or sys.executable,
-            **({"CUDA_VISIBLE_DEVICES": pair.client.gpu} if pair.client.gpu else {}),
-            **pair.client.env,
+            "BOX_PYTHON": box.python or sys.executable,
+            **({"CUDA_VISIBLE_DEVICES": box.gpu} if box.gpu else {}),
+            **box.env,
         }
-        return {"BOX_PYTHON": sys.executable, "OPENBLAS_NUM_THREADS": "1", **pair.server.env}, client
 
     def _choose_network(self, pair: Pair) -> bool:
         """True for a private network. On the host's, only the stand-in keeps to loopback."""

@@ -44,7 +44,7 @@ class LaunchFailed(Exception):
 
 class Server:
     def __init__(
-        self, context: Context, pair: Pair, boxes: Boxes, keepers: tuple[Keeper, Keeper], timeouts: Timeouts
+        self, context: Context, pair: Pair, boxes: Boxes, keepers: tuple[Keeper, ...], timeouts: Timeouts
     ) -> None:
         self._context, self._pair, self._boxes, self._keepers = context, pair, boxes, keepers
         self._timeouts = timeouts

@@ -11,11 +11,13 @@ import carla
 from routekit.client import HOST, hide_layered_map_suffix
 from routekit.episode import EpisodeFile
 from routekit.errors import InputError
+from routekit.harness import BrokenAttempt
 from routekit.hosting import habits
 from routekit.hosting.faults import blame
 from routekit.hosting.first_frames import save_first_frames
 from routekit.hosting.loading import ROUTES_FILE, LoadedAgent
 from routekit.hosting.modules import data_provider
+from routekit.hosting.recording import front_camera, record_frame
 from routekit.hosting.sensor_specs import CAMERA, GNSS, KINDS, TRACKS, Spec
 from routekit.validity import check_first_gnss
 
@@ -34,6 +36,7 @@ class HostedAgent:
         self._agent: Any = None
         self._specs: list[Spec] = []
         self._first_frames: list[dict[str, Any]] | None = None
+        self._steps = 0
 
     def set_global_plan(self, gps_plan: list[Any], world_plan: list[Any]) -> None:
         """Construct the agent and give it the dense plans."""
@@ -124,18 +127,27 @@ class HostedAgent:
         run_step = self._agent.run_step
 
         def watched(readings: dict[str, Any], *arguments: Any, **options: Any) -> carla.VehicleControl:
-            if self._first_frames is None:
-                self._inspect_first(readings)
+            self._look_at(readings)
             return self._checked_control(run_step(readings, *arguments, **options), "run_step")
 
         self._agent.run_step = watched
+
+    def _look_at(self, readings: dict[str, Any]) -> None:
+        if self._first_frames is None:
+            self._inspect_first(readings)
+        if self._episode.setup.record and (camera := front_camera(self._specs)) in readings:
+            record_frame(readings[camera][1], self._steps, self._folder)
+        self._steps += 1
 
     def _inspect_first(self, readings: dict[str, Any]) -> None:
         def payloads(kind: str) -> dict[str, Any]:
             names = [spec["id"] for spec in self._specs if spec["type"] == kind]
             return {name: readings[name][1] for name in names if name in readings}
 
-        self._first_frames = save_first_frames(payloads(CAMERA), self._folder)
+        try:
+            self._first_frames = save_first_frames(payloads(CAMERA), self._folder)
+        except OSError as error:  # ours, though it is raised within the agent's step
+            raise BrokenAttempt(f"cannot save the first camera frames: {error}") from error
         for fix in payloads(GNSS).values():
             check_first_gnss(fix, self._gps_start)
 

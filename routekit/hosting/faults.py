@@ -37,10 +37,10 @@ def blame(agent_file: Path, doing: str, driving: bool = False) -> Iterator[None]
     """Turn whatever the agent raises into BrokenAttempt, InputError or AgentCrashed, in one line."""
     try:
         yield
-    except (InputError, BrokenAttempt):
+    except (InputError, BrokenAttempt, AgentCrashed):
         raise
     except (Exception, SystemExit) as error:
-        line = f"{_place(error, agent_file)}: {_summary(error)}"
+        line = f"{place_of_error(error, agent_file)}: {_summary(error)}"
         if any(map(_is_machinery, _causes(error))):
             raise BrokenAttempt(f"the agent's machinery failed at {line}") from error
         if driving and not isinstance(error, ImportError):
@@ -70,7 +70,7 @@ def _is_machinery(error: BaseException) -> bool:
     return bool(isinstance(error, MemoryError) or _RESOURCE_TEXT.search(text) or in_client)
 
 
-def _place(error: BaseException, agent_file: Path) -> str:
+def place_of_error(error: BaseException, agent_file: Path) -> str:
     """The deepest line in the agent's own folder, which tells the user more than one inside a library."""
     if isinstance(error, SyntaxError) and error.filename:
         return f"{error.filename}:{error.lineno}"

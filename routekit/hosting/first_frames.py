@@ -21,27 +21,33 @@ def save_first_frames(images: dict[str, NDArray[np.uint8]], folder: Path) -> lis
     """Save BGRA images by sensor id. Gives each one's `id`, `file` (relative to `folder`) and `fault`."""
     saved = []
     for number, (name, image) in enumerate(images.items()):
-        stride = -(-max(image.shape[:2]) // _MAX_SIDE_PX)
-        rgb = image[::stride, ::stride, 2::-1]
+        rgb = shrunk(image, _MAX_SIDE_PX)
         file = f"{FOLDER_NAME}/{number}-{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:60]}.png"
         (folder / FOLDER_NAME).mkdir(exist_ok=True)
-        (folder / file).write_bytes(_png(rgb))
-        saved.append({"id": name, "file": file, "fault": _fault(rgb)})
+        (folder / file).write_bytes(png(rgb))
+        saved.append({"id": name, "file": file, "fault": fault_of(rgb)})
     return saved
 
 
-def _fault(rgb: NDArray[np.uint8]) -> str | None:
+def fault_of(rgb: NDArray[np.uint8]) -> str | None:
     low, high = np.percentile(rgb, (1, 99), axis=(0, 1))
     if low.min() >= _WHITE_LEVEL:
         return "saturated"
     return "blank" if (high - low).max() < _FLAT_SPREAD else None
 
 
-def _png(rgb: NDArray[np.uint8]) -> bytes:
+def shrunk(bgra: NDArray[np.uint8], max_side_px: int) -> NDArray[np.uint8]:
+    """As RGB."""
+    stride = -(-max(bgra.shape[:2]) // max_side_px)
+    return bgra[::stride, ::stride, 2::-1]
+
+
+def png(rgb: NDArray[np.uint8]) -> bytes:
     """Agents' environments need have no imaging library."""
     height, width = rgb.shape[:2]
     header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)  # 8 bits, RGB
-    rows = zlib.compress(b"".join(b"\0" + row.tobytes() for row in rgb))
+    steps = np.diff(rgb, axis=1, prepend=np.uint8(0))  # PNG's filter 1: each pixel less its left neighbour
+    rows = zlib.compress(b"".join(b"\1" + row.tobytes() for row in steps), level=3)
     return b"\x89PNG\r\n\x1a\n" + b"".join(
         struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
         for chunk in (b"IHDR" + header, b"IDAT" + rows, b"IEND")

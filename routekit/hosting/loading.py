@@ -67,6 +67,8 @@ class LoadedAgent:
 
 def load_agent(setup: Setup, folder: Path) -> LoadedAgent:
     """Import the checkouts (or our substitutes) and the agent. `folder` is the attempt's."""
+    if setup.agent.bridged:
+        return _load_proxy(setup, folder)
     profile = PROFILES[setup.agent.profile]
     file = BUILT_IN.get(setup.agent.source) or Path(setup.agent.source).absolute()
     if not file.is_file():
@@ -80,6 +82,17 @@ def load_agent(setup: Setup, folder: Path) -> LoadedAgent:
     loaded = LoadedAgent(setup.agent, profile, file, cls, setup.rendering)
     loaded.rehearse()
     return loaded
+
+
+def _load_proxy(setup: Setup, folder: Path) -> LoadedAgent:
+    """Returns once the agent's own process has imported the agent."""
+    provide_modules(setup.checkouts)
+    provide_road_options()
+    from routekit.bridge import link, proxy  # like any agent, it needs those modules
+
+    proxy.ProxyAgent.link = link.link_of(folder)
+    profile = PROFILES[setup.agent.profile]
+    return LoadedAgent(setup.agent, profile, Path(proxy.__file__), proxy.ProxyAgent, setup.rendering)
 
 
 def _prepare_process(file: Path, profile: AgentProfile, setup: Setup, folder: Path) -> None:

@@ -85,9 +85,13 @@ def register_actor(actor: carla.Actor, transform: carla.Transform | None = None)
     data_provider().register_actor(actor, transform)
 
 
+def road_option(value: int) -> Any:
+    """A member of the `RoadOption` that the agent sees."""
+    return getattr(sys.modules.get(_LOCAL_PLANNER), "RoadOption", RoadOption)(value)
+
+
 def world_plan(dense_route: Sequence[DensePoint]) -> list[tuple[carla.Transform, Any]]:
     """The dense route as the evaluator hands it to agents and to its traffic."""
-    option = getattr(sys.modules.get(_LOCAL_PLANNER), "RoadOption", RoadOption)
-    plan = [(transform_of(point), option(point.option.value)) for point in dense_route]
+    plan = [(transform_of(point), road_option(point.option.value)) for point in dense_route]
     plan[0][0].location.z += START_RAISE_M
     return plan
