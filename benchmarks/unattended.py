@@ -10,7 +10,6 @@ from pathlib import Path
 
 import psutil
 
-from orchestrator.episodes import fixed_design
 from orchestrator.study.folder import Study
 from tests.supervision.rig import Rig
 from tests.support import wait_until
@@ -62,7 +61,7 @@ def resume(folder):
     timed("status, 20 episodes", lambda: rig.command("status", "study"))
     study = Study(rig.study)
     manifest = study.manifest()
-    manifest.drives = fixed_design(rig.config["route_ids"], SEEDS, 0)
+    manifest.drives = [(route, seed, 0) for seed in range(SEEDS) for route in rig.config["route_ids"]]
     study.save(manifest)
     (rig.study / "registration.json").unlink()
     for episode in manifest.episodes[:-1]:

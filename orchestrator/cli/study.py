@@ -89,6 +89,6 @@ def clean(folder: options.StudyFolder) -> None:
     unborn = not study.exists and (study.folder / LOCK).exists()  # killed before its first episode
     runtime = "process" if unborn else study.manifest().config["runtime"]
     with study.locked():
+        study.attempts.recover()  # first, since it refuses while a cluster job is at work
         removed = make_runtime(runtime, study.label).clean()
-        study.attempts.recover()
     print("\n".join(f"Removed {thing}" for thing in removed) or "Nothing was left.")

@@ -12,14 +12,25 @@ exec 5<>"$box/requests" 3<"$box/requests" 5>&- 4<>"$box/events"
 set -m # a process group per job: CARLA's launcher forwards no signals
 declare -A groups
 
+# The dead do not count: in a container with no init process, nobody ever collects them.
+has_life() {
+    local file stat fields
+    kill -0 -- "-$1" || return 1
+    for file in /proc/[0-9]*/stat; do
+        read -r stat <"$file" || continue
+        fields=(${stat##*) }) # state, parent, group, ... and as the 18th, the number of threads
+        [[ ${fields[2]} == "$1" && (${fields[0]} != Z || ${fields[17]} != 1) ]] && return 0
+    done
+    return 1
+}
+
 stop() {
-    local group=${groups[$1]} tries
+    local group=${groups[$1]} deadline=$((SECONDS + 5))
     unset "groups[$1]"
     kill -KILL -- "-$group"
     wait "$group"
     # Ports and GPU memory are free only once the last of them is gone.
-    for ((tries = 0; tries < 500; tries++)); do
-        kill -0 -- "-$group" || break
+    while has_life "$group" && ((SECONDS < deadline)); do
         sleep 0.01
     done
 } 2>/dev/null

@@ -19,6 +19,7 @@ from routekit.attempt import AttemptResult
 
 LAUNCHES = 4  # one launch in ten fails by chance, so four in a row are no chance
 FAILED_ROUTES = 3  # a lane that fails on this many different routes in a row is itself at fault
+FAILED_EPISODES = 6  # at this many even the last lane gives up, before it spoils the whole queue
 LEAST_DISK_MB = 20
 
 OnResult = Callable[[Episode, AttemptResult, bool], None]  # the flag: whether the episode is now settled
@@ -29,7 +30,7 @@ class Lane:
         self._context, self.number, self.gpu, self.engines = context, number, gpu, engines
         self._slots: dict[str, tuple[Slot, contextlib.ExitStack]] = {}
         self._engine: str | None = None  # the only one whose server may be running
-        self._failed_routes: dict[str, set[str]] = {engine: set() for engine in engines}
+        self._failed: dict[str, set[Episode]] = {engine: set() for engine in engines}  # since its last score
 
     def check(self, side: Side) -> dict[str, Any]:
         try:
@@ -84,13 +85,20 @@ class Lane:
         if result is None:
             return
         on_result(task.episode, result, settled)
-        failed = self._failed_routes[side.engine]
+        self._judge_itself(queue, side.engine, task.episode, result)
+
+    def _judge_itself(self, queue: Queue, engine: str, episode: Episode, result: AttemptResult) -> None:
+        failed = self._failed[engine]
         if result.outcome == "scored":
             failed.clear()
-            return
-        failed.add(task.episode.route_id)
-        if len(failed) >= FAILED_ROUTES and queue.has_another_lane(self.number, side.engine):
-            self._retire(queue, side.engine, f"{len(failed)} routes in a row failed there")
+        elif self._context.attempts.history(episode).failures == 1:  # else the episode is the suspect
+            failed.add(episode)
+        routes = {episode.route_id for episode in failed}
+        replaceable = len(routes) >= FAILED_ROUTES and queue.has_another_lane(self.number, engine)
+        if replaceable or len(failed) >= FAILED_EPISODES:
+            self._retire(
+                queue, engine, f"{len(failed)} episodes in a row failed there, last as {result.reason}"
+            )
 
     def _require_disk(self) -> None:
         """A full disk would use up the attempts of every episode that is left."""

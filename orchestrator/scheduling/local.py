@@ -128,6 +128,11 @@ class LocalScheduler:
                     self._context.stop.set()
             except BaseException:
                 self._context.stop.set()
+                while not all(future.done() for future in futures):
+                    with contextlib.suppress(
+                        KeyboardInterrupt
+                    ):  # a second one must not cut the tidying short
+                        wait(futures)
                 raise
         for future in futures:
             if (error := future.exception()) and not isinstance(error, Stopped):

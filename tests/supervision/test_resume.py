@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -19,7 +20,9 @@ def test_ctrl_c_leaves_nothing_keeps_finished_episodes_and_spares_another_study(
     theirs.env["TMPDIR"] = str(tmp_path)
     with theirs.held() as their_run:
         with ours.held() as run:
-            os.killpg(run.pid, signal.SIGINT)
+            for _ in ("a press", "an impatient second one"):
+                os.killpg(run.pid, signal.SIGINT)
+                time.sleep(0.02)
             output = run.communicate()[0]
         assert run.returncode == 130
         assert "to resume, repeat the command" in output and "Traceback" not in output

@@ -55,6 +55,14 @@ def test_a_route_that_always_kills_its_server_is_missing_and_retried_only_on_req
     assert rig.outcomes(route="1", side="ue5") == ["missing", "missing", "scored"]
 
 
+def test_a_node_on_which_everything_fails_stops_before_it_spoils_every_episode(tmp_path):
+    rig = Rig(tmp_path, agent=["fail(RuntimeError('CUDA error: no device'))"] * 7, seeds=7, attempts=1)
+    run = rig.run()
+    assert run.returncode == 1
+    assert "6 episodes in a row failed" in run.stderr and "no device" in run.stderr.splitlines()[-1]
+    assert rig.attempts(6) == []
+
+
 def test_a_client_that_aborts_before_its_result_is_retried_and_one_that_aborts_after_is_not(tmp_path):
     while_saving = "os.replace = Path.replace = lambda *_: os.abort()"
     rig = Rig(tmp_path, agent=["os.abort()", while_saving, "finally:os.abort()", "hold()"], seeds=2)
