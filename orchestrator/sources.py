@@ -14,6 +14,7 @@ from orchestrator.study.folder import Study
 from orchestrator.study.rescoring import rescored
 from orchestrator.study.results import read_comparison
 from routekit.errors import InputError
+from routekit.rules import RULES
 
 SAME_EXAM = "Compare results from the same route file."
 
@@ -97,14 +98,17 @@ def _from_study(study: Comparison, location: Path, name: str, engine: str | None
 
 
 def _from_files(location: Path, name: str) -> Source:
-    """A study's own result files still come from its simulator, under its rules."""
+    """A study's own result files still come from its simulator, under its rules or those of a re-scoring."""
     source = read_results(location, name)
-    if study := next((study for study in map(Study, location.resolve().parents[:3]) if study.exists), None):
-        manifest = study.manifest()
-        harness = next((side.harness for side in manifest.sides if side.name in location.parts[-2:]), None)
-        side = replace(source.side, harness=harness)
-        return replace(source, simulator=manifest.simulator, rules=[manifest.rules], side=side)
-    return source
+    study = next((study for study in map(Study, location.resolve().parents) if study.exists), None)
+    if study is None:
+        return source
+    manifest, within = study.manifest(), location.resolve().relative_to(study.folder).parts
+    harness = next((side.harness for side in manifest.sides if side.name in within), None)
+    rules = next((part for part in within if part in RULES), manifest.rules)
+    return replace(
+        source, simulator=manifest.simulator, rules=[rules], side=replace(source.side, harness=harness)
+    )
 
 
 def _simulator(simulators: set[Simulator]) -> Simulator:

@@ -85,10 +85,10 @@ def standing(comparison: Comparison, registration: Registration) -> Standing:
     It follows from the runs alone. Routes count in the registered order and not as they finish,
     because stuck runs finish last.
     """
-    if (number := comparison.stopped_at_look) is not None:
-        look = registration.looks[number - 1]
+    if stopped := comparison.stopped_at_look:
+        look = registration.looks[stopped - 1]
         reason: Stop = "last look" if look is registration.looks[-1] else "earlier rules"
-        return Standing(look, number, reason, _counted_by(comparison, registration, look))
+        return Standing(look, stopped, reason, _counted_by(comparison, registration, look))
     for number, look in enumerate(registration.looks, 1):
         counted = _counted_by(comparison, registration, look)
         if any(

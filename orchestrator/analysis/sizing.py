@@ -120,9 +120,9 @@ def out_of_reach(means: Means, target_ds: float) -> str:
 
 def assumed(assumptions: Assumptions) -> str:
     return (
-        f"This assumes an SD of {assumptions.run_sd:.3g} DS between "
-        f"runs and of {assumptions.effect_sd:.3g} DS "
-        f"between the routes' true differences, and {assumptions.episode_minutes:.3g} minutes an episode."
+        f"This assumes an SD of {assumptions.run_sd:.3g} DS between runs "
+        f"and of {assumptions.effect_sd:.3g} DS between the routes' true differences, "
+        f"and {assumptions.episode_minutes:.3g} minutes an episode."
     )
 
 
@@ -133,7 +133,9 @@ def what_it_can_detect(registration: Registration) -> str:
     mde = forecast.mde(size)
     if math.isinf(mde):
         return f"{size} can give no verdict: that takes at least {MIN_ROUTES} routes."
-    subject = f"Up to {size}, in {len(registration.looks)} looks," if forecast.sequential else str(size)
+    subject = (
+        f"Up to {size}, in {len(registration.looks)} looks," if len(registration.looks) > 1 else str(size)
+    )
     words = ESTIMANDS[registration.estimand if size.seeds > 1 else "like"]
     text = (
         f"{subject} can detect a difference of about {mde:.1f} DS on {words} "

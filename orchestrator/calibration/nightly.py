@@ -47,23 +47,21 @@ def calibration_folder(folder: Path) -> Iterator[None]:
         yield
 
 
-def retire_history(folder: Path) -> None:
-    with contextlib.suppress(FileNotFoundError):
-        (folder / FILE_NAME).rename(folder / time.strftime("history-until-%Y%m%d-%H%M%S.json"))
-
-
-def add_nights(config: Config, folder: Path, whole_baseline: bool) -> History:
+def add_nights(config: Config, folder: Path, whole_baseline: bool, start_again: bool) -> History:
     """One night or, with `whole_baseline`, as many as the baseline still lacks."""
     panel = config.model_copy(update={"seeds": 1, "reruns": 0, "design": Design()})
-    history = _add_night(panel, folder)
+    history = _with_another_night(None if start_again else History.read(folder), panel, folder)
+    if start_again and (folder / FILE_NAME).exists():  # only now, so that a night that fails costs nothing
+        (folder / FILE_NAME).rename(folder / time.strftime("history-until-%Y%m%d-%H%M%S.json"))
+    history.write(folder)
     while whole_baseline and not history.has_baseline and history.nights[-1].status == "baseline":
         say(f"The baseline has {len(history.baseline)} of {BASELINE_NIGHTS} nights.")
-        history = _add_night(panel, folder)
+        history = _with_another_night(history, panel, folder)
+        history.write(folder)
     return history
 
 
-def _add_night(config: Config, folder: Path) -> History:
-    earlier = History.read(folder)
+def _with_another_night(earlier: History | None, config: Config, folder: Path) -> History:
     study, scores, missing = _drive(
         config, folder, "night", lambda now: _refuse_another_panel(folder, earlier, now)
     )
@@ -87,9 +85,7 @@ def _add_night(config: Config, folder: Path) -> History:
         changed=Terms.of(manifest).changed_since(history.terms),
         second_pass=second_pass,
     )
-    history.nights.append(night)
-    history.write(folder)
-    return history
+    return history.model_copy(update={"nights": [*history.nights, night]})
 
 
 def _drive(

@@ -19,7 +19,10 @@ def calibrate(
         bool, typer.Option("--baseline", help="Drive all the nights that the baseline lacks.")
     ] = False,
     new_baseline: Annotated[
-        bool, typer.Option("--new-baseline", help="Put the history aside first, after an intended change.")
+        bool,
+        typer.Option(
+            "--new-baseline", help="Put the history aside and start again, after an intended change."
+        ),
     ] = False,
     config_file: options.ConfigFile = None,
     engine: options.Engine = None,
@@ -39,12 +42,12 @@ def calibrate(
 ) -> None:
     """Drive one night of reruns, update the bands, and exit 3 if scores have drifted.
 
-    Example: orchestrator calibrate --config configs/nightly.yaml --out calibration
+    Example: orchestrator calibrate --config configs/classic.yaml --out calibration
     """
     from rich.console import Console
 
     from orchestrator.calibration.judging import summarise_history
-    from orchestrator.calibration.nightly import add_nights, calibration_folder, retire_history
+    from orchestrator.calibration.nightly import add_nights, calibration_folder
     from orchestrator.config import load_config
     from orchestrator.progress import say
     from orchestrator.report.calibration import print_calibration, write_calibration
@@ -52,9 +55,7 @@ def calibrate(
     config = load_config(config_file, config_flags(context, locals()))
     folder = folder.expanduser()
     with calibration_folder(folder):
-        if new_baseline:
-            retire_history(folder)
-        summary = summarise_history(add_nights(config, folder, baseline))
+        summary = summarise_history(add_nights(config, folder, baseline, new_baseline))
         write_calibration(summary, folder)
     if as_json:
         print(json.dumps(summary, indent=2))

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from orchestrator.cli import options
 from orchestrator.registration import DEFAULT_MARGIN_DS
 
 
@@ -37,9 +38,7 @@ def compare(
     out: Annotated[
         Path | None, typer.Option(help="Write the report, tables and summary to this folder.")
     ] = None,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print the summary as JSON, and nothing else.")
-    ] = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Is the candidate better than the baseline, or is that noise? Needs no simulator.
 

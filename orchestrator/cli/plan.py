@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from orchestrator.cli import options
 from orchestrator.cli.compare import ESTIMAND_HELP, EstimandChoice
 
 
@@ -27,9 +28,7 @@ def plan(
         float | None, typer.Option(help="SD of the routes' true differences. Default: 15.")
     ] = None,
     episode_minutes: Annotated[float | None, typer.Option(help="Slot time per episode. Default: 10.")] = None,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print the plan as JSON, and nothing else.")
-    ] = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """What can a design detect, what does it cost, and which is the cheapest that is enough?
 

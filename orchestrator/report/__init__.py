@@ -5,6 +5,7 @@ from pathlib import Path
 from orchestrator.analysis.summary import Summary
 from orchestrator.comparison import Comparison
 from orchestrator.report import exports
+from orchestrator.report.explanation_section import explanation_section
 from orchestrator.report.html import report_html
 from routekit.files import write_atomically, write_json
 
@@ -14,4 +15,5 @@ def write_outputs(comparison: Comparison, summary: Summary, folder: Path) -> Non
     write_atomically(folder / "table.csv", exports.as_csv(summary))
     write_atomically(folder / "table.md", exports.as_markdown(summary))
     write_atomically(folder / "table.tex", exports.as_latex(summary))
-    write_atomically(folder / "report.html", report_html(comparison, summary))
+    page = report_html(comparison, summary, explanation_section(folder, summary))
+    write_atomically(folder / "report.html", page)

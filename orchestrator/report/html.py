@@ -12,10 +12,25 @@ from orchestrator.analysis.summary import Summary
 from orchestrator.comparison import Comparison
 from orchestrator.registration import ESTIMANDS
 from orchestrator.report import wording
+from orchestrator.report.first_frames import first_frames
+from orchestrator.report.moments import moments
 from orchestrator.report.paths import panels
 from orchestrator.report.table import BAND_SOURCES
 
-SECTIONS = ("verdict", "routes", "noise", "split", "paths", "exploratory", "attempts", "sides", "provenance")
+SECTIONS = (
+    "verdict",
+    "routes",
+    "noise",
+    "split",
+    "explain",
+    "paths",
+    "moments",
+    "first_frames",
+    "exploratory",
+    "attempts",
+    "sides",
+    "provenance",
+)
 
 
 def render(template: str, **context: Any) -> str:
@@ -34,16 +49,19 @@ def render(template: str, **context: Any) -> str:
     return environment.get_template(template).render(context)
 
 
-def report_html(comparison: Comparison, summary: Summary) -> str:
+def report_html(comparison: Comparison, summary: Summary, explained: Mapping[str, Any] | None = None) -> str:
     return render(
         "report.html",
         **{**summary, "summary": summary},
         sections=SECTIONS,
+        explained=explained,
         roles=wording.roles(summary),
         estimands=ESTIMANDS,
         band_sources=BAND_SOURCES,
         axis=_axis(summary["difference"]) if summary["difference"] else None,
         panels=panels(comparison, summary),
+        moments=moments(comparison, summary),
+        first_frames=first_frames(comparison),
     )
 
 

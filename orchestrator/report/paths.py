@@ -7,32 +7,26 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from orchestrator.analysis.pairing import driving_score, runs_by_route
 from orchestrator.analysis.penalties import is_priced
 from orchestrator.analysis.summary import ROLES, Summary
 from orchestrator.comparison import Comparison, Run
-from routekit.episode import EpisodeFile
+from orchestrator.report.replay import Line, read_replay
 from routekit.errors import InputError
 from routekit.events import Event, Kind
 from routekit.files import write_json
-from routekit.rules import RULES
-from routekit.scorer import score
-from routekit.trace import read_trace
 
 MAX_PANELS = 9
 BORDER_M = 12.0
 SAME_PLACE_M = 0.5
 PLACELESS = (Kind.MIN_SPEED, Kind.OUTSIDE_LANES)  # summed over a stretch of the route
 
-Line = NDArray[np.float64]  # x and y in metres, shape (points, 2). CARLA's y, like SVG's, points down.
-
 
 @dataclass(frozen=True)
 class Drive:
     role: str
-    seed: int
+    run: Run
     score: float
     status: str
     route: Line
@@ -66,7 +60,7 @@ def panels(comparison: Comparison, summary: Summary) -> list[Panel]:
         ]:
             town = towns[row["id"]]
             if town not in roads:
-                roads[town] = _roads(comparison.maps[town]) if town in comparison.maps else []
+                roads[town] = road_lines(comparison.maps[town]) if town in comparison.maps else []
             drawn.append(_panel(row, drives, roads[town]))
     return drawn
 
@@ -85,21 +79,17 @@ def _furthest_apart(sides: Sequence[Sequence[Run]], seeds: Sequence[int]) -> lis
 
 def _drive(role: str, run: Run) -> Drive | None:
     """None where the trace is gone or damaged: the scores stand without their picture."""
-    if run.folder is None or run.record is None:
-        return None
     try:
-        trace, setup = read_trace(run.folder), EpisodeFile.read(run.folder).setup
-        events = score(trace, RULES[setup.rules], setup.limits).events
-    except (InputError, OSError, ValueError):
+        replay = read_replay(run)
+    except InputError:
         return None
-    route = np.array([point.location[:2] for point in trace.header.route])
-    path = np.array([tick.location[:2] for tick in trace.ticks()] or route[:1])
+    events, record = replay.events, replay.record
     marks = [event for event in events if event.kind not in PLACELESS]
     unmarked = [
-        kind for kind in PLACELESS if is_priced(kind, setup.rules) and any(e.kind is kind for e in events)
+        kind for kind in PLACELESS if is_priced(kind, replay.rules) and any(e.kind is kind for e in events)
     ]
     return Drive(
-        role, run.seed, driving_score(run.record), run.record["status"], route, path, marks, unmarked
+        role, run, driving_score(record), record["status"], replay.route, replay.path, marks, unmarked
     )
 
 
@@ -117,24 +107,24 @@ def _panel(row: Summary, drives: Sequence[Drive], roads: Sequence[Line]) -> Pane
         type=row["type"],
         corner=(round(corner[0], 1), round(corner[1], 1)),
         size_m=round(size_m, 1),
-        roads=_svg_path(near),
-        route=_svg_path([drives[0].route]),
-        drives=[(drive, _svg_path([drive.path])) for drive in drives],
+        roads=svg_path(near),
+        route=svg_path([drives[0].route]),
+        drives=[(drive, svg_path([drive.path])) for drive in drives],
     )
 
 
-def _svg_path(lines: Iterable[Line]) -> str:
-    return "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in _thinned(line)) for line in lines)
+def svg_path(lines: Iterable[Line], step_m: float = SAME_PLACE_M) -> str:
+    return "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in _thinned(line, step_m)) for line in lines)
 
 
-def _thinned(line: Line) -> Line:
-    """A point for each half metre travelled, and the last."""
+def _thinned(line: Line, step_m: float) -> Line:
+    """A point for each step travelled, and the last."""
     travelled_m = np.cumsum(np.linalg.norm(np.diff(line, axis=0, prepend=line[:1]), axis=1))
-    _, first_in_step = np.unique(travelled_m // SAME_PLACE_M, return_index=True)
+    _, first_in_step = np.unique(travelled_m // step_m, return_index=True)
     return line[[*first_in_step, -1]]
 
 
-def _roads(map_file: Path) -> list[Line]:
+def road_lines(map_file: Path) -> list[Line]:
     """Lane centre lines. Reading them takes `carla`, so they are kept beside the map for when it is absent."""
     kept = map_file.with_suffix(".roads.json")
     with contextlib.suppress(OSError, ValueError):

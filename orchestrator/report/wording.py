@@ -157,7 +157,7 @@ def _evidence(summary: Summary) -> Iterator[str]:
     if flagged := summary["flags"]["count"]:
         yield (
             f"{count(flagged, 'route')} moved beyond the noise (*); "
-            f"chance flags {summary['flags']['expected']:.1f}."
+            f"chance alone would flag {summary['flags']['expected']:.1f}."
         )
 
 

@@ -107,6 +107,16 @@ def test_a_baseline_takes_no_night_on_other_terms(one_night, options, cause):
     assert (one_night / "nightly/history.json").read_bytes() == before
 
 
+def test_a_new_baseline_keeps_the_old_history_and_waits_for_its_first_night(with_baseline):
+    folder = with_baseline / "nightly"
+    old = (folder / "history.json").read_bytes()
+    assert calibrate(with_baseline, "--new-baseline", "--route", "no such route").returncode == 2
+    assert (folder / "history.json").read_bytes() == old
+    assert calibrate(with_baseline, "--new-baseline", "--route", "0").returncode == 0
+    assert [path.read_bytes() for path in folder.glob("history-until-*")] == [old]
+    assert (History.read(folder).routes, len(History.read(folder).nights)) == (["0"], 1)
+
+
 def test_a_night_that_overlaps_another_is_skipped(one_night):
     with calibration_folder(one_night / "nightly"):
         done = calibrate(one_night, "--new-baseline")

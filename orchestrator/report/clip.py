@@ -1,0 +1,108 @@
+"""Both sides' drives of one route, side by side, as an animated WebP that any browser plays."""
+
+import io
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from PIL import Image, ImageDraw
+
+from orchestrator.analysis.pairing import driving_score, why_missing
+from orchestrator.comparison import Comparison, Run, Side
+from orchestrator.report.clip_frame import BAR_PX, INK, WIDTH_PX, View, font, height_px
+from orchestrator.report.paths import road_lines
+from orchestrator.report.replay import Replay, read_replay
+from orchestrator.report.wording import printable
+from routekit.errors import InputError
+from routekit.hosting.recording import Recording
+from routekit.trace.model import TICK_S
+
+COLOURS = ("#0b66a3", "#c2500c")  # the report's
+TICKS_PER_FRAME = 2
+MAX_FRAMES = 400  # a longer drive is played faster
+AROUND_S = (6.0, 4.0)  # before and after a chosen moment
+HOLD_MS = 2000  # on the last frame
+GAP_PX = 8
+STAND_IN = "STAND-IN, not CARLA"
+
+
+@dataclass(frozen=True)
+class Clip:
+    webp: bytes
+    replays: dict[str, Replay]  # by side
+    left_out: list[str]  # why a side is absent
+
+
+def make_clip(
+    comparison: Comparison, route_id: str, seed: int, repeat: int = 0, at_s: float | None = None
+) -> Clip:
+    """The whole drive, or with `at_s` the ten seconds around that time."""
+    runs = [_find_run(side, route_id, seed, repeat) for side in comparison.sides]
+    town = next(route.town for route in comparison.routes if route.id == route_id)
+    roads = road_lines(comparison.maps[town]) if town in comparison.maps else []
+    mark = " stand-in" if comparison.simulator == "standin" else ""
+    views, left_out = {}, []
+    for side, run, colour in zip(comparison.sides, runs, COLOURS, strict=False):
+        try:
+            replay = read_replay(run)
+        except InputError as error:
+            left_out.append(f"{side.name} cannot be shown: {error if run.record else why_missing(run)}")
+            continue
+        title = f"{side.name}{mark}: DS {driving_score(replay.record):.1f}"
+        views[side.name] = View(title, colour, roads, replay, Recording(replay.trace.path.parent))
+    if not views:
+        raise InputError("; ".join(left_out))
+    ticks = _shown_ticks(max(len(view.replay.ticks) for view in views.values()), at_s)
+    speed = ticks.step // TICKS_PER_FRAME
+    words = [STAND_IN] * bool(mark) + [f"route {printable(route_id):.16}, seed {seed}"]
+    words += [f"rerun {repeat}"] * bool(repeat) + [f"{speed}x speed"] * (speed > 1)
+    webp = _encode(list(views.values()), [*ticks, ticks.stop], "  |  ".join(words))
+    return Clip(webp, {name: view.replay for name, view in views.items()}, left_out)
+
+
+def _find_run(side: Side, route_id: str, seed: int, repeat: int) -> Run:
+    runs = {(run.seed, run.repeat): run for run in side.runs if run.route_id == route_id}
+    if not runs:
+        known = list(dict.fromkeys(run.route_id for run in side.runs))
+        raise InputError(
+            f"no route {route_id!r}; its ids are {', '.join(known[:20])}" + ", ..." * (len(known) > 20)
+        )
+    if (seed, repeat) not in runs:
+        known = [f"--seed {number}" + f" --rerun {rerun}" * bool(rerun) for number, rerun in runs]
+        raise InputError(f"route {route_id} has no such episode; choose from {', '.join(known[:20])}")
+    return runs[seed, repeat]
+
+
+def _shown_ticks(count: int, at_s: float | None) -> range:
+    """Its `stop` is shown too."""
+    if at_s is None:
+        return range(0, count - 1, TICKS_PER_FRAME * math.ceil(count / TICKS_PER_FRAME / MAX_FRAMES))
+    if not 0 <= at_s <= (count + 1) * TICK_S:
+        raise InputError(f"--at {at_s:g}: give a time from 0 to {count * TICK_S:.1f} s, when the drive ended")
+    first, last = round((at_s - AROUND_S[0]) / TICK_S), round((at_s + AROUND_S[1]) / TICK_S)
+    return range(max(first, 0), min(last, count - 1), TICKS_PER_FRAME)
+
+
+def _encode(views: Sequence[View], ticks: Sequence[int], heading: str) -> bytes:
+    with_camera = any(len(view.recording) for view in views)
+    size = (len(views) * (WIDTH_PX + GAP_PX) - GAP_PX, BAR_PX + height_px(with_camera))
+
+    def frame(number: int) -> Image.Image:
+        image = Image.new("RGB", size, INK)
+        ImageDraw.Draw(image).text((8, BAR_PX / 2), heading, "white", font(15), "lm")
+        for column, view in enumerate(views):
+            image.paste(view.draw(ticks[number], with_camera), (column * (WIDTH_PX + GAP_PX), BAR_PX))
+        return image
+
+    file = io.BytesIO()
+    durations_ms = [round(1000 * TICKS_PER_FRAME * TICK_S)] * (len(ticks) - 1) + [HOLD_MS]
+    film = _film(frame, len(ticks))
+    film.save(file, "WEBP", save_all=True, duration=durations_ms, quality=65, method=1, kmin=0, kmax=1)
+    return file.getvalue()
+
+
+def _film(frame: Callable[[int], Image.Image], count: int) -> Image.Image:
+    """An image that draws each frame when the encoder seeks to it; a list of them could take a gigabyte."""
+    film = frame(0)
+    vars(film).update(n_frames=count, seek=lambda number: film.paste(frame(number)))
+    return film

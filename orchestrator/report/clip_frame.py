@@ -1,0 +1,127 @@
+"""One side of a clip's frame: the ego from above, with north up, and what its front camera saw."""
+
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from matplotlib import get_data_path
+from PIL import Image, ImageDraw, ImageFont
+
+from orchestrator.report.replay import Line, Replay
+from routekit.hosting.recording import Recording
+from routekit.trace import Pose
+from routekit.trace.model import TICK_S
+
+WIDTH_PX, VIEW_PX, CAMERA_PX, BAR_PX = 480, 400, 200, 30
+ACROSS_M = 64.0
+FINE = 2  # Pillow's lines have hard edges, so the view is drawn larger and then reduced
+PX_PER_M = FINE * WIDTH_PX / ACROSS_M
+CAPTION_S = 3.0
+INK, SOFT, GROUND, ROAD, OTHER, ALARM = "#1c2128", "#59636e", "#f4f6f8", "#d3d8de", "#6b7785", "#b3261e"
+
+
+@cache
+def font(size_px: int) -> ImageFont.FreeTypeFont:
+    """Pillow's own font has no accents."""
+    return ImageFont.truetype(f"{get_data_path()}/fonts/ttf/DejaVuSans.ttf", size_px)
+
+
+@dataclass(frozen=True)
+class View:
+    title: str
+    colour: str
+    roads: Sequence[Line]
+    replay: Replay
+    recording: Recording
+
+    def draw(self, tick: int, with_camera: bool) -> Image.Image:
+        """After its last tick, a drive stays as it ended."""
+        over, tick = tick >= len(self.replay.ticks) - 1, min(tick, len(self.replay.ticks) - 1)
+        image = Image.new("RGB", (WIDTH_PX, height_px(with_camera)), "white")
+        image.paste(self._from_above(tick).reduce(FINE), (0, BAR_PX))
+        if with_camera:
+            self._paste_camera(image, tick)
+        self._label(ImageDraw.Draw(image), tick, over)
+        return image
+
+    def _from_above(self, tick: int) -> Image.Image:
+        replay = self.replay
+        canvas = _Canvas(replay.path[tick])
+        for lane in self.roads or [replay.route]:
+            canvas.line(lane, ROAD, 3.8)
+        canvas.line(replay.route, "white", 2.6)
+        canvas.line(replay.path[tick::-4], self.colour, 0.3)
+        for light, ends in replay.stop_lines:
+            canvas.line(ends, replay.light_colour(light, tick), 0.7)
+        for sign in replay.trace.header.stop_signs:
+            canvas.octagon(np.array(sign.trigger_centre[:2]), ALARM)
+        for pose in replay.trace.others(tick):
+            canvas.body(pose, OTHER)
+        canvas.body(replay.ego(tick), self.colour)
+        return canvas.image
+
+    def _paste_camera(self, image: Image.Image, tick: int) -> None:
+        top = BAR_PX + VIEW_PX
+        image.paste(INK, (0, top, WIDTH_PX, top + CAMERA_PX))
+        try:
+            frame = Image.open(io.BytesIO(self.recording.png_at(tick) or b""), formats=["PNG"]).convert("RGB")
+        except OSError:
+            ImageDraw.Draw(image).text(
+                (WIDTH_PX / 2, top + CAMERA_PX / 2), "No frame", "white", font(14), "mm"
+            )
+            return
+        scale = min(WIDTH_PX / frame.width, CAMERA_PX / frame.height)
+        frame = frame.resize((math.ceil(frame.width * scale), math.ceil(frame.height * scale)))
+        image.paste(frame, ((WIDTH_PX - frame.width) // 2, top + (CAMERA_PX - frame.height) // 2))
+
+    def _label(self, pen: ImageDraw.ImageDraw, tick: int, over: bool) -> None:
+        now = self.replay.ticks[tick]
+        pen.text((8, BAR_PX / 2), self.title, self.colour, font(16), "lm")
+        speed_kmh = 3.6 * math.hypot(*now.velocity[:2])
+        pen.text(
+            (WIDTH_PX - 8, BAR_PX / 2), f"{speed_kmh:3.0f} km/h  {now.time_s:5.1f} s", SOFT, font(14), "rm"
+        )
+        captions = [
+            (f"{moment.what} at {moment.time_s:.1f} s", ALARM)
+            for moment in self.replay.moments
+            if 0 <= (tick - moment.tick) * TICK_S < (math.inf if moment.stuck else CAPTION_S)
+        ]
+        for row, (text, colour) in enumerate(captions + [(self.replay.record["status"], INK)] * over):
+            place = (14, BAR_PX + 20 + 28 * row)
+            left, _, right, _ = pen.textbbox(place, text, font(14), "lm")
+            pen.rectangle((left - 6, place[1] - 12, right + 6, place[1] + 12), colour)
+            pen.text(place, text, "white", font(14), "lm")
+
+
+def height_px(with_camera: bool) -> int:
+    return BAR_PX + VIEW_PX + CAMERA_PX * with_camera
+
+
+class _Canvas:
+    """Draws in metres, around a centre."""
+
+    def __init__(self, centre: Line) -> None:
+        self.image = Image.new("RGB", (FINE * WIDTH_PX, FINE * VIEW_PX), GROUND)
+        self._pen, self._centre = ImageDraw.Draw(self.image), centre
+
+    def line(self, points: Line, colour: str, width_m: float) -> None:
+        near = np.flatnonzero(np.abs(points - self._centre).max(axis=1) < ACROSS_M)
+        if len(near):
+            pixels = self._pixels(points[near[0] : near[-1] + 1])
+            self._pen.line(pixels, colour, round(width_m * PX_PER_M), joint="curve")
+
+    def body(self, pose: Pose, colour: str) -> None:
+        """A box with a pointed nose."""
+        outline = np.array([(-1, -1), (0.6, -1), (1, 0), (0.6, 1), (-1, 1)]) * pose.body.extent[:2]
+        cos, sin = math.cos(math.radians(pose.yaw)), math.sin(math.radians(pose.yaw))
+        self._pen.polygon(self._pixels(outline @ [(cos, sin), (-sin, cos)] + (pose.x, pose.y)), colour)
+
+    def octagon(self, centre: Line, colour: str) -> None:
+        x, y = self._pixels(centre)
+        self._pen.regular_polygon((x, y, PX_PER_M), 8, fill=colour)
+
+    def _pixels(self, points: Line) -> list[float]:
+        return list(((points - self._centre) * PX_PER_M + np.array(self.image.size) / 2).ravel().tolist())

@@ -1,0 +1,55 @@
+"""What the agent first saw in each episode, so that a dead renderer is seen and not just scored."""
+
+import base64
+import contextlib
+import io
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from PIL import Image
+
+from orchestrator.analysis.summary import ROLES
+from orchestrator.comparison import Comparison, Run
+from routekit.attempt import AttemptResult
+from routekit.hosting.first_frames import FLAG_WORDS
+
+MAX_FRAMES = 600  # at about 2 kB each
+SIZE_PX = (128, 96)
+
+
+@dataclass(frozen=True)
+class FirstFrame:
+    role: str
+    run: Run
+    camera: str
+    fault: str | None  # blank or saturated
+    address: str  # a data URL
+
+
+def first_frames(comparison: Comparison) -> list[FirstFrame]:
+    """Of each episode's first camera, or of its faulty one. Faulty frames come first."""
+    order = {route.id: place for place, route in enumerate(comparison.routes)}
+    sides = zip(ROLES, comparison.sides, strict=False)
+    runs = [(role, run) for role, side in sides if side.facts.get("first_frames") for run in side.runs]
+
+    def place(run: Run) -> tuple[int, int, int]:
+        return order.get(run.route_id, len(order)), run.seed, run.repeat
+
+    runs.sort(key=lambda item: (not any(FLAG_WORDS in flag for flag in item[1].flags), place(item[1])))
+    return list(itertools.islice((frame for role, run in runs for frame in _frame(role, run)), MAX_FRAMES))
+
+
+def _frame(role: str, run: Run) -> Iterator[FirstFrame]:
+    """Nothing if the picture is gone: the episode's flag still stands."""
+    result = AttemptResult.read(run.folder) if run.folder else None
+    if not (run.folder and result and result.facts.get("first_frames")):
+        return
+    saved = max(result.facts["first_frames"], key=lambda frame: frame["fault"] is not None)
+    webp = io.BytesIO()
+    with contextlib.suppress(OSError), Image.open(run.folder / saved["file"], formats=["PNG"]) as image:
+        image.thumbnail(SIZE_PX)
+        image.save(webp, "WEBP", quality=60)
+    if webp.tell():
+        address = f"data:image/webp;base64,{base64.b64encode(webp.getvalue()).decode()}"
+        yield FirstFrame(role, run, saved["id"], saved["fault"], address)

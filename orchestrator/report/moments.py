@@ -1,0 +1,181 @@
+"""Each infraction and each drive that got stuck, as a small picture that replays the seconds around it."""
+
+import contextlib
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from orchestrator.analysis.pairing import driving_score, ending
+from orchestrator.analysis.summary import ROLES, Summary
+from orchestrator.comparison import Comparison, Run
+from orchestrator.report.paths import road_lines, svg_path
+from orchestrator.report.replay import Line, Moment, Replay, read_replay
+from routekit.errors import InputError
+from routekit.events import Kind
+from routekit.trace import Pose
+from routekit.trace.model import TICK_S
+
+MAX_SCENES = 150  # at about 4 kB each
+MAX_PER_EPISODE = 8
+MAX_OTHERS = 8
+SIZE_M = 50.0
+BEFORE_TICKS, AFTER_TICKS, STEP_TICKS = 100, 60, 10
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A vehicle or walker. Each list has an SVG value for every step of the replay."""
+
+    extent_m: tuple[float, float]
+    places: list[str]
+    yaws: list[str]
+    shown: list[str]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Coordinates are the world's, and `still` is the step that is shown until the replay starts."""
+
+    number: int
+    role: str
+    run: Run
+    moment: Moment
+    view_box: str
+    roads: str  # SVG path data, as are the next two
+    route: str
+    path: str
+    lights: list[tuple[str, list[str]]]  # a stop line, and its colour at each step
+    stop_signs: list[tuple[float, float]]
+    others: list[Figure]
+    ego: Figure
+    still: int
+    duration_s: float
+
+
+@dataclass(frozen=True)
+class Moments:
+    scenes: list[Scene]
+    cut_short: int  # episodes with moments that found no room
+
+    def at(self, run: Run, event: object) -> Scene | None:
+        return next(
+            (scene for scene in self.scenes if scene.run is run and scene.moment.event == event), None
+        )
+
+    def stuck_on(self, role: str, route_id: str) -> list[Scene]:
+        return [s for s in self.scenes if s.moment.stuck and (s.role, s.run.route_id) == (role, route_id)]
+
+    def by_route(self) -> dict[str, list[Scene]]:
+        routes = defaultdict(list)
+        for scene in self.scenes:
+            routes[scene.run.route_id].append(scene)
+        return routes
+
+
+def moments(comparison: Comparison, summary: Summary) -> Moments:
+    """Where there is no room for all, flips come first, and then the routes that differ most."""
+    towns = {route.id: route.town for route in comparison.routes}
+    roads: dict[str | None, list[Line]] = {}
+    scenes: list[Scene] = []
+    cut_short = 0
+    for role, run in _eventful_runs(comparison, summary):
+        room = min(MAX_PER_EPISODE, MAX_SCENES - len(scenes))
+        if not room:
+            cut_short += 1
+            continue
+        with contextlib.suppress(InputError):  # the scores stand without their picture
+            replay, town = read_replay(run), towns[run.route_id]
+            if town not in roads:
+                roads[town] = road_lines(comparison.maps[town]) if town in comparison.maps else []
+            cut_short += len(replay.moments) > room
+            kept = sorted(replay.moments, key=lambda moment: not moment.stuck)[:room]
+            for moment in sorted(kept, key=lambda moment: moment.tick):
+                scenes.append(_scene(len(scenes) + 1, role, run, replay, moment, roads[town]))
+    return Moments(scenes, cut_short)
+
+
+def _eventful_runs(comparison: Comparison, summary: Summary) -> list[tuple[str, Run]]:
+    rows = {row["id"]: row for row in summary["routes"]}
+
+    def urgency(item: tuple[str, Run]) -> tuple[bool, float, str, int, int]:
+        role, run = item
+        assert run.record
+        row = rows.get(run.route_id)
+        flip = bool(row and row[role]["flips"] and ending(run.record) == "stuck")
+        gap = abs(row["delta"] or 0) if row and row["candidate"] else 100 - driving_score(run.record)
+        return not flip, -gap, run.route_id, run.seed, run.repeat
+
+    runs = [(role, run) for role, side in zip(ROLES, comparison.sides, strict=False) for run in side.runs]
+    return sorted(((role, run) for role, run in runs if _is_eventful(run)), key=urgency)
+
+
+def _is_eventful(run: Run) -> bool:
+    if not (run.folder and run.record):
+        return False
+    kinds = {kind for kind, entries in run.record["infractions"].items() if entries}
+    return bool(kinds - {Kind.MIN_SPEED.value}) or ending(run.record) != "completed"
+
+
+def _scene(number: int, role: str, run: Run, replay: Replay, moment: Moment, roads: Sequence[Line]) -> Scene:
+    first = max(moment.tick - BEFORE_TICKS, moment.tick % STEP_TICKS)
+    ticks = range(first, min(moment.tick + AFTER_TICKS + 1, len(replay.ticks)), STEP_TICKS)
+    centre = (2 * replay.path[moment.tick] + replay.path[first]) / 3
+    size_m = max(SIZE_M, 2.4 * float(np.abs(replay.path[moment.tick] - centre).max()))
+
+    def within(points: Line) -> Iterator[Line]:
+        near = np.flatnonzero(np.abs(points - centre).max(axis=1) < 0.5 * size_m + 8)
+        yield from (
+            points[part] for part in np.split(near, np.flatnonzero(np.diff(near) > 1) + 1) if len(part)
+        )
+
+    signs = np.array([sign.trigger_centre[:2] for sign in replay.trace.header.stop_signs]).reshape(-1, 2)
+    return Scene(
+        number=number,
+        role=role,
+        run=run,
+        moment=moment,
+        view_box=" ".join(f"{value:.1f}" for value in (*(centre - size_m / 2), size_m, size_m)),
+        roads=svg_path((part for lane in roads or [replay.route] for part in within(lane)), step_m=2.5),
+        route=svg_path(within(replay.route), step_m=2.0),
+        path=svg_path([replay.path[ticks]]),
+        lights=[
+            (svg_path([ends]), [replay.light_colour(light, tick) for tick in ticks])
+            for light, ends in replay.stop_lines
+            if any(map(len, within(ends)))
+        ],
+        stop_signs=[(round(x, 1), round(y, 1)) for part in within(signs) for x, y in part.tolist()],
+        others=_others(replay, ticks, size_m),
+        ego=_figure([replay.ego(tick) for tick in ticks]),
+        still=ticks.index(moment.tick),
+        duration_s=round(max(len(ticks) - 1, 1) * STEP_TICKS * TICK_S, 1),
+    )
+
+
+def _others(replay: Replay, ticks: range, size_m: float) -> list[Figure]:
+    """Those that came closest to the ego."""
+    tracks: dict[int, list[Pose | None]] = defaultdict(lambda: [None] * len(ticks))
+    gaps_m: dict[int, float] = {}
+    for step, tick in enumerate(ticks):
+        for pose in replay.trace.others(tick):
+            tracks[pose.body.id][step] = pose
+            gap_m = math.dist((pose.x, pose.y), replay.path[tick])
+            gaps_m[pose.body.id] = min(gap_m, gaps_m.get(pose.body.id, math.inf))
+    nearest = sorted(gaps_m, key=gaps_m.__getitem__)[:MAX_OTHERS]
+    return [_figure(tracks[body]) for body in nearest if gaps_m[body] < 0.7 * size_m]
+
+
+def _figure(track: Sequence[Pose | None]) -> Figure:
+    """While it is not in the trace, it waits unseen where it was last, or will be first."""
+    poses = [next(filter(None, track))]
+    for pose in track:
+        poses.append(pose or poses[-1])
+    length_m, width_m, _ = poses.pop(0).body.extent
+    return Figure(
+        extent_m=(round(length_m, 1), round(width_m, 1)),
+        places=[f"{pose.x:.1f} {pose.y:.1f}" for pose in poses],
+        yaws=[f"{yaw:.0f}" for yaw in np.unwrap([pose.yaw for pose in poses], period=360)],
+        shown=["1" if pose else "0" for pose in track],
+    )
