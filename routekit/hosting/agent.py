@@ -14,7 +14,7 @@ from routekit.errors import InputError
 from routekit.harness import BrokenAttempt
 from routekit.hosting import habits
 from routekit.hosting.faults import blame
-from routekit.hosting.first_frames import save_first_frames
+from routekit.hosting.first_frames import FLAG_WORDS, save_first_frames
 from routekit.hosting.loading import ROUTES_FILE, LoadedAgent
 from routekit.hosting.modules import data_provider
 from routekit.hosting.recording import front_camera, record_frame
@@ -94,7 +94,7 @@ class HostedAgent:
 
     def flags(self) -> list[str]:
         frames = self._first_frames or []
-        return [f"camera {f['id']!r} began with a {f['fault']} frame" for f in frames if f["fault"]]
+        return [f"camera {f['id']!r} {FLAG_WORDS} {f['fault']} frame" for f in frames if f["fault"]]
 
     def _prepare(self, gps_plan: list[Any]) -> None:
         if not self._loaded.built_in:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 FOLDER_NAME = "first_frames"
+FLAG_WORDS = "began with a"  # in the flag of an episode with a faulty frame
 _MAX_SIDE_PX = 400
 _FLAT_SPREAD = 4  # levels between the 1st and the 99th percentile, in every channel
 _WHITE_LEVEL = 250
