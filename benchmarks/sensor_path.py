@@ -10,6 +10,7 @@ import os
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -84,6 +85,34 @@ def measure(path, world, ego, ticks):
     return 1000 * cpu_s / ticks, 1000 * wall_s / ticks
 
 
+def replay(world, ego, ticks):
+    """CPU milliseconds a tick from the client's callbacks to the agent's dict, on one frame's real data."""
+    from leaderboard.envs.sensor_interface import CallBack, SensorInterface
+
+    rig, theirs, ours = SensorRig(world, ego, SPECS), SensorInterface(), SensorInterface()
+    frame = world.tick()
+    arrivals = [rig._arrivals.get() for _ in SPECS]
+    callbacks = {spec["id"]: CallBack(spec["id"], spec["type"], None, theirs) for spec in SPECS}
+    for spec in SPECS:
+        ours.register_sensor(spec["id"], spec["type"], None)
+
+    def official():
+        for name, measurement in arrivals:
+            callbacks[name](measurement)
+        theirs.get_data(frame)
+
+    def executor():
+        for arrival in arrivals:
+            rig._arrive(*arrival)
+        for name, payload in rig.read(frame, 0.0).items():
+            ours.update_sensor(name, payload, frame)
+        ours.get_data(frame)
+
+    spent = [min(timeit.repeat(path, timer=time.thread_time, number=ticks)) for path in (official, executor)]
+    rig.close()
+    return [1000 * seconds / ticks for seconds in spent]
+
+
 def compare(port, ticks):
     provide_modules(official_checkouts())
     client = carla.Client("127.0.0.1", port)
@@ -99,6 +128,11 @@ def compare(port, ticks):
     for path, (cpu_ms, wall_ms) in zip(paths, best, strict=True):
         print(f"{path.__name__:<22}{cpu_ms:>12.1f}{wall_ms:>8.1f}")
     print(f"{'official / executor':<22}{best[0][0] / best[1][0]:>11.1f}x{best[0][1] / best[1][1]:>7.1f}x")
+    official_ms, executor_ms = replay(world, ego, ticks)
+    print(
+        f"callback to agent: official {official_ms:.2f} ms, executor {executor_ms:.2f} ms, "
+        f"{official_ms / executor_ms:.0f}x"
+    )
 
 
 def watch_memory(port, ticks):

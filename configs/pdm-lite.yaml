@@ -1,5 +1,5 @@
 # PDM-Lite, the rule-based expert of carla_garage (branch leaderboard_2). It needs no weights and no GPU.
-# Run: on the stand-in, both profiles, with `simulator: standin` and `map:` set to Town10HD's OpenDRIVE file.
+# Run: with these agent settings on Town10HD, on both profiles of the stand-in (benchmarks/real_agents.py).
 # Not run: on a real server.
 #
 # Each environment needs that engine's client, torch, numpy<1.24, scipy, ujson, rdp and what the evaluator

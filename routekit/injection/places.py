@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Callable, NamedTuple, Sequence
+from typing import Callable, Mapping, NamedTuple, Sequence
 
 import carla
 
@@ -82,7 +82,7 @@ NEEDS = {
 }
 
 
-def pick_routes(opendrive: str, routes: dict[str, Dense]) -> dict[str, str]:
+def pick_routes(opendrive: str, routes: Mapping[str, Dense]) -> dict[str, str]:
     """For each check that some route suits, the id of the shortest such route."""
     town = carla.Map("town", opendrive)
     by_length = sorted(routes, key=lambda route_id: len(routes[route_id]))

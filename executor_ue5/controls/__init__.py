@@ -1,0 +1,1 @@
+"""The two harnesses of `orchestrator explain` that have no driver: physics replay and frame capture."""

@@ -1,0 +1,69 @@
+"""The physics replay: fixed controls, open loop, from the first point of the episode's route."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Iterator, Sequence
+
+import carla
+
+from executor_ue5.controls.driverless import Driverless, tick
+from executor_ue5.stage import Stage
+from routekit.driving.line import heading_of, place_of
+from routekit.episode import EpisodeFile
+from routekit.harness import Attempt, BrokenAttempt, main
+from routekit.hosting.modules import world_plan
+from routekit.manoeuvres import MANOEUVRES, Sample, Step
+from routekit.trace.model import TICK_S
+
+_HALT = (Step(2.0, brake=1.0),)
+_FALLEN_M = 3.0
+
+
+class Replay(Driverless):
+    def measure(self, stage: Stage, episode: EpisodeFile, attempt: Attempt) -> dict[str, Any]:
+        """Each manoeuvre's samples, up to its first contact: what follows one is scenery, not handling."""
+        start = world_plan(episode.dense_route)[0][0]
+        contacts: list[int] = []
+        blueprint = stage.world.get_blueprint_library().find("sensor.other.collision")
+        sensor = stage.world.spawn_actor(blueprint, carla.Transform(), stage.ego)
+        sensor.listen(lambda event: contacts.append(event.frame))
+        found = {}
+        for name, steps in MANOEUVRES.items():
+            stage.ego.set_transform(start)
+            _halt(stage, attempt)  # it lands and settles
+            origin = stage.ego.get_transform()
+            if origin.location.z < start.location.z - _FALLEN_M:
+                raise BrokenAttempt("the ego fell through the map")
+            samples = {frame: _sample(stage.ego, origin) for frame in _play(steps, stage, attempt)}
+            _halt(stage, attempt)  # late collision events arrive meanwhile
+            touched = min((frame for frame in list(contacts) if frame in samples), default=math.inf)
+            found[name] = [sample for frame, sample in samples.items() if frame < touched]
+        sensor.stop()
+        sensor.destroy()
+        return {"manoeuvres": found}
+
+
+def _play(steps: Sequence[Step], stage: Stage, attempt: Attempt) -> Iterator[int]:
+    for step in steps:
+        control = carla.VehicleControl(step.throttle, step.steer, step.brake)
+        # Synchronously, since a plain apply_control can reach the server after the tick that it is meant for.
+        stage.client.apply_batch_sync([carla.command.ApplyVehicleControl(stage.ego.id, control)])
+        for _ in range(round(step.seconds / TICK_S)):
+            yield tick(stage, attempt)
+
+
+def _halt(stage: Stage, attempt: Attempt) -> None:
+    for _ in _play(_HALT, stage, attempt):
+        pass
+
+
+def _sample(ego: carla.Vehicle, origin: carla.Transform) -> Sample:
+    pose = ego.get_transform()
+    offset = (place_of(pose.location) - place_of(origin.location)) / heading_of(origin.rotation.yaw)
+    turned_deg = math.remainder(pose.rotation.yaw - origin.rotation.yaw, 360)
+    return Sample(offset.real, offset.imag, turned_deg, abs(place_of(ego.get_velocity())))
+
+
+if __name__ == "__main__":
+    main(Replay)
