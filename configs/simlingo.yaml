@@ -1,7 +1,8 @@
 # SimLingo, with the Bench2Drive evaluator that it bundles.
 # Not run, on the stand-in or on a real server: the settings follow the agent's source.
 #
-# Each environment needs that engine's client, the agent's requirements and what the evaluator imports.
+# SimLingo stays in its own Python 3.8 environment, behind the bridge. Each engine's environment needs only
+# that engine's client and what the evaluator imports.
 simulator: carla
 routes: town10hd-10/routes.xml
 agent:
@@ -10,6 +11,7 @@ agent:
   profile: bench2drive
   workdir: ~/simlingo
   mounts: [~/simlingo/outputs/simlingo]  # it reads .hydra/config.yaml, three levels above the checkpoint
+  bridge: {python: ~/envs/simlingo/bin/python}
 checkouts:
   leaderboard: ~/simlingo/Bench2Drive/leaderboard
   scenario_runner: ~/simlingo/Bench2Drive/scenario_runner
@@ -17,5 +19,5 @@ checkouts:
 limits:
   max_ticks: null  # this fork blocks at 60 s, and has no tick cap
 engines:
-  ue4: {release: ~/carla-0.9.15, python: ~/envs/simlingo-py38/bin/python}
-  ue5: {release: ~/carla-0.10.0, python: ~/envs/simlingo-py311/bin/python}
+  ue4: {release: ~/carla-0.9.15, python: ~/envs/carla-0.9.15/bin/python}
+  ue5: {release: ~/carla-0.10.0, python: ~/envs/carla-0.10.0/bin/python}

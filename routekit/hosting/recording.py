@@ -9,6 +9,8 @@ import struct
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from routekit.hosting.first_frames import png, shrunk
 from routekit.hosting.sensor_specs import CAMERA, Spec
 
@@ -33,7 +35,7 @@ def front_camera(specs: list[Spec]) -> str | None:
 def record_frame(image: Any, tick: int, folder: Path) -> None:
     """Append a BGRA image, if this tick is one that is kept."""
     if tick % EVERY_TICKS == 0:
-        frame = png(shrunk(image, _MAX_SIDE_PX) & _KEPT_BITS)
+        frame = png(np.bitwise_and(shrunk(image, _MAX_SIDE_PX), _KEPT_BITS))
         with (folder / FILE_NAME).open("ab") as file:
             file.write(_PREFIX.pack(tick, len(frame)) + frame)
 

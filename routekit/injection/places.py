@@ -7,7 +7,7 @@ from typing import Callable, Mapping, NamedTuple, Sequence
 import carla
 
 from routekit.injection import CHECKS
-from routekit.lanes import in_lane_order, lanes_under, leave_junction, oncoming_lane, open_road
+from routekit.lanes import in_lane_order, lanes_under, oncoming_lane, open_road
 from routekit.route import LANE_CHANGES, DensePoint
 
 Dense = Sequence[DensePoint]
@@ -18,6 +18,7 @@ WRONG_LANE_POINTS = 35
 _NEXT_LANE_M = 5.0
 _WAY_OFF_M = 60
 _FAR_OFF_M = 36.0
+_CLEAR_OF_GOAL_M = 20.0
 
 
 class Need(NamedTuple):
@@ -44,7 +45,9 @@ def way_off(town: carla.Map, route: Dense) -> list[carla.Waypoint] | None:
         way = [branch]
         while len(way) < _WAY_OFF_M and way[-1].next(1.0):
             way.append(in_lane_order(way[-1].next(1.0))[0])
-        if leave_junction(branch) and distance_from_route_m(way[-1].transform.location, route) > _FAR_OFF_M:
+        places = [lane.transform.location for lane in approach + way]
+        finishes = any(distance_from_route_m(place, route[-1:]) < _CLEAR_OF_GOAL_M for place in places)
+        if not finishes and distance_from_route_m(places[-1], route) > _FAR_OFF_M:
             return approach + way
     return None
 
