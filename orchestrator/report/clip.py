@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from orchestrator.analysis.pairing import driving_score, why_missing
 from orchestrator.comparison import Comparison, Run, Side
 from orchestrator.report.clip_frame import BAR_PX, INK, WIDTH_PX, View, font, height_px
-from orchestrator.report.paths import road_lines
+from orchestrator.report.paths import roads_around
 from orchestrator.report.replay import Replay, read_replay
 from orchestrator.report.wording import printable
 from routekit.errors import InputError
@@ -38,8 +38,7 @@ def make_clip(
 ) -> Clip:
     """The whole drive, or with `at_s` the ten seconds around that time."""
     runs = [_find_run(side, route_id, seed, repeat) for side in comparison.sides]
-    town = next(route.town for route in comparison.routes if route.id == route_id)
-    roads = road_lines(comparison.maps[town]) if town in comparison.maps else []
+    roads = roads_around(comparison, route_id)
     mark = " stand-in" if comparison.simulator == "standin" else ""
     views, left_out = {}, []
     for side, run, colour in zip(comparison.sides, runs, COLOURS, strict=False):

@@ -1,4 +1,4 @@
-"""One side of a clip's frame: the ego from above, with north up, and what its front camera saw."""
+"""One side of a clip's frame: the ego from above, with the map's axes upright, and what its front camera saw."""
 
 import io
 import math

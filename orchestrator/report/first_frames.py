@@ -1,11 +1,11 @@
 """What the agent first saw in each episode, so that a dead renderer is seen and not just scored."""
 
 import base64
-import contextlib
 import io
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from PIL import Image
 
@@ -24,7 +24,7 @@ class FirstFrame:
     run: Run
     camera: str
     fault: str | None  # blank or saturated
-    address: str  # a data URL
+    address: str | None  # a data URL; None if the picture is gone
 
 
 def first_frames(comparison: Comparison) -> list[FirstFrame]:
@@ -41,15 +41,19 @@ def first_frames(comparison: Comparison) -> list[FirstFrame]:
 
 
 def _frame(role: str, run: Run) -> Iterator[FirstFrame]:
-    """Nothing if the picture is gone: the episode's flag still stands."""
     result = AttemptResult.read(run.folder) if run.folder else None
     if not (run.folder and result and result.facts.get("first_frames")):
         return
     saved = max(result.facts["first_frames"], key=lambda frame: frame["fault"] is not None)
+    yield FirstFrame(role, run, saved["id"], saved["fault"], _thumbnail(run.folder / saved["file"]))
+
+
+def _thumbnail(file: Path) -> str | None:
     webp = io.BytesIO()
-    with contextlib.suppress(OSError), Image.open(run.folder / saved["file"], formats=["PNG"]) as image:
-        image.thumbnail(SIZE_PX)
-        image.save(webp, "WEBP", quality=60)
-    if webp.tell():
-        address = f"data:image/webp;base64,{base64.b64encode(webp.getvalue()).decode()}"
-        yield FirstFrame(role, run, saved["id"], saved["fault"], address)
+    try:
+        with Image.open(file, formats=["PNG"]) as image:
+            image.thumbnail(SIZE_PX)
+            image.save(webp, "WEBP", quality=60)
+    except OSError:
+        return None
+    return f"data:image/webp;base64,{base64.b64encode(webp.getvalue()).decode()}"

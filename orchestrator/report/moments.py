@@ -11,14 +11,14 @@ import numpy as np
 from orchestrator.analysis.pairing import driving_score, ending
 from orchestrator.analysis.summary import ROLES, Summary
 from orchestrator.comparison import Comparison, Run
-from orchestrator.report.paths import road_lines, svg_path
+from orchestrator.report.paths import roads_around, svg_path
 from orchestrator.report.replay import Line, Moment, Replay, read_replay
 from routekit.errors import InputError
 from routekit.events import Kind
 from routekit.trace import Pose
 from routekit.trace.model import TICK_S
 
-MAX_SCENES = 150  # at about 4 kB each
+MAX_SCENES = 150
 MAX_PER_EPISODE = 8
 MAX_OTHERS = 8
 SIZE_M = 50.0
@@ -77,8 +77,6 @@ class Moments:
 
 def moments(comparison: Comparison, summary: Summary) -> Moments:
     """Where there is no room for all, flips come first, and then the routes that differ most."""
-    towns = {route.id: route.town for route in comparison.routes}
-    roads: dict[str | None, list[Line]] = {}
     scenes: list[Scene] = []
     cut_short = 0
     for role, run in _eventful_runs(comparison, summary):
@@ -87,13 +85,11 @@ def moments(comparison: Comparison, summary: Summary) -> Moments:
             cut_short += 1
             continue
         with contextlib.suppress(InputError):  # the scores stand without their picture
-            replay, town = read_replay(run), towns[run.route_id]
-            if town not in roads:
-                roads[town] = road_lines(comparison.maps[town]) if town in comparison.maps else []
+            replay, roads = read_replay(run), roads_around(comparison, run.route_id)
             cut_short += len(replay.moments) > room
             kept = sorted(replay.moments, key=lambda moment: not moment.stuck)[:room]
             for moment in sorted(kept, key=lambda moment: moment.tick):
-                scenes.append(_scene(len(scenes) + 1, role, run, replay, moment, roads[town]))
+                scenes.append(_scene(len(scenes) + 1, role, run, replay, moment, roads))
     return Moments(scenes, cut_short)
 
 

@@ -1,6 +1,7 @@
 """Both sides' drives of a route, seen from above, for the routes where they differ most."""
 
 import contextlib
+import functools
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -49,8 +50,6 @@ class Panel:
 def panels(comparison: Comparison, summary: Summary) -> list[Panel]:
     """Of each route, the seed on which the sides are furthest apart. Imported results have no traces."""
     runs = [runs_by_route(side) for side in comparison.sides]
-    towns = {route.id: route.town or "" for route in comparison.routes}
-    roads: dict[str, list[Line]] = {}
     rows = sorted(summary["routes"], key=lambda row: (-abs(row["delta"] or 0), row["baseline"]["mean"]))
     drawn = []
     for row in rows[:MAX_PANELS]:
@@ -58,10 +57,7 @@ def panels(comparison: Comparison, summary: Summary) -> list[Panel]:
         if drives := [
             drive for role, run in zip(ROLES, chosen, strict=False) if (drive := _drive(role, run))
         ]:
-            town = towns[row["id"]]
-            if town not in roads:
-                roads[town] = road_lines(comparison.maps[town]) if town in comparison.maps else []
-            drawn.append(_panel(row, drives, roads[town]))
+            drawn.append(_panel(row, drives, roads_around(comparison, row["id"])))
     return drawn
 
 
@@ -124,7 +120,14 @@ def _thinned(line: Line, step_m: float) -> Line:
     return line[[*first_in_step, -1]]
 
 
-def road_lines(map_file: Path) -> list[Line]:
+def roads_around(comparison: Comparison, route_id: str) -> list[Line]:
+    """Those of the route's town; none if its map is not at hand."""
+    town = next(route.town for route in comparison.routes if route.id == route_id)
+    return _roads(comparison.maps[town]) if town and town in comparison.maps else []
+
+
+@functools.lru_cache(maxsize=8)
+def _roads(map_file: Path) -> list[Line]:
     """Lane centre lines. Reading them takes `carla`, so they are kept beside the map for when it is absent."""
     kept = map_file.with_suffix(".roads.json")
     with contextlib.suppress(OSError, ValueError):

@@ -29,7 +29,7 @@ def forbid_connections() -> None:
 
 def serve_hero(hero: Hero) -> None:
     provider, ours = data_provider(), substitutes.CarlaDataProvider
-    served = {
+    served: dict[str, Any] = {
         "get_hero_actor": lambda: hero,
         "get_location": ours.get_location,
         "get_transform": ours.get_transform,

@@ -38,7 +38,7 @@ class _Value:
             setattr(self, name, value)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        kind = type(self._defaults.get(name))
+        kind: Any = type(self._defaults.get(name))
         if kind is float:
             value = single(value)
         elif name in self._defaults:
