@@ -8,9 +8,11 @@ import typer
 
 from orchestrator.cli import (
     calibrate,
+    clip,
     compare,
     compose,
     doctor,
+    explain,
     images,
     plan,
     routes,
@@ -32,8 +34,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for panel, commands in {
-    DRIVE: (run.run, run.smoke, plan.plan, calibrate.calibrate, study.status, study.clean),
-    RESULTS: (compare.compare, study.report, study.rescore),
+    DRIVE: (run.run, run.smoke, plan.plan, calibrate.calibrate, explain.explain, study.status, study.clean),
+    RESULTS: (compare.compare, study.report, clip.clip, study.rescore),
     SET_UP: (doctor.init, doctor.doctor, selftest.selftest, compose.compose),
 }.items():
     for command in commands:

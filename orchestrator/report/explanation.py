@@ -42,7 +42,11 @@ def heading(name: str, explanation: Figures) -> str:
 def finding(name: str, explanation: Figures) -> str:
     factor = explanation[name]
     describe = {"harness": _harness, "world": _world, "physics": _physics, "rendering": _rendering}[name]
-    sentences = [*describe(factor, explanation["sides"])] if factor["ran"] else [f"Why: {factor['reason']}."]
+    sentences = (
+        [*describe(factor, explanation["sides"])]
+        if factor["ran"]
+        else [f"It did not run: {factor['reason']}."]
+    )
     return " ".join([*sentences, *([] if factor["reaches_agent"] else [_OUT_OF_REACH[name]])])
 
 
@@ -55,9 +59,8 @@ def conclusion(explanation: Figures) -> str:
     size = f"The agent's DS on {sides['candidate']} minus {sides['baseline']} is {signed(gap['mean'])}{interval}."
     if gap["shown"]:
         return " ".join([size, *_suspicion(explanation)])
-    absent = (
-        "That is within the margin" if gap["verdict"] not in (None, "inconclusive") else "That shows no gap"
-    )
+    unsettled = gap["verdict"] in (None, "inconclusive")
+    absent = "That does not establish a gap" if unsettled else "That is within the study's margin"
     if not differing:
         return f"{size} {absent}, and no control found a difference."
     verb = "differ" if len(differing) > 1 else "differs"

@@ -44,19 +44,22 @@ def settings_identity(config: Config, sides: Mapping[str, Side]) -> dict[str, An
 
 
 def refuse_changes(study: Path, before: Mapping[str, Any], now: Mapping[str, Any], *, whole: bool) -> None:
-    """With `whole`, an entry that has gone is a change too."""
+    if listing := changes(before, now, whole=whole):
+        raise InputError(
+            f"{study}: cannot be resumed, because its episodes would not be comparable:\n{listing}\n"
+            "Undo that to resume, or give another --out to start a new study."
+        )
+
+
+def changes(before: Mapping[str, Any], now: Mapping[str, Any], *, whole: bool) -> str:
+    """A line for each. With `whole`, an entry that has gone is a change too."""
     keys = {**before, **now} if whole else now
-    changes = [
+    lines = [
         f"  {key}: was {_short(before.get(key, ABSENT))}, is now {_short(now.get(key, ABSENT))}"
         for key in keys
         if before.get(key, ABSENT) != now.get(key, ABSENT)
     ]
-    if changes:
-        shown = "\n".join(changes[:10] + ([f"  and {len(changes) - 10} more"] if len(changes) > 10 else []))
-        raise InputError(
-            f"{study}: cannot be resumed, because its episodes would not be comparable:\n{shown}\n"
-            "Undo that to resume, or give another --out to start a new study."
-        )
+    return "\n".join(lines[:10] + ([f"  and {len(lines) - 10} more"] if len(lines) > 10 else []))
 
 
 def text_hash(text: str) -> str:

@@ -1,0 +1,43 @@
+"""`orchestrator explain`."""
+
+from typing import Annotated
+
+import typer
+
+from orchestrator.cli import options
+
+MODEL_HELP = "For KID: a timm model on Hugging Face, or its folder (default: timm/inception_v3.tv_in1k)."
+
+
+def explain(
+    folder: options.StudyFolder,
+    model: Annotated[str | None, typer.Option(help=MODEL_HELP, metavar="NAME", show_default=False)] = None,
+    runtime: options.Runtime = None,
+    slots: options.Slots = None,
+    retry_missing: Annotated[
+        bool, typer.Option("--retry-missing", help="Try given-up controls again.")
+    ] = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Find out what differs between a study's engines: harness, world, physics or rendering.
+
+    It drives a few controls, never your agent, and adds them to the report.
+    Example: orchestrator explain studies/first
+    """
+    import json
+
+    from rich.console import Console
+
+    from orchestrator.explain.pipeline import explain_study
+    from orchestrator.progress import say
+    from orchestrator.report.explanation import print_explanation
+    from orchestrator.study.folder import Study
+
+    study = Study(folder)
+    explanation = explain_study(study, model, {"runtime": runtime, "slots": slots}, retry_missing)
+    if as_json:
+        print(json.dumps(explanation, indent=2))
+    else:
+        print_explanation(explanation, Console())
+    say(f"Report: {study.folder / 'report.html'}")
+    raise typer.Exit(int(bool(explanation["missing"])))

@@ -1,0 +1,81 @@
+"""The kernel inception distance between two sets of features, row by row from the same poses.
+
+It is the unbiased squared MMD under the kernel (x.y / dim + 1)^3, so it can be negative. The kernel is summed
+once, by group of frames; every subset, interval and test after that only adds up those sums.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orchestrator.analysis.inference import RESAMPLES, critical_t
+
+_ROWS_AT_ONCE = 512
+
+Floats = NDArray[np.float64]
+Groups = Sequence[int]
+
+
+@dataclass(frozen=True)
+class KernelSums:
+    sizes: NDArray[np.int_]  # frames in each group
+    within: Floats  # (groups, groups): both sets' kernels with themselves, without a frame's with itself
+    across: Floats  # (groups, groups): one set's with the other's and back, without those of equal poses
+    same_pose: Floats  # (groups,): what `across` leaves out
+
+    @classmethod
+    def of(cls, ours: NDArray[np.floating], theirs: NDArray[np.floating], sizes: Groups) -> "KernelSums":
+        """Features have the shape (frames, dim), and each group is a run of consecutive frames."""
+        x, y = ours.astype(np.float64), theirs.astype(np.float64)
+        across = _group_sums(x, y, sizes)
+        same_pose = np.add.reduceat(_kernel(np.einsum("ij,ij->i", x, y), x.shape[1]), _starts(sizes))
+        within = _group_sums(x, x, sizes) + _group_sums(y, y, sizes)
+        return cls(np.array(sizes), within, across + across.T, 2 * same_pose)
+
+    def kid(self, groups: Groups, matched: bool = True) -> float:
+        """`matched=False` is the usual estimator, for unrelated sets. Equal poses would bias it downwards."""
+        block, frames = np.ix_(groups, groups), int(self.sizes[list(groups)].sum())
+        pairs, within, across = frames * (frames - 1), self.within[block].sum(), self.across[block].sum()
+        if matched:
+            return float((within - across) / pairs)
+        return float(within / pairs - (across + self.same_pose[list(groups)].sum()) / frames**2)
+
+    def interval(self, units: Sequence[Groups]) -> tuple[float, float]:
+        """At 95%, by leaving out one of two or more units at a time: frames within a unit are dependent."""
+        groups = [group for unit in units for group in unit]
+        left_out = [self.kid([group for group in groups if group not in unit]) for unit in units]
+        half_width = critical_t(len(units) - 1) * math.sqrt((len(units) - 1) * np.var(left_out))
+        return self.kid(groups) - half_width, self.kid(groups) + half_width
+
+    def swap_p(self, units: Sequence[Groups]) -> float:
+        """How often swapping the engines' labels of whole units gives as large a distance. One-sided."""
+        terms = self.within - self.across  # a swap of one of two units turns the sign of their term
+        member = np.array([np.isin(np.arange(len(terms)), unit) for unit in units], float)
+        by_unit = member @ terms @ member.T
+        signs = np.random.default_rng(0).choice((-1.0, 1.0), (RESAMPLES, len(units)))
+        swapped = ((signs @ by_unit) * signs).sum(axis=1)
+        rounding = 1e-12 * np.abs(self.within).sum()
+        return (1 + int((swapped >= by_unit.sum() - rounding).sum())) / (1 + RESAMPLES)
+
+
+def _kernel(products: Floats, dim: int) -> Floats:
+    base = products / dim + 1
+    return base * base * base
+
+
+def _starts(sizes: Groups) -> NDArray[np.int_]:
+    return np.cumsum([0, *sizes[:-1]])
+
+
+def _group_sums(x: Floats, y: Floats, sizes: Groups) -> Floats:
+    """Without the diagonal, and never with the whole kernel matrix in memory."""
+    by_row = np.empty((len(x), len(sizes)))
+    for first in range(0, len(x), _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        block = _kernel(x[rows] @ y.T, x.shape[1])
+        np.fill_diagonal(block[:, rows], 0.0)
+        by_row[rows] = np.add.reduceat(block, _starts(sizes), axis=1)
+    return np.add.reduceat(by_row, _starts(sizes), axis=0)
