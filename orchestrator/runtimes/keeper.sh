@@ -26,15 +26,20 @@ has_life() {
 
 stop() {
     local group=${groups[$1]} deadline=$((SECONDS + 5))
-    unset "groups[$1]"
     kill -KILL -- "-$group"
+    unset "groups[$1]"
     wait "$group"
     # Ports and GPU memory are free only once the last of them is gone.
     while has_life "$group" && ((SECONDS < deadline)); do
         sleep 0.01
     done
 } 2>/dev/null
-trap 'for name in "${!groups[@]}"; do stop "$name"; done' EXIT
+
+stop_all() {
+    trap '' TERM
+    for name in "${!groups[@]}"; do stop "$name"; done
+}
+trap stop_all EXIT
 
 echo "keeper ready" >&4
 while read -r verb name <&3; do
@@ -49,3 +54,4 @@ while read -r verb name <&3; do
         echo "$name stopped" >&4
     fi
 done
+stop_all # not left to the trap, which a SIGTERM could cut short before it has begun
