@@ -111,7 +111,7 @@ class CarlaDataProvider:
     @staticmethod
     def get_velocity(actor: carla.Actor) -> float:
         velocity = actor.get_velocity()
-        return math.hypot(velocity.x, velocity.y)
+        return math.sqrt(velocity.x**2 + velocity.y**2)  # `hypot` differs from the checkouts in the last bit
 
     @staticmethod
     def _nothing_to_keep(*_: Any) -> None:
