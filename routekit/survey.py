@@ -9,11 +9,11 @@ import numpy as np
 
 from routekit.episode import EpisodeFile
 from routekit.float32 import Vector, moved, single
+from routekit.hosting.modules import START_RAISE_M
 from routekit.route import DensePoint
 from routekit.trace import Body, Header, Lane, Light, RoutePoint, StopSign
 
 NEAR_M = 60.0  # a route ends 30 m from itself, and no criterion reaches farther than 15 m from the ego
-_FIRST_POINT_RAISE_M = 0.5
 
 
 def survey(world: Any, road_map: Any, ego: Any, episode: EpisodeFile) -> tuple[Header, list[Any]]:
@@ -62,7 +62,7 @@ def lane_of(waypoint: Any) -> Lane:
 
 def _route(dense_route: tuple[DensePoint, ...]) -> tuple[RoutePoint, ...]:
     """The evaluator raises the first point to spawn the ego, and its criteria then measure from there."""
-    first = dense_route[0]._replace(z=single(dense_route[0].z + _FIRST_POINT_RAISE_M))
+    first = dense_route[0]._replace(z=single(dense_route[0].z + START_RAISE_M))
     return tuple(
         RoutePoint(point[:3], vector_of(carla.Rotation(*point[3:6]).get_forward_vector()))
         for point in (first, *dense_route[1:])
