@@ -1,0 +1,3 @@
+"""Importable only from the repository's root."""
+
+FRAME_RATE_HZ = 20
