@@ -86,6 +86,12 @@ def needs(available, what):
         (pytest.fail if os.environ.get("TEST_NEEDS_EVERYTHING") else pytest.skip)(f"needs {what}")
 
 
+def needs_for_kid(available, what):
+    """As `needs`, for the tests that CI runs apart, in an environment with PyTorch."""
+    if not available:
+        (pytest.fail if os.environ.get("TEST_NEEDS_KID") else pytest.skip)(f"needs {what}")
+
+
 def needs_images():
     """Docker, with the images of `orchestrator images build`."""
     images = [f"carla-orchestrator/{name}" for name in ("standin", "client-ue4", "client-ue5")]

@@ -35,7 +35,7 @@ class Capture(Driverless):
         for number, pose in enumerate(poses):
             stage.ego.set_transform(pose)
             for _ in range(_SETTLE_TICKS * (1 if number else 4)):
-                image = rig.read(tick(stage, attempt), 0.0)[_CAMERA["id"]]
+                image = rig.read(tick(stage, attempt), 0.0)["front"]
                 sky.step()
                 stage.watch_ego_from(70)
             rgb, file = image[..., 2::-1], f"frames/{number:03}.png"

@@ -27,7 +27,7 @@ class KernelSums:
     same_pose: Floats  # (groups,): what `across` leaves out
 
     @classmethod
-    def of(cls, ours: NDArray[np.floating], theirs: NDArray[np.floating], sizes: Groups) -> "KernelSums":
+    def of(cls, ours: NDArray[np.float32], theirs: NDArray[np.float32], sizes: Groups) -> "KernelSums":
         """Features have the shape (frames, dim), and each group is a run of consecutive frames."""
         x, y = ours.astype(np.float64), theirs.astype(np.float64)
         across = _group_sums(x, y, sizes)
@@ -62,8 +62,8 @@ class KernelSums:
 
 
 def _kernel(products: Floats, dim: int) -> Floats:
-    base = products / dim + 1
-    return base * base * base
+    base: Floats = products / dim + 1
+    return base * base * base  # several times as fast as a power
 
 
 def _starts(sizes: Groups) -> NDArray[np.int_]:

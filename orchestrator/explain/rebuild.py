@@ -51,9 +51,11 @@ def stored_config(study: Study, manifest: Manifest, overrides: Mapping[str, Any]
 
 def _without_the_agent(agent: Mapping[str, Any]) -> dict[str, Any]:
     """What is left may be how the client or the evaluator finds its own libraries."""
+    reference = {"file": "reference", "profile": agent["profile"]}
+    if agent.get("bridge"):  # then all of it was for the agent's own box
+        return reference
     return {
-        "file": "reference",
-        "profile": agent["profile"],
+        **reference,
         "env": {name: value for name, value in agent["env"].items() if not is_secret(name, value)},
         **{key: [path for path in agent[key] if Path(path).exists()] for key in ("python_path", "mounts")},
     }
@@ -97,7 +99,10 @@ def refuse_changed_engines(study: Study, manifest: Manifest, runner: Runner, rea
             **{f"map {town}": text_hash(text) for town, text in ready.maps[engine].items()},
         }
         now |= {f"{engine} {key}": value for key, value in found.items()}
-    if listing := changes(before, now, whole=False):
+    recorded = {
+        key: value for key, value in now.items() if before.get(key) is not None
+    }  # Compose has no digests
+    if listing := changes(before, recorded, whole=False):
         raise InputError(
             f"{study.folder}: its engines have changed, so controls would not describe it:\n{listing}\n"
             "Restore them, or run a new study and explain that."

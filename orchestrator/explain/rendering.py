@@ -27,6 +27,7 @@ LEAST_FRAMES = 20
 LEAST_ROUTE_FRAMES = 8
 _STRETCHES = 4  # of a route, which are left out in turn where there is no other route to leave out
 _SAMPLES = 4
+_LEAST_ROUTES_TO_SWAP = 6  # with fewer, no distance reaches p < 0.05
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def rendering_figures(routes: Sequence[RouteFrames], study: Path, model: "Featur
         blank_poses=sum(len(route.files) for route in routes) - len(poses),
         pixels={"gap": fmean(gaps), "floor": fmean(floors)},
         **_kid(routes, model),
-        samples=[_sample(*poses[index], gaps[index], study) for index in shown],
+        samples=[_sample(study, gaps[index], *poses[index]) for index in shown],
     )
 
 
@@ -98,7 +99,7 @@ def _pixels(path: Path) -> NDArray[np.int16]:
         ) from error
 
 
-def _sample(route: RouteFrames, pose: int, gap: float, study: Path) -> Figures:
+def _sample(study: Path, gap: float, route: RouteFrames, pose: int) -> Figures:
     baseline, candidate, _ = (str(path.relative_to(study)) for path in route.paths(pose))
     return {"route": route.id, "pose": pose, "pixel_gap": gap, "baseline": baseline, "candidate": candidate}
 
@@ -151,7 +152,7 @@ def kid_figures(
 
     return {
         **figures(list(units)),
-        "p": gap.swap_p(list(units.values())) if len(units) > 1 else None,
+        "p": gap.swap_p(list(units.values())) if len(units) >= _LEAST_ROUTES_TO_SWAP else None,
         "types": [
             {"type": kind, **figures([id for id, its_kind, _ in routes if its_kind == kind])}
             for kind in sorted({kind for _, kind, _ in routes})

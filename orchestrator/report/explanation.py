@@ -113,7 +113,7 @@ def _harness(harness: Figures, sides: Figures) -> Iterator[str]:
     rows = harness["routes"]
     same = sum(row["outcome"] == "same" for row in rows)
     yield (
-        f"On {sides['baseline']}, `reference` gets the same score and infractions from the official evaluator "
+        f"On {sides['baseline']}, the reference driver gets the same score and infractions from the official evaluator "
         f"and from the executor on {same} of {count(len(rows), 'route')}."
     )
     for row in rows:
@@ -125,7 +125,7 @@ def _harness(harness: Figures, sides: Figures) -> Iterator[str]:
 def _world(world: Figures, sides: Figures) -> Iterator[str]:
     ds, time = world["ds"], world["duration_s"]
     yield (
-        f"Over {count(len(world['routes']), 'route')}, the camera-free `reference` driver scores "
+        f"Over {count(len(world['routes']), 'route')}, the camera-free reference driver scores "
         f"{ds['baseline']:.1f} in {time['baseline']:.1f} s on {sides['baseline']}, and "
         f"{ds['candidate']:.1f} in {time['candidate']:.1f} s on {sides['candidate']}. "
         f"A route's two drives are {ds['gap']:.1f} DS and {time['gap']:.1f} s apart on average, against "

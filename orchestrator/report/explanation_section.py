@@ -1,10 +1,11 @@
 """The report's section on `explain`: its figures, plots and sample frames."""
 
 import base64
+import contextlib
 import io
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,12 +48,14 @@ def explanation_section(folder: Path, summary: Summary) -> dict[str, Any] | None
         "size": (WIDTH, HEIGHT),
         "replays": _replays(found["physics"].get("manoeuvres", [])),
         "scatter": _scatter(found["correlation"]),
-        "samples": [
-            {**sample, **{role: _thumbnail(folder / sample[role]) for role in ROLES}}
-            for sample in found["rendering"].get("samples", [])
-            if all((folder / sample[role]).exists() for role in ROLES)  # frames are large, and get deleted
-        ],
+        "samples": list(_pairs(found["rendering"].get("samples", []), folder)),
     }
+
+
+def _pairs(samples: Sequence[Figures], folder: Path) -> Iterator[Figures]:
+    for sample in samples:
+        with contextlib.suppress(OSError):  # frames are large, and get deleted
+            yield {**sample, **{role: _thumbnail(folder / sample[role]) for role in ROLES}}
 
 
 def _replays(manoeuvres: Sequence[Figures]) -> list[Plot]:
