@@ -33,7 +33,7 @@ from routekit.hosting.modules import (
 from routekit.injection.live import make_injection
 from routekit.recorder import Recorder
 from routekit.trace import Cause
-from routekit.traffic import OFFICIAL_MODULE, make_traffic
+from routekit.traffic import OFFICIAL_MODULE, make_traffic, traffic_flags
 
 WARM_UP_TICKS = 10
 
@@ -144,7 +144,7 @@ class Drive:
         result = self._recorder.result(
             cause, reason=reason, sensors=self._agent.listed_sensors(), facts=facts
         )
-        return replace(result, flags=[*result.flags, *self._agent.flags()])
+        return replace(result, flags=[*result.flags, *self._agent.flags(), *traffic_flags(facts)])
 
 
 def _gps_plan(world: carla.World, episode: EpisodeFile, plan: list[Any]) -> list[Any]:

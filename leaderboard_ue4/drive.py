@@ -23,6 +23,7 @@ from routekit.hosting.loading import LoadedAgent
 from routekit.route_xml import routes_xml
 from routekit.rules import BENCH2DRIVE
 from routekit.trace import Cause, read_trace
+from routekit.traffic import traffic_flags
 
 ROUTES_FILE = "route.xml"
 CHECKPOINT_FILE = "official.json"
@@ -143,7 +144,7 @@ class Drive:
         )
         if result.outcome != "scored":
             raise BrokenAttempt(result.reason)
-        self._result = replace(result, flags=[*result.flags, *self._agent.flags()])
+        self._result = replace(result, flags=[*result.flags, *self._agent.flags(), *traffic_flags(facts)])
 
     def _register_statistics(self, register: Callable[..., Any], evaluator: Any, *arguments: Any) -> Any:
         """In every fork the last argument is the failure message, and clean-up comes next."""

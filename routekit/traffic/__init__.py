@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, Protocol
+from typing import Any, Callable, Mapping, Protocol
 
 import carla
 
@@ -64,3 +64,10 @@ def make_traffic(
     if episode.setup.traffic == "seeded":
         return SeededTraffic(client, world, traffic_manager, ego, episode, on_spawn)
     return OfficialTraffic(ego, episode) if episode.setup.traffic == "official" else NoTraffic()
+
+
+def traffic_flags(facts: Mapping[str, Any]) -> list[str]:
+    """From a result's facts. Scenery differs between engines, and may stand where a car was planned."""
+    traffic = facts.get("traffic", {})
+    lost = traffic.get("planned", 0) - traffic.get("spawned", 0)
+    return [f"{lost} of {traffic['planned']} seeded cars did not spawn"] if lost else []

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from routekit.route_xml import read_routes
+from routekit.traffic import traffic_flags
 from routekit.traffic.plan import plan_traffic
 from tests.executor.drives import GRIDLEY, ROUTES, planner
 from tests.support import CLIENT_VERSION, ROOT, client_python
@@ -45,3 +46,8 @@ def test_both_client_libraries_make_the_same_plans():
         [other, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True
     ).stdout
     assert theirs.split("PlannedCar") == every_plan().split("PlannedCar")
+
+
+def test_a_car_that_did_not_spawn_is_flagged():
+    assert traffic_flags({"traffic": {"planned": 5, "spawned": 4}}) == ["1 of 5 seeded cars did not spawn"]
+    assert traffic_flags({"traffic": {"planned": 5, "spawned": 5}}) == traffic_flags({}) == []
