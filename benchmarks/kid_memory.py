@@ -1,6 +1,8 @@
 """Peak memory and CPU time of the rendering gap, from PNG files to intervals, on made-up frames.
 
-python -m benchmarks.kid_memory [--frames 5000] [--model NAME]     needs the `kid` extra; exits 1 above 2 GB
+python -m benchmarks.kid_memory [--frames 5000] [--distinct 500] [--model NAME]     exits 1 above 2 GB
+
+It needs the `kid` extra. Beyond the distinct frames, routes repeat: that spares the model's time, but no memory.
 """
 
 import argparse
@@ -31,11 +33,14 @@ def capture(folder: Path, brightest: int, rng: np.random.Generator) -> Done:
     return Done(folder, AttemptResult("scored", facts={"frames": frames}))
 
 
-def main(frames: int, model: str, folder: Path) -> int:
-    rng, routes = np.random.default_rng(0), []
-    for number in range(frames // MAX_POSES):
+def main(frames: int, distinct: int, model: str, folder: Path) -> int:
+    rng, captures = np.random.default_rng(0), []
+    for number in range(distinct // MAX_POSES):
         baseline, candidate = (capture(folder / f"{number}-{top}", top, rng) for top in (200, 255))
-        routes.append(RouteFrames(str(number), "straight", (baseline, candidate, baseline)))
+        captures.append((baseline, candidate, baseline))
+    routes = [
+        RouteFrames(str(n), "straight", captures[n % len(captures)]) for n in range(frames // MAX_POSES)
+    ]
     started = time.process_time()
     kid = rendering_figures(routes, folder, FeatureModel(model))["kid"]
     peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
@@ -49,7 +54,8 @@ def main(frames: int, model: str, folder: Path) -> int:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--frames", type=int, default=5000)
+    parser.add_argument("--distinct", type=int, default=500)
     parser.add_argument("--model", default=DEFAULT_MODEL)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(main(given.frames, given.model, Path(scratch)))
+        sys.exit(main(given.frames, given.distinct, given.model, Path(scratch)))

@@ -61,8 +61,11 @@ class CameraAgent(AutonomousAgent):
         image = data["camera"][1][:, :, 2::-1]  # BGRA to RGB
         speed = data["speed"][1]["speed"]
         aim = self.locate(data["gnss"][1], data["imu"][1][-1], speed)
-        if set(self.commands[max(self.index - 4, 0) : self.index + 7]) == {"LANEFOLLOW"}:
-            curvature = clearest_curve(image)
+        asphalt = asphalt_shares(image)
+        if asphalt.max() < 0.1:  # never turn onto what does not look like a road
+            curvature = 0.0
+        elif set(self.commands[max(self.index - 4, 0) : self.index + 7]) == {"LANEFOLLOW"}:
+            curvature = CURVATURES[asphalt > asphalt.max() - 0.002].mean()
         else:  # a junction has no lines to follow, and a lane change must cross one
             curvature = 2 * aim.imag / abs(aim) ** 2
         wanted = min(
@@ -95,18 +98,17 @@ class CameraAgent(AutonomousAgent):
         if distance is None:
             self.may_enter = False
             return np.inf
-        self.may_enter |= (lamp == "go" and distance < 8) or (lamp is None and distance < 5 and speed < 0.02)
+        self.may_enter |= (lamp == "go" and distance < 8) or (lamp is None and distance < 4 and speed < 0.02)
         if self.may_enter or lamp == "go":
             return np.inf
-        return distance - (7 if lamp else 4)
+        return distance - (7 if lamp else 3)
 
 
-def clearest_curve(image):
-    """The curvature whose strip shows the most asphalt, and so the least paint, kerb and grass."""
+def asphalt_shares(image):
+    """How much of each strip is asphalt. The one that keeps to the lane has the least paint, kerb and grass."""
     pixels = image[ROWS, COLUMNS]
-    asphalt = (pixels.max(axis=-1) < 110) & (np.ptp(pixels, axis=-1) < 25)
-    share = asphalt.mean(axis=(1, 2))
-    return CURVATURES[share >= share.max() - 0.002].mean()
+    dark_and_grey = (pixels.max(axis=-1) < 110) & (np.ptp(pixels, axis=-1) < 25)
+    return dark_and_grey.mean(axis=(1, 2))
 
 
 def nearest_lamp(image):
