@@ -17,11 +17,14 @@ def read_comparison(study: Study) -> Comparison:
     manifest = study.manifest()
     runs: dict[str, list[Run]] = defaultdict(list)
     facts: dict[str, dict[str, Any]] = {}
-    for episode in manifest.episodes:
-        history = study.attempts.history(episode)
-        runs[episode.side].append(_run(episode, history))
-        if history.scored and episode.side not in facts:
-            facts[episode.side] = {**history.scored[1].facts, "sensors": history.scored[1].sensors}
+    for drive in manifest.drives:
+        found = {}
+        for episode in (Episode(side.name, *drive) for side in manifest.sides):
+            history = study.attempts.history(episode)
+            runs[episode.side].append(_run(episode, history))
+            if history.scored:
+                found[episode.side] = {**history.scored[1].facts, "sensors": history.scored[1].sensors}
+        facts = max(facts, found, key=len)  # all from one drive, or its traffic would look like a difference
     baseline, *others = (
         Side(
             side.name, runs[side.name], side.harness, {**facts.get(side.name, {}), **side.facts}, side.earlier
