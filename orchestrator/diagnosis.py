@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 BANNER = "Disabling core dumps"
 HARMLESS = "xdg-user-dir"  # the official images print that they lack it, after the banner
+KILLED = 128 + signal.SIGKILL  # as a shell reports it
 
 
 @dataclass(frozen=True)

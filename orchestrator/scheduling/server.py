@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator import gpus
-from orchestrator.diagnosis import Diagnosis, diagnose
+from orchestrator.diagnosis import KILLED, Diagnosis, diagnose
 from orchestrator.runtimes import Boxes
 from orchestrator.runtimes.description import Pair
 from orchestrator.runtimes.keeper import PYTHON, Job, Keeper, listen
@@ -105,7 +105,7 @@ class Server:
 
     def diagnosis(self, launching: bool = False) -> Diagnosis | None:
         assert self.job
-        killed = self.job.status == 137 and self._boxes.out_of_memory()
+        killed = self.job.status == KILLED and self._boxes.out_of_memory()
         log = self._context.secrets.mask(tail(self.job.log))
         return diagnose(log, self.job.status, launching=launching, out_of_memory=killed)
 

@@ -1,21 +1,20 @@
-"""One server and its client: runs a harness there, and turns whatever happens into a result."""
+"""One server and its client: runs a harness there, and watches for what goes wrong."""
 
 import contextlib
-import json
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Any
 
-from orchestrator.diagnosis import OUT_OF_MEMORY, describe_exit
+from orchestrator.diagnosis import KILLED, OUT_OF_MEMORY, describe_exit
 from orchestrator.episodes import Task
 from orchestrator.runtimes import Boxes
 from orchestrator.runtimes.description import Pair, describe
-from orchestrator.runtimes.keeper import PYTHON, Job, Keeper, KeeperGone, listen
+from orchestrator.runtimes.keeper import Keeper, KeeperGone, listen
 from orchestrator.scheduling.context import POLL_S, Context, Timeouts
-from orchestrator.scheduling.server import Server, last_line, tail
+from orchestrator.scheduling.harness import AGENT_LOG, Harness
+from orchestrator.scheduling.outcome import Fault, conclude, refuse_changed_agent
+from orchestrator.scheduling.server import Server
 from orchestrator.scheduling.watchdog import Watchdog
 from orchestrator.sides import Side
 from orchestrator.study.attempts import Claim
@@ -23,52 +22,12 @@ from routekit import episode as episode_file
 from routekit.attempt import AttemptResult
 from routekit.bridge.channel import AGENT_ENDED
 from routekit.errors import InputError
-from routekit.files import write_json
-from routekit.harness import CHECK_FILE, SETUP_FILE
-from routekit.heartbeat import FILE_NAME as HEARTBEAT_FILE
 from routekit.heartbeat import Phase
-from routekit.rules import RULES
-from routekit.scorer import score_so_far
 
-MODULES = {
-    "executor": "executor_ue5",
-    "leaderboard": "leaderboard_ue4",
-    "replay": "executor_ue5.controls.replay",
-    "capture": "executor_ue5.controls.capture",
-}
 BOX_START_S = 120.0
 IMPORT_POLL_S = 0.01
 AGENT_EXIT_S = 2.0
-AGENT_LOG = "agent.log"
 AGENT_PHASES = (Phase.IMPORTING, Phase.AGENT_SETUP, Phase.AGENT)
-
-
-@dataclass(frozen=True)
-class Harness:
-    """A harness process, which imports the agent and then waits for an episode file in its folder."""
-
-    side: Side
-    job: Job
-    folder: Path
-    agent: Job | None = None  # behind the bridge
-
-    @property
-    def stranded(self) -> bool:
-        """Its agent's process ended before the two met. Once they have, the harness notices for itself."""
-        return bool(self.agent and self.agent.status is not None and not (self.folder / CHECK_FILE).exists())
-
-    @property
-    def alive(self) -> bool:
-        return all(job.status is None for job in (self.job, self.agent) if job)
-
-
-@dataclass(frozen=True)
-class Fault:
-    """Why the server is unfit for another episode."""
-
-    reason: str
-    of_server: bool = False
-    of_agent: bool = False  # its own process, behind the bridge
 
 
 @contextlib.contextmanager
@@ -116,56 +75,27 @@ class Slot:
             self.drop_spare()
         if not self._spare:
             folder = self._context.attempts.new_workplace()
-            write_json(folder / SETUP_FILE, asdict(side.setup))
-            command = [PYTHON, "-m", MODULES[side.harness], str(folder), "--wait"]
-            job = self._client.start("harness", command)
-            self._spare = Harness(side, job, folder, self._start_agent(side, folder))
+            self._spare = Harness(side, folder, self._client, self._agent_box, self._timeouts.agent_s)
         return self._spare
-
-    def _start_agent(self, side: Side, folder: Path) -> Job | None:
-        if not side.setup.agent.bridged:
-            return None
-        stall = f"--stall-s={self._timeouts.agent_s / 3}"
-        return self._agent_box.start("agent", [PYTHON, "-m", "routekit.bridge", str(folder), stall])
-
-    def _stop(self, harness: Harness) -> None:
-        self._client.stop(harness.job)
-        if harness.agent:
-            self._agent_box.stop(harness.agent)
 
     def drop_spare(self) -> None:
         if self._spare:
-            self._stop(self._spare)
+            self._spare.stop()
             shutil.rmtree(self._spare.folder, ignore_errors=True)
             self._spare = None
 
     def check(self, side: Side) -> dict[str, Any]:
         """What the side's harness imported, with no server running. InputError if it cannot."""
         harness = self.prepare(side)
-        watchdog, answer, stall = Watchdog(harness.folder, self._timeouts), harness.folder / CHECK_FILE, None
-        while not answer.exists() and harness.alive and not (stall := watchdog.stall()):
+        watchdog, stall = Watchdog(harness.folder, self._timeouts), None
+        while not harness.has_reported() and harness.alive and not (stall := watchdog.stall()):
             self._context.check_not_stopped()
             listen(self._keepers, IMPORT_POLL_S)
-        if answer.exists():
-            found: dict[str, Any] = json.loads(answer.read_bytes())
-            if "error" not in found:
-                return found
+        if not (found := harness.report()):
+            raise harness.start_failure(stall, self._context.secrets)
+        if "error" in found:
             raise InputError(self._context.secrets.mask(found["error"]))
-        if harness.agent and harness.job.status is None:
-            cause = (
-                stall
-                or f"it {describe_exit(harness.agent.status or 0)}: {last_line(tail(harness.agent.log))}"
-            )
-            raise InputError(
-                f"the agent's process cannot start: {self._context.secrets.mask(cause)}. "
-                "It needs Python 3.8 or later with NumPy; see `agent.bridge`"
-            )
-        last_words = last_line(tail(harness.job.log))
-        cause = stall or f"it {describe_exit(harness.job.status or 0)}: {last_words}"
-        raise InputError(
-            f"the {side.harness} harness cannot start for {side.engine}: {self._context.secrets.mask(cause)}. "
-            f"It needs a Python with the CARLA client and NumPy; see `engines.{side.engine}.python`"
-        )
+        return found
 
     def drive(self, task: Task, claim: Claim, more_to_come: Callable[[], bool]) -> AttemptResult:
         """One attempt on the running server. Its folder is complete when this returns."""
@@ -176,22 +106,19 @@ class Slot:
         server_log, server_log_start = self.server.job.log, self.server.job.log.stat().st_size
         claim.work_in(harness.folder)
         try:
-            fault = self._supervise(harness, (harness.folder / CHECK_FILE).exists, IMPORT_POLL_S)
-            if not fault and not self._refuse_changed_agent(harness):
+            fault = self._supervise(harness, harness.has_reported, IMPORT_POLL_S)
+            if not fault and not refuse_changed_agent(self._context, harness):
                 self._episode_file(task, side).write(harness.folder)
                 if more_to_come():
                     self.prepare(side)
                 fault = self._supervise(harness, lambda: False, POLL_S)
         finally:
-            self._stop(harness)
-            for job, name in ((harness.job, "harness.log"), (harness.agent, AGENT_LOG)):
-                if job:
-                    self._context.secrets.copy_log(job.log, harness.folder / name)
-                    job.log.unlink()
+            harness.stop()
+            harness.keep_logs(self._context.secrets)
             self._context.secrets.copy_log(server_log, harness.folder / "server.log", server_log_start)
-        if fault or not (side.profile.reuse_server or not self._context.config.real):
+        if fault or (self._context.config.real and not side.profile.reuse_server):
             self.server.stop()
-        return self._conclude(harness, fault, time.monotonic() - started)
+        return conclude(self._context, harness, fault, time.monotonic() - started, self._gpu)
 
     def _supervise(self, harness: Harness, reached: Callable[[], bool], poll_s: float) -> Fault | None:
         """Wait until the harness has reached that point, or ended. None if all went well."""
@@ -214,14 +141,11 @@ class Slot:
             return Fault(str(error), of_server=True)
         if not self.server.running:
             return self._server_fault()
-        if harness.job.status == 137 and self._boxes.out_of_memory():
+        if harness.job.status == KILLED and self._boxes.out_of_memory():
             return Fault(f"the client died: {OUT_OF_MEMORY}")
         if harness.job.status:  # a server's crash handler can outlast the client that it took with it
-            return (
-                self._server_fault()
-                or agent_fault
-                or Fault(f"the client {describe_exit(harness.job.status)}")
-            )
+            client_fault = Fault(f"the client {describe_exit(harness.job.status)}")
+            return self._server_fault() or agent_fault or client_fault
         return None
 
     def _agent_fault(self, harness: Harness) -> Fault | None:
@@ -231,51 +155,15 @@ class Slot:
             listen(self._keepers, IMPORT_POLL_S)
         if not harness.agent or not harness.agent.status:
             return None
-        if harness.agent.status == 137 and self._boxes.out_of_memory():
+        if harness.agent.status == KILLED and self._boxes.out_of_memory():
             return Fault(f"the agent's process died: {OUT_OF_MEMORY}", of_agent=True)
-        return Fault(
-            f"the agent's process {describe_exit(harness.agent.status)}; see {AGENT_LOG}", of_agent=True
-        )
+        ending = describe_exit(harness.agent.status)
+        return Fault(f"the agent's process {ending}; see {AGENT_LOG}", of_agent=True)
 
     def _server_fault(self) -> Fault | None:
         """None if it runs, and its log has no last words."""
         known = self.server.diagnosis()
         return Fault(f"the server died: {known}", of_server=True) if known else None
-
-    def _conclude(self, harness: Harness, fault: Fault | None, slot_s: float) -> AttemptResult:
-        """A finished drive stands whatever happened next, since clients abort in ordinary clean-ups.
-
-        An agent's crash does not if the server failed too: that may be what it crashed on.
-        """
-        result = AttemptResult.read(harness.folder)
-        if result is None:
-            self._context.check_not_stopped()  # a batch system signals the server and the client along with us
-        if result is None or (result.reason and fault and fault.of_server):
-            result = AttemptResult("missing", fault.reason if fault else "the harness ended without a result")
-        if fault and fault.of_agent and result.reason == AGENT_ENDED:
-            result = replace(result, reason=fault.reason)
-        if result.outcome == "missing":
-            setup = harness.side.setup
-            result = replace(
-                result, score_so_far=score_so_far(harness.folder, RULES[setup.rules], setup.limits)
-            )
-        reason = self._context.secrets.mask(result.reason)
-        result = replace(result, reason=reason, slot_s=round(slot_s, 3), gpu=self._gpu)
-        result.write(harness.folder)
-        for name in (SETUP_FILE, CHECK_FILE, HEARTBEAT_FILE):
-            (harness.folder / name).unlink(missing_ok=True)
-        return result
-
-    def _refuse_changed_agent(self, harness: Harness) -> bool:
-        """Before the drive, so that not even a killed run leaves a score of the changed agent."""
-        answer = harness.folder / CHECK_FILE
-        now = json.loads(answer.read_bytes()).get("agent_code", {}) if answer.exists() else {}
-        at_start = self._context.agent_code.get(harness.side.name, {})
-        changed = ", ".join(name for name, digest in now.items() if at_start.get(name, digest) != digest)
-        if changed:
-            reason = f"{changed} changed while the study ran; undo that and resume"
-            AttemptResult("refused", reason).write(harness.folder)
-        return bool(changed)
 
     def _episode_file(self, task: Task, side: Side) -> episode_file.EpisodeFile:
         server = episode_file.Server(
