@@ -1,12 +1,14 @@
 """Which drives a study consists of."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-if TYPE_CHECKING:  # it brings NumPy, which `status` has no time for
+if TYPE_CHECKING:  # they bring NumPy, which `status` has no time for
+    from orchestrator.routes.exam import Exam
+    from orchestrator.sides import Side
     from routekit.route import DensePoint, Route
 
 
@@ -48,3 +50,8 @@ class Task:
 def paired(drives: Iterable[tuple[str, int, int]], sides: Sequence[str]) -> list[Episode]:
     """Both sides of each drive next to each other, so that they run close in time."""
     return [Episode(side, *drive) for drive in drives for side in sides]
+
+
+def tasks_for(exam: "Exam", sides: Mapping[str, "Side"], episodes: Sequence[Episode]) -> list[Task]:
+    plans = {(name, pair.id): pair.driven(side.engine) for name, side in sides.items() for pair in exam.pairs}
+    return [Task(episode, plans[episode[:2]].route, plans[episode[:2]].dense) for episode in episodes]

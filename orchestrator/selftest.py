@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.config import Config
-from orchestrator.episodes import Episode
+from orchestrator.episodes import Episode, tasks_for
 from orchestrator.progress import printable
-from orchestrator.run import new_folder, read_engine_routes, tasks_for
+from orchestrator.routes.configured import read_engine_routes
 from orchestrator.runner import Readiness, open_runner
 from orchestrator.sides import Side, resolve_sides
 from orchestrator.study.attempts import Attempts
-from orchestrator.study.folder import Study
+from orchestrator.study.folder import Study, new_folder
 from routekit.attempt import AttemptResult
 from routekit.errors import InputError
 from routekit.injection import CHECKS, Outcome, outcome

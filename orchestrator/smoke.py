@@ -10,14 +10,14 @@ from typing import Any
 
 from orchestrator import gpus
 from orchestrator.config import Config
-from orchestrator.episodes import paired
+from orchestrator.episodes import paired, tasks_for
 from orchestrator.progress import printable
-from orchestrator.run import new_folder, read_engine_routes, route_file, tasks_for
+from orchestrator.routes.configured import read_engine_routes, route_file
 from orchestrator.runner import open_runner
 from orchestrator.scheduling.capacity import remember_peak
 from orchestrator.sides import resolve_sides
 from orchestrator.study.attempts import History
-from orchestrator.study.folder import Study
+from orchestrator.study.folder import Study, new_folder
 from routekit.attempt import AttemptResult
 from routekit.route_xml import read_routes
 

@@ -20,8 +20,8 @@ from orchestrator.config import Config
 from orchestrator.design import Design
 from orchestrator.errors import Unavailable
 from orchestrator.progress import say
-from orchestrator.run import new_folder, run_study
-from orchestrator.study.folder import Manifest, Study
+from orchestrator.run import run_study
+from orchestrator.study.folder import Manifest, Study, new_folder
 from orchestrator.study.locks import take_lock
 from orchestrator.study.results import read_comparison
 from routekit.errors import InputError

@@ -50,8 +50,8 @@ def run(
     from orchestrator.config import load_config
     from orchestrator.errors import Unavailable
     from orchestrator.progress import say
-    from orchestrator.run import new_folder, run_study
-    from orchestrator.study.folder import Study
+    from orchestrator.run import run_study
+    from orchestrator.study.folder import Study, new_folder
 
     config = load_config(config_file, config_flags(context, locals()))
     study = Study(config.out or new_folder("run"))

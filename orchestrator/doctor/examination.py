@@ -11,10 +11,10 @@ from orchestrator.doctor.check import Check, failure
 from orchestrator.doctor.engines import engine_checks, pair_checks
 from orchestrator.doctor.node import node_checks
 from orchestrator.errors import Unavailable
-from orchestrator.run import new_folder, read_engine_routes
+from orchestrator.routes.configured import read_engine_routes
 from orchestrator.runner import Runner, open_runner
 from orchestrator.sides import Side, resolve_sides
-from orchestrator.study.folder import Study
+from orchestrator.study.folder import Study, new_folder
 from routekit.errors import InputError
 
 REMEDIES = {

@@ -13,7 +13,7 @@ from orchestrator.explain.rendering import rendering_control
 from orchestrator.explain.tasks import plan_controls, why_missing
 from orchestrator.progress import say
 from orchestrator.report import write_outputs
-from orchestrator.run import read_engine_routes
+from orchestrator.routes.configured import read_engine_routes
 from orchestrator.runner import open_runner
 from orchestrator.study.folder import Manifest, Study
 from orchestrator.study.results import read_comparison

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import shutil
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -19,6 +20,8 @@ from routekit.errors import InputError
 from routekit.files import write_atomically
 
 FORMAT = 1
+STUDIES = Path("studies")
+EARLY_ENTRIES = {"running", "launches", "maps", "mapping.json", "registration.json"}
 
 
 class SideRecord(BaseModel):
@@ -52,9 +55,8 @@ class Study:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.expanduser().resolve()
         self.attempts = Attempts(self.folder)
-        self.label = hashlib.sha256(bytes(self.folder)).hexdigest()[
-            :10
-        ]  # marks its containers and scratch folders
+        # It marks the study's containers and scratch folders.
+        self.label = hashlib.sha256(bytes(self.folder)).hexdigest()[:10]
 
     @property
     def exists(self) -> bool:
@@ -104,10 +106,21 @@ class Study:
     def _require_empty(self) -> None:
         """But for what a run leaves that ended before its first episode."""
         names = {path.name for path in self.folder.iterdir()}
-        ours = (
-            {"running", "launches", "maps", "mapping.json", "registration.json"} if LOCK in names else set()
-        )
+        ours = EARLY_ENTRIES if LOCK in names else set()
         if any(not name.startswith(".") for name in names - ours):
             raise InputError(
                 f"{self.folder}: holds other files and is not a study; choose a new or empty folder"
             )
+
+
+def new_folder(kind: str, parent: Path = STUDIES) -> Path:
+    """A folder name that is free: the time, with a number if that second is taken."""
+    name = time.strftime(f"{kind}-%Y%m%d-%H%M%S")
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        for folder in (parent / f"{name}{f'-{number}' if number else ''}" for number in range(1000)):
+            if not folder.exists():
+                return folder
+    except OSError as error:
+        raise InputError(f"{parent}: cannot hold a study ({error.strerror}); give --out") from error
+    raise InputError(f"{parent}: has no free name for a study; give --out")

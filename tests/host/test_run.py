@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from orchestrator.episodes import Episode, paired
-from orchestrator.run import DEFAULT_ROUTES
+from orchestrator.routes.configured import DEFAULT_ROUTES
 from tests.host.studies import scores, summary_of
 from tests.support import orchestrator, shared
 
