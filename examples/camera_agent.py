@@ -59,19 +59,20 @@ class CameraAgent(AutonomousAgent):
     def run_step(self, data, timestamp):
         """`data` has a (frame, payload) pair for each sensor."""
         image = data["camera"][1][:, :, 2::-1]  # BGRA to RGB
-        speed = data["speed"][1]["speed"]
+        speed, radar = data["speed"][1]["speed"], data["radar"][1]
         aim = self.locate(data["gnss"][1], data["imu"][1][-1], speed)
         asphalt = asphalt_shares(image)
+        in_lane = set(self.commands[max(self.index - 4, 0) : self.index + 7]) == {"LANEFOLLOW"}
         if asphalt.max() < 0.1:  # never turn onto what does not look like a road
             curvature = 0.0
-        elif set(self.commands[max(self.index - 4, 0) : self.index + 7]) == {"LANEFOLLOW"}:
+        elif in_lane and room_to_traffic(radar, 0.0) > 8:
             curvature = CURVATURES[asphalt > asphalt.max() - 0.002].mean()
-        else:  # a junction has no lines to follow, and a lane change must cross one
+        else:  # a junction has no lines, a lane change must cross one, and a car close ahead hides them
             curvature = 2 * aim.imag / abs(aim) ** 2
         wanted = min(
             TURN_MPS if abs(curvature) > 0.05 else CRUISE_MPS,
             stopping_speed(self.room_to_junction(nearest_lamp(image), speed)),
-            stopping_speed(room_to_traffic(data["radar"][1], curvature) - 5),
+            stopping_speed(room_to_traffic(radar, curvature) - 5),
         )
         return carla.VehicleControl(
             throttle=float(np.clip(0.3 + wanted - speed, 0, 0.8)) if wanted else 0.0,
