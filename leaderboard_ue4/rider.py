@@ -10,10 +10,10 @@ from leaderboard_ue4.hooks import around
 from leaderboard_ue4.parity import Heard
 from routekit.client import client_version, reported_weather
 from routekit.episode import EpisodeFile
+from routekit.float32 import vector_of
 from routekit.hosting.modules import data_provider, game_time, register_actor
 from routekit.recorder import Recorder
 from routekit.route import DensePoint, RoadOption
-from routekit.survey import vector_of
 from routekit.trace import Contact
 from routekit.traffic import Traffic, make_traffic
 from routekit.validity import check_dense_route

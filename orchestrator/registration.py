@@ -1,6 +1,5 @@
 """What a study commits to before its first episode. Its hash shows that none of it changed afterwards."""
 
-import hashlib
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from routekit.errors import InputError
 from routekit.files import write_json
+from routekit.hashing import text_hash
 
 FILE_NAME = "registration.json"
 DEFAULT_MARGIN_DS = 5.0
@@ -60,7 +60,7 @@ class Registration:
 
     @property
     def sha256(self) -> str:
-        return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()
+        return text_hash(json.dumps(asdict(self), sort_keys=True))
 
     def drives(self, look: Look) -> list[Drive]:
         """All that a look needs, seed by seed, so that an interrupted study has covered most routes."""

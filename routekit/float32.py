@@ -7,11 +7,16 @@ from __future__ import annotations
 
 import math
 from ctypes import c_float
-from typing import Tuple
+from typing import Any, Tuple
 
 Vector = Tuple[float, float, float]
 
 _DOUBT = 1e-3  # far above the rounding error of anything that the criteria compare
+
+
+def vector_of(vector: Any) -> Vector:
+    """Of a client's `Vector3D` or `Location`."""
+    return vector.x, vector.y, vector.z
 
 
 def single(value: float) -> float:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import faulthandler
-import hashlib
 import inspect
 import json
 import os
@@ -21,6 +20,7 @@ from routekit.episode import FILE_NAME as EPISODE_FILE
 from routekit.episode import EpisodeFile, Setup
 from routekit.errors import InputError
 from routekit.files import write_json
+from routekit.hashing import file_hash
 from routekit.heartbeat import Heartbeat, Phase
 from routekit.secrets import mask_own
 
@@ -130,7 +130,7 @@ def agent_code(source: str) -> dict[str, str]:
     own = [
         name for name in files if name == source or (name.startswith(home) and not name.startswith(elsewhere))
     ]
-    return {name[len(home) :]: hashlib.sha256(Path(name).read_bytes()).hexdigest() for name in sorted(own)}
+    return {name[len(home) :]: file_hash(Path(name)) for name in sorted(own)}
 
 
 def _failure(error: Exception) -> AttemptResult:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import hashlib
 import os
 import queue
 from pathlib import Path
@@ -14,6 +13,7 @@ import carla
 from routekit.client import HOST, make_synchronous, reported_weather, weather_is_enabled
 from routekit.files import write_json
 from routekit.gps import geo_reference, to_gps
+from routekit.hashing import text_hash
 from routekit.route import Point
 
 GNSS_PLACE = Point(100.0, 100.0, 5.0)  # far enough from the origin for a wrong sign to show
@@ -26,7 +26,7 @@ def findings(client: carla.Client, town: str, timeout_s: float) -> Iterator[tupl
     world = client.load_world(town, reset_settings=False)
     world.tick()
     opendrive = world.get_map().to_opendrive()
-    yield "map", hashlib.sha256(opendrive.encode()).hexdigest()
+    yield "map", text_hash(opendrive)
     yield "lights", _lights(world)
     yield "gnss", _gnss(world, opendrive, timeout_s)
     yield "weather", _weather(world)

@@ -11,6 +11,7 @@ from typing import Any, Iterator, Tuple
 
 import carla
 
+from routekit.float32 import Vector, vector_of
 from routekit.route import DensePoint, RoadOption, positions
 from routekit.topology import lane_of, ordered_topology
 
@@ -19,7 +20,6 @@ MAX_LANE_STEPS = 100_000
 
 Lane = Tuple[int, int, int]
 NodePair = Tuple[int, int]
-Vector = Tuple[float, float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +53,14 @@ def build_lane_graph(carla_map: Any) -> LaneGraph:
     numbers: dict[Vector, int] = {}
 
     def node(waypoint: Any) -> int:
-        x, y, z = map(round, _vector(waypoint.transform.location))
+        x, y, z = map(round, vector_of(waypoint.transform.location))
         number = numbers.setdefault((x, y, z), len(numbers))
         graph.nodes[number] = (x, y, z)
         return number
 
     pairs = [(node(segment[0]), node(segment[-1])) for segment in segments]
     for pair, segment in zip(pairs, segments):
-        heading = _vector(segment[-1].transform.get_forward_vector())
+        heading = vector_of(segment[-1].transform.get_forward_vector())
         graph.edges[pair] = _edge(RoadOption.LANEFOLLOW, segment, segment[0].is_junction, heading)
         graph.lanes[lane_of(segment[0])] = pair
     _add_loose_ends(graph, walker, [(pair[1], segment[-1]) for pair, segment in zip(pairs, segments)])
@@ -124,7 +124,7 @@ def _add_loose_ends(graph: LaneGraph, walker: _Walker, exits: list[tuple[int, An
                 break
             steps.append(waypoint)
         if steps:
-            graph.nodes[loose_end] = _vector(steps[-1].transform.location)
+            graph.nodes[loose_end] = vector_of(steps[-1].transform.location)
             waypoints = [exit_, *steps, steps[-1]]
             graph.edges[source, loose_end] = _edge(RoadOption.LANEFOLLOW, waypoints, exit_.is_junction)
 
@@ -135,10 +135,10 @@ def _add_lane_changes(graph: LaneGraph, carla_map: Any, source: int, interior: l
     for waypoint in interior:
         for side in tuple(sides):
             neighbour = neighbour_lane(waypoint, side)
-            pair = neighbour and graph.lanes.get(
-                lane_of(carla_map.get_waypoint(neighbour.transform.location))
-            )
-            if pair:
+            if not neighbour:
+                continue
+            snapped = carla_map.get_waypoint(neighbour.transform.location)
+            if pair := graph.lanes.get(lane_of(snapped)):
                 graph.edges[source, pair[0]] = _edge(side, [waypoint, neighbour])
                 sides.remove(side)
 
@@ -146,13 +146,11 @@ def _add_lane_changes(graph: LaneGraph, carla_map: Any, source: int, interior: l
 def neighbour_lane(waypoint: Any, side: RoadOption) -> Any:
     """The waypoint on the driving lane to that side, or None if there is none or the marking forbids it."""
     if side == RoadOption.CHANGELANERIGHT:
-        marking, direction, beside = (
-            waypoint.right_lane_marking,
-            carla.LaneChange.Right,
-            waypoint.get_right_lane,
-        )
+        marking, direction = waypoint.right_lane_marking, carla.LaneChange.Right
+        beside = waypoint.get_right_lane
     else:
-        marking, direction, beside = waypoint.left_lane_marking, carla.LaneChange.Left, waypoint.get_left_lane
+        marking, direction = waypoint.left_lane_marking, carla.LaneChange.Left
+        beside = waypoint.get_left_lane
     neighbour = beside() if marking and marking.lane_change & direction else None
     return neighbour if neighbour and neighbour.lane_type == carla.LaneType.Driving else None
 
@@ -160,7 +158,9 @@ def neighbour_lane(waypoint: Any, side: RoadOption) -> Any:
 def dense_point(waypoint: Any) -> DensePoint:
     transform = waypoint.transform
     location, rotation = transform.location, transform.rotation
-    return DensePoint(*_vector(location), rotation.pitch, rotation.yaw, rotation.roll, RoadOption.LANEFOLLOW)
+    return DensePoint(
+        *vector_of(location), rotation.pitch, rotation.yaw, rotation.roll, RoadOption.LANEFOLLOW
+    )
 
 
 def _edge(
@@ -170,7 +170,3 @@ def _edge(
     if not all(math.isfinite(value) for point in points for value in point):
         raise ValueError(f"road {waypoints[0].road_id} has coordinates that are not numbers")
     return Edge(option, points, tuple(map(lane_of, waypoints)), positions(points), in_junction, exit_heading)
-
-
-def _vector(vector: Any) -> Vector:
-    return vector.x, vector.y, vector.z

@@ -10,9 +10,9 @@ import carla
 from routekit.criteria import lanes, red_lights, stop_signs
 from routekit.criteria.base import planar_speed
 from routekit.episode import EpisodeFile
-from routekit.float32 import Vector
+from routekit.float32 import Vector, vector_of
 from routekit.harness import BrokenAttempt
-from routekit.survey import NEAR_M, body_of, lane_of, survey, vector_of
+from routekit.survey import NEAR_M, body_of, lane_of, survey
 from routekit.trace import Body, Control, Lane, Pose, Tick
 
 

@@ -12,7 +12,8 @@ import carla
 import networkx
 
 from routekit.errors import InputError
-from routekit.lane_graph import STEP_M, Edge, LaneGraph, Vector, dense_point
+from routekit.float32 import Vector
+from routekit.lane_graph import STEP_M, Edge, LaneGraph, dense_point
 from routekit.opendrive import load_map
 from routekit.route import LANE_CHANGES, DensePoint, Point, RoadOption, distances_m, positions
 from routekit.topology import lane_of
@@ -50,9 +51,8 @@ class Planner:
             try:
                 nodes = self.search(origin, goal)
                 edges = [self.graph.edges[pair] for pair in zip(nodes, nodes[1:])]
-                legs.append(
-                    self._emit(edges, labeller.labels(nodes, edges), origin, goal, keypoints[leg + 1])
-                )
+                labels = labeller.labels(nodes, edges)
+                legs.append(self._emit(edges, labels, origin, goal, keypoints[leg + 1]))
             except (KeyError, networkx.NetworkXException):
                 raise UnreachableError(leg) from None
         return legs

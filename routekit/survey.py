@@ -8,7 +8,7 @@ import carla
 import numpy as np
 
 from routekit.episode import EpisodeFile
-from routekit.float32 import Vector, moved, single
+from routekit.float32 import Vector, moved, single, vector_of
 from routekit.hosting.modules import START_RAISE_M
 from routekit.route import DensePoint
 from routekit.trace import Body, Header, Lane, Light, RoutePoint, StopSign
@@ -37,10 +37,6 @@ def survey(world: Any, road_map: Any, ego: Any, episode: EpisodeFile) -> tuple[H
         stop_signs=tuple(StopSign(*_signal(sign), vector_of(sign.trigger_volume.extent)) for sign in signs),
     )
     return header, lights
-
-
-def vector_of(vector: Any) -> Vector:
-    return vector.x, vector.y, vector.z
 
 
 def body_of(actor: Any) -> Body:

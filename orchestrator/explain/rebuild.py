@@ -12,9 +12,10 @@ from orchestrator.secrets import is_secret
 from orchestrator.sides import Side, resolve_sides
 from orchestrator.study import MANIFEST
 from orchestrator.study.folder import Manifest, Study
-from orchestrator.study.identity import changes, text_hash
+from orchestrator.study.identity import changes
 from routekit.episode import EpisodeFile
 from routekit.errors import InputError
+from routekit.hashing import text_hash
 
 # The agent's environment may have moved on: its image and its Python are no part of an engine.
 _ENGINE_FACTS = ("server", "server_image", "client", "evaluator")

@@ -1,12 +1,12 @@
 """mapping.json: the record of what was paired, on which maps, and how the quota was met."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from orchestrator.routes.pairing import TOLERANCE_M, Pair
 from orchestrator.routes.quota import TYPES
+from routekit.hashing import text_hash
 from routekit.route import Route
 
 FILE_NAME = "mapping.json"
@@ -23,7 +23,7 @@ def mapping_json(
         "format": 1,
         "tolerance_m": TOLERANCE_M,
         "maps": {
-            engine: {town: _sha256(text) for town, text in towns.items()} for engine, towns in maps.items()
+            engine: {town: text_hash(text) for town, text in towns.items()} for engine, towns in maps.items()
         },
         "quota": ledger([pair.type for pair in pairs], wanted),
         "mismatches": list(mismatches),
@@ -38,7 +38,7 @@ def ledger(types: Sequence[str], wanted: Mapping[str, int] | None) -> dict[str, 
 
 def keypoints_hash(route: Route) -> str:
     """Tells whether a row still describes a route, without a map."""
-    return _sha256(repr([tuple(point) for point in route.keypoints]))[:16]
+    return text_hash(repr([tuple(point) for point in route.keypoints]))[:16]
 
 
 def _row(pair: Pair) -> dict[str, Any]:
@@ -54,7 +54,3 @@ def _row(pair: Pair) -> dict[str, Any]:
             for engine, plan in pair.measured.items()
         },
     }
-
-
-def _sha256(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,6 +1,5 @@
 """What must stay the same for episodes to belong in one table."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -10,6 +9,7 @@ from orchestrator.config import Config
 from orchestrator.secrets import is_secret
 from orchestrator.sides import Side, agent_config_paths
 from routekit.errors import InputError
+from routekit.hashing import file_hash
 
 ABSENT = "absent"
 
@@ -18,6 +18,7 @@ def settings_identity(config: Config, sides: Mapping[str, Side]) -> dict[str, An
     """The part that the config and its files decide. Where things lie, and how many slots run, is free."""
     setup = next(iter(sides.values())).setup
     agent = config.agent
+    named_files = [file for path in agent_config_paths(agent) for file in _files(path)]
     identity = {
         "engines": list(sides),
         "agent": Path(agent.file).name,
@@ -25,11 +26,7 @@ def settings_identity(config: Config, sides: Mapping[str, Side]) -> dict[str, An
         "agent.profile": agent.profile,
         "agent.track": agent.track,
         **{f"agent.env.{name}": value for name, value in agent.env.items() if not is_secret(name, value)},
-        **{
-            f"the file {file.name}": _file_hash(file)
-            for path in agent_config_paths(agent)
-            for file in _files(path)
-        },
+        **{f"the file {file.name}": file_hash(file) for file in named_files},
         "traffic": setup.traffic,
         "rules": setup.rules,
         **{f"limits.{name}": value for name, value in asdict(setup.limits).items()},
@@ -62,21 +59,9 @@ def changes(before: Mapping[str, Any], now: Mapping[str, Any], *, whole: bool) -
     return "\n".join(lines[:10] + ([f"  and {len(lines) - 10} more"] if len(lines) > 10 else []))
 
 
-def text_hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
 def _files(path: Path) -> list[Path]:
     """A folder of weights counts by the files directly in it; agents write their logs further down."""
     return sorted(file for file in path.iterdir() if file.is_file()) if path.is_dir() else [path]
-
-
-def _file_hash(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
 
 
 def _short(value: Any) -> str:

@@ -9,8 +9,8 @@ from orchestrator.comparison import RouteInfo
 from orchestrator.runner import Readiness, Runner
 from orchestrator.secrets import MASK, is_secret
 from orchestrator.study.folder import Manifest, SideRecord, Study
-from orchestrator.study.identity import text_hash
 from routekit.files import write_atomically, write_json
+from routekit.hashing import text_hash
 from routekit.route_xml import routes_xml
 
 

@@ -5,7 +5,6 @@ A car waits at its start until the ego comes, so slow and fast agents meet the s
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import dataclass
 from typing import Any, Callable
 
@@ -13,6 +12,7 @@ import carla
 
 from routekit.client import find_blueprint, transform_of
 from routekit.episode import EpisodeFile
+from routekit.hashing import text_hash
 from routekit.traffic.plan import PlannedCar, plan_traffic
 
 WAKE_WITHIN_M = 40.0
@@ -70,7 +70,7 @@ class SeededTraffic:
         self._ticks += 1
 
     def facts(self) -> dict[str, Any]:
-        digest = hashlib.sha256(repr(self._plan).encode()).hexdigest()[:12]
+        digest = text_hash(repr(self._plan))[:12]
         return {"mode": "seeded", "plan": digest, "planned": len(self._plan), "spawned": self._spawned}
 
     def close(self) -> None:
@@ -84,9 +84,8 @@ class SeededTraffic:
         )
         if actor is not None:
             actor.apply_control(carla.VehicleControl(brake=1.0))
-            self._cars.append(
-                _Car(actor, planned.speed_kmh, [carla.Location(*goal) for goal in planned.goals])
-            )
+            goals = [carla.Location(*goal) for goal in planned.goals]
+            self._cars.append(_Car(actor, planned.speed_kmh, goals))
             self._spawned += 1
             self._on_spawn(actor)
 

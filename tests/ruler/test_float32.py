@@ -2,8 +2,7 @@ import carla
 from hypothesis import given
 from hypothesis import strategies as st
 
-from routekit.float32 import distance, distance_beyond, is_ahead, moved
-from routekit.survey import vector_of
+from routekit.float32 import distance, distance_beyond, is_ahead, moved, vector_of
 
 coordinates = st.floats(-8000, 8000, width=32)
 places = st.builds(carla.Location, coordinates, coordinates, st.floats(-50, 50, width=32))
