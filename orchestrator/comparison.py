@@ -72,6 +72,7 @@ class Source:
     side: Side
     maps: Mapping[str, Path] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    files: Sequence[Path] = ()  # the result files that it was read from
 
 
 @dataclass(frozen=True)

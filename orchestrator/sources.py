@@ -1,18 +1,21 @@
 """Any two studies or sets of result files as one comparison, unless they sat different exams."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from orchestrator.analysis.penalties import MODIFIED
 from orchestrator.analysis.summary import Summary
 from orchestrator.comparison import Comparison, RouteInfo, Run, Side, Simulator, Source
 from orchestrator.report import write_outputs
 from orchestrator.result_files.collection import read_results
+from orchestrator.study import MANIFEST
 from orchestrator.study.folder import Study
 from orchestrator.study.rescoring import rescored
-from orchestrator.study.results import read_comparison
+from orchestrator.study.results import STAND_IN_NOTE, read_comparison
 from routekit.errors import InputError
 from routekit.rules import RULES
 
@@ -71,7 +74,7 @@ def _names(locations: Sequence[Path]) -> list[str]:
     """The shortest endings of the paths that tell them apart."""
     parts = [Path(os.path.abspath(location)).parts for location in locations]  # noqa: PTH100 (links keep their name)
     for depth in range(1, max(map(len, parts)) + 1):
-        names = [str(Path(*path[-depth:])).removesuffix(".json") for path in parts]
+        names = [re.sub(r"(?i)\.json$", "", str(Path(*path[-depth:]))) for path in parts]
         if len(set(names)) == len(names):
             return names
     return ["baseline", "candidate"]
@@ -100,15 +103,36 @@ def _from_study(study: Comparison, location: Path, name: str, engine: str | None
 def _from_files(location: Path, name: str) -> Source:
     """A study's own result files still come from its simulator, under its rules or those of a re-scoring."""
     source = read_results(location, name)
-    study = next((study for study in map(Study, location.resolve().parents) if study.exists), None)
+    folders = sorted({file.parent.resolve() for file in source.files})
+    first, *others = [_origin(folder) for folder in folders]
+    if other := next((f for f, origin in zip(folders[1:], others, strict=True) if origin != first), None):
+        raise InputError(
+            f"{location}: {folders[0]} and {other} are not runs of one side, and would be averaged. "
+            "Give a study's folder, or one of its results/ENGINE folders."
+        )
+    if first is None:
+        marked = any((folder / STAND_IN_NOTE).exists() for folder in folders)
+        return replace(source, simulator="standin") if marked else source
+    side = replace(source.side, harness=first.harness)
+    return replace(source, simulator=first.simulator, rules=[first.rules], side=side)
+
+
+class _Origin(NamedTuple):
+    simulator: Simulator
+    rules: str
+    harness: str | None
+    within: tuple[str, ...]
+
+
+def _origin(folder: Path) -> _Origin | None:
+    """What the study around a folder of result files says of them, if there is one."""
+    study = next((Study(parent) for parent in folder.parents if (parent / MANIFEST).exists()), None)
     if study is None:
-        return source
-    manifest, within = study.manifest(), location.resolve().relative_to(study.folder).parts
+        return None
+    manifest, within = study.manifest(), folder.relative_to(study.folder).parts
     harness = next((side.harness for side in manifest.sides if side.name in within), None)
     rules = next((part for part in within if part in RULES), manifest.rules)
-    return replace(
-        source, simulator=manifest.simulator, rules=[rules], side=replace(source.side, harness=harness)
-    )
+    return _Origin(manifest.simulator, rules, harness, within)
 
 
 def _simulator(simulators: set[Simulator]) -> Simulator:

@@ -1,5 +1,6 @@
 """The commands that take a study: `report`, `rescore`, `status` and `clean`."""
 
+import errno
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -30,14 +31,24 @@ def _publish(comparison: "Comparison", folder: "Path", as_json: bool) -> int:
     from orchestrator.report import write_outputs
     from orchestrator.report.terminal import print_summary
     from orchestrator.study.results import write_leaderboard_files
+    from routekit.errors import InputError
 
     summary = summarise(comparison)
-    write_leaderboard_files(comparison, folder)
-    write_outputs(comparison, summary, folder)
-    if as_json:
-        print(json.dumps(summary, indent=2))
-    else:
-        print_summary(summary, Console())
+    try:
+        write_leaderboard_files(comparison, folder)
+        write_outputs(comparison, summary, folder)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise InputError(
+            f"{folder}: cannot hold the report ({error.strerror}); "
+            f"`orchestrator compare STUDY --rules {comparison.rules} --out DIR` writes it elsewhere"
+        ) from error
+    finally:  # the table is worth having even so
+        if as_json:
+            print(json.dumps(summary, indent=2))
+        else:
+            print_summary(summary, Console())
     say(f"Report: {folder / 'report.html'}")
     runs = [run for side in comparison.sides for run in side.runs]
     return int(any(run.record is None or run.disagreements for run in runs))

@@ -17,19 +17,20 @@ from routekit.errors import InputError
 BROKEN = ("Simulation crashed", "couldn't be set up", "sensors were invalid")
 UNFINISHED = "Started"
 MAX_NAMED_FILES = 3
+ROUND_NAME = re.compile(r"seed-([0-9]{1,4})(?:-rerun-([0-9]{1,4}))?")  # as a study names its files
 
 Found = tuple[Path, Record]
 
 
 def read_results(location: Path, name: str) -> Source:
-    """Repeats of a route count as seeds, and a record found twice counts once."""
+    """Repeats of a route count as seeds, but for a study's reruns. A record found twice counts once."""
     files, skipped = _read_files(location)
     found = _distinct_records(files)
     by_route = defaultdict(list)
     for path, record in found:
         by_route[_route_id(record)].append((path, record))
     route_ids = sorted(by_route, key=_natural)
-    runs = [_run(r, seed, record) for r in route_ids for seed, (_, record) in enumerate(by_route[r])]
+    runs = [run for route_id in route_ids for run in _runs(route_id, by_route[route_id])]
     unrecorded = sum(file.unrecorded for file in files)
     if not any(run.record for run in runs):
         raise InputError(
@@ -43,6 +44,7 @@ def read_results(location: Path, name: str) -> Source:
         routes=[_route(route_id, by_route[route_id]) for route_id in route_ids],
         side=Side(name, runs, facts=facts, unrecorded=unrecorded),
         notes=[f"{name}: {note}" for note in _notes(files, skipped, by_route, len(found))],
+        files=[file.path for file in files],
     )
 
 
@@ -78,10 +80,11 @@ def _json_files(folder: Path) -> list[Path]:
 def _distinct_records(files: Sequence[ResultFile]) -> list[Found]:
     """Two drives never share their wall time, so the same figures are the same drive."""
     distinct: dict[object, Found] = {}
+    in_rounds = all(ROUND_NAME.fullmatch(file.path.stem) for file in files)  # short drives may share it
     for file in files:
         for record in file.records:
             key = (record["route_id"], record["status"], *record["scores"].values(), *record["meta"].values())
-            distinct.setdefault(key, (file.path, record))
+            distinct.setdefault((key, in_rounds and file.path.stem), (file.path, record))
     return list(distinct.values())
 
 
@@ -98,11 +101,23 @@ def _is_broken(record: Record) -> bool:
     return record["status"] == UNFINISHED or any(cause in record["status"] for cause in BROKEN)
 
 
-def _run(route_id: str, seed: int, record: Record) -> Run:
+def _named_rounds(found: Sequence[Found]) -> list[tuple[int, int]]:
+    """Each record's seed and repeat, if the files' names tell them all apart."""
+    names = (ROUND_NAME.fullmatch(path.stem) for path, _ in found)
+    rounds = [(int(name[1]), int(name[2] or 0)) for name in names if name]
+    return rounds if len(set(rounds)) == len(found) else []
+
+
+def _runs(route_id: str, found: Sequence[Found]) -> list[Run]:
+    rounds = _named_rounds(found) or [(seed, 0) for seed in range(len(found))]
+    return [_run(route_id, *key, record) for key, (_, record) in zip(rounds, found, strict=True)]
+
+
+def _run(route_id: str, seed: int, repeat: int, record: Record) -> Run:
     if _is_broken(record):
         earned = record["scores"]["score_composed"] if record["meta"]["duration_game"] else None
-        return Run(route_id, seed, 0, None, [FailedAttempt(record["status"], score_so_far=earned)])
-    return Run(route_id, seed, 0, record, slot_s=record["meta"]["duration_system"])
+        return Run(route_id, seed, repeat, None, [FailedAttempt(record["status"], score_so_far=earned)])
+    return Run(route_id, seed, repeat, record, slot_s=record["meta"]["duration_system"])
 
 
 def _route(route_id: str, found: Sequence[Found]) -> RouteInfo:
@@ -160,7 +175,7 @@ def _notes(
     if twice := sum(len(file.records) for file in files) - distinct:
         notes.append(f"records found twice and counted once: {twice}.")
     most = max(by_route.values(), key=len)
-    if len(sources := list(dict.fromkeys(path for path, _ in most))) > 1:
+    if len(sources := list(dict.fromkeys(path for path, _ in most))) > 1 and not _named_rounds(most):
         notes.append(f"repeats of a route in {_named(sources)} count as seeds of one agent.")
     if unfinished := [file for file in files if file.unrecorded]:
         absent = sum(file.unrecorded for file in unfinished)

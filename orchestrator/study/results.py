@@ -9,8 +9,10 @@ from orchestrator.episodes import Episode
 from orchestrator.registration import Registration
 from orchestrator.study.attempts import History
 from orchestrator.study.folder import Study
-from routekit.files import write_json
+from routekit.files import write_atomically, write_json
 from routekit.results import results_json
+
+STAND_IN_NOTE = "STAND-IN.txt"  # the leaderboard's layout has no place to say so
 
 
 def read_comparison(study: Study) -> Comparison:
@@ -68,3 +70,6 @@ def write_leaderboard_files(comparison: Comparison, folder: Path) -> None:
             records = [run.record for run in runs if run.record]
             content = results_json(records, side.facts.get("sensors", []), len(runs))
             write_json(folder / "results" / side.name / f"{name}.json", content, indent=4)
+        if comparison.simulator == "standin":
+            note = "These results are from the stand-in, not from CARLA.\n"
+            write_atomically(folder / "results" / side.name / STAND_IN_NOTE, note)

@@ -80,6 +80,28 @@ def test_a_studys_own_result_files_still_say_stand_in(study):
     assert len(summary["routes"][0]["baseline"]["runs"]) == 2
 
 
+def test_a_studys_result_files_keep_their_reruns_and_their_label_when_copied_away(study, tmp_path):
+    copy = shutil.copytree(study / "results/ue4", tmp_path / "ue4")
+    shutil.copy(copy / "seed-0.json", copy / "seed-0-rerun-1.json")
+    summary = summarise(compare_sources([copy]))
+    cell = summary["routes"][0]["baseline"]
+    assert (summary["simulator"], cell["seeds"], len(cell["reruns"])) == ("standin", [0, 1], 1)
+
+
+def test_two_engines_result_files_are_never_averaged_as_one_side(study):
+    for location in (study / "results", study.parent, study.parent / "*/results/*/seed-0.json"):
+        with pytest.raises(InputError, match="not runs of one side"):
+            compare_sources([location])
+
+
+def test_a_study_that_cannot_be_written_to_still_gives_its_table(study, tmp_path):
+    copy = shutil.copytree(study, tmp_path / "b", ignore=shutil.ignore_patterns("results"))
+    (copy / "results").touch()
+    done = orchestrator("report", copy, "--json", cwd=tmp_path)
+    assert done.returncode == 2 and "--out DIR` writes it elsewhere" in done.stderr
+    assert json.loads(done.stdout)["routes"][0]["id"] == "0"
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

@@ -69,7 +69,7 @@ def test_the_embedded_run_pairs_every_route_and_says_that_it_is_the_stand_in(fin
 
 def test_results_files_are_in_the_leaderboards_layout_and_hold_the_tables_scores(finished):
     folder, summary = finished
-    assert {path.name for path in folder.glob("results/ue5/*")} == {
+    assert {path.name for path in folder.glob("results/ue5/*.json")} == {
         "seed-0.json",
         "seed-1.json",
         "seed-0-rerun-1.json",
