@@ -60,9 +60,8 @@ def diagnose(log: str, status: int | None, *, launching: bool, out_of_memory: bo
         return known
     if out_of_memory:
         return OUT_OF_MEMORY
-    last_line = next(
-        (line for line in reversed(log.splitlines()) if line.strip() and HARMLESS not in line), ""
-    )
+    lines = [line for line in log.splitlines() if line.strip() and HARMLESS not in line]
+    last_line = lines[-1] if lines else ""
     if launching and BANNER in last_line and status < 128:
         return Diagnosis(
             "it quit right after its banner, as it does with no usable Vulkan driver", VULKAN_REMEDY

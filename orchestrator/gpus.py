@@ -60,9 +60,9 @@ def allowed(chosen: Sequence[str] | None) -> list[Card]:
         if not _find(usable, name):
             there = ", ".join(f"{card.index} ({card.uuid})" for card in usable) or "none"
             raise InputError(f"gpus: no card {name} may be used here; the usable ones are: {there}")
-    return (
-        usable if chosen is None else [card for card in usable if any(_find([card], name) for name in chosen)]
-    )
+    if chosen is None:
+        return usable
+    return [card for card in usable if any(_find([card], name) for name in chosen)]
 
 
 def _find(among: Sequence[Card], name: str) -> list[Card]:

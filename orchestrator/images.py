@@ -39,9 +39,8 @@ class Build:
 def build_client(engine: str, build: Build) -> Iterator[str]:
     """Yields Docker's output."""
     docker = connect()
-    with _context(
-        "client", [*CLIENTS[engine], "networkx", "psutil", *_requirements("leaderboard")], build
-    ) as context:
+    requirements = [*CLIENTS[engine], "networkx", "psutil", *_requirements("leaderboard")]
+    with _context("client", requirements, build) as context:
         (context / "wheels").mkdir()
         profile = load_profile(engine)
         if engine == "ue5" and docker.images.list(profile.image):
@@ -89,9 +88,8 @@ def _context(name: str, requirements: list[str], build: Build) -> Iterator[Path]
         context = Path(folder)
         shutil.copy(DOCKERFILES / f"{name}.Dockerfile", context / "Dockerfile")
         (context / "requirements.txt").write_text("\n".join(requirements))
-        (context / "constraints.txt").write_bytes(
-            build.constraints.read_bytes() if build.constraints else b""
-        )
+        constraints = build.constraints.read_bytes() if build.constraints else b""
+        (context / "constraints.txt").write_bytes(constraints)
         yield context
 
 

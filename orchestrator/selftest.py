@@ -117,8 +117,7 @@ def _finding(trial: Trial, attempts: Attempts) -> Finding:
     route_id, results = trial.episodes[0].route_id, []
     for history in map(attempts.history, trial.episodes):
         if not history.scored:
-            reasons = dict.fromkeys(result.reason for _, result in history.attempts if result)
-            return Finding(trial.engine, trial.name, "did not happen", "; ".join(reasons), route_id)
+            return Finding(trial.engine, trial.name, "did not happen", history.reasons, route_id)
         results.append(history.scored[1])
     if trial.name == BOTH_HARNESSES:
         return Finding(trial.engine, trial.name, *harness_agreement(*results), route_id)
@@ -148,7 +147,6 @@ def listing(report: dict[str, Any]) -> str:
         for check in report["checks"]
     ]
     server = "the stand-in" if report["simulator"] == "standin" else "CARLA"
-    lines.append(
-        f"{'Passed' if report['passed'] else 'Failed'} on {server}. Logs and traces: {report['folder']}"
-    )
+    verdict = "Passed" if report["passed"] else "Failed"
+    lines.append(f"{verdict} on {server}. Logs and traces: {report['folder']}")
     return "\n".join(map(printable, lines))

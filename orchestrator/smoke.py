@@ -44,18 +44,12 @@ def smoke_test(config: Config, route_id: str | None, full: bool, parent: Path) -
         ready = runner.get_ready(routes)
         tasks = tasks_for(ready.exam, sides, paired([(route_id, 0, 0)], list(sides)))
         runner.drive([replace(task, stop_after_s=None if full else DRIVE_S) for task in tasks])
-    engines: dict[str, dict[str, Any]] = {
-        task.episode.side: {
-            "harness": sides[task.episode.side].harness,
-            "checks": [
-                {"name": name, "passed": passed, "detail": detail}
-                for name, passed, detail in _checks(
-                    ready.facts[task.episode.side], study.attempts.history(task.episode), full
-                )
-            ],
-        }
-        for task in tasks
-    }
+    engines: dict[str, dict[str, Any]] = {}
+    for task in tasks:
+        name = task.episode.side
+        checks = _checks(ready.facts[name], study.attempts.history(task.episode), full)
+        listed = [{"name": what, "passed": passed, "detail": detail} for what, passed, detail in checks]
+        engines[name] = {"harness": sides[name].harness, "checks": listed}
     passed = all(check["passed"] for engine in engines.values() for check in engine["checks"])
     if passed and max(rise) > 0:
         remember_peak(config, max(rise))
@@ -74,38 +68,27 @@ def _checks(facts: dict[str, Any], history: History, full: bool) -> Iterator[Che
     yield "imports", True, f"the agent and the {facts['client']} client"
     yield "server", True, f"version {facts['server']}"
     if not history.scored:
-        yield (
-            "drive",
-            False,
-            "; ".join(dict.fromkeys(result.reason for _, result in history.attempts if result)),
-        )
+        yield "drive", False, history.reasons
         return
     result = history.scored[1]
     assert result.record
     yield "world", True, f"loaded in {result.seconds.get('loading', 0):.1f} s"
     yield "agent set-up", True, f"{result.seconds.get('agent_setup', 0):.1f} s"
-    yield (
-        "sensors",
-        True,
-        ", ".join(name.removeprefix("carla_") for name in result.sensors) or "none asked for",
-    )
+    sensors = ", ".join(name.removeprefix("carla_") for name in result.sensors)
+    yield "sensors", True, sensors or "none asked for"
     yield "drive", not result.reason, result.reason or _pace(result)
     scores, meta = result.record["scores"], result.record["meta"]
-    yield (
-        "progress",
-        True,
-        f"{scores['score_route'] * meta['route_length'] / 100:.0f} of {meta['route_length']:.0f} m",
-    )
+    driven_m = scores["score_route"] * meta["route_length"] / 100
+    yield "progress", True, f"{driven_m:.0f} of {meta['route_length']:.0f} m"
     if result.official_record:
-        yield (
-            "scorer",
-            not result.disagreements,
-            "; ".join(result.disagreements) or "equals the official record",
-        )
+        differences = "; ".join(result.disagreements)
+        yield "scorer", not result.disagreements, differences or "equals the official record"
     if full:
         yield "score", True, f"DS {scores['score_composed']:.1f}, {result.record['status']}"
-    for remark in [*result.flags, *([f"took {history.failures + 1} attempts"] if history.failures else [])]:
-        yield "note", True, remark
+    for flag in result.flags:
+        yield "note", True, flag
+    if history.failures:
+        yield "note", True, f"took {history.failures + 1} attempts"
 
 
 def _pace(result: AttemptResult) -> str:
@@ -129,9 +112,8 @@ def checklist(report: dict[str, Any]) -> str:
         ]
     if report["peak_gpu_gb"]:
         lines.append(f"One slot used {report['peak_gpu_gb']} GB of GPU memory; `run` fits its slots to that.")
-    lines.append(
-        f"{'Passed' if report['passed'] else 'Failed'} in {report['seconds']} s. Logs: {report['folder']}"
-    )
+    verdict = "Passed" if report["passed"] else "Failed"
+    lines.append(f"{verdict} in {report['seconds']} s. Logs: {report['folder']}")
     return "\n".join(map(printable, lines))
 
 

@@ -41,9 +41,9 @@ def compare_sources(
     rules, routes = _rules(sources, rules), _routes(sources)
     _refuse_other_limits(sources[0].side, sources[-1].side)
     baseline, *candidate = (_with_absent_routes(source, routes) for source in sources)
-    forked = ["These penalties follow no known formula, so their split is approximate."] * rules.endswith(
-        MODIFIED
-    )
+    notes = list(dict.fromkeys(note for source in sources for note in source.notes))
+    if rules.endswith(MODIFIED):
+        notes.append("These penalties follow no known formula, so their split is approximate.")
     return Comparison(
         simulator=_simulator({source.simulator for source in sources}),
         rules=rules,
@@ -51,7 +51,7 @@ def compare_sources(
         baseline=baseline,
         candidate=candidate[0] if candidate else None,
         maps={town: path for source in sources for town, path in source.maps.items()},
-        notes=[*dict.fromkeys(note for source in sources for note in source.notes), *forked],
+        notes=notes,
     )
 
 
@@ -92,12 +92,12 @@ def _from_study(study: Comparison, location: Path, name: str, engine: str | None
         raise InputError(
             f"{location} ran only {' and '.join(s.name for s in study.sides)}. Correct --engine."
         )
-    chosen = [f"Of a study with two engines, this compares {side.name}; --engine chooses."] * (
-        len(study.sides) > 1
-    )
+    notes = list(study.notes)
+    if len(study.sides) > 1:
+        notes.append(f"Of a study with two engines, this compares {side.name}; --engine chooses.")
     facts = {"source": str(location), "engine": side.name, **study.settings, **side.facts}
     named = replace(side, name=name, facts=facts)
-    return Source(study.simulator, [study.rules], study.routes, named, study.maps, [*study.notes, *chosen])
+    return Source(study.simulator, [study.rules], study.routes, named, study.maps, notes)
 
 
 def _from_files(location: Path, name: str) -> Source:
@@ -145,9 +145,8 @@ def _rules(sources: Sequence[Source], asked: str | None) -> str:
         raise InputError(
             f"{misfit.side.name} was scored under {misfit.rules[0]}, and only a study can be re-scored."
         )
-    if rules := asked or next(
-        (name for name in first.rules if _follows(first, name) and _follows(last, name)), None
-    ):
+    shared = (name for name in first.rules if _follows(first, name) and _follows(last, name))
+    if rules := asked or next(shared, None):
         return rules
     fork = next((source.rules[0] for source in sources if source.rules[0].endswith(MODIFIED)), None)
     remedy = (

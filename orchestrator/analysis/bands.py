@@ -93,11 +93,8 @@ def permutation_p(baseline: Scores, candidate: Scores) -> float:
     if math.comb(len(centred), len(baseline)) <= RESAMPLES:
         sums = np.array(list(itertools.combinations(centred, len(baseline))))[1:].sum(axis=1)
     else:  # in batches, since a route may have a thousand runs
-        rng, batches = (
-            np.random.default_rng(0),
-            np.array_split(np.broadcast_to(centred, (RESAMPLES, len(centred))), 20),
-        )
-        sums = np.concatenate(
-            [rng.permuted(rows, axis=1)[:, : len(baseline)].sum(axis=1) for rows in batches]
-        )
+        rng = np.random.default_rng(0)
+        batches = np.array_split(np.broadcast_to(centred, (RESAMPLES, len(centred))), 20)
+        shuffled = (rng.permuted(rows, axis=1) for rows in batches)
+        sums = np.concatenate([rows[:, : len(baseline)].sum(axis=1) for rows in shuffled])
     return resampling_p(float(centred[: len(baseline)].sum()), sums)

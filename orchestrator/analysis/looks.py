@@ -64,9 +64,8 @@ def four_looks(estimand: Estimand, routes: int, seeds: int, futility: bool = Tru
         else:
             size = routes, max(math.ceil(seeds * quarter / 4), 2)
         if estimand == "these" or size[0] >= MIN_ROUTES or quarter == 4:
-            looks[size] = Look(
-                *size, alpha, futility_t if futility else 0.0
-            )  # of two that coincide, the later
+            # Of two looks that coincide, the later stays.
+            looks[size] = Look(*size, alpha, futility_t if futility else 0.0)
     return tuple(looks.values())
 
 
@@ -91,17 +90,13 @@ def standing(comparison: Comparison, registration: Registration) -> Standing:
         return Standing(look, stopped, reason, _counted_by(comparison, registration, look))
     for number, look in enumerate(registration.looks, 1):
         counted = _counted_by(comparison, registration, look)
-        if any(
-            run.record is None and not run.failures and not run.repeat
-            for s in counted.sides
-            for run in s.runs
-        ):
+        seeded = (run for side in counted.sides for run in side.runs if not run.repeat)
+        if any(run.record is None and not run.failures for run in seeded):
             return Standing(look, number, None, counted)
         if look is registration.looks[-1]:
             break
-        if stop := early_stop(
-            Criteria.at(registration, look).estimate(pair(counted)), look, registration.margin_ds
-        ):
+        estimate = Criteria.at(registration, look).estimate(pair(counted))
+        if stop := early_stop(estimate, look, registration.margin_ds):
             return Standing(look, number, stop, counted)
     return Standing(look, number, "last look", counted)
 

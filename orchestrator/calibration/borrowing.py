@@ -33,7 +33,6 @@ def _earlier_scores(history: History, terms: Terms, side: str) -> dict[str, list
     earlier = {}
     for route_id, scores in scores_by_route(history.ordinary, side).items():
         key = route_key(side, route_id)
-        earlier[route_id if terms.panel.get(key) == history.terms.panel[key] else f"panel {route_id}"] = (
-            scores
-        )
+        same_route = terms.panel.get(key) == history.terms.panel[key]
+        earlier[route_id if same_route else f"panel {route_id}"] = scores
     return earlier

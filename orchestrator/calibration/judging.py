@@ -66,6 +66,7 @@ def _side(history: History, side: str) -> dict[str, Any]:
     tonight = history.nights[-1]
     ordinary = scores_by_route(history.ordinary, side)
     pooled = pooled_variance(ordinary.values())
+    bands = {route: list(next_run_range(scores, pooled)) for route, scores in ordinary.items() if pooled}
     first = None if tonight.status == "baseline" else drift_tests(history, tonight.scores).get(side)
     second = drift_tests(history, tonight.second_pass).get(side)
     means = [fmean(night.scores[side].values()) if night.scores[side] else None for night in history.nights]
@@ -81,9 +82,7 @@ def _side(history: History, side: str) -> dict[str, Any]:
                 "id": route_id,
                 "tonight": tonight.scores[side].get(route_id),
                 "nights": len(ordinary.get(route_id, ())),
-                "band": list(next_run_range(ordinary[route_id], pooled))
-                if pooled and route_id in ordinary
-                else None,
+                "band": bands.get(route_id),
             }
             for route_id in history.routes
         ],

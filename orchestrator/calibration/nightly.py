@@ -22,7 +22,7 @@ from orchestrator.errors import Unavailable
 from orchestrator.progress import say
 from orchestrator.run import run_study
 from orchestrator.study.folder import Manifest, Study, new_folder
-from orchestrator.study.locks import take_lock
+from orchestrator.study.locks import LOCK, take_lock
 from orchestrator.study.results import read_comparison
 from routekit.errors import InputError
 
@@ -36,7 +36,7 @@ def calibration_folder(folder: Path) -> Iterator[None]:
         if not (folder / NIGHTS).is_dir() and any(folder.glob("[!.]*")):
             raise InputError(f"{folder}: holds other files and no calibration; choose a new or empty folder")
         (folder / NIGHTS).mkdir(parents=True, exist_ok=True)
-        lock = take_lock(folder / ".lock")
+        lock = take_lock(folder / LOCK)
     except OSError as error:
         raise InputError(
             f"{folder}: cannot hold a calibration ({error.strerror}); choose another --out"

@@ -98,10 +98,8 @@ class Examination:
         self._standin |= said.standin
         survey.check_server(side, said, client)
         survey.maps_of(side, said, [town])
-        kind, proof = (
-            "the stand-in" if said.standin else "CARLA",
-            "renders" if self._config.rendering else "ticks",
-        )
+        kind = "the stand-in" if said.standin else "CARLA"
+        proof = "renders" if self._config.rendering else "ticks"
         yield Check(f"{side.name} server", "ok", f"{kind} {said.version} starts and {proof}, and has {town}")
         detail = f"{len(said.blueprints)}, with {side.profile.ego} and the traffic's cars"
         yield Check(f"{side.name} blueprints", "ok", detail)

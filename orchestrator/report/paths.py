@@ -54,9 +54,8 @@ def panels(comparison: Comparison, summary: Summary) -> list[Panel]:
     drawn = []
     for row in rows[:MAX_PANELS]:
         chosen = _furthest_apart([side[row["id"]] for side in runs], row["baseline"]["seeds"])
-        if drives := [
-            drive for role, run in zip(ROLES, chosen, strict=False) if (drive := _drive(role, run))
-        ]:
+        traced = (_drive(role, run) for role, run in zip(ROLES, chosen, strict=False))
+        if drives := [drive for drive in traced if drive]:
             drawn.append(_panel(row, drives, roads_around(comparison, row["id"])))
     return drawn
 

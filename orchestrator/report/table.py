@@ -36,11 +36,8 @@ def columns(summary: Summary, rows: Sequence[Summary]) -> list[Column]:
         if any(row[role]["band"] for row in rows):
             table.append(Column("Band", [_band(row[role], marked) for row in rows]))
     if summary["difference"]:
-        table.append(
-            Column(
-                "Difference", [signed(row["delta"]) for row in rows], signed(summary["difference"]["mean"])
-            )
-        )
+        deltas = [signed(row["delta"]) for row in rows]
+        table.append(Column("Difference", deltas, signed(summary["difference"]["mean"])))
     if any(marks := [_marks(row) for row in rows]):
         table.append(Column("", marks, numeric=False))
     return table

@@ -122,15 +122,12 @@ def _run(route_id: str, seed: int, repeat: int, record: Record) -> Run:
 
 def _route(route_id: str, found: Sequence[Found]) -> RouteInfo:
     """The route as its records describe it; one that crashed early has no length."""
-    described = [
-        (
-            path,
-            RouteInfo(
-                route_id, _scenario(record), record["meta"]["route_length"] or None, record["town_name"]
-            ),
-        )
-        for path, record in found
-    ]
+
+    def describe(record: Record) -> RouteInfo:
+        length_m = record["meta"]["route_length"] or None
+        return RouteInfo(route_id, _scenario(record), length_m, record["town_name"])
+
+    described = [(path, describe(record)) for path, record in found]
     first_path, first = max(described, key=lambda entry: entry[1].length_m is not None)
     for path, route in described:
         if difference := first.differs_from(route):

@@ -59,14 +59,11 @@ class RouteFileCheck:
 
     def report(self) -> list[str]:
         plans = [verdict.plan for verdict in self.verdicts if verdict.plan and not verdict.refused]
-        notes = describe(
-            found for verdict in self.verdicts for found in verdict.findings if not found.refuses
-        )
+        findings = (finding for verdict in self.verdicts for finding in verdict.findings)
+        notes = describe(finding for finding in findings if not finding.refuses)
+        accepted = (f"route {p.route.id}: {p.type}, {p.length_m:.3f} m, {len(p.dense)} points" for p in plans)
         return [
-            *(
-                f"ok       route {p.route.id}: {p.type}, {p.length_m:.3f} m, {len(p.dense)} points"
-                for p in plans
-            ),
+            *(f"ok       {line}" for line in accepted),
             *(f"note     {line}" for line in notes),
             *(f"refused  {line}" for line in self.refusals()),
             f"{self._xml}: {len(plans)} accepted, {self.refused} refused",

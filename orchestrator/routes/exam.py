@@ -86,15 +86,13 @@ def build_exam(
 
 
 def engine_findings(engine: EngineRoutes) -> list[Finding]:
-    return [
-        *(
-            admission.check_towns(engine.routes, engine.name, engine.towns)
-            if engine.towns is not None
-            else ()
-        ),
-        *admission.check_scenarios(engine.routes),
-        *(() if engine.weather else admission.check_weather(engine.routes, engine.name)),
-    ]
+    findings: list[Finding] = []
+    if engine.towns is not None:
+        findings += admission.check_towns(engine.routes, engine.name, engine.towns)
+    findings += admission.check_scenarios(engine.routes)
+    if not engine.weather:
+        findings += admission.check_weather(engine.routes, engine.name)
+    return findings
 
 
 def strip(route: Route, drop_scenarios: bool, drop_weather: bool) -> Route:

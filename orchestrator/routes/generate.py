@@ -111,10 +111,8 @@ class _Search:
         shortest_m, longest_m = self._recipe.lengths_m
         if plan.type != kind or not shortest_m <= plan.length_m <= longest_m:
             return False
-        if (
-            candidate.via
-            and distances_m(positions(plan.dense), positions([candidate.via])).min() > PASS_WITHIN_M
-        ):
+        via = candidate.via
+        if via and distances_m(positions(plan.dense), positions([via])).min() > PASS_WITHIN_M:
             return False
         return is_drivable(plan.dense, self._planner)
 

@@ -22,11 +22,10 @@ def settle(keypoints: tuple[Point, ...], planner: Planner) -> tuple[Point, ...]:
     """The keypoints, nudged along the lane off their ties if those decide anything."""
     chosen, rejected = zip(*(_sides(keypoint, planner) for keypoint in keypoints), strict=True)
     try:
-        return (
-            keypoints if chosen == rejected or _same(planner.plan(chosen), planner.plan(rejected)) else chosen
-        )
+        harmless = chosen == rejected or _same(planner.plan(chosen), planner.plan(rejected))
     except UnreachableError:
         return keypoints
+    return keypoints if harmless else chosen
 
 
 def along(point: Point | DensePoint, yaw_deg: float, distance_m: float) -> Point:

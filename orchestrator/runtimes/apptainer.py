@@ -34,20 +34,15 @@ class ApptainerRuntime(ProcessRuntime):
             **dict.fromkeys((*box.read_only, *manifests), ",ro"),
             **dict.fromkeys((*box.writable, folder), ""),
         }
+        binds = [
+            f"--mount=type=bind,{_field('src', path)},{_field('dst', path)}{mode}"
+            for path, mode in sorted(mounts.items())
+        ]
+        home = private_home(folder)["HOME"]
         return [
             *("apptainer", "--silent", "exec", "--cleanenv", "--no-eval", "--pid", "--writable-tmpfs"),
-            *(
-                "--no-mount",
-                "cwd,tmp",
-                "--home",
-                private_home(folder)["HOME"],
-                "--pwd",
-                str(box.workdir or folder),
-            ),
-            *(
-                f"--mount=type=bind,{_field('src', path)},{_field('dst', path)}{mode}"
-                for path, mode in sorted(mounts.items())
-            ),
+            *("--no-mount", "cwd,tmp", "--home", home, "--pwd", str(box.workdir or folder)),
+            *binds,
             *(["--userns"] if namespaces_allowed() else []),  # else only a setuid installation can run
             *(["--nv"] if box.gpu else []),
             box.image,

@@ -76,20 +76,14 @@ def compose_file(pairs: Sequence[Pair], run_options: Sequence[str], inputs: Box,
     """`inputs` is what the orchestrator's own service needs to read the config."""
     folder, outcome = JOBS[command]
     services = {name: service for pair in pairs for name, service in _pair_services(pair).items()}
-    run = f'"$BOX_PYTHON" -m orchestrator {command} --runtime compose --out "{STUDIES}/$STUDY" ' + shlex.join(
-        run_options
-    )
-    orchestrator = _service(
-        inputs, f"{AS_OWNER} {run.strip()}; status=$?; touch {DONE}; exit $status", study=True
-    )
+    program = f'"$BOX_PYTHON" -m orchestrator {command} --runtime compose --out "{STUDIES}/$STUDY"'
+    run = f"{program} {shlex.join(run_options)}".strip()
+    orchestrator = _service(inputs, f"{AS_OWNER} {run}; status=$?; touch {DONE}; exit $status", study=True)
     orchestrator["environment"] |= {"STUDY": f"${{STUDY:-{folder}}}", "HOME": "/tmp", "COLUMNS": "100"}
     services["orchestrator"] = {**orchestrator, "network_mode": "none", "depends_on": list(services)}
     volumes = {"slots": {"driver_opts": {"type": "tmpfs", "device": "tmpfs"}}}
-    return (
-        HEADER
-        + outcome
-        + yaml.safe_dump({"services": services, "volumes": volumes}, sort_keys=False, width=200)
-    )
+    document = yaml.safe_dump({"services": services, "volumes": volumes}, sort_keys=False, width=200)
+    return HEADER + outcome + document
 
 
 def _pair_services(pair: Pair) -> dict[str, Any]:

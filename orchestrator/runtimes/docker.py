@@ -85,11 +85,8 @@ class DockerRuntime(Scratch):
         try:
             return str(self._docker.images.get(image).id)
         except (ImageNotFound, APIError) as error:
-            remedy = (
-                "orchestrator images build"
-                if image.startswith("carla-orchestrator/")
-                else f"docker pull {image}"
-            )
+            ours = image.startswith("carla-orchestrator/")
+            remedy = "orchestrator images build" if ours else f"docker pull {image}"
             raise InputError(f"Docker has no image {image}; get it with `{remedy}`") from error
 
     @contextlib.contextmanager
@@ -103,15 +100,11 @@ class DockerRuntime(Scratch):
         containers: dict[str, Container] = {}
         with contextlib.ExitStack() as stack:
             for role, box in ({"client": pair.client} | pair.boxes).items():
-                caller = (
-                    {} if role == "server" else {"USER": getpass.getuser(), **private_home(folder / role)}
-                )
-                user = {} if role == "server" and pair.real else owner
-                containers[role] = stack.enter_context(
-                    self._container(
-                        box, folder / role, caller, name=f"{name}-{role}", network_mode=network, **user
-                    )
-                )
+                is_server = role == "server"
+                env = {} if is_server else {"USER": getpass.getuser(), **private_home(folder / role)}
+                user = {} if is_server and pair.real else owner
+                options = {"name": f"{name}-{role}", "network_mode": network, **user}
+                containers[role] = stack.enter_context(self._container(box, folder / role, env, **options))
                 network = f"container:{containers['client'].id}"
             yield Containers(containers)
 

@@ -47,9 +47,8 @@ class Keeper:
         self._events = os.open(folder / "events", os.O_RDONLY | os.O_NONBLOCK)
         for path in (folder, *folder.glob("code/**/*"), folder / "code"):
             path.chmod(0o755)
-        self._publish(
-            SCRIPT, Path(__file__).with_name(SCRIPT).read_text()
-        )  # last: a box may be waiting for it
+        script = Path(__file__).with_name(SCRIPT).read_text()
+        self._publish(SCRIPT, script)  # last: a box may be waiting for it
 
     def start(self, kind: str, command: Sequence[str]) -> Job:
         name = f"{kind}-{next(self._numbers)}"

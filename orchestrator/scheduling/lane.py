@@ -79,9 +79,8 @@ class Lane:
         except LaunchFailed as error:
             self._retire(queue, side.engine, f"its server does not start: {error}")
         finally:
-            settled = queue.give_back(
-                self.number, task, claim, failed=bool(result and result.outcome != "scored")
-            )
+            failed = result is not None and result.outcome != "scored"
+            settled = queue.give_back(self.number, task, claim, failed)
         if result is None:
             return
         on_result(task.episode, result, settled)

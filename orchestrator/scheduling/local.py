@@ -100,9 +100,8 @@ class LocalScheduler:
             self._context.say(f"{episode}: {result.reason}; {'giving up' if settled else 'trying again'}")
             return
         with self._counting:
-            streak = self._streaks[episode.side] = (
-                self._streaks.get(episode.side, 0) + 1 if result.reason else 0
-            )
+            streak = self._streaks.get(episode.side, 0) + 1 if result.reason else 0
+            self._streaks[episode.side] = streak
         if streak >= CRASH_STREAK:
             raise Paused(
                 f"the study is paused: the agent crashed in {streak} episodes in a row on {episode.side}, last with "
@@ -129,9 +128,7 @@ class LocalScheduler:
             except BaseException:
                 self._context.stop.set()
                 while not all(future.done() for future in futures):
-                    with contextlib.suppress(
-                        KeyboardInterrupt
-                    ):  # a second one must not cut the tidying short
+                    with contextlib.suppress(KeyboardInterrupt):  # a second must not cut the tidying short
                         wait(futures)
                 raise
         for future in futures:

@@ -70,9 +70,9 @@ class SlurmScheduler:
         return dict(answer["value"])
 
     def survey(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, Survey]:
-        found = (
-            self._remembered("survey", lambda: asdict(self._ask("survey", towns))["value"]) if towns else {}
-        )
+        if not towns:
+            return {}
+        found = self._remembered("survey", lambda: asdict(self._ask("survey", towns))["value"])
         return {name: Survey(**found[name]) for name in towns}
 
     def inspect(self, towns: Mapping[str, str]) -> dict[str, dict[str, Any]]:
@@ -85,9 +85,8 @@ class SlurmScheduler:
         while left:
             active, started = self._active(), time.monotonic()
             fruitless += len(self._collect(active))
-            for episode in [
-                episode for episode in left if attempts.history(episode).is_settled(caps[episode])
-            ]:
+            settled = [episode for episode in left if attempts.history(episode).is_settled(caps[episode])]
+            for episode in settled:
                 del left[episode]
                 fruitless = 0
                 on_settled(episode)

@@ -33,13 +33,17 @@ class History:
 
     @property
     def scored(self) -> tuple[Path, AttemptResult] | None:
-        return next(
-            ((path, result) for path, result in self.attempts if result and result.outcome == "scored"), None
-        )
+        scored = ((path, result) for path, result in self.attempts if result and result.outcome == "scored")
+        return next(scored, None)
 
     @property
     def failures(self) -> int:
         return sum(1 for _, result in self.attempts if result and result.outcome == "missing")
+
+    @property
+    def reasons(self) -> str:
+        """Why the attempts ended, each cause once."""
+        return "; ".join(dict.fromkeys(result.reason for _, result in self.attempts if result))
 
     def is_settled(self, cap: int) -> bool:
         return self.scored is not None or self.failures >= cap

@@ -6,6 +6,7 @@ from typing import Any
 
 from orchestrator import __version__, survey
 from orchestrator.comparison import RouteInfo
+from orchestrator.routes.pairing import Pair
 from orchestrator.runner import Readiness, Runner
 from orchestrator.secrets import MASK, is_secret
 from orchestrator.study.folder import Manifest, SideRecord, Study
@@ -61,21 +62,16 @@ def new_manifest(
             SideRecord(name=name, harness=side.harness, facts=ready.facts[name])
             for name, side in sides.items()
         ],
-        routes=[
-            RouteInfo(
-                pair.id,
-                pair.type,
-                pair.length_m,
-                pair.driven(baseline.engine).route.town,
-                pair.hash,
-                pair.approximate,
-            )
-            for pair in ready.exam.pairs
-        ],
+        routes=[_route_info(pair, baseline.engine) for pair in ready.exam.pairs],
         drives=drives,
         maps={town: f"maps/{baseline.engine}/{town}.xodr" for town in ready.maps[baseline.engine]},
         notes=notes,
     )
+
+
+def _route_info(pair: Pair, engine: str) -> RouteInfo:
+    town = pair.driven(engine).route.town
+    return RouteInfo(pair.id, pair.type, pair.length_m, town, pair.hash, pair.approximate)
 
 
 def write_exam(study: Study, ready: Readiness) -> None:

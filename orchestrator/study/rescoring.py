@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from orchestrator.analysis.looks import look_that_stopped
-from orchestrator.comparison import Comparison, Side
+from orchestrator.comparison import Comparison, Run, Side
 from orchestrator.study.folder import Study
 from orchestrator.study.results import read_comparison
 from routekit.errors import InputError
@@ -28,24 +28,15 @@ def rescored(study: Study, rules: str) -> Comparison:
     limits = replace(RULES[rules].limits, **own)
     folders = [run.folder for side in comparison.sides for run in side.runs if run.folder]
     with ProcessPoolExecutor(min(len(os.sched_getaffinity(0)), 1 + len(folders) // 20)) as pool:
-        records = dict(
-            zip(
-                folders,
-                pool.map(functools.partial(_record, rules, limits), folders, chunksize=8),
-                strict=True,
-            )
-        )
+        scored = pool.map(functools.partial(_record, rules, limits), folders, chunksize=8)
+        records = dict(zip(folders, scored, strict=True))
+
+    def rejudged(run: Run) -> Run:
+        failures = [replace(failure, score_so_far=None) for failure in run.failures]
+        return replace(run, record=records[run.folder] if run.folder else None, failures=failures)
 
     def judged(side: Side) -> Side:
-        runs = [
-            replace(
-                run,
-                record=records[run.folder] if run.folder else None,
-                failures=[replace(failure, score_so_far=None) for failure in run.failures],
-            )
-            for run in side.runs
-        ]
-        return replace(side, runs=runs, earlier={})
+        return replace(side, runs=list(map(rejudged, side.runs)), earlier={})
 
     return replace(
         comparison,

@@ -62,7 +62,7 @@ def _run(episode: Episode, history: History) -> Run:
 
 def write_leaderboard_files(comparison: Comparison, folder: Path) -> None:
     """A results file for each side and round: `results/ue4/seed-0.json`. A missing episode has no record."""
-    for side in filter(None, (comparison.baseline, comparison.candidate)):
+    for side in comparison.sides:
         rounds: dict[str, list[Run]] = defaultdict(list)
         for run in side.runs:
             rounds[Episode(side.name, run.route_id, run.seed, run.repeat).run_name].append(run)

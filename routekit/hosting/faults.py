@@ -60,9 +60,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 def _is_machinery(error: BaseException) -> bool:
     if isinstance(error, OSError) and error.errno is not None:
         return error.errno in _RESOURCE_ERRNOS
-    if isinstance(
-        error, (ImportError, KeyError, NameError, SyntaxError)
-    ):  # these only quote the agent's names
+    if isinstance(error, (ImportError, KeyError, NameError, SyntaxError)):  # these only quote names
         return False
     text = f"{type(error).__name__}: {error}"
     owner = _OWNER_OF_MISSING_ATTRIBUTE.search(text)

@@ -101,9 +101,7 @@ class Tick(NamedTuple):
     traffic_mps: float | None  # mean planar speed of all background vehicles, if there are any
     lane: Lane  # the nearest driving lane
     lane_gap_m: float  # from the ego to that lane's centre
-    parking: (
-        tuple[float, float] | None
-    )  # gap to the nearest parking lane and its width, where they can matter
+    parking: tuple[float, float] | None  # the nearest parking lane's gap and width, where they can matter
     tail_lane: tuple[int, int]  # road and lane id behind the ego; (0, 0) when no light is near
     lights: bytes  # a LightState for each of the header's lights
     look_ahead: tuple[tuple[float, float], ...]  # x and y along the lane; empty when no stop sign is near
