@@ -47,9 +47,7 @@ def doctor(
     agent_config: options.AgentConfig = None,
     harness: options.Harness = None,
     runtime: options.Runtime = None,
-    out: Annotated[Path, typer.Option(help="Where failed launches' logs go.", metavar="DIR")] = Path(
-        "studies"
-    ),
+    out: options.LogsFolder = Path("studies"),
     as_json: options.AsJson = False,
 ) -> None:
     """Check what the config needs of this node, then try out each engine's server.

@@ -56,5 +56,6 @@ Slots = Annotated[int | None, _option("--slots", "Episodes at a time (default: w
 Out = Annotated[
     Path | None, _option("--out", "The study's folder; an existing one is resumed.", "STUDY", WHERE)
 ]
+LogsFolder = Annotated[Path, Option("--out", help="Where its folder of logs goes.", metavar="DIR")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, alone, on standard output.")]
 StudyFolder = Annotated[Path, Argument(help="A study's folder.", metavar="STUDY", show_default=False)]

@@ -91,9 +91,7 @@ def smoke(
     harness: options.Harness = None,
     runtime: options.Runtime = None,
     slots: options.Slots = None,
-    out: Annotated[Path, typer.Option(help="Where its folder of logs goes.", metavar="DIR")] = Path(
-        "studies"
-    ),
+    out: options.LogsFolder = Path("studies"),
     as_json: options.AsJson = False,
 ) -> None:
     """Drive one route briefly on each engine, and list what worked and how fast.

@@ -20,9 +20,7 @@ def selftest(
     ] = None,
     runtime: options.Runtime = None,
     slots: options.Slots = None,
-    parent: Annotated[
-        Path, typer.Option("--out", help="Where its folder of logs goes.", metavar="DIR")
-    ] = Path("studies"),
+    parent: options.LogsFolder = Path("studies"),
     as_json: options.AsJson = False,
 ) -> None:
     """Arrange each kind of violation on your engines, and see that the scorer catches it.
