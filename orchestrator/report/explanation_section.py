@@ -1,8 +1,6 @@
 """The report's section on `explain`: its figures, plots and sample frames."""
 
-import base64
 import contextlib
-import io
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,16 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
-
 from orchestrator.analysis.summary import ROLES, Summary
 from orchestrator.explain import FACTORS, FILE_NAME, Figures
 from orchestrator.explain.attribution import attribute
 from orchestrator.report import explanation as words
+from orchestrator.report.thumbnails import thumbnail_url
 from routekit.errors import InputError
 
 WIDTH, HEIGHT = 240, 140  # of a plot's area, in SVG units
-_THUMBNAIL_PX = 480
+_THUMBNAIL_PX = (480, 480)
 
 Series = Mapping[str, tuple[Sequence[float], Sequence[float]]]  # x and y, by CSS class
 
@@ -55,7 +52,8 @@ def explanation_section(folder: Path, summary: Summary) -> dict[str, Any] | None
 def _pairs(samples: Sequence[Figures], folder: Path) -> Iterator[Figures]:
     for sample in samples:
         with contextlib.suppress(OSError):  # frames are large, and get deleted
-            yield {**sample, **{role: _thumbnail(folder / sample[role]) for role in ROLES}}
+            urls = {role: thumbnail_url(folder / sample[role], _THUMBNAIL_PX, "jpeg", 85) for role in ROLES}
+            yield {**sample, **urls}
 
 
 def _replays(manoeuvres: Sequence[Figures]) -> list[Plot]:
@@ -110,11 +108,3 @@ def _ticks(values: Sequence[float]) -> list[float]:
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
     first = math.floor(low / step + 0.05)  # a hair below zero is not worth a row
     return [step * index for index in range(first, max(math.ceil(high / step), first + 1) + 1)]
-
-
-def _thumbnail(path: Path) -> str:
-    content = io.BytesIO()
-    with Image.open(path) as image:
-        image.thumbnail((_THUMBNAIL_PX, _THUMBNAIL_PX))
-        image.save(content, "JPEG", quality=85)
-    return f"data:image/jpeg;base64,{base64.b64encode(content.getvalue()).decode()}"

@@ -1,16 +1,13 @@
 """What the agent first saw in each episode, so that a dead renderer is seen and not just scored."""
 
-import base64
-import io
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from PIL import Image
-
 from orchestrator.analysis.summary import ROLES
 from orchestrator.comparison import Comparison, Run
+from orchestrator.report.thumbnails import thumbnail_url
 from routekit.attempt import AttemptResult
 from routekit.hosting.first_frames import FLAG_WORDS
 
@@ -49,11 +46,7 @@ def _frame(role: str, run: Run) -> Iterator[FirstFrame]:
 
 
 def _thumbnail(file: Path) -> str | None:
-    webp = io.BytesIO()
     try:
-        with Image.open(file, formats=["PNG"]) as image:
-            image.thumbnail(SIZE_PX)
-            image.save(webp, "WEBP", quality=60)
+        return thumbnail_url(file, SIZE_PX, "webp", quality=60)
     except OSError:
         return None
-    return f"data:image/webp;base64,{base64.b64encode(webp.getvalue()).decode()}"
