@@ -12,12 +12,13 @@ LINE_EVERY_S = 10.0
 console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
 
-def printable(line: str) -> str:
+def one_line(line: str) -> str:
+    """Line breaks and control characters become spaces, since messages quote logs."""
     return "".join(character if character.isprintable() else " " for character in line)
 
 
 def say(line: str) -> None:
-    console.print(printable(line))
+    console.print(one_line(line))
 
 
 def time_left(done: int, to_do: int, elapsed_s: float) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from orchestrator.config import Config
 from orchestrator.episodes import Episode, tasks_for
-from orchestrator.progress import printable
+from orchestrator.progress import one_line
 from orchestrator.routes.configured import read_engine_routes
 from orchestrator.runner import Readiness, open_runner
 from orchestrator.sides import Side, resolve_sides
@@ -149,4 +149,4 @@ def listing(report: dict[str, Any]) -> str:
     server = "the stand-in" if report["simulator"] == "standin" else "CARLA"
     verdict = "Passed" if report["passed"] else "Failed"
     lines.append(f"{verdict} on {server}. Logs and traces: {report['folder']}")
-    return "\n".join(map(printable, lines))
+    return "\n".join(map(one_line, lines))

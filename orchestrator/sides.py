@@ -77,7 +77,7 @@ def _checkouts(config: Config) -> Checkouts | None:
     scenario_runner = given.scenario_runner or _from_environment("SCENARIO_RUNNER_ROOT")
     carla = given.carla or _from_environment("CARLA_ROOT") or config.engines.ue4.release
     if not carla and config.real and config.runtime == "docker":
-        from orchestrator.images import agents_from_image
+        from orchestrator.runtimes.images import agents_from_image
 
         profile = load_profile("ue4", config.engines.ue4.profile)
         carla = agents_from_image(

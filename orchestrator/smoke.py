@@ -11,7 +11,7 @@ from typing import Any
 from orchestrator import gpus
 from orchestrator.config import Config
 from orchestrator.episodes import paired, tasks_for
-from orchestrator.progress import printable
+from orchestrator.progress import one_line
 from orchestrator.routes.configured import read_engine_routes, route_file
 from orchestrator.runner import open_runner
 from orchestrator.scheduling.capacity import remember_peak
@@ -114,7 +114,7 @@ def checklist(report: dict[str, Any]) -> str:
         lines.append(f"One slot used {report['peak_gpu_gb']} GB of GPU memory; `run` fits its slots to that.")
     verdict = "Passed" if report["passed"] else "Failed"
     lines.append(f"{verdict} in {report['seconds']} s. Logs: {report['folder']}")
-    return "\n".join(map(printable, lines))
+    return "\n".join(map(one_line, lines))
 
 
 @contextlib.contextmanager

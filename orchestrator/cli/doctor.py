@@ -19,7 +19,7 @@ def init(
     Example: orchestrator init --agent team_code/my_agent.py
     """
     from orchestrator.config import DEFAULT_FILE
-    from orchestrator.starter import starter_config
+    from orchestrator.doctor.starter import starter_config
     from routekit.agents import BUILT_IN
     from routekit.errors import InputError
     from routekit.files import write_atomically
@@ -58,11 +58,11 @@ def doctor(
 
     from orchestrator.config import load_config
     from orchestrator.doctor.examination import Examination, describe
-    from orchestrator.progress import printable
+    from orchestrator.progress import one_line
 
     examination = Examination(load_config(config_file, config_flags(context, locals())), out.expanduser())
     for check in examination.checks():
         if not as_json:
-            print(*(printable(line) for line in describe(check)), sep="\n", flush=True)
+            print(*(one_line(line) for line in describe(check)), sep="\n", flush=True)
     print(json.dumps(examination.report(), indent=2) if as_json else examination.verdict())
     raise typer.Exit(0 if examination.passed else 1)

@@ -30,8 +30,8 @@ def build(
 
     Example: orchestrator images build --base my-agent --tag my-agent --no-standin
     """
-    from orchestrator import images
     from orchestrator.progress import say
+    from orchestrator.runtimes import images
 
     ue4, ue5 = (
         images.Build(base or DEFAULT_BASES[name], python, tag, constraints, network)

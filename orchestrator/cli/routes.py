@@ -139,7 +139,7 @@ def _planners(
 
     if map_file:
         return {"map": Planner(read_opendrive(map_file), str(map_file))}
-    from orchestrator.live_map import live_opendrive
+    from orchestrator.routes.live_map import live_opendrive
 
     maps = {name: {town: live_opendrive(name, town, config)} for name in _names(engine)}
     return {name: towns[town] for name, towns in load_planners(maps).items()}

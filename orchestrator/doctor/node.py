@@ -8,10 +8,10 @@ from pathlib import Path
 
 from orchestrator import gpus
 from orchestrator.config import Config
-from orchestrator.diagnosis import ROOT_USER
 from orchestrator.doctor.check import Check, failure
 from orchestrator.runtimes.apptainer import VULKAN_MANIFESTS
 from orchestrator.runtimes.process import namespaces_allowed
+from orchestrator.scheduling.diagnosis import ROOT_USER
 from routekit.errors import InputError
 
 LEAST_DISK_GB = 0.5

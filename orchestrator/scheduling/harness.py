@@ -5,8 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from orchestrator.diagnosis import describe_exit
 from orchestrator.runtimes.keeper import PYTHON, Job, Keeper
+from orchestrator.scheduling.diagnosis import describe_exit
 from orchestrator.scheduling.server import last_line, tail
 from orchestrator.secrets import Secrets
 from orchestrator.sides import Side

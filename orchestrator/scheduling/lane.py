@@ -5,11 +5,11 @@ import shutil
 from collections.abc import Callable
 from typing import Any
 
-from orchestrator.diagnosis import Diagnosis
 from orchestrator.episodes import Episode, Task
 from orchestrator.errors import Paused, Unavailable
 from orchestrator.runtimes.keeper import KeeperGone
 from orchestrator.scheduling.context import Context
+from orchestrator.scheduling.diagnosis import Diagnosis
 from orchestrator.scheduling.queue import Queue
 from orchestrator.scheduling.server import LaunchFailed, Survey
 from orchestrator.scheduling.slot import Slot, open_slot

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator import gpus
-from orchestrator.diagnosis import KILLED, Diagnosis, diagnose
 from orchestrator.runtimes import Boxes
 from orchestrator.runtimes.description import Pair
 from orchestrator.runtimes.keeper import PYTHON, Job, Keeper, listen
 from orchestrator.scheduling.context import POLL_S, Context, Timeouts
+from orchestrator.scheduling.diagnosis import KILLED, Diagnosis, diagnose
 from routekit.files import write_json
 
 PRIVATE_PORT = 2000

@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from orchestrator.diagnosis import KILLED, OUT_OF_MEMORY, describe_exit
 from orchestrator.episodes import Task
 from orchestrator.runtimes import Boxes
 from orchestrator.runtimes.description import Pair, describe
 from orchestrator.runtimes.keeper import Keeper, KeeperGone, listen
 from orchestrator.scheduling.context import POLL_S, Context, Timeouts
+from orchestrator.scheduling.diagnosis import KILLED, OUT_OF_MEMORY, describe_exit
 from orchestrator.scheduling.harness import AGENT_LOG, Harness
 from orchestrator.scheduling.outcome import Fault, conclude, refuse_changed_agent
 from orchestrator.scheduling.server import Server

@@ -5,8 +5,8 @@ import socket
 
 import pytest
 
-from orchestrator.diagnosis import diagnose
 from orchestrator.scheduling import server
+from orchestrator.scheduling.diagnosis import diagnose
 from tests.supervision.node import A, B, Node
 from tests.supervision.rig import Rig
 from tests.support import free_port

@@ -10,7 +10,7 @@ from orchestrator.config import ENGINES
 from orchestrator.engines import load_profile
 from routekit.errors import InputError
 
-READY_MADE_ROUTES = Path(__file__).parents[1] / "configs" / "town10hd-20" / "routes.xml"  # only in a checkout
+READY_MADE_ROUTES = Path(__file__).parents[2] / "configs" / "town10hd-20" / "routes.xml"  # only in a checkout
 
 
 def starter_config(agent: str | None, routes: Path | None) -> str:

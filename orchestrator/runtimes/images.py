@@ -19,7 +19,7 @@ from orchestrator.runtimes.docker import connect
 from orchestrator.runtimes.keeper import package_folder
 from routekit.errors import InputError
 
-DOCKERFILES = Path(__file__).parent / "data" / "images"
+DOCKERFILES = Path(__file__).parents[1] / "data" / "images"
 CLIENTS = {
     "ue4": ["carla==0.9.15"],
     # Below Python 3.11, the only 0.10.0 client is the wheel in the server's image.
