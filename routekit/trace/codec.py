@@ -1,4 +1,4 @@
-"""Trace format 1: a gzip stream of tagged records. docs/scoring.md describes it."""
+"""Trace format 1: a gzip stream of tagged records. docs/trace.md describes it."""
 
 from __future__ import annotations
 
