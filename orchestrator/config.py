@@ -207,7 +207,7 @@ def load_config(file: Path | None, flags: dict[str, Any] | None = None) -> Confi
     agent = {"file": agent} if isinstance(agent, str) else agent
     if not isinstance(agent, dict):
         raise InputError(f"{file}: agent: should be a file, or hold keys such as file and config")
-    if "file" in agent:
+    if agent.get("file") is not None:
         agent["file"] = _agent_source(str(agent["file"]), base)
     source = f"{file} with the options" if file and given else str(file or "options")
     if "agent" in given:
@@ -218,10 +218,7 @@ def load_config(file: Path | None, flags: dict[str, Any] | None = None) -> Confi
         key: value.expanduser().resolve() if isinstance(value, Path) else value
         for key, value in given.items()
     }
-    stated = {
-        key: value for key, value in data.items() if value is not None or key not in Config.model_fields
-    }
-    return yaml_file.validate(Config, {**stated, **given, "agent": agent}, source, base)
+    return yaml_file.validate(Config, {**data, **given, "agent": agent}, source, base)
 
 
 def _agent_source(text: str, base: Path) -> str:

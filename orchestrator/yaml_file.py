@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from routekit.errors import InputError
 
@@ -18,6 +26,25 @@ MAX_VALUES = 100_000  # counted with aliases expanded
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_means_default(cls, data: Any) -> Any:
+        """Such as `env:` with all its lines commented out. Where the default is null, null is a value."""
+        if not isinstance(data, dict):
+            return data
+        defaulted = {name for name, field in cls.model_fields.items() if field.default is not None}
+        return {key: value for key, value in data.items() if value is not None or key not in defaulted}
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves each value as it is written, for the model to convert. YAML would read 010 as 8, and 1.10 as 1.1."""
+
+
+_TextLoader.yaml_implicit_resolvers = {
+    first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+    for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+}
 
 
 def locate(path: Path, info: ValidationInfo) -> Path:
@@ -44,7 +71,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
         if len(content) > MAX_BYTES:
             raise InputError(f"{path}: larger than {MAX_BYTES // 1024} KiB; is this the right file?")
         _check_shape(path, content)
-        data = yaml.safe_load(content)
+        data = yaml.load(content, _TextLoader)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; give the path of a YAML file") from error
     except (yaml.YAMLError, ValueError) as error:
@@ -103,7 +130,9 @@ def _advice(model: type[BaseModel], fault: Any) -> str:
         close = difflib.get_close_matches(fault["loc"][-1].lower(), known, n=1)
         remedy = f'did you mean "{close[0]}"?' if close else f"the keys here are {', '.join(known)}"
         return f'unknown key "{key}"; {remedy}'
-    message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    message = (
+        fault["msg"].removeprefix("Value error, ").replace("Input should", "should").split(", unable")[0]
+    )
     if fault["type"] == "model_type":
         message = f"should hold keys such as {', '.join(_keys(model, fault['loc'])[:3])}"
     return f"{key}: {message}" if key else str(message)

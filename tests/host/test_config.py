@@ -33,6 +33,7 @@ def load(tmp_path):
         CLEAN.replace("none", "None").replace("reference", "Reference"),
         CLEAN.replace("'7'", "7").replace("3", "'3'"),
         CLEAN.replace("agent:\n  file:", "agent:"),
+        CLEAN + "  config:\n  env:\n    # DEBUG: 1\nlimits:\ndesign:\n  question:\nrendering: Yes\n",
         CLEAN.replace("données", "~/données"),
     ],
 )
@@ -71,6 +72,12 @@ def test_a_mistake_names_the_file_and_reads_like_advice(load, content, advice):
         load(content)
     assert "my study.yaml" in str(raised.value)
     assert advice in str(raised.value)
+
+
+def test_text_that_looks_like_a_number_stays_as_it_was_written(load):
+    config = load("route_ids: [010, 007]\nseeds: 010\nagent: {config: 1.10, env: {A: true, B: 2024-01-02}}")
+    assert (config.route_ids, config.seeds, config.agent.config) == (["010", "007"], 10, "1.10")
+    assert config.agent.env == {"A": "true", "B": "2024-01-02"}
 
 
 def test_flags_override_the_file_and_are_relative_to_the_working_folder(load, tmp_path, monkeypatch):
