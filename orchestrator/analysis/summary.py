@@ -1,4 +1,4 @@
-"""A comparison as summary.json. docs/summary.md explains each key."""
+"""A comparison as summary.json. docs/report.md explains each key."""
 
 from dataclasses import asdict
 from typing import Any

@@ -100,9 +100,8 @@ def refuse_changed_engines(study: Study, manifest: Manifest, runner: Runner, rea
             **{f"map {town}": text_hash(text) for town, text in ready.maps[engine].items()},
         }
         now |= {f"{engine} {key}": value for key, value in found.items()}
-    recorded = {
-        key: value for key, value in now.items() if before.get(key) is not None
-    }  # Compose has no digests
+    # A study that Compose ran has no digests.
+    recorded = {key: value for key, value in now.items() if before.get(key) is not None}
     if listing := changes(before, recorded, whole=False):
         raise InputError(
             f"{study.folder}: its engines have changed, so controls would not describe it:\n{listing}\n"
