@@ -47,6 +47,8 @@ def run_study(
         if config.design.calibration:
             manifest = with_borrowed_bands(manifest, config.design.calibration)
         introduce(manifest, registration)
+        if not earlier and study.exists and study.manifest().identity != identity:
+            say(f"The earlier try had other settings and no score; it is now in {study.set_aside()}.")
         write_exam(study, ready)
         _announce(study, manifest, resumed=earlier is not None)
         for drives in itertools.chain([manifest.drives], stages):

@@ -11,6 +11,7 @@ from orchestrator.secrets import Secrets
 from orchestrator.sides import Side
 from orchestrator.study.attempts import Attempts
 from orchestrator.study.folder import Study
+from orchestrator.study.weights import Stamps, weight_stamps
 
 POLL_S = 0.1
 
@@ -44,13 +45,16 @@ class Context:
     secrets: Secrets
     say: Callable[[str], None]  # one line for the user, about something that went wrong on the way
     agent_code: dict[str, dict[str, str]] = field(default_factory=dict)  # by side: file hashes at the start
+    weights: Stamps = field(default_factory=dict)  # at the start
     stop: threading.Event = field(default_factory=threading.Event)
 
     @classmethod
     def of(cls, config: Config, sides: Mapping[str, Side], study: Study) -> "Context":
         runtime, secrets = make_runtime(config.runtime, study.label), Secrets(config.agent.env)
         secrets.refuse_in_agent_config(config.agent.config)
-        return cls(config, sides, runtime, study.attempts, secrets, progress.say)
+        return cls(
+            config, sides, runtime, study.attempts, secrets, progress.say, weights=weight_stamps(config.agent)
+        )
 
     def check_not_stopped(self) -> None:
         if self.stop.is_set():

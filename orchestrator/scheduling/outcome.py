@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from orchestrator.scheduling.context import Context
 from orchestrator.scheduling.harness import Harness
+from orchestrator.study.weights import rewritten
 from routekit.attempt import AttemptResult
 from routekit.bridge.channel import AGENT_ENDED
 from routekit.harness import CHECK_FILE, SETUP_FILE
@@ -51,7 +52,8 @@ def refuse_changed_agent(context: Context, harness: Harness) -> bool:
     """Before the drive, so that not even a killed run leaves a score of the changed agent."""
     now = harness.report().get("agent_code", {})
     at_start = context.agent_code.get(harness.side.name, {})
-    changed = ", ".join(name for name, digest in now.items() if at_start.get(name, digest) != digest)
+    edited = [name for name, digest in now.items() if at_start.get(name, digest) != digest]
+    changed = ", ".join([*edited, *rewritten(context.weights)])
     if changed:
         reason = f"{changed} changed while the study ran; undo that and resume"
         AttemptResult("refused", reason).write(harness.folder)

@@ -171,7 +171,11 @@ class SlurmScheduler:
             additional_parameters={key: value for key, value in options.items() if value} | slurm.options,
         )
         worker = Worker(
-            _without_secrets(context.config), context.sides, context.attempts.study, context.agent_code
+            _without_secrets(context.config),
+            context.sides,
+            context.attempts.study,
+            context.agent_code,
+            context.weights,
         )
         try:
             job = executor.submit(worker, method, *arguments)

@@ -16,6 +16,7 @@ from orchestrator.scheduling.context import Context
 from orchestrator.scheduling.local import LocalScheduler
 from orchestrator.sides import Side
 from orchestrator.study.folder import Study
+from orchestrator.study.weights import Stamps
 from routekit.errors import InputError
 
 
@@ -31,9 +32,15 @@ class Worker(Checkpointable):
     """Calls one method of the scheduler. Being checkpointable, it is queued again at its time limit."""
 
     def __init__(
-        self, config: Config, sides: Mapping[str, Side], study: Path, agent_code: dict[str, Any]
+        self,
+        config: Config,
+        sides: Mapping[str, Side],
+        study: Path,
+        agent_code: dict[str, Any],
+        weights: Stamps,
     ) -> None:
         self._config, self._sides, self._study, self._agent_code = config, sides, study, agent_code
+        self._weights = weights
 
     def __call__(self, method: str, *arguments: Any) -> Answer:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # submitit would ignore a cancellation
@@ -41,6 +48,7 @@ class Worker(Checkpointable):
         try:
             context = Context.of(self._config, self._sides, Study(self._study))
             context.agent_code.update(self._agent_code)
+            context.weights.update(self._weights)
             with contextlib.closing(LocalScheduler(context)) as scheduler:
                 return Answer(node, getattr(scheduler, method)(*arguments), scheduler.hardware)
         except (InputError, Unavailable) as error:

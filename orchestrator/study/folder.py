@@ -79,6 +79,15 @@ class Study:
     def save(self, manifest: Manifest) -> None:
         write_atomically(self.folder / MANIFEST, manifest.model_dump_json(indent=1))
 
+    def set_aside(self) -> Path:
+        """Move the attempts and outputs away, so that a fresh start neither counts nor shows them."""
+        aside = new_folder("try", self.folder / "set-aside")
+        aside.mkdir()
+        for pattern in ("episodes", "results", "rescored", "summary.json", "table.*", "report.html", "maps"):
+            for path in list(self.folder.glob(pattern)):
+                path.rename(aside / path.name)
+        return aside
+
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Be the study's only writer. A new folder that never became a study is removed again."""

@@ -7,7 +7,8 @@ from typing import Any
 
 from orchestrator.config import Config
 from orchestrator.secrets import is_secret
-from orchestrator.sides import Side, agent_config_paths
+from orchestrator.sides import Side
+from orchestrator.study.weights import named_files
 from routekit.errors import InputError
 from routekit.hashing import file_hash
 
@@ -18,7 +19,6 @@ def settings_identity(config: Config, sides: Mapping[str, Side]) -> dict[str, An
     """The part that the config and its files decide. Where things lie, and how many slots run, is free."""
     setup = next(iter(sides.values())).setup
     agent = config.agent
-    named_files = [file for path in agent_config_paths(agent) for file in _files(path)]
     identity = {
         "engines": list(sides),
         "agent": Path(agent.file).name,
@@ -26,7 +26,7 @@ def settings_identity(config: Config, sides: Mapping[str, Side]) -> dict[str, An
         "agent.profile": agent.profile,
         "agent.track": agent.track,
         **{f"agent.env.{name}": value for name, value in agent.env.items() if not is_secret(name, value)},
-        **{f"the file {file.name}": file_hash(file) for file in named_files},
+        **{f"the file {name}": file_hash(file) for name, file in named_files(agent).items()},
         "traffic": setup.traffic,
         "rules": setup.rules,
         **{f"limits.{name}": value for name, value in asdict(setup.limits).items()},
@@ -57,11 +57,6 @@ def changes(before: Mapping[str, Any], now: Mapping[str, Any], *, whole: bool) -
         if before.get(key, ABSENT) != now.get(key, ABSENT)
     ]
     return "\n".join(lines[:10] + ([f"  and {len(lines) - 10} more"] if len(lines) > 10 else []))
-
-
-def _files(path: Path) -> list[Path]:
-    """A folder of weights counts by the files directly in it; agents write their logs further down."""
-    return sorted(file for file in path.iterdir() if file.is_file()) if path.is_dir() else [path]
 
 
 def _short(value: Any) -> str:

@@ -102,6 +102,33 @@ def test_an_agent_that_is_edited_while_the_study_runs_drives_no_episode(tmp_path
     assert len(set(rig.summary()["routes"][0]["baseline"]["runs"])) == 1
 
 
+def test_weights_that_are_rewritten_while_the_study_runs_drive_no_episode(tmp_path):
+    rig = Rig(tmp_path, agent=["hold()"], seeds=2)
+    rig.config["agent"]["config"] = "first+second"
+    for name in ("first", "second"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "model.pth").write_text("epoch 9")
+    with rig.held() as run:
+        (tmp_path / "first/model.pth").write_text("epoch 10")
+        (tmp_path / "first/eval.log").write_text("a log beside the weights")
+        rig.release()
+        assert "model.pth changed while the study ran" in run.communicate()[0]
+    assert "the file model.pth: was" in rig.run().stderr
+    (tmp_path / "first/model.pth").write_text("epoch 9")
+    assert rig.run().returncode == 0
+    assert len(rig.drives()) == 2
+
+
+def test_a_start_with_no_score_does_not_count_against_the_mended_agent(tmp_path):
+    rig = Rig(tmp_path, agent=["fail(RuntimeError('CUDA out of memory'))"] * 2, attempts=1, seeds=2)
+    assert rig.run().returncode == 1
+    rig.agent_file.write_text(rig.agent_file.read_text() + "# a smaller batch\n")
+    assert rig.run("--seeds", "1").returncode == 0
+    assert rig.outcomes() == ["scored"]
+    assert [file.name for file in rig.study.glob("results/ue4/*.json")] == ["seed-0.json"]
+    assert len(list(rig.study.glob("set-aside/*/episodes/ue4/*/*/attempt-1"))) == 2
+
+
 def test_a_changed_agent_route_or_setting_is_refused_with_what_changed(tmp_path):
     rig = Rig(tmp_path, routes="routes.xml")
     routes = tmp_path / "routes.xml"
