@@ -59,9 +59,8 @@ def serve(options: argparse.Namespace) -> NoReturn:
     is_mute = any(
         fault.kind in (faults.Kind.NO_STREAM, faults.Kind.RENDER_TIMEOUT) for fault in launch_faults
     )
-    server = Server(
-        Simulator(profile, towns, script, options.port + 1), options.port, streams_frames=not is_mute
-    )
+    simulator = Simulator(profile, towns, script, options.port + 1)
+    server = Server(simulator, options.port, streams_frames=not is_mute)
     print(f"CARLA stand-in ({profile.version} profile) listening on {HOST}:{options.port}", flush=True)
     server.serve_forever()
 

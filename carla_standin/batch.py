@@ -46,9 +46,8 @@ def apply(sim: Simulator, command: Any, spawned_id: int | None = None) -> list[A
 
 
 def _spawn(sim: Simulator, description: Any, transform: Any, parent: Any, follow_ups: Any) -> int:
-    actor_id: int = rpcs.spawn_actor_with_parent(sim, description, transform, wire.read_optional(parent), 0)[
-        0
-    ]
+    spawned = rpcs.spawn_actor_with_parent(sim, description, transform, wire.read_optional(parent), 0)
+    actor_id: int = spawned[0]
     for command in follow_ups:
         apply(sim, command, actor_id)
     return actor_id

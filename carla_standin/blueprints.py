@@ -169,6 +169,5 @@ def _parse(text: str, like: Value) -> Value:
     if isinstance(like, tuple):
         red, green, blue = (int(channel) % 256 for channel in text.split(","))
         return red, green, blue
-    return (
-        int(float(text)) if isinstance(like, int) and abs(float(text)) < 2**32 else read_number(float(text))
-    )
+    number = float(text)
+    return int(number) if isinstance(like, int) and abs(number) < 2**32 else read_number(number)

@@ -31,9 +31,8 @@ class Camera(Sensor):
     def __init__(self, actor: Actor) -> None:
         super().__init__(actor)
         self._size = width, height = self.settings["image_size_x"], self.settings["image_size_y"]
-        if not (
-            0 < width <= LARGEST_SIDE_PX and 0 < height <= LARGEST_SIDE_PX and 1 <= self.settings["fov"] < 180
-        ):
+        fits = 0 < width <= LARGEST_SIDE_PX and 0 < height <= LARGEST_SIDE_PX
+        if not fits or not 1 <= self.settings["fov"] < 180:
             raise Refused(
                 f"a camera needs 1 to {LARGEST_SIDE_PX} pixels a side and a fov from 1 to below 180"
             )

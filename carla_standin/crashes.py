@@ -56,10 +56,6 @@ def on_tick(active: Collection[Kind], profile: Profile) -> None:
 
 def _die(kind: Kind, profile: Profile) -> NoReturn:
     text, status = LAST_WORDS[kind]
-    print(
-        text.format(banner=profile.engine_banner, launcher=profile.launcher),
-        end="",
-        file=sys.stderr,
-        flush=True,
-    )
+    last_words = text.format(banner=profile.engine_banner, launcher=profile.launcher)
+    print(last_words, end="", file=sys.stderr, flush=True)
     os._exit(status)

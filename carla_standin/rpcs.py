@@ -313,15 +313,13 @@ def set_traffic_light_state(sim: Simulator, actor_id: Any, state: Any) -> None:
 
 def _set_duration(stage: wire.LightState, sim: Simulator, actor_id: Any, duration_s: Any) -> None:
     # Scenarios hold a light with times far beyond any other number that a client sends.
-    sim.world.find(actor_id, Light).phase.durations_s[stage] = wire.read_number(
-        min(duration_s, wire.LARGEST_NUMBER)
-    )
+    seconds = wire.read_number(min(duration_s, wire.LARGEST_NUMBER))
+    sim.world.find(actor_id, Light).phase.durations_s[stage] = seconds
 
 
 for _stage in (GREEN, YELLOW, RED):
-    PROCEDURES[_name := f"set_traffic_light_{_stage.name.lower()}_time"] = functools.partial(
-        _set_duration, _stage
-    )
+    _name = f"set_traffic_light_{_stage.name.lower()}_time"
+    PROCEDURES[_name] = functools.partial(_set_duration, _stage)
     VOID.add(_name)
 
 

@@ -22,12 +22,8 @@ PAINT_WIDTH_M = 0.2
 HEDGE_HEIGHT_M = 0.8
 APRON_M = 1.8  # asphalt beside a junction's lanes, to close the gaps between them
 PAVED = {"driving", "parking", "shoulder", "biking", "bidirectional", "entry", "exit", "onRamp", "offRamp"}
-WALKER_COLOUR, PROP_COLOUR, POLE_COLOUR, GLASS_COLOUR = (
-    (200, 60, 160),
-    (240, 120, 20),
-    (50, 50, 50),
-    (35, 45, 60),
-)
+WALKER_COLOUR, PROP_COLOUR = (200, 60, 160), (240, 120, 20)
+POLE_COLOUR, GLASS_COLOUR = (50, 50, 50), (35, 45, 60)
 LAMP_COLOURS = {RED: (255, 0, 0), YELLOW: (255, 200, 0), GREEN: (0, 255, 80)}
 SIDE_SHADES = (0.7, 0.85, 0.7, 0.85)
 
@@ -102,12 +98,9 @@ def actors(world: World, viewpoint: Pose, sight_m: float, carrier: object) -> Me
         if math.dist(light.pose[:3], viewpoint[:3]) <= sight_m:
             (x, y, z), (length_m, width_m, height_m) = light.head[:3], Light.HEAD_EXTENT
             lamp = LAMP_COLOURS.get(light.state, POLE_COLOUR)
-            faces += _box(
-                Footprint(x, y, 1, 0, 0.08, 0.08), light.pose.z, z - height_m, POLE_COLOUR, POLE_COLOUR
-            )
-            faces += _box(
-                Footprint(x, y, 1, 0, length_m, width_m), z - height_m, z + height_m, lamp, POLE_COLOUR
-            )
+            pole, head = Footprint(x, y, 1, 0, 0.08, 0.08), Footprint(x, y, 1, 0, length_m, width_m)
+            faces += _box(pole, light.pose.z, z - height_m, POLE_COLOUR, POLE_COLOUR)
+            faces += _box(head, z - height_m, z + height_m, lamp, POLE_COLOUR)
     return Mesh.of(faces)
 
 
@@ -129,9 +122,8 @@ def _lanes(town: Town) -> Iterator[tuple[str, list[Any]]]:
         sections = road.findall("lanes/laneSection")
         bounds = [*(float(section.get("s", 0)) for section in sections), float(road.get("length", 0))]
         for section, (start, end) in zip(sections, itertools.pairwise(bounds), strict=True):
-            stations = np.linspace(
-                start + 1e-3, end - 1e-3, max(round((end - start) / SAMPLE_M), 1) + 1
-            ).tolist()
+            count = max(round((end - start) / SAMPLE_M), 1) + 1
+            stations = np.linspace(start + 1e-3, end - 1e-3, count).tolist()
             for lane in section.findall("left/lane") + section.findall("right/lane"):
                 ids = int(road.get("id", 0)), int(lane.get("id", 0))
                 if waypoints := [each for s in stations if (each := town.map.get_waypoint_xodr(*ids, s))]:
@@ -145,18 +137,16 @@ def _thinned(samples: list[_Sample]) -> Iterator[_Sample]:
             yield sample
             continue
         before, after = samples[index - 1], samples[index + 1]
-        if (
-            abs(wrapped(after.pose.yaw - before.pose.yaw)) > 0.5
-            or abs(after.half_width_m - before.half_width_m) > 0.02
-        ):
+        bends = abs(wrapped(after.pose.yaw - before.pose.yaw)) > 0.5
+        if bends or abs(after.half_width_m - before.half_width_m) > 0.02:
             yield sample
 
 
 def _markings(waypoint: Any, samples: list[_Sample], look: Look) -> Iterator[Face]:
     """A lane paints its outer edge; the innermost lanes paint the centre line too."""
-    edges = [(1, waypoint.right_lane_marking)] + [(-1, waypoint.left_lane_marking)] * (
-        abs(waypoint.lane_id) == 1
-    )
+    edges = [(1, waypoint.right_lane_marking)]
+    if abs(waypoint.lane_id) == 1:
+        edges.append((-1, waypoint.left_lane_marking))
     half_m = PAINT_WIDTH_M / 2
     for side, marking in edges:
         if "Solid" in str(marking.type):
@@ -167,15 +157,8 @@ def _markings(waypoint: Any, samples: list[_Sample], look: Look) -> Iterator[Fac
             continue
         colour = look.yellow_paint if str(marking.color) == "Yellow" else look.white_paint
         for a, b in pieces:
-            yield (
-                (
-                    a.beside(side, -half_m),
-                    a.beside(side, half_m),
-                    b.beside(side, half_m),
-                    b.beside(side, -half_m),
-                ),
-                colour,
-            )
+            near_end = a.beside(side, -half_m), a.beside(side, half_m)
+            yield (*near_end, b.beside(side, half_m), b.beside(side, -half_m)), colour
 
 
 def _hedges(town: Town, runs: list[tuple[_Sample, _Sample]]) -> Iterator[Quad]:

@@ -97,9 +97,8 @@ class Forecast:
         errors = [self.error(look.routes, look.seeds) for look in looks]
         information = np.array([error.se**-2 for error in errors])
         rng = np.random.default_rng(0)
-        steps = rng.standard_normal((SIMULATED_STUDIES, len(looks))) * np.sqrt(
-            np.diff(information, prepend=0)
-        )
+        gained = np.diff(information, prepend=0)
+        steps = rng.standard_normal((SIMULATED_STUDIES, len(looks))) * np.sqrt(gained)
         z = (steps.cumsum(axis=1) + effect_ds * information) / np.sqrt(information)
         running, found, episodes = np.ones(SIMULATED_STUDIES, bool), 0.0, np.zeros(SIMULATED_STUDIES)
         for look, error, column in zip(looks, errors, z.T, strict=True):

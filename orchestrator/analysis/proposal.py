@@ -34,9 +34,8 @@ def propose(
         "cheapest fixed": (fixed, fixed.affordable(target_ds)),
         "cheapest sequential": (sequential, sequential.affordable(target_ds)),
     }
-    routes_win = design.estimand == "like" and fixed.forecast.mde(more_routes) <= fixed.forecast.mde(
-        more_seeds
-    )
+    mde = fixed.forecast.mde
+    routes_win = design.estimand == "like" and mde(more_routes) <= mde(more_seeds)
     return {
         "estimand": design.estimand,
         "target_ds": target_ds,

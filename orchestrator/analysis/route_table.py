@@ -56,9 +56,8 @@ def _row(
         (before, band_before), (after, band_after) = baseline, candidate
         delta = after.mean - before.mean
         if band_before and band_after:
-            flagged = is_flagged(
-                before.scores, after.scores, (band_before.run_variance, band_after.run_variance)
-            )
+            variances = band_before.run_variance, band_after.run_variance
+            flagged = is_flagged(before.scores, after.scores, variances)
     return {
         "id": route.id,
         "type": route.type,

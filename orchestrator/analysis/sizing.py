@@ -108,9 +108,8 @@ def out_of_reach(means: Means, target_ds: float) -> str:
     if nearest:
         text += f" The nearest that does is {means.priced(nearest)}."
     # Seeds buy less and less, so the very smallest target would cost without bound.
-    modest = replace(
-        means, budget_gpu_hours=min(means.budget_gpu_hours, means.gpu_hours(Size(means.pool, 10)))
-    )
+    ten_seeds = means.gpu_hours(Size(means.pool, 10))
+    modest = replace(means, budget_gpu_hours=min(means.budget_gpu_hours, ten_seeds))
     targets = [half_points / 2 for half_points in range(1, 201)]
     index = bisect.bisect_left(targets, True, key=lambda target: modest.affordable(target) is not None)
     if index < len(targets) and (within := modest.affordable(targets[index])):
@@ -133,18 +132,14 @@ def what_it_can_detect(registration: Registration) -> str:
     mde = forecast.mde(size)
     if math.isinf(mde):
         return f"{size} can give no verdict: that takes at least {MIN_ROUTES} routes."
-    subject = (
-        f"Up to {size}, in {len(registration.looks)} looks," if len(registration.looks) > 1 else str(size)
-    )
+    looks = len(registration.looks)
+    subject = f"Up to {size}, in {looks} looks," if looks > 1 else str(size)
     words = ESTIMANDS[registration.estimand if size.seeds > 1 else "like"]
     text = (
         f"{subject} can detect a difference of about {mde:.1f} DS on {words} "
         f"(80% power, if runs vary with an SD of {forecast.assumptions.run_sd:.3g} DS)."
     )
-    if (
-        target_ds
-        and mde > target_ds
-        and (enough := forecast.cheapest(target_ds, len(registration.route_pool)))
-    ):
+    pool = len(registration.route_pool)
+    if target_ds and mde > target_ds and (enough := forecast.cheapest(target_ds, pool)):
         text += f" That misses the target of {target_ds:g} DS, which takes {enough}."
     return text

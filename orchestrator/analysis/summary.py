@@ -13,7 +13,7 @@ from orchestrator.analysis.pairing import Pairing, pair, pair_with_scores
 from orchestrator.analysis.penalties import is_priced, score_at_any_speed
 from orchestrator.analysis.power import power_reached
 from orchestrator.analysis.route_table import route_rows
-from orchestrator.comparison import Comparison
+from orchestrator.comparison import Comparison, Run
 from orchestrator.registration import Registration
 from routekit.events import Kind
 from routekit.rules import BENCH2DRIVE
@@ -78,13 +78,9 @@ def _bench2drive(comparison: Comparison) -> Summary:
     """Its headline is about its own 220 routes, which only imported results can have driven."""
     applies = comparison.rules.startswith(BENCH2DRIVE.name)
     imported = applies and comparison.simulator == "imported"
-    sides = comparison.sides
-    return {
-        "bench2drive": _by_role([bench2drive.figures(side) for side in sides]) if applies else None,
-        "bench2drive_headline": _by_role([bench2drive.headline(side) for side in sides])
-        if imported
-        else None,
-    }
+    figures = _by_role(list(map(bench2drive.figures, comparison.sides))) if applies else None
+    headline = _by_role(list(map(bench2drive.headline, comparison.sides))) if imported else None
+    return {"bench2drive": figures, "bench2drive_headline": headline}
 
 
 def _difference(comparison: Comparison, pairing: Pairing, criteria: Criteria) -> Summary:
@@ -105,12 +101,11 @@ def _without_min_speed(comparison: Comparison, alpha: float) -> Summary | None:
     rules = comparison.rules
     if not is_priced(Kind.MIN_SPEED, rules):
         return None
-    return _estimates(
-        pair_with_scores(
-            comparison, lambda run: score_at_any_speed(run.record, rules) if run.record else None
-        ),
-        alpha,
-    )
+
+    def score(run: Run) -> float | None:
+        return score_at_any_speed(run.record, rules) if run.record else None
+
+    return _estimates(pair_with_scores(comparison, score), alpha)
 
 
 def _estimates(pairing: Pairing, alpha: float) -> Summary:

@@ -14,7 +14,7 @@ FILE = ROOT / "carla_standin/data/Gridley.xodr"
 TEXT = FILE.read_text()
 
 # The four-lane avenue runs along y=180 and the two-lane street along x=180. They cross from 166 to 194.
-EAST_Y, WEST_Y, SOUTH_X, NORTH_X = 181.75, 178.25, 178.25, 181.75
+EAST_Y, WEST_Y, NORTH_X = 181.75, 178.25, 181.75
 STRAIGHT = [(100, EAST_Y), (240, EAST_Y)]
 LEFT = [(100, EAST_Y), (NORTH_X, 120)]
 
