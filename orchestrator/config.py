@@ -14,7 +14,7 @@ from pydantic import (
 
 from orchestrator import yaml_file
 from orchestrator.design import Design
-from orchestrator.yaml_file import AnyCase, ExistingPath, Section, UserPath
+from orchestrator.yaml_file import AnyCase, ExistingPath, Section, UserPath, expand_home
 from routekit.agents import BUILT_IN
 from routekit.errors import InputError
 from routekit.rules import RULES
@@ -41,7 +41,7 @@ def _locate_image(name: str, info: ValidationInfo) -> str:
 def _locate_program(name: str, info: ValidationInfo) -> str:
     """Not resolved: a virtual environment's interpreter is a link, and must stay one."""
     base = (info.context or {}).get("base", Path.cwd())
-    return str(base / Path(name).expanduser()) if "/" in name else name
+    return str(base / expand_home(name)) if "/" in name else name
 
 
 Image = Annotated[str, AfterValidator(_locate_image)]
@@ -179,7 +179,7 @@ class Config(Section):
 
 
 def config_file_in_use(named: Path | None) -> Path | None:
-    return named.expanduser() if named else DEFAULT_FILE if DEFAULT_FILE.exists() else None
+    return expand_home(named) if named else DEFAULT_FILE if DEFAULT_FILE.exists() else None
 
 
 def named_paths(value: Any) -> Iterator[Path]:
@@ -215,7 +215,7 @@ def load_config(file: Path | None, flags: dict[str, Any] | None = None) -> Confi
     if "agent_config" in given:
         agent = {"workdir": Path.cwd(), **agent, "config": given.pop("agent_config")}
     given = {
-        key: value.expanduser().resolve() if isinstance(value, Path) else value
+        key: expand_home(value).resolve() if isinstance(value, Path) else value
         for key, value in given.items()
     }
     return yaml_file.validate(Config, {**data, **given, "agent": agent}, source, base)
@@ -224,7 +224,7 @@ def load_config(file: Path | None, flags: dict[str, Any] | None = None) -> Confi
 def _agent_source(text: str, base: Path) -> str:
     if text.lower() in BUILT_IN:
         return text.lower()
-    path = (base / Path(text).expanduser()).resolve()
+    path = (base / expand_home(text)).resolve()
     if not path.is_file():
         raise InputError(f"{path}: no such agent file; give a Python file, or one of {', '.join(BUILT_IN)}")
     return str(path)

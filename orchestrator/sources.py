@@ -16,6 +16,7 @@ from orchestrator.study import MANIFEST
 from orchestrator.study.folder import Study
 from orchestrator.study.rescoring import rescored
 from orchestrator.study.results import STAND_IN_NOTE, read_comparison
+from orchestrator.yaml_file import expand_home
 from routekit.errors import InputError
 from routekit.rules import RULES
 
@@ -29,7 +30,7 @@ def compare_sources(
 
     With `rules`, studies are re-scored under them from their traces; result files have to follow them already.
     """
-    locations = [Path(os.path.expanduser(location)) for location in locations]  # noqa: PTH111 (never raises)
+    locations = [expand_home(location) for location in locations]
     studies = [_read_study(study, rules) if (study := Study(path)).exists else None for path in locations]
     if len(studies) == 1 and studies[0] and not engine:
         return studies[0]

@@ -1,6 +1,7 @@
 """A YAML file as a validated model, with mistakes that read like advice."""
 
 import difflib
+import os
 import typing
 from collections.abc import Iterator
 from pathlib import Path
@@ -47,9 +48,14 @@ _TextLoader.yaml_implicit_resolvers = {
 }
 
 
+def expand_home(path: Path | str) -> Path:
+    """A `~name` that is no user's stays as it is, to be reported as a path that does not exist."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (never raises)
+
+
 def locate(path: Path, info: ValidationInfo) -> Path:
     base: Path = (info.context or {}).get("base", Path.cwd())
-    return (base / path.expanduser()).resolve()
+    return (base / expand_home(path)).resolve()
 
 
 def _existing(path: Path) -> Path:
@@ -96,7 +102,7 @@ def _check_shape(path: Path, content: bytes) -> None:
         unseen += children
         count += len(children)
         if count > MAX_VALUES:
-            raise InputError(f"{path}: its aliases expand to over {MAX_VALUES:,} values; write them out")
+            raise InputError(f"{path}: holds over {MAX_VALUES:,} values once its aliases expand; use fewer")
 
 
 def _children(path: Path, node: yaml.Node | None) -> Iterator[yaml.Node]:

@@ -50,12 +50,18 @@ def compare(
     from orchestrator.analysis.summary import summarise
     from orchestrator.report.terminal import print_summary, say
     from orchestrator.sources import compare_sources, write_comparison
+    from routekit.errors import InputError
 
     comparison = compare_sources(
         [baseline] if candidate is None else [baseline, candidate],
         engine and engine.lower(),
         rules and rules.lower(),
     )
+    if comparison.registration and (estimand, margin) != (EstimandChoice.like, DEFAULT_MARGIN_DS):
+        raise InputError(
+            f"{baseline} registered its own margin and estimand. To ask another question of its runs, "
+            "compare its two results/ENGINE folders."
+        )
     summary = summarise(comparison, Criteria("these" if estimand is EstimandChoice.these else "like", margin))
     if out:
         write_comparison(comparison, summary, out.expanduser())

@@ -11,6 +11,7 @@ from orchestrator.analysis.pairing import Record
 from routekit.errors import InputError
 
 MAX_BYTES = 64 * 2**20  # about 20,000 Bench2Drive records
+MAX_VALUES = 4_000_000  # each costs far more memory than its bytes
 
 Percent = Annotated[float, Field(ge=0, le=100.001)]
 
@@ -38,7 +39,7 @@ class _Meta(_Model):
 class _Record(_Model):
     route_id: str
     status: str
-    infractions: dict[str, list[str]]
+    infractions: dict[str, Annotated[list[str], Field(fail_fast=True)]]
     scores: _Scores
     meta: _Meta = _Meta()
     scenario_name: str | None = None
@@ -47,8 +48,8 @@ class _Record(_Model):
 
 
 class _Checkpoint(_Model):
-    records: list[_Record]
-    progress: list[Annotated[int, Field(ge=0, le=10**7)]] | None = None
+    records: Annotated[list[_Record], Field(fail_fast=True)]
+    progress: Annotated[list[Annotated[int, Field(ge=0, le=10**7)]], Field(fail_fast=True)] | None = None
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,10 @@ def _read_json(path: Path) -> Any:
             content = file.read(MAX_BYTES)
         if not content.strip():
             raise InputError(f"{path}: the file is empty. {rewritten}")
+        if sum(map(content.count, b",[{")) > MAX_VALUES:
+            raise InputError(
+                f"{path}: holds over {MAX_VALUES:,} values. Give the evaluator's own result file."
+            )
         return json.loads(content)
     except OSError as error:
         raise InputError(

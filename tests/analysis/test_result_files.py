@@ -159,3 +159,9 @@ def test_compare_needs_no_carla(tmp_path):
     assert done.returncode == 0, done.stderr
     assert "Different: b scores 30.0 DS higher than a" in done.stdout
     assert (tmp_path / "both" / "report.html").exists()
+
+
+def test_a_file_of_millions_of_empty_records_is_refused_before_it_is_parsed(tmp_path):
+    (tmp_path / "wide.json").write_text('{"_checkpoint": {"records": [' + "{}," * 3_000_000 + "{}]}}")
+    with pytest.raises(InputError, match="over 4,000,000 values"):
+        compare_sources([tmp_path / "wide.json"])

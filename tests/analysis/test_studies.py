@@ -88,6 +88,11 @@ def test_a_studys_result_files_keep_their_reruns_and_their_label_when_copied_awa
     assert (summary["simulator"], cell["seeds"], len(cell["reruns"])) == ("standin", [0, 1], 1)
 
 
+def test_a_margin_that_a_registered_study_would_ignore_is_refused(study):
+    done = orchestrator("compare", study, "--margin", 20, cwd=study.parent)
+    assert done.returncode == 2 and "registered its own margin" in done.stderr
+
+
 def test_two_engines_result_files_are_never_averaged_as_one_side(study):
     for location in (study / "results", study.parent, study.parent / "*/results/*/seed-0.json"):
         with pytest.raises(InputError, match="not runs of one side"):
