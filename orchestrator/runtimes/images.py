@@ -112,7 +112,7 @@ def _build(docker: DockerClient, context: Path, image: str, build: Build) -> Ite
     except APIError as error:
         raise InputError(
             f"{tag} could not be built on {build.base}: {error.explanation}\n"
-            "The base needs bash and pip, with Python 3.7 to 3.10 for ue4, and 3.10 to 3.12 for the others."
+            "The base needs bash and pip, with Python 3.8 to 3.10 for ue4, and 3.10 to 3.12 for the others."
         ) from error
 
 

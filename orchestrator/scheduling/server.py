@@ -113,7 +113,7 @@ class Server:
         answer = self._keepers[1].folder / "survey.json"
         limit_s = self._timeouts.launch_s + self._timeouts.load_s * len(towns) * self._pair.real
         options = [f"--answer={answer}", *(f"--town={town}" for town in towns)]
-        options += ["--camera"] if self._context.config.rendering else []
+        options += ["--camera"] if self._pair.real and self._context.config.rendering else []
         status, output = self._ask("routekit.probe", options, limit_s)
         if self.running and status == 0:
             return Survey(**json.loads(answer.read_bytes()))
