@@ -85,7 +85,10 @@ def test_an_agent_with_no_client_sees_and_does_what_it_would_in_process(tmp_path
         assert done.returncode == 0, done.stderr
         folder = attempt(tmp_path, name)
         ticks = [tick[1:] for tick in read_trace(folder).ticks()]
-        drives.append((json.loads((folder / "agent/seen.json").read_text()), ticks))
+        seen = json.loads((folder / "agent/seen.json").read_text())
+        opendrive = seen.pop("map")
+        assert harness is official or opendrive.startswith("<?xml")  # the evaluator does not wait for the map
+        drives.append((seen, ticks))
     assert drives[0] == drives[1]
     assert len(drives[0][1]) == 30 and drives[0][0]["steps"][-1][2] > 1
 
