@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 
 from orchestrator.runtimes.netns import enter_private_network
 
@@ -14,6 +15,9 @@ import pytest
 from hypothesis import settings
 
 from tests.support import needs_images
+
+# A shell starts a background job deaf to Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

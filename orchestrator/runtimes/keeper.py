@@ -45,6 +45,9 @@ class Keeper:
             (folder / pipe).chmod(0o666)
         self._requests = os.open(folder / "requests", os.O_RDWR)
         self._events = os.open(folder / "events", os.O_RDONLY | os.O_NONBLOCK)
+        self._pipes = contextlib.ExitStack()  # so that closing twice is harmless
+        for descriptor in (self._events, self._requests):
+            self._pipes.callback(os.close, descriptor)
         for path in (folder, *folder.glob("code/**/*"), folder / "code"):
             path.chmod(0o755)
         script = Path(__file__).with_name(SCRIPT).read_text()
@@ -89,8 +92,7 @@ class Keeper:
 
     def close(self) -> None:
         """Hang up, at which the keeper ends its jobs and itself."""
-        os.close(self._requests)
-        os.close(self._events)
+        self._pipes.close()
 
     def _publish(self, name: str, text: str) -> None:
         draft = self.folder / "draft"

@@ -21,6 +21,8 @@ from orchestrator.runtimes.scratch import Scratch, private_home
 from routekit.errors import InputError
 
 IN_PRIVATE_NETWORK = (sys.executable, "-IS", netns.__file__)
+# A box that fails takes the others along. Otherwise none is signalled: Apptainer would leave its mounts running.
+UNTIL_THE_BOXES_END = "status=0; wait -n || { status=$?; kill $(jobs -p) 2>/dev/null; }; wait; exit $status"
 
 
 @functools.cache
@@ -51,12 +53,12 @@ class Processes:
         return False
 
 
-def _end_strays(stem: str) -> list[int]:
-    """Kill what outlived its keeper, or left its process group: its output still goes to a slot's log."""
+def _end_strays(stem: str, leader: int | None = None) -> list[int]:
+    """Kill what outlived its keeper: it descends from the slot's `setsid`, or still writes to a slot's log."""
     strays = []
     for pid in psutil.pids():
         with contextlib.suppress(OSError):
-            if str(Path(f"/proc/{pid}/fd/1").readlink()).startswith(stem):
+            if os.getsid(pid) == leader or str(Path(f"/proc/{pid}/fd/1").readlink()).startswith(stem):
                 os.kill(pid, signal.SIGKILL)
                 strays.append(pid)
     return strays
@@ -79,7 +81,7 @@ class ProcessRuntime(Scratch):
             command = shlex.join(self._keeper_command(box, folder / role))
             workdir = shlex.quote(str(box.workdir or folder))
             lines.append(f"({exports}unset {carriers}; cd {workdir} && exec {command}) &")
-        script = "\n".join([*lines, "wait -n; status=$?; kill $(jobs -p) 2>/dev/null; wait; exit $status"])
+        script = "\n".join([*lines, UNTIL_THE_BOXES_END])
         with (folder / "boxes.log").open("wb") as log:
             shell = subprocess.Popen(
                 [*(IN_PRIVATE_NETWORK if private else ()), "bash", "-c", script],
@@ -92,12 +94,10 @@ class ProcessRuntime(Scratch):
         try:
             yield Processes(shell, folder, private)
         finally:
-            if shell.poll() is None:
-                os.killpg(shell.pid, signal.SIGTERM)  # a keeper ends its jobs on the way out
             with contextlib.suppress(subprocess.TimeoutExpired):
                 shell.wait(STOP_S)
-            _end_strays(f"{folder}{os.sep}")
-            shell.poll()
+            _end_strays(f"{folder}{os.sep}", leader=shell.pid)
+            shell.wait()
 
     def clean(self) -> list[str]:
         return [f"process {pid}" for pid in _end_strays(self.stem)] + super().clean()

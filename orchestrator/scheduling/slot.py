@@ -41,6 +41,8 @@ def open_slot(context: Context, side: Side, gpu: str | None) -> Iterator["Slot"]
             for role, box in pair.boxes.items()
         )
         boxes = stack.enter_context(context.runtime.open(pair, folder))
+        for keeper in keepers:
+            stack.callback(keeper.close)  # first, so that the boxes can end by themselves
         deadline = time.monotonic() + BOX_START_S
         while not all(keeper.ready for keeper in keepers):
             context.check_not_stopped()

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from orchestrator.study.folder import Study
@@ -58,10 +59,14 @@ def test_a_partition_that_slurm_lacks_is_bad_input(slurm, tmp_path):
     assert "nvalid partition" in done.stderr
 
 
+def mount_helpers():
+    return {process.pid for process in psutil.process_iter(["name"]) if "squashfuse" in process.info["name"]}
+
+
 @pytest.mark.docker
 def test_apptainer_gives_the_same_table(tmp_path):
     needs(shutil.which("apptainer"), "Apptainer")
-    folder = tmp_path / "a study, née here"
+    folder, before = tmp_path / "a study, née here", mount_helpers()
     folder.mkdir()
     build = ["apptainer", "--silent", "build", "--mksquashfs-args=-noD -noF", "standin.sif"]
     env = {"APPTAINER_CACHEDIR": str(tmp_path / "cache")}
@@ -81,6 +86,7 @@ def test_apptainer_gives_the_same_table(tmp_path):
         (folder / "standin.sif").unlink()
         shutil.rmtree(tmp_path / "cache", ignore_errors=True)
     assert scores(summary_of(done)) == scores_of_run(*SHORT)
+    assert mount_helpers() <= before
 
 
 def test_apptainer_without_an_image_says_how_to_make_one(tmp_path):
