@@ -21,7 +21,7 @@ from tests.support import orchestrator
 HARNESSES = ("leaderboard", "executor")
 SEEDS = 3
 PEERS_WAIT_S = 60
-CRASH_LIMIT_S = 900  # the peer's restart loop is cut off here, so its ratio is a lower bound
+CRASH_LIMIT_S = 600  # the peer's restart loop is cut off here, so its ratio is a lower bound
 
 
 @dataclass

@@ -76,7 +76,18 @@ def skip_needless_work(evaluator: Any, scenario: Any, manager: Any) -> None:
     scenario.RouteScenario.get_all_scenario_classes = lambda _: {}
     around(manager.ScenarioManager, "build_scenarios_loop", _only_for_parked_cars)
     around(sys.modules[data_provider().__module__], "GlobalRoutePlanner", _BuiltOnUse)  # scenarios' planner
+    if hasattr(scenario, "RouteLightsBehavior"):  # carla_garage's autopilot fork has none
+        around(scenario.RouteLightsBehavior, "update", _only_if_it_can_get_dark)
     _wake_pseudo_sensors()
+
+
+def _only_if_it_can_get_dark(update: Callable[[Any], Any], lights: Any) -> Any:
+    """The street lights ask the server for the weather on every tick, even where nothing changes it."""
+    status = update(lights)
+    changing = any(type(node).__name__ == "RouteWeatherBehavior" for node in lights.parent.children)
+    if not changing and not lights._prev_night_mode:
+        lights.update = lambda: status
+    return status
 
 
 def _only_for_parked_cars(loop: Callable[..., None], manager: Any, *arguments: Any) -> None:

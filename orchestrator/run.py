@@ -2,6 +2,8 @@
 
 import itertools
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from orchestrator.calibration.borrowing import with_borrowed_bands
 from orchestrator.config import Config
@@ -30,7 +32,7 @@ def run_study(
     identity = settings_identity(config, sides)
     if not study.exists:  # refuse a hopeless design before any server starts
         protocol.draft(config, {route.id: "" for route in routes[0].routes})
-    with open_runner(config, sides, study) as runner:
+    with open_runner(config, sides, study) as runner, ThreadPoolExecutor(1) as meanwhile:
         earlier = _earlier_manifest(study)
         if earlier:
             refuse_changes(study.folder, earlier.identity, identity, whole=False)
@@ -51,10 +53,17 @@ def run_study(
             say(f"The earlier try had other settings and no score; it is now in {study.set_aside()}.")
         write_exam(study, ready)
         _announce(study, manifest, resumed=earlier is not None)
+        meanwhile.submit(_prepare_report, [study.folder / path for path in manifest.maps.values()])
         for drives in itertools.chain([manifest.drives], stages):
             manifest.drives = drives
             study.save(manifest)
             runner.drive(tasks_for(ready.exam, sides, manifest.episodes), retry_missing=retry_missing)
+
+
+def _prepare_report(map_files: list[Path]) -> None:
+    from orchestrator.report.html import prepare  # the imports are half of its cost
+
+    prepare(map_files)
 
 
 def _earlier_manifest(study: Study) -> Manifest | None:

@@ -1,7 +1,9 @@
 """Self-contained HTML pages. Each section of the report is a template of its own, and its plots are SVG."""
 
+import functools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -14,7 +16,7 @@ from orchestrator.registration import ESTIMANDS
 from orchestrator.report import wording
 from orchestrator.report.first_frames import first_frames
 from orchestrator.report.moments import moments
-from orchestrator.report.paths import panels
+from orchestrator.report.paths import panels, roads_in
 from orchestrator.report.table import BAND_SOURCES
 
 SECTIONS = (
@@ -33,7 +35,8 @@ SECTIONS = (
 )
 
 
-def render(template: str, **context: Any) -> str:
+@functools.cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("orchestrator.report"),
         autoescape=True,
@@ -46,7 +49,19 @@ def render(template: str, **context: Any) -> str:
         points=wording.points, signed=wording.signed, percent=wording.percent, span=wording.span
     )
     environment.globals.update(wording=wording, flatten=flatten, version=__version__)
-    return environment.get_template(template).render(context)
+    return environment
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment().get_template(template).render(context)
+
+
+def prepare(map_files: Iterable[Path]) -> None:
+    """Do the part of a report that needs no results, so that it can be done while they are driven."""
+    for template in _environment().list_templates():
+        _environment().get_template(template)
+    for map_file in map_files:
+        roads_in(map_file)
 
 
 def report_html(comparison: Comparison, summary: Summary, explained: Mapping[str, Any] | None = None) -> str:

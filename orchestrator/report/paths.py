@@ -122,11 +122,11 @@ def _thinned(line: Line, step_m: float) -> Line:
 def roads_around(comparison: Comparison, route_id: str) -> list[Line]:
     """Those of the route's town; none if its map is not at hand."""
     town = next(route.town for route in comparison.routes if route.id == route_id)
-    return _roads(comparison.maps[town]) if town and town in comparison.maps else []
+    return roads_in(comparison.maps[town]) if town and town in comparison.maps else []
 
 
 @functools.lru_cache(maxsize=8)
-def _roads(map_file: Path) -> list[Line]:
+def roads_in(map_file: Path) -> list[Line]:
     """Lane centre lines. Reading them takes `carla`, so they are kept beside the map for when it is absent."""
     kept = map_file.with_suffix(".roads.json")
     with contextlib.suppress(OSError, ValueError):
