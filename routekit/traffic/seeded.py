@@ -64,7 +64,10 @@ class SeededTraffic:
                 self._spawn(planned, blueprint)
         elif self._ticks % _TICKS_PER_LOOK == 0:
             snapshot, ego_at = self._world.get_snapshot(), self._ego.get_location()
-            self._cars = [car for car in self._cars if snapshot.has_actor(car.actor.id)]
+            # The Traffic Manager destroys a car that has stood for long, after this snapshot was taken.
+            self._cars = [
+                car for car in self._cars if snapshot.has_actor(car.actor.id) and car.actor.is_alive
+            ]
             for car in self._cars:
                 self._direct(car, ego_at)
         self._ticks += 1

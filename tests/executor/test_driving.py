@@ -34,6 +34,23 @@ def test_a_rerun_in_traffic_on_a_used_server_repeats_every_tick(port, tmp_path):
     assert first.facts["traffic"] == second.facts["traffic"] and first.facts["traffic"]["spawned"] >= 4
 
 
+def test_a_car_that_the_traffic_manager_removes_as_stuck_does_not_break_the_drive(spare_port, tmp_path):
+    """It destroys the traffic's own handle, after the tick's snapshot; here the agent does, a car a tick."""
+    body = """
+        ticks = 0
+        def run_step(self, data, time):
+            self.ticks += 1
+            cars = [car for car in Provider._carla_actor_pool.values() if car.is_alive][1:]
+            if self.ticks >= 4 and cars:
+                cars[0].destroy()
+            return carla.VehicleControl()
+    """
+    head = "from srunner.scenariomanager.carla_data_provider import CarlaDataProvider as Provider"
+    setup = setup_of(agent_file(tmp_path, body, head), "seeded")
+    result = drive(episode_of(spare_port, setup, stop_after_s=1), tmp_path / "attempt")
+    assert (result.outcome, result.reason) == ("scored", "")
+
+
 def test_both_clients_and_both_engines_get_the_same_traffic(ports, tmp_path):
     plans = [
         drive(
