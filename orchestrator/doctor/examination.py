@@ -99,7 +99,7 @@ class Examination:
         survey.check_server(side, said, client)
         survey.maps_of(side, said, [town])
         kind = "the stand-in" if said.standin else "CARLA"
-        proof = "renders" if self._config.rendering else "ticks"
+        proof = "renders" if self._config.real and self._config.rendering else "ticks"
         yield Check(f"{side.name} server", "ok", f"{kind} {said.version} starts and {proof}, and has {town}")
         detail = f"{len(said.blueprints)}, with {side.profile.ego} and the traffic's cars"
         yield Check(f"{side.name} blueprints", "ok", detail)
