@@ -116,7 +116,7 @@ def test_a_stuck_drives_moment_is_when_it_stopped_not_when_it_was_ended(study):
 def test_the_report_links_the_flip_and_the_infractions_to_their_moments(study):
     page = (study / "report.html").read_text()
     captions = dict(re.findall(r'<figure id="(moment-\d+)">.*?<figcaption><b>(.*?)</b>', page, re.DOTALL))
-    flip = re.search(r'stuck in some runs but not all.*?href="#(.*?)"', page, re.DOTALL)[1]
+    flip = re.search(r'Stuck in some runs but not all.*?href="#(.*?)"', page, re.DOTALL)[1]
     infraction = re.search(r'href="#([^"]*)">Stop sign at', page)[1]
     assert (captions[flip], captions[infraction]) == ("Stopped for good", "Stop sign")
     assert list(captions.values()).count("Stop sign") == 3
