@@ -15,11 +15,11 @@ import numpy as np
 import psutil
 
 from benchmarks.sensor_path import SPECS
+from routekit.agents.hosting.recording import FILE_NAME as RECORDING
+from routekit.episode.heartbeat import last_beat
 from routekit.files import write_json
-from routekit.heartbeat import last_beat
-from routekit.hosting.recording import FILE_NAME as RECORDING
-from routekit.limits import Limits
-from tests.executor.drives import agent_file, episode_of, finish, setup_of, start
+from routekit.rules import Limits
+from tests.executor_ue5.drives import agent_file, episode_of, finish, setup_of, start
 from tests.support import standin
 
 # It keeps its last frames, as agents with a history do.
@@ -43,7 +43,7 @@ def episode(ticks, python, record=False):
         episode_of(port, setup).write(folder)
         processes = [start(folder, harness="benchmarks.timed_executor")]
         if python:
-            processes.append(start(folder, "--stall-s=300", python=python, harness="routekit.bridge"))
+            processes.append(start(folder, "--stall-s=300", python=python, harness="routekit.agents.bridge"))
         try:
             yield folder, processes
         finally:

@@ -22,7 +22,7 @@ import psutil
 import yaml
 
 from orchestrator.runtimes.docker import STUDY_LABEL, connect
-from orchestrator.study.folder import Study
+from orchestrator.study.folder import StudyFolder
 
 FAULTS = (
     "server kill",
@@ -38,7 +38,7 @@ class Trial:
     """A study, and the orchestrator that is at work on it."""
 
     def __init__(self, folder, routes, seeds):
-        self.folder, self.study = folder, Study(folder / "study")
+        self.folder, self.study = folder, StudyFolder(folder / "study")
         self.scratch, self.post = folder / "scratch", self.study.folder / ".post"
         for made in (self.scratch, self.post, folder / "agent"):
             made.mkdir(parents=True)

@@ -11,8 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from orchestrator.runtimes.keeper import package_folder
-from orchestrator.study.folder import Study
+from orchestrator.runtimes.job_runner import package_folder
+from orchestrator.study.folder import StudyFolder
 
 TOWN = package_folder("carla_standin") / "data" / "Gridley.xodr"
 
@@ -29,7 +29,7 @@ def measure(*arguments):
 
 
 def with_seeds(original, folder, seeds):
-    study = Study(Path(shutil.copytree(original, folder)))
+    study = StudyFolder(Path(shutil.copytree(original, folder)))
     manifest = study.manifest()
     manifest.drives = [(route.id, seed, 0) for seed in range(seeds) for route in manifest.routes]
     study.save(manifest)

@@ -10,13 +10,13 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from routekit.attempt import AttemptResult
-from routekit.episode import EpisodeFile
+from routekit.episode.file import EpisodeFile
+from routekit.episode.result import AttemptResult
 from routekit.files import write_json
 from routekit.trace import FILE_NAME
 from tests.support import ROOT
 
-GOLDEN = ROOT / "tests/ruler/golden"
+GOLDEN = ROOT / "tests/routekit/golden"
 
 
 def shown_by(folder):

@@ -15,11 +15,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from orchestrator.explain.features import FeatureModel
-from orchestrator.explain.pipeline import DEFAULT_MODEL
-from orchestrator.explain.rendering import RouteFrames, rendering_figures
-from orchestrator.explain.tasks import MAX_POSES, Done
-from routekit.attempt import AttemptResult
+from orchestrator.workflows.explain.features import FeatureModel
+from orchestrator.workflows.explain.pipeline import DEFAULT_MODEL
+from orchestrator.workflows.explain.rendering import RouteFrames, rendering_figures
+from orchestrator.workflows.explain.tasks import MAX_POSES, Done
+from routekit.episode.result import AttemptResult
 
 LIMIT_GB = 2.0
 

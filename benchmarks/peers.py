@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.plain_evaluator import AGENT, Outcome, checkout_variables, evaluate
-from routekit.route_xml import read_routes, routes_xml
+from routekit.routes.route_xml import read_routes, routes_xml
 from tests.support import orchestrator
 
 HARNESSES = ("leaderboard", "executor")

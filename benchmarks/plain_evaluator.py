@@ -10,7 +10,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from routekit.route_xml import routes_xml
+from routekit.routes.route_xml import routes_xml
 from tests.support import ROOT, free_port
 
 AGENT = Path(__file__).with_name("paced_agent.py")

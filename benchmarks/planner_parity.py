@@ -15,9 +15,9 @@ import time
 from pathlib import Path
 
 from orchestrator.routes.ties import settle
-from routekit.opendrive import read_opendrive
 from routekit.planner import Planner, UnreachableError
-from routekit.route import Point
+from routekit.routes.opendrive import read_opendrive
+from routekit.routes.route import Point
 
 # The evaluator builds a new planner per route. Building is deterministic, and planning rebinds only
 # the planner's own two attributes, so a shallow copy of a fresh one is the same and much quicker.

@@ -13,7 +13,7 @@ from pathlib import Path
 from routekit.rules import LEADERBOARD_2_1
 from routekit.scorer import rescore
 from routekit.trace import Body, Pose
-from tests.ruler.ticks import RED, cruise, header, hit, light_at, sign_at, write_trace
+from tests.routekit.ticks import RED, cruise, header, hit, light_at, sign_at, write_trace
 
 LENGTH_M = 504  # at half a metre a tick, 99% of it takes 1,000 ticks
 

@@ -7,7 +7,7 @@ import carla
 from leaderboard.autoagents.autonomous_agent import AutonomousAgent
 from srunner.scenariomanager.carla_data_provider import CarlaDataProvider
 
-from routekit.driving.driver import Driver
+from routekit.world.driving.driver import Driver
 
 OBSTACLES = (("vehicle.mini.*", 0.3), ("walker.pedestrian.*", 1.0), ("static.prop.streetbarrier", 0.0))
 

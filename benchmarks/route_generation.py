@@ -17,8 +17,8 @@ import time
 from pathlib import Path
 
 from benchmarks.planner_parity import official_plans
-from routekit.opendrive import read_opendrive
-from routekit.route_xml import read_routes
+from routekit.routes.opendrive import read_opendrive
+from routekit.routes.route_xml import read_routes
 
 
 def generate(map_file, folder, *options):

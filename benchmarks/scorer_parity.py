@@ -17,12 +17,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from leaderboard_ue4.parity import RACE, differences
-from routekit.attempt import AttemptResult
-from routekit.episode import Agent, Checkouts, Setup
+from routekit.episode.file import Agent, Checkouts, Setup
+from routekit.episode.result import AttemptResult
 from routekit.events import COLLISIONS, Kind
-from routekit.route import Point, Route, steps_m
+from routekit.routes.route import Point, Route, steps_m
 from routekit.rules import RULES
-from tests.executor.drives import GRIDLEY, episode_of, finish, planner, start
+from tests.executor_ue5.drives import GRIDLEY, episode_of, finish, planner, start
 from tests.support import standin
 
 ROGUE = Path(__file__).with_name("rogue_agent.py").resolve()

@@ -9,11 +9,11 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from orchestrator.engines import load_profile
-from orchestrator.episodes import Episode
-from routekit.route_xml import read_routes
+from orchestrator.config.engines import load_profile
+from orchestrator.results.episodes import Episode
+from routekit.routes.route_xml import read_routes
 from routekit.trace import read_trace
-from tests.executor.drives import GRIDLEY, ROUTES, drive, episode_of, setup_of
+from tests.executor_ue5.drives import GRIDLEY, ROUTES, drive, episode_of, setup_of
 from tests.support import standin
 
 NEAR_M = 15.0

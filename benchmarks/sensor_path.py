@@ -18,10 +18,10 @@ import carla
 import psutil
 
 from executor_ue5.sensors import SensorRig
-from routekit.heartbeat import last_beat
-from routekit.hosting.modules import data_provider, game_time, provide_modules
-from routekit.limits import Limits
-from tests.executor.drives import agent_file, episode_of, official_checkouts, setup_of, start
+from routekit.episode.heartbeat import last_beat
+from routekit.rules import Limits
+from routekit.world.upstream import data_provider, game_time, provide_modules
+from tests.executor_ue5.drives import agent_file, episode_of, official_checkouts, setup_of, start
 from tests.support import standin
 
 POSE = {"x": 0.0, "y": 0.0, "z": 1.6, "roll": 0.0, "pitch": 0.0, "yaw": 0.0}

@@ -8,7 +8,7 @@ import time
 import carla
 import psutil
 
-from tests.standin.clients import Session, mounted
+from tests.carla_standin.clients import Session, mounted
 from tests.support import CLIENT_VERSION, free_port
 
 LIDAR = {"channels": 64, "range": 85, "points_per_second": 600_000}

@@ -19,7 +19,8 @@ from orchestrator.analysis.drift import ALARM_P, drift
 from orchestrator.analysis.inference import ALPHA, Estimate, like_these_routes, on_these_routes
 from orchestrator.analysis.looks import early_stop, four_looks
 from orchestrator.analysis.sizing import SEQUENTIAL_RERUN_ROUTES
-from orchestrator.registration import DEFAULT_MARGIN_DS, Estimand, Look
+from orchestrator.config.design import DEFAULT_MARGIN_DS, Estimand
+from orchestrator.results.registration import Look
 
 STUDIES = 4000
 DESIGNS = ((10, 3), (20, 3), (50, 3), (220, 1))

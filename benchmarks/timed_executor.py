@@ -4,8 +4,8 @@ import time
 from pathlib import Path
 
 from executor_ue5.harness import Executor
-from routekit.harness import main
-from routekit.hosting.agent import HostedAgent
+from routekit.agents.hosting.agent import HostedAgent
+from routekit.episode.entry_point import main
 
 
 def timed(call, file):

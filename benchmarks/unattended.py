@@ -10,8 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from orchestrator.study.folder import Study
-from tests.supervision.rig import Rig
+from orchestrator.study.folder import StudyFolder
+from tests.orchestrator.rig import Rig
 from tests.support import wait_until
 
 KILLS = 10
@@ -59,7 +59,7 @@ def resume(folder):
     rig.config["route_ids"] = [str(route) for route in range(ROUTES)]
     assert rig.run().returncode == 0
     timed("status, 20 episodes", lambda: rig.command("status", "study"))
-    study = Study(rig.study)
+    study = StudyFolder(rig.study)
     manifest = study.manifest()
     manifest.drives = [(route, seed, 0) for seed in range(SEEDS) for route in rig.config["route_ids"]]
     study.save(manifest)

@@ -11,29 +11,30 @@ from typing import Any
 import carla
 
 from executor_ue5.sensors import SensorRig
-from executor_ue5.sky import Sky
-from executor_ue5.stage import set_stage
-from routekit.attempt import AttemptResult
-from routekit.client import client_version
-from routekit.episode import EpisodeFile, Setup
+from executor_ue5.weather import WeatherController
+from executor_ue5.world_setup import set_up_world
+from routekit.agents.hosting.agent import HostedAgent
+from routekit.agents.hosting.faults import AgentCrashed
+from routekit.agents.hosting.loading import LoadedAgent
+from routekit.agents.loading import load_agent
+from routekit.episode.entry_point import Attempt
+from routekit.episode.file import EpisodeFile, Setup
+from routekit.episode.heartbeat import Phase
+from routekit.episode.result import AttemptResult
 from routekit.errors import InputError
-from routekit.gps import geo_reference, to_gps
-from routekit.harness import Attempt
-from routekit.heartbeat import Phase
-from routekit.hosting.agent import HostedAgent
-from routekit.hosting.faults import AgentCrashed
-from routekit.hosting.loading import LoadedAgent, load_agent
-from routekit.hosting.modules import (
+from routekit.routes.gps import geo_reference, to_gps
+from routekit.trace import Cause
+from routekit.world.client import client_version
+from routekit.world.injection.live import make_injection
+from routekit.world.recorder import Recorder
+from routekit.world.traffic import OFFICIAL_MODULE, make_traffic, traffic_flags
+from routekit.world.upstream import (
     data_provider,
     game_time,
     import_from_checkout,
     register_actor,
     world_plan,
 )
-from routekit.injection.live import make_injection
-from routekit.recorder import Recorder
-from routekit.trace import Cause
-from routekit.traffic import OFFICIAL_MODULE, make_traffic, traffic_flags
 
 WARM_UP_TICKS = 10
 
@@ -45,29 +46,32 @@ class Executor:
                 "official traffic is the checkout's own code; set LEADERBOARD_ROOT, or use seeded"
             )
         self._loaded = load_agent(setup, folder)
+        self.agent_code = self._loaded.code
         if setup.traffic == "official":
             import_from_checkout(OFFICIAL_MODULE)
 
     def facts(self) -> dict[str, Any]:
-        return {"client": client_version(), "python": platform.python_version()}
+        return {"client": client_version(), "python": platform.python_version(), **self._loaded.facts}
 
     def drive(self, episode: EpisodeFile, attempt: Attempt) -> None:
-        drive = Drive(self._loaded, episode, attempt)
+        drive = ExecutorDrive(self._loaded, episode, attempt)
         attempt.finish(drive.run())
         drive.close()
 
 
-class Drive:
+class ExecutorDrive:
     """Building one does the whole set-up; the first frame of `run` is the 15th since the lights restarted."""
 
     def __init__(self, loaded: LoadedAgent, episode: EpisodeFile, attempt: Attempt) -> None:
         self._heartbeat = attempt.heartbeat
         plan = world_plan(episode.dense_route)
-        self._stage = stage = set_stage(episode, start=plan[0][0])
-        world, ego = stage.world, stage.ego
-        self._sky = Sky(world, ego, episode.route.weathers, [pose for pose, _ in plan])
+        self._scene = world_setup = set_up_world(episode, start=plan[0][0])
+        world, ego = world_setup.world, world_setup.ego
+        self._weather = WeatherController(world, ego, episode.route.weathers, [pose for pose, _ in plan])
         world.tick()
-        self._traffic = make_traffic(stage.client, world, stage.traffic_manager, ego, episode, register_actor)
+        self._traffic = make_traffic(
+            world_setup.client, world, world_setup.traffic_manager, ego, episode, register_actor
+        )
         self._recorder = Recorder(world, ego, episode, attempt.folder)
         data_provider().set_runtime_init_mode(True)
 
@@ -79,7 +83,7 @@ class Drive:
         self._heartbeat.enter(Phase.LOADING)
         game_time().restart()
         self._sensors = self._attach_sensors()
-        self._injection = make_injection(world, stage.traffic_manager, ego, episode)
+        self._injection = make_injection(world, world_setup.traffic_manager, ego, episode)
 
     def run(self) -> AttemptResult:
         self._heartbeat.enter(Phase.SIMULATOR)
@@ -92,13 +96,20 @@ class Drive:
         return self._result()
 
     def close(self) -> None:
-        for part in (self._injection, self._traffic, self._sky, self._sensors, self._recorder, self._stage):
+        for part in (
+            self._injection,
+            self._traffic,
+            self._weather,
+            self._sensors,
+            self._recorder,
+            self._scene,
+        ):
             part.close()
         self._agent.destroy()
 
     def _attach_sensors(self) -> SensorRig:
-        world, specs = self._stage.world, self._agent.sensors()
-        sensors = SensorRig(world, self._stage.ego, specs)
+        world, specs = self._scene.world, self._agent.sensors()
+        sensors = SensorRig(world, self._scene.ego, specs)
         for spec in specs:
             actor = sensors.actors.get(spec["id"])
             self._agent.sensor_interface.register_sensor(spec["id"], spec["type"], actor)
@@ -109,18 +120,18 @@ class Drive:
 
     def _tick(self) -> bool:
         """True when the route is over."""
-        stage, clock = self._stage, game_time()
-        stage.world.tick()
-        snapshot = stage.world.get_snapshot()
+        world_setup, clock = self._scene, game_time()
+        world_setup.world.tick()
+        snapshot = world_setup.world.get_snapshot()
         clock.on_carla_tick(snapshot.timestamp)
         data_provider().on_carla_tick()
         control = self._injection.control(self._ask_agent(snapshot.frame, clock.get_time()))
         if control is not None:
-            stage.ego.apply_control(control)
-        self._sky.step()
+            world_setup.ego.apply_control(control)
+        self._weather.step()
         self._traffic.step()
         over = self._recorder.tick(snapshot, clock.get_time())
-        stage.watch_ego_from(70)
+        world_setup.watch_ego_from(70)
         return over
 
     def _ask_agent(self, frame: int, game_time_s: float) -> carla.VehicleControl:
@@ -134,8 +145,8 @@ class Drive:
     def _result(self, cause: Cause | None = None, reason: str = "") -> AttemptResult:
         facts = {
             "client": client_version(),
-            "ego": self._stage.ego.type_id,
-            "weather": self._sky.reported_at_start,
+            "ego": self._scene.ego.type_id,
+            "weather": self._weather.reported_at_start,
             "traffic": self._traffic.facts(),
             "missing_sensor_attributes": sorted(set(self._sensors.missing_attributes)),
             **self._agent.facts(),

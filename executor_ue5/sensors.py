@@ -10,10 +10,10 @@ import carla
 import numpy as np
 from numpy.typing import NDArray
 
-from routekit.client import find_blueprint
-from routekit.harness import BrokenAttempt
-from routekit.hosting import sensor_specs as kinds
-from routekit.hosting.sensor_specs import Spec
+from routekit.episode import sensor_specs as kinds
+from routekit.episode.sensor_specs import Spec
+from routekit.errors import BrokenAttempt
+from routekit.world.client import find_blueprint
 
 FRAME_TIMEOUT_S = 20.0
 

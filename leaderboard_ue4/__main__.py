@@ -1,4 +1,4 @@
 from leaderboard_ue4.harness import OfficialEvaluator
-from routekit.harness import main
+from routekit.episode.entry_point import main
 
 main(OfficialEvaluator)

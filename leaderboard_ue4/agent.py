@@ -9,9 +9,9 @@ from typing import Any, Callable
 import carla
 
 from leaderboard_ue4.hooks import around, escaping
-from routekit.harness import BrokenAttempt
-from routekit.heartbeat import Heartbeat, Phase
-from routekit.hosting.agent import HostedAgent
+from routekit.agents.hosting.agent import HostedAgent
+from routekit.episode.heartbeat import Heartbeat, Phase
+from routekit.errors import BrokenAttempt
 
 MODULE_NAME = "leaderboard_ue4_agent"
 

@@ -13,11 +13,11 @@ from types import ModuleType
 from typing import Any
 
 from leaderboard_ue4.shortcuts import light_imports
-from routekit.episode import Checkouts
+from routekit.episode.file import Checkouts
 from routekit.errors import InputError
-from routekit.hosting.modules import import_from_checkout
 from routekit.rules import BENCH2DRIVE, LEADERBOARD_2_0, LEADERBOARD_2_1, Rules
 from routekit.trace.model import TICK_S
+from routekit.world.upstream import import_from_checkout
 
 _EVALUATOR = "leaderboard.leaderboard_evaluator"
 _GARAGE_EVALUATOR = f"{_EVALUATOR}_local"

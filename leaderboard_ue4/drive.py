@@ -12,18 +12,19 @@ from leaderboard_ue4.checkout import Checkout
 from leaderboard_ue4.hooks import Escape, around, escaping, nothing
 from leaderboard_ue4.parity import check_parity
 from leaderboard_ue4.rider import Rider
-from routekit.attempt import AttemptResult
-from routekit.client import HOST, TIMEOUT_S
-from routekit.episode import EpisodeFile
-from routekit.harness import Attempt, BrokenAttempt
-from routekit.heartbeat import Phase
-from routekit.hosting.agent import HostedAgent
-from routekit.hosting.faults import AgentCrashed
-from routekit.hosting.loading import LoadedAgent
-from routekit.route_xml import routes_xml
+from routekit.agents.hosting.agent import HostedAgent
+from routekit.agents.hosting.faults import AgentCrashed
+from routekit.agents.hosting.loading import LoadedAgent
+from routekit.episode.entry_point import Attempt
+from routekit.episode.file import EpisodeFile
+from routekit.episode.heartbeat import Phase
+from routekit.episode.result import AttemptResult
+from routekit.errors import BrokenAttempt
+from routekit.routes.route_xml import routes_xml
 from routekit.rules import BENCH2DRIVE
 from routekit.trace import Cause, read_trace
-from routekit.traffic import traffic_flags
+from routekit.world.client import HOST, TIMEOUT_S
+from routekit.world.traffic import traffic_flags
 
 ROUTES_FILE = "route.xml"
 CHECKPOINT_FILE = "official.json"
@@ -33,7 +34,7 @@ class _Halt(BaseException):
     """Leaves the evaluator's loop as Bench2Drive's tick cap does: after a tick, before the agent's step."""
 
 
-class Drive:
+class EvaluatorDrive:
     def __init__(
         self, checkout: Checkout, loaded: LoadedAgent, episode: EpisodeFile, attempt: Attempt
     ) -> None:

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from leaderboard_ue4.checkout import import_checkout
-from leaderboard_ue4.drive import Drive
+from leaderboard_ue4.drive import EvaluatorDrive
 from leaderboard_ue4.shortcuts import skip_needless_work
 from leaderboard_ue4.terms import impose_limits
-from routekit.client import client_version
-from routekit.episode import EpisodeFile, Setup
+from routekit.agents.loading import load_agent
+from routekit.episode.entry_point import Attempt
+from routekit.episode.file import EpisodeFile, Setup
 from routekit.errors import InputError
-from routekit.harness import Attempt
-from routekit.hosting.loading import load_agent
+from routekit.world.client import client_version
 
 
 class OfficialEvaluator:
@@ -25,6 +25,7 @@ class OfficialEvaluator:
                 "and CARLA_ROOT, or use `--harness executor`"
             )
         self._loaded = load_agent(setup, folder)
+        self.agent_code = self._loaded.code
         self._checkout = checkout = import_checkout(setup.checkouts, self._loaded.profile.garage_calls)
         skip_needless_work(checkout.evaluator, checkout.scenario, checkout.manager)
         impose_limits(checkout, setup.limits)
@@ -34,7 +35,8 @@ class OfficialEvaluator:
             "client": client_version(),
             "python": platform.python_version(),
             "evaluator": self._checkout.facts(),
+            **self._loaded.facts,
         }
 
     def drive(self, episode: EpisodeFile, attempt: Attempt) -> None:
-        Drive(self._checkout, self._loaded, episode, attempt).run()
+        EvaluatorDrive(self._checkout, self._loaded, episode, attempt).run()

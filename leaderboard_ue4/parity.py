@@ -6,9 +6,8 @@ from dataclasses import replace
 from typing import Any, Mapping, NamedTuple, Sequence
 
 from routekit.events import COLLISIONS
-from routekit.limits import Limits
 from routekit.results import route_record
-from routekit.rules import Rules
+from routekit.rules import Limits, Rules
 from routekit.scorer import score
 from routekit.trace import Contact, Trace
 

@@ -8,15 +8,15 @@ from typing import Any, Callable
 from leaderboard_ue4.checkout import Checkout
 from leaderboard_ue4.hooks import around
 from leaderboard_ue4.parity import Heard
-from routekit.client import client_version, reported_weather
-from routekit.episode import EpisodeFile
+from routekit.episode.file import EpisodeFile
+from routekit.episode.validity import check_dense_route
 from routekit.float32 import vector_of
-from routekit.hosting.modules import data_provider, game_time, register_actor
-from routekit.recorder import Recorder
-from routekit.route import DensePoint, RoadOption
+from routekit.routes.route import DensePoint, RoadOption
 from routekit.trace import Contact
-from routekit.traffic import Traffic, make_traffic
-from routekit.validity import check_dense_route
+from routekit.world.client import client_version, reported_weather
+from routekit.world.recorder import Recorder
+from routekit.world.traffic import Traffic, make_traffic
+from routekit.world.upstream import data_provider, game_time, register_actor
 
 
 class Rider:

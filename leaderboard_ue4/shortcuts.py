@@ -14,7 +14,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any, Callable, Iterator
 
 from leaderboard_ue4.hooks import around, nothing
-from routekit.hosting.modules import data_provider, game_time
+from routekit.world.upstream import data_provider, game_time
 
 _PARKED_CARS = "leaderboard.utils.parked_vehicles"
 _POLL_S = 0.05

@@ -9,16 +9,16 @@ import carla
 
 from leaderboard_ue4.checkout import Checkout
 from leaderboard_ue4.hooks import around, nothing
-from routekit.client import TIMEOUT_S, connect, find_blueprint, make_synchronous, open_traffic_manager
-from routekit.episode import Server
-from routekit.harness import BrokenAttempt
-from routekit.hosting.modules import data_provider
-from routekit.limits import Limits
+from routekit.episode.file import ServerInfo
+from routekit.errors import BrokenAttempt
+from routekit.rules import Limits
+from routekit.world.client import TIMEOUT_S, connect, find_blueprint, make_synchronous, open_traffic_manager
+from routekit.world.upstream import data_provider
 
 _FAR_AWAY_M = 1e6
 
 
-def attach_to(checkout: Checkout, server: Server) -> None:
+def attach_to(checkout: Checkout, server: ServerInfo) -> None:
     """Bench2Drive would start a server, and kill others by name; carla_garage would pick its own port."""
 
     def set_up_simulation(*_: Any) -> tuple[Any, ...]:

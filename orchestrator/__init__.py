@@ -1,3 +1,3 @@
 """The host side: it plans a study, launches its episodes and reports the result."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from routekit.hashing import text_hash
+from routekit.files import text_hash
 
 
 def path(kind: str, key: object) -> Path:

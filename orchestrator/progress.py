@@ -1,54 +1,50 @@
-"""Live progress on standard error: a bar on a terminal, plain lines elsewhere."""
+"""Progress as log records. The command line draws them as a bar; any other handler gets a line now and then."""
 
 import contextlib
+import logging
+import threading
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from datetime import timedelta
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-
 LINE_EVERY_S = 10.0
-console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+
+log = logging.getLogger(__name__)
 
 
-def one_line(line: str) -> str:
-    """Line breaks and control characters become spaces, since messages quote logs."""
-    return "".join(character if character.isprintable() else " " for character in line)
+@dataclass(frozen=True)
+class Progress:
+    """The `progress` attribute of this module's records."""
 
-
-def say(line: str) -> None:
-    console.print(one_line(line))
-
-
-def time_left(done: int, to_do: int, elapsed_s: float) -> str:
-    return f"about {timedelta(seconds=round(elapsed_s / done * to_do))} left" if done and to_do else ""
+    label: str
+    done: int
+    total: int
+    time_left: str = ""
+    ended: bool = False
 
 
 @contextlib.contextmanager
 def counting(label: str, already: int, total: int) -> Iterator[Callable[[], None]]:
-    """Yields the function to call for each episode that is settled."""
-    columns = (
-        TextColumn(label),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-        TextColumn("{task.description}"),
-    )
-    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    row = bar.add_task("", total=total, completed=already)
-    started = time.monotonic()
+    """Yields the function to call, from any thread, for each item that is done."""
+    started, done, lock = time.monotonic(), already, threading.Lock()
     last_line = started - LINE_EVERY_S
 
-    def advance() -> None:
-        nonlocal last_line
-        bar.advance(row)
-        now, done = time.monotonic(), int(bar.tasks[row].completed)
-        left = time_left(done - already, total - done, now - started)
-        bar.update(row, description=left)
-        if not console.is_terminal and (now - last_line >= LINE_EVERY_S or done == total):
-            last_line = now
-            say(f"{label}: {done} of {total}" + (f", {left}" if left else ""))
+    def report(level: int, left: str = "", ended: bool = False) -> None:
+        extra = {"progress": Progress(label, done, total, left, ended)}
+        log.log(level, "%s: %d of %d%s", label, done, total, left and f", {left}", extra=extra)
 
-    with bar if console.is_terminal else contextlib.nullcontext():
+    def advance() -> None:
+        nonlocal done, last_line
+        with lock:
+            now, done = time.monotonic(), done + 1
+            due = now - last_line >= LINE_EVERY_S or done == total
+            last_line = now if due else last_line
+            left = timedelta(seconds=round((now - started) / (done - already) * (total - done)))
+            report(logging.INFO if due else logging.DEBUG, f"about {left} left" if done < total else "")
+
+    report(logging.DEBUG)
+    try:
         yield advance
+    finally:
+        report(logging.DEBUG, ended=True)

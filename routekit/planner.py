@@ -13,10 +13,10 @@ import networkx
 
 from routekit.errors import InputError
 from routekit.float32 import Vector
-from routekit.lane_graph import STEP_M, Edge, LaneGraph, dense_point
-from routekit.opendrive import load_map
-from routekit.route import LANE_CHANGES, DensePoint, Point, RoadOption, distances_m, positions
-from routekit.topology import lane_of
+from routekit.routes.lane_graph import STEP_M, Edge, LaneGraph, dense_point
+from routekit.routes.opendrive import load_map
+from routekit.routes.route import LANE_CHANGES, DensePoint, Point, RoadOption, distances_m, positions
+from routekit.routes.topology import lane_of
 
 STRAIGHT_BELOW_RAD = math.radians(35)
 LANE_CHANGE_STEPS = 5

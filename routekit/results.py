@@ -41,7 +41,7 @@ _INFRACTION_LABELS = {
 
 
 @dataclass(frozen=True)
-class Verdict:
+class RouteScore:
     """What the criteria made of a drive."""
 
     route_id: str
@@ -57,39 +57,39 @@ class Verdict:
     wall_s: float
 
 
-def route_record(verdict: Verdict) -> Record:
-    penalty = verdict.rules.penalty(verdict.events)
-    name = f"RouteScenario_{verdict.route_id}_rep0"
-    bench2drive = verdict.rules is BENCH2DRIVE
+def route_record(score: RouteScore) -> Record:
+    penalty = score.rules.penalty(score.events)
+    name = f"RouteScenario_{score.route_id}_rep0"
+    bench2drive = score.rules is BENCH2DRIVE
     return {
         "index": 0,
         "route_id": name,
         **({"scenario_name": None, "weather_id": None, "save_name": name} if bench2drive else {}),
-        "status": _status(verdict),
-        "num_infractions": len(verdict.events),
+        "status": _status(score),
+        "num_infractions": len(score.events),
         "infractions": {
-            kind.value: [event.message for event in verdict.events if event.kind is kind] for kind in Kind
+            kind.value: [event.message for event in score.events if event.kind is kind] for kind in Kind
         },
         "scores": {
-            "score_route": round(verdict.completion, 6),
+            "score_route": round(score.completion, 6),
             "score_penalty": round(penalty, 6),
-            "score_composed": round(max(verdict.completion * penalty, 0.0), 6),
+            "score_composed": round(max(score.completion * penalty, 0.0), 6),
         },
         "meta": {
-            "route_length": round(verdict.length_m, 3),
-            "duration_game": round(verdict.duration_s, 3),
-            "duration_system": round(verdict.wall_s, 3),
+            "route_length": round(score.length_m, 3),
+            "duration_game": round(score.duration_s, 3),
+            "duration_system": round(score.wall_s, 3),
         },
-        **({"town_name": verdict.town} if bench2drive else {}),
+        **({"town_name": score.town} if bench2drive else {}),
     }
 
 
-def _status(verdict: Verdict) -> str:
-    if verdict.completion >= 100:
-        return "Completed" if verdict.events else "Perfect"
-    kinds = {event.kind for event in verdict.events}
+def _status(score: RouteScore) -> str:
+    if score.completion >= 100:
+        return "Completed" if score.events else "Perfect"
+    kinds = {event.kind for event in score.events}
     reasons = [reason for kind, reason in _FAILURES.items() if kind in kinds]
-    reasons += [verdict.cause.value] if verdict.cause else []
+    reasons += [score.cause.value] if score.cause else []
     return " - ".join(["Failed", *reasons[:1]])
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Callable, Sequence
 
 from routekit.events import Event, Kind
-from routekit.limits import Limits
 
 _FACTORS = {
     Kind.PEDESTRIAN: 0.5,
@@ -28,6 +27,15 @@ _WEIGHTS = {
     Kind.SCENARIO_TIMEOUT: 0.4,
 }
 _STANDSTILL_WEIGHT = 0.4
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What ends an episode early, apart from how it is scored."""
+
+    blocked_s: float = 180.0  # simulated seconds at a standstill
+    max_ticks: int | None = None
+    min_stop_extent_m: float = 0.0  # smaller stop-sign trigger boxes are widened to this half size
 
 
 @dataclass(frozen=True)

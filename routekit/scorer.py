@@ -1,11 +1,11 @@
-"""One ruler for both engines: ticks in, verdict out. The same judge ends a drive and scores its trace."""
+"""One ruler for both engines: ticks in, route_score out. The same scorer ends a drive and scores its trace."""
 
 from __future__ import annotations
 
 from pathlib import Path
 from typing import Iterable
 
-from routekit.criteria.base import Criterion, Exam
+from routekit.criteria.base import Criterion, ScoringContext
 from routekit.criteria.collisions import Collisions
 from routekit.criteria.endings import Blocked, Completion, Deviation, Timeout
 from routekit.criteria.lanes import OutsideLanes
@@ -13,32 +13,31 @@ from routekit.criteria.min_speed import MinSpeed
 from routekit.criteria.red_lights import RedLights
 from routekit.criteria.stop_signs import StopSigns
 from routekit.errors import InputError
-from routekit.limits import Limits
-from routekit.results import Record, Verdict, route_record
-from routekit.rules import Rules
+from routekit.results import Record, RouteScore, route_record
+from routekit.rules import Limits, Rules
 from routekit.trace import Cause, Contact, Header, Tick, Trace, read_trace
 from routekit.trace.model import TICK_S
 
 
-class Judge:
-    """Collisions never end a route, so a live judge needs no contacts."""
+class Scorer:
+    """Collisions never end a route, so a live scorer needs no contacts."""
 
     def __init__(
         self, header: Header, rules: Rules, limits: Limits, contacts: Iterable[Contact] = ()
     ) -> None:
-        self._exam = exam = Exam(header, rules, limits)
-        self._completion, self._min_speed = Completion(exam), MinSpeed(exam)
-        self._collisions = Collisions(exam, contacts)
+        self._context = context = ScoringContext(header, rules, limits)
+        self._completion, self._min_speed = Completion(context), MinSpeed(context)
+        self._collisions = Collisions(context, contacts)
         self._criteria: list[Criterion] = [
             self._completion,
-            OutsideLanes(exam),
+            OutsideLanes(context),
             self._collisions,
-            RedLights(exam),
-            StopSigns(exam),
+            RedLights(context),
+            StopSigns(context),
             self._min_speed,
-            Deviation(exam),
-            Blocked(exam),
-            Timeout(exam),
+            Deviation(context),
+            Blocked(context),
+            Timeout(context),
         ]
         self._ticks = 0
         self._last: Tick | None = None
@@ -57,10 +56,10 @@ class Judge:
                 self._ended |= criterion.ends_route
             self._ticks += 1
             self._last = tick
-            self.over = self._ended or self._ticks == self._exam.limits.max_ticks
+            self.over = self._ended or self._ticks == self._context.limits.max_ticks
         return self.over
 
-    def conclude(self, cause: Cause | None, wall_s: float) -> Verdict:
+    def conclude(self, cause: Cause | None, wall_s: float) -> RouteScore:
         """Call once. `cause` counts only if the route was not over."""
         duration_s = self._last.time_s if self._last else 0.0
         if self.over:
@@ -73,48 +72,48 @@ class Judge:
             # The evaluator terminates its criteria twice when one of them ends the route.
             for _ in range(2 if self._ended else 1):
                 self._min_speed.terminate(self._ticks - 1, self._last)
-        return Verdict(
-            route_id=self._exam.header.route_id,
-            town=self._exam.header.town,
-            rules=self._exam.rules,
+        return RouteScore(
+            route_id=self._context.header.route_id,
+            town=self._context.header.town,
+            rules=self._context.rules,
             completion=self._completion.percentage,
             events=tuple(event for criterion in self._criteria for event in criterion.events),
             cause=cause,
             decided=self.over or cause is Cause.AGENT_CRASHED,
             ticks=self._ticks,
-            length_m=self._exam.length_m,
+            length_m=self._context.length_m,
             duration_s=duration_s,
             wall_s=wall_s,
         )
 
 
-def score(trace: Trace, rules: Rules, limits: Limits) -> Verdict:
+def score(trace: Trace, rules: Rules, limits: Limits) -> RouteScore:
     """Judge as much of the drive as there is."""
-    judge = Judge(trace.header, rules, limits, trace.contacts)
+    scorer = Scorer(trace.header, rules, limits, trace.contacts)
     for tick in trace.ticks():
-        if judge.see(tick):
+        if scorer.see(tick):
             break
-    return judge.conclude(*(trace.ending or (None, 0.0)))
+    return scorer.conclude(*(trace.ending or (None, 0.0)))
 
 
 def rescore(folder: Path, rules: Rules, limits: Limits) -> Record:
     """The route record that a finished attempt earns on other terms."""
     trace = read_trace(folder)
-    verdict = score(trace, rules, limits)
-    if not verdict.decided:
+    route_score = score(trace, rules, limits)
+    if not route_score.decided:
         cap = "no tick cap" if limits.max_ticks is None else f"at most {limits.max_ticks} ticks"
         raise InputError(
-            f"{trace.path}: the drive was ended after {verdict.ticks} ticks, too early to score it under "
+            f"{trace.path}: the drive was ended after {route_score.ticks} ticks, too early to score it under "
             f"{rules.name} (blocked after {limits.blocked_s:g} s, {cap}). Keep the limits that it was driven "
             "with, or drive it again with these."
         )
-    return route_record(verdict)
+    return route_record(route_score)
 
 
 def score_so_far(folder: Path, rules: Rules, limits: Limits) -> float | None:
     """The Driving Score that a broken attempt had earned, or None if it left no tick."""
     try:
-        verdict = score(read_trace(folder, partial=True), rules, limits)
+        route_score = score(read_trace(folder, partial=True), rules, limits)
     except InputError:
         return None
-    return float(route_record(verdict)["scores"]["score_composed"]) if verdict.ticks else None
+    return float(route_record(route_score)["scores"]["score_composed"]) if route_score.ticks else None

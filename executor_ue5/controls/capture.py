@@ -8,14 +8,15 @@ import carla
 
 from executor_ue5.controls.driverless import Driverless, tick
 from executor_ue5.sensors import SensorRig
-from executor_ue5.sky import Sky
-from executor_ue5.stage import Stage
-from routekit.client import transform_of
-from routekit.episode import EpisodeFile
+from executor_ue5.weather import WeatherController
+from executor_ue5.world_setup import WorldSetup
+from routekit.agents.hosting.first_frames import fault_of, png
+from routekit.episode.entry_point import Attempt, main
+from routekit.episode.file import EpisodeFile
+from routekit.episode.sensor_specs import CAMERA
+from routekit.errors import BrokenAttempt
 from routekit.files import write_atomically
-from routekit.harness import Attempt, BrokenAttempt, main
-from routekit.hosting.first_frames import fault_of, png
-from routekit.hosting.sensor_specs import CAMERA
+from routekit.world.client import transform_of
 
 # Above the front bumper, so that the car, which differs between engines, is out of sight.
 _MOUNT = {"x": 2.5, "y": 0.0, "z": 1.6, "roll": 0.0, "pitch": 0.0, "yaw": 0.0}
@@ -25,19 +26,19 @@ _SETTLE_TICKS = 10
 
 
 class Capture(Driverless):
-    def measure(self, stage: Stage, episode: EpisodeFile, attempt: Attempt) -> dict[str, Any]:
+    def measure(self, world_setup: WorldSetup, episode: EpisodeFile, attempt: Attempt) -> dict[str, Any]:
         poses = [transform_of(point) for point in episode.dense_route]
-        stage.ego.set_simulate_physics(False)
-        _hold_lights(stage.world)
-        sky = Sky(stage.world, stage.ego, episode.route.weathers, poses)
-        rig = SensorRig(stage.world, stage.ego, [_CAMERA])
+        world_setup.ego.set_simulate_physics(False)
+        _hold_lights(world_setup.world)
+        weather = WeatherController(world_setup.world, world_setup.ego, episode.route.weathers, poses)
+        rig = SensorRig(world_setup.world, world_setup.ego, [_CAMERA])
         frames = []
         for number, pose in enumerate(poses):
-            stage.ego.set_transform(pose)
+            world_setup.ego.set_transform(pose)
             for _ in range(_SETTLE_TICKS * (1 if number else 4)):
-                image = rig.read(tick(stage, attempt), 0.0)["front"]
-                sky.step()
-                stage.watch_ego_from(70)
+                image = rig.read(tick(world_setup, attempt), 0.0)["front"]
+                weather.step()
+                world_setup.watch_ego_from(70)
             rgb, file = image[..., 2::-1], f"frames/{number:03}.png"
             write_atomically(attempt.folder / file, png(rgb))
             frames.append({"file": file, "fault": fault_of(rgb[::2, ::2])})
@@ -45,8 +46,8 @@ class Capture(Driverless):
         if 2 * blank > len(frames):
             raise BrokenAttempt(f"{blank} of {len(frames)} frames are blank: the server renders nothing")
         rig.close()
-        sky.close()
-        stage.world.freeze_all_traffic_lights(False)
+        weather.close()
+        world_setup.world.freeze_all_traffic_lights(False)
         return {"frames": frames}
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from executor_ue5.stage import Stage, set_stage
-from routekit.attempt import AttemptResult
-from routekit.client import client_version
-from routekit.episode import EpisodeFile, Setup
-from routekit.harness import Attempt
-from routekit.heartbeat import Phase
-from routekit.hosting.modules import provide_modules, world_plan
+from executor_ue5.world_setup import WorldSetup, set_up_world
+from routekit.episode.entry_point import Attempt
+from routekit.episode.file import EpisodeFile, Setup
+from routekit.episode.heartbeat import Phase
+from routekit.episode.result import AttemptResult
+from routekit.world.client import client_version
+from routekit.world.upstream import provide_modules, world_plan
 
 
 class Driverless:
@@ -19,21 +19,22 @@ class Driverless:
 
     def __init__(self, setup: Setup, folder: Path) -> None:
         provide_modules(None)
+        self.agent_code: dict[str, str] = {}
 
     def facts(self) -> dict[str, Any]:
         return {"client": client_version()}
 
     def drive(self, episode: EpisodeFile, attempt: Attempt) -> None:
-        stage = set_stage(episode, start=world_plan(episode.dense_route)[0][0])
-        attempt.finish(AttemptResult("scored", facts=self.measure(stage, episode, attempt)))
-        stage.close()
+        world_setup = set_up_world(episode, start=world_plan(episode.dense_route)[0][0])
+        attempt.finish(AttemptResult("scored", facts=self.measure(world_setup, episode, attempt)))
+        world_setup.close()
 
-    def measure(self, stage: Stage, episode: EpisodeFile, attempt: Attempt) -> dict[str, Any]:
+    def measure(self, world_setup: WorldSetup, episode: EpisodeFile, attempt: Attempt) -> dict[str, Any]:
         raise NotImplementedError
 
 
-def tick(stage: Stage, attempt: Attempt) -> int:
+def tick(world_setup: WorldSetup, attempt: Attempt) -> int:
     """Advance the world by one frame, and give its number."""
     attempt.heartbeat.ticks += 1
     attempt.heartbeat.enter(Phase.SIMULATOR)
-    return int(stage.world.tick())
+    return int(world_setup.world.tick())

@@ -8,35 +8,38 @@ from typing import Any, Iterator, Sequence
 import carla
 
 from executor_ue5.controls.driverless import Driverless, tick
-from executor_ue5.stage import Stage
-from routekit.driving.line import heading_of, place_of
-from routekit.episode import EpisodeFile
-from routekit.harness import Attempt, BrokenAttempt, main
-from routekit.hosting.modules import world_plan
-from routekit.manoeuvres import MANOEUVRES, Sample, Step
+from executor_ue5.world_setup import WorldSetup
+from routekit.episode.entry_point import Attempt, main
+from routekit.episode.file import EpisodeFile
+from routekit.episode.manoeuvres import MANOEUVRES, Sample, Step
+from routekit.errors import BrokenAttempt
 from routekit.trace.model import TICK_S
+from routekit.world.driving.line import heading_of, place_of
+from routekit.world.upstream import world_plan
 
 _HALT = (Step(2.0, brake=1.0),)
 _FALLEN_M = 3.0
 
 
 class Replay(Driverless):
-    def measure(self, stage: Stage, episode: EpisodeFile, attempt: Attempt) -> dict[str, Any]:
+    def measure(self, world_setup: WorldSetup, episode: EpisodeFile, attempt: Attempt) -> dict[str, Any]:
         """Each manoeuvre's samples, up to its first contact: what follows one is scenery, not handling."""
         start = world_plan(episode.dense_route)[0][0]
         contacts: list[int] = []
-        blueprint = stage.world.get_blueprint_library().find("sensor.other.collision")
-        sensor = stage.world.spawn_actor(blueprint, carla.Transform(), stage.ego)
+        blueprint = world_setup.world.get_blueprint_library().find("sensor.other.collision")
+        sensor = world_setup.world.spawn_actor(blueprint, carla.Transform(), world_setup.ego)
         sensor.listen(lambda event: contacts.append(event.frame))
         found = {}
         for name, steps in MANOEUVRES.items():
-            stage.ego.set_transform(start)
-            _halt(stage, attempt)  # it lands and settles
-            origin = stage.ego.get_transform()
+            world_setup.ego.set_transform(start)
+            _halt(world_setup, attempt)  # it lands and settles
+            origin = world_setup.ego.get_transform()
             if origin.location.z < start.location.z - _FALLEN_M:
                 raise BrokenAttempt("the ego fell through the map")
-            samples = {frame: _sample(stage.ego, origin) for frame in _play(steps, stage, attempt)}
-            _halt(stage, attempt)  # late collision events arrive meanwhile
+            samples = {
+                frame: _sample(world_setup.ego, origin) for frame in _play(steps, world_setup, attempt)
+            }
+            _halt(world_setup, attempt)  # late collision events arrive meanwhile
             touched = min((frame for frame in list(contacts) if frame in samples), default=math.inf)
             found[name] = [sample for frame, sample in samples.items() if frame < touched]
         sensor.stop()
@@ -44,17 +47,17 @@ class Replay(Driverless):
         return {"manoeuvres": found}
 
 
-def _play(steps: Sequence[Step], stage: Stage, attempt: Attempt) -> Iterator[int]:
+def _play(steps: Sequence[Step], world_setup: WorldSetup, attempt: Attempt) -> Iterator[int]:
     for step in steps:
         control = carla.VehicleControl(step.throttle, step.steer, step.brake)
         # Synchronously, since a plain apply_control can reach the server after the tick that it is meant for.
-        stage.client.apply_batch_sync([carla.command.ApplyVehicleControl(stage.ego.id, control)])
+        world_setup.client.apply_batch_sync([carla.command.ApplyVehicleControl(world_setup.ego.id, control)])
         for _ in range(round(step.seconds / TICK_S)):
-            yield tick(stage, attempt)
+            yield tick(world_setup, attempt)
 
 
-def _halt(stage: Stage, attempt: Attempt) -> None:
-    for _ in _play(_HALT, stage, attempt):
+def _halt(world_setup: WorldSetup, attempt: Attempt) -> None:
+    for _ in _play(_HALT, world_setup, attempt):
         pass
 
 

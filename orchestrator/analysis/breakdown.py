@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-from orchestrator.analysis.pairing import Cell, Pairing, ending
-from orchestrator.analysis.penalties import COMPLETION, OFF_LANE, PRICED, points_lost
+from orchestrator.analysis.pairing import Cell, Pairing
+from orchestrator.results.penalties import COMPLETION, OFF_LANE, PRICED, points_lost
+from orchestrator.results.records import ending
 
 STRATA = ("never stuck", "sometimes stuck", "always stuck")
 

@@ -6,8 +6,9 @@ from typing import Literal
 
 from orchestrator.analysis.inference import ALPHA, MIN_ROUTES, Estimate, Verdict
 from orchestrator.analysis.pairing import Pairing, pair
-from orchestrator.comparison import Comparison, Run, Side
-from orchestrator.registration import DEFAULT_MARGIN_DS, Estimand, Look, Registration
+from orchestrator.config.design import DEFAULT_MARGIN_DS, Estimand
+from orchestrator.results.comparison import ArmResults, Comparison, EpisodeResult
+from orchestrator.results.registration import Look, Registration
 
 # Four equal looks that spend a two-sided 5% in proportion to the square of the information.
 LOOK_ALPHAS = (0.0031, 0.0105, 0.0214, 0.0364)
@@ -17,7 +18,7 @@ Stop = Literal["difference", "equivalence", "futility", "last look", "earlier ru
 
 
 @dataclass(frozen=True)
-class Criteria:
+class DecisionRule:
     """What turns a pairing into a verdict."""
 
     estimand: Estimand = "like"
@@ -26,7 +27,7 @@ class Criteria:
     equivalence_alpha: float = 2 * ALPHA
 
     @classmethod
-    def at(cls, registration: Registration, look: Look) -> "Criteria":
+    def at(cls, registration: Registration, look: Look) -> "DecisionRule":
         """A sequential design asks its look's own interval to lie inside the margin."""
         equivalence_alpha = look.alpha if registration.stopping == "sequential" else 2 * look.alpha
         return cls(registration.estimand, registration.margin_ds, look.alpha, equivalence_alpha)
@@ -46,7 +47,7 @@ class Criteria:
 
 
 @dataclass(frozen=True)
-class Standing:
+class InterimStatus:
     """Where a registered study has got to."""
 
     look: Look
@@ -78,7 +79,7 @@ def early_stop(estimate: Estimate | None, look: Look, margin_ds: float) -> Stop 
     return "futility" if abs(estimate.t) < look.futility_t else None
 
 
-def standing(comparison: Comparison, registration: Registration) -> Standing:
+def interim_status(comparison: Comparison, registration: Registration) -> InterimStatus:
     """The first look that stops the study or still waits for episodes.
 
     It follows from the runs alone. Routes count in the registered order and not as they finish,
@@ -87,22 +88,22 @@ def standing(comparison: Comparison, registration: Registration) -> Standing:
     if stopped := comparison.stopped_at_look:
         look = registration.looks[stopped - 1]
         reason: Stop = "last look" if look is registration.looks[-1] else "earlier rules"
-        return Standing(look, stopped, reason, _counted_by(comparison, registration, look))
+        return InterimStatus(look, stopped, reason, _counted_by(comparison, registration, look))
     for number, look in enumerate(registration.looks, 1):
         counted = _counted_by(comparison, registration, look)
         seeded = (run for side in counted.sides for run in side.runs if not run.repeat)
         if any(run.record is None and not run.failures for run in seeded):
-            return Standing(look, number, None, counted)
+            return InterimStatus(look, number, None, counted)
         if look is registration.looks[-1]:
             break
-        estimate = Criteria.at(registration, look).estimate(pair(counted))
+        estimate = DecisionRule.at(registration, look).estimate(pair(counted))
         if stop := early_stop(estimate, look, registration.margin_ds):
-            return Standing(look, number, stop, counted)
-    return Standing(look, number, "last look", counted)
+            return InterimStatus(look, number, stop, counted)
+    return InterimStatus(look, number, "last look", counted)
 
 
 def look_that_stopped(comparison: Comparison) -> int | None:
-    where = standing(comparison, comparison.registration) if comparison.registration else None
+    where = interim_status(comparison, comparison.registration) if comparison.registration else None
     return where.number if where and where.stop else None
 
 
@@ -110,9 +111,9 @@ def _counted_by(comparison: Comparison, registration: Registration, look: Look) 
     """The look's runs, with a missing one for each that the study does not list."""
     route_ids, drives = set(registration.route_pool[: look.routes]), registration.drives(look)
 
-    def counted(side: Side) -> list[Run]:
+    def counted(side: ArmResults) -> list[EpisodeResult]:
         runs = [run for run in side.runs if run.route_id in route_ids and run.seed < look.seeds]
         listed = {(run.route_id, run.seed, run.repeat) for run in runs}
-        return runs + [Run(*drive, record=None) for drive in drives if drive not in listed]
+        return runs + [EpisodeResult(*drive, record=None) for drive in drives if drive not in listed]
 
     return replace(comparison.with_runs(counted), routes=[r for r in comparison.routes if r.id in route_ids])

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from orchestrator.analysis.inference import Verdict
-from orchestrator.analysis.looks import Criteria
+from orchestrator.analysis.looks import DecisionRule
 from orchestrator.analysis.pairing import pair_with_scores
-from orchestrator.comparison import Comparison, Run
+from orchestrator.results.comparison import Comparison, EpisodeResult
 
 
 @dataclass(frozen=True)
@@ -16,13 +16,13 @@ class WhatIf:
     verdict: Verdict | None
 
 
-def what_ifs(comparison: Comparison, criteria: Criteria) -> list[WhatIf]:
+def what_ifs(comparison: Comparison, criteria: DecisionRule) -> list[WhatIf]:
     """The verdict under other treatments of broken episodes; none where nothing broke.
 
     Stuck runs last longer and so crash more often, and a retry then replaces a bad score with a fresh one.
     """
     runs = [run for side in comparison.sides for run in side.runs if run.repeat == 0]
-    treatments: dict[str, Callable[[Run], float | None]] = {}
+    treatments: dict[str, Callable[[EpisodeResult], float | None]] = {}
     if any(_score_at_first_failure(run) is not None for run in runs):
         treatments["episodes that broke keep the score they had then"] = _score_at_first_failure
     if any(run.record is None for run in runs):
@@ -31,12 +31,15 @@ def what_ifs(comparison: Comparison, criteria: Criteria) -> list[WhatIf]:
     return [_what_if(comparison, criteria, scenario, score_of) for scenario, score_of in treatments.items()]
 
 
-def _score_at_first_failure(run: Run) -> float | None:
+def _score_at_first_failure(run: EpisodeResult) -> float | None:
     return next((failure.score_so_far for failure in run.failures if failure.score_so_far is not None), None)
 
 
 def _what_if(
-    comparison: Comparison, criteria: Criteria, scenario: str, score_of: Callable[[Run], float | None]
+    comparison: Comparison,
+    criteria: DecisionRule,
+    scenario: str,
+    score_of: Callable[[EpisodeResult], float | None],
 ) -> WhatIf:
     estimate = criteria.estimate(pair_with_scores(comparison, score_of))
     return WhatIf(scenario, estimate.mean if estimate else None, criteria.verdict(estimate))

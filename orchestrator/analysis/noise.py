@@ -11,7 +11,8 @@ import numpy as np
 from scipy import special
 
 from orchestrator.analysis.inference import ALPHA, mean_variance, variance
-from orchestrator.analysis.pairing import Cell, Pairing, Record, driving_score, ending
+from orchestrator.analysis.pairing import Cell, Pairing
+from orchestrator.results.records import Record, driving_score, ending
 
 LARGE_GAP_DS = 25.0
 BOOTSTRAPS = 2000

@@ -5,31 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
-from typing import Any, Literal
 
 from orchestrator.analysis.inference import Estimate, like_these_routes, on_these_routes
-from orchestrator.comparison import Comparison, RouteInfo, Run, Side
+from orchestrator.results.comparison import ArmResults, Comparison, EpisodeResult, RouteInfo
+from orchestrator.results.records import Record, driving_score
 
-Record = Mapping[str, Any]
-Ending = Literal["completed", "stuck", "deviated", "agent crashed"]
 NO_RESULT = "no result"
 
 
-def driving_score(record: Record) -> float:
-    return float(record["scores"]["score_composed"])
-
-
-def ending(record: Record) -> Ending:
-    """Stuck is short of the goal by blocking, timeout or tick limit, whatever the score."""
-    status = record["status"]
-    if record["scores"]["score_route"] >= 100 or not status.startswith("Failed"):
-        return "completed"
-    if "deviated" in status:
-        return "deviated"
-    return "agent crashed" if "Agent crashed" in status else "stuck"
-
-
-def why_missing(run: Run) -> str:
+def why_missing(run: EpisodeResult) -> str:
     if not run.failures:
         return NO_RESULT
     attempts = f" ({len(run.failures)} attempts)" if len(run.failures) > 1 else ""
@@ -95,24 +79,24 @@ def pair(comparison: Comparison) -> Pairing:
     return Pairing(routes, *cells, unpaired)
 
 
-def pair_with_scores(comparison: Comparison, score_of: Callable[[Run], float | None]) -> Pairing:
+def pair_with_scores(comparison: Comparison, score_of: Callable[[EpisodeResult], float | None]) -> Pairing:
     """The pairing if runs had other Driving Scores; None leaves a run as it is. Only its scores are valid."""
 
-    def changed(run: Run) -> Run:
+    def changed(run: EpisodeResult) -> EpisodeResult:
         score = score_of(run)
         return run if score is None else replace(run, record={"scores": {"score_composed": score}})
 
     return pair(comparison.with_runs(lambda side: [changed(run) for run in side.runs]))
 
 
-def runs_by_route(side: Side) -> defaultdict[str, list[Run]]:
+def runs_by_route(side: ArmResults) -> defaultdict[str, list[EpisodeResult]]:
     grouped = defaultdict(list)
     for run in sorted(side.runs, key=lambda run: (run.seed, run.repeat)):
         grouped[run.route_id].append(run)
     return grouped
 
 
-def _cell(runs: Sequence[Run]) -> Cell:
+def _cell(runs: Sequence[EpisodeResult]) -> Cell:
     scored = [(run, run.record) for run in runs if run.record is not None]
     return Cell(
         by_seed={run.seed: record for run, record in scored if run.repeat == 0},
@@ -121,5 +105,5 @@ def _cell(runs: Sequence[Run]) -> Cell:
     )
 
 
-def _why_empty(runs: Sequence[Run]) -> str:
+def _why_empty(runs: Sequence[EpisodeResult]) -> str:
     return next((why_missing(run) for run in runs if run.failures and run.record is None), NO_RESULT)

@@ -18,8 +18,9 @@ from orchestrator.analysis.inference import (
 )
 from orchestrator.analysis.noise import noise_in_deltas, rerun_variance, run_variance
 from orchestrator.analysis.pairing import pair
-from orchestrator.comparison import Comparison
-from orchestrator.registration import Assumptions, Estimand, Look, Registration
+from orchestrator.config.design import Assumptions, Estimand
+from orchestrator.results.comparison import Comparison
+from orchestrator.results.registration import Look, Registration
 
 MAX_ROUTES = 100_000
 MAX_SEEDS = 200

@@ -4,16 +4,16 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from orchestrator.analysis.looks import Criteria, Standing
+from orchestrator.analysis.looks import DecisionRule, InterimStatus
 from orchestrator.analysis.pairing import pair
 from orchestrator.analysis.planning import MAX_ROUTES, Forecast, Size, learn_from
-from orchestrator.registration import Registration
+from orchestrator.results.registration import Registration
 
 
-def power_reached(registration: Registration, where: Standing) -> dict[str, Any] | None:
+def power_reached(registration: Registration, where: InterimStatus) -> dict[str, Any] | None:
     """A study that stopped early is judged by what its last look would have been able to find."""
     target_ds, last = registration.target_ds, registration.looks[-1]
-    estimate = Criteria.at(registration, where.look).estimate(pair(where.comparison))
+    estimate = DecisionRule.at(registration, where.look).estimate(pair(where.comparison))
     if target_ds is None or where.stop is None or estimate is None:
         return None
     size = Size(last.routes, last.seeds)

@@ -5,9 +5,8 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from orchestrator.analysis.planning import MAX_ROUTES, Forecast, Size
-from orchestrator.analysis.sizing import Means, out_of_reach
-from orchestrator.design import Design
-from orchestrator.registration import Assumptions
+from orchestrator.analysis.sizing import Resources, out_of_reach
+from orchestrator.config.design import Assumptions, Design
 
 DEFAULT_TARGET_DS = 10.0
 CLASSIC = Size(20, 3)
@@ -22,7 +21,7 @@ def propose(
     target_ds = design.target_ds or DEFAULT_TARGET_DS
     given = Size(routes or CLASSIC.routes, seeds or CLASSIC.seeds)
     pool = routes or (given.routes if design.estimand == "these" else MAX_ROUTES)
-    chosen = Means.of(design, assumptions, pool, reruns)
+    chosen = Resources.of(design, assumptions, pool, reruns)
     fixed, sequential = (
         replace(chosen, forecast=Forecast(design.estimand, assumptions, looks)) for looks in (False, True)
     )
@@ -50,7 +49,7 @@ def propose(
     }
 
 
-def _priced(means: Means, size: Size, target_ds: float) -> Proposal:
+def _priced(means: Resources, size: Size, target_ds: float) -> Proposal:
     forecast = means.forecast
     mde, power, episodes = forecast.mde(size), 0.0, float(size.episodes)
     if math.isfinite(mde):

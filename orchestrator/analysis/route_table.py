@@ -11,8 +11,9 @@ from orchestrator.analysis.bands import (
     is_flagged,
     pooled_variance,
 )
-from orchestrator.analysis.pairing import Cell, Pairing, driving_score, ending
-from orchestrator.comparison import Comparison, RouteInfo, Side
+from orchestrator.analysis.pairing import Cell, Pairing
+from orchestrator.results.comparison import ArmResults, Comparison, RouteInfo
+from orchestrator.results.records import driving_score, ending
 
 Row = dict[str, Any]
 
@@ -30,17 +31,19 @@ def route_rows(comparison: Comparison, pairing: Pairing) -> list[Row]:
     return rows
 
 
-def _bands(side: Side, routes: Sequence[RouteInfo], cells: Sequence[Cell]) -> list[Band | None]:
+def _bands(side: ArmResults, routes: Sequence[RouteInfo], cells: Sequence[Cell]) -> list[Band | None]:
     same_seed = {
         r.id: list(map(driving_score, cell.same_seed)) for r, cell in zip(routes, cells, strict=True)
     }
     rerun_pool = pooled_variance(
-        [*side.earlier.get(route_id, ()), *same_seed.get(route_id, ())]
-        for route_id in {**same_seed, **side.earlier}
+        [*side.calibration_scores.get(route_id, ()), *same_seed.get(route_id, ())]
+        for route_id in {**same_seed, **side.calibration_scores}
     )
     seed_pool = pooled_variance(cell.scores for cell in cells)
     return [
-        band(cell.scores, same_seed[route.id], side.earlier.get(route.id, ()), rerun_pool, seed_pool)
+        band(
+            cell.scores, same_seed[route.id], side.calibration_scores.get(route.id, ()), rerun_pool, seed_pool
+        )
         for route, cell in zip(routes, cells, strict=True)
     ]
 

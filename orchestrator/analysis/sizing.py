@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 from orchestrator.analysis.inference import ALPHA, MIN_ROUTES
 from orchestrator.analysis.looks import four_looks
 from orchestrator.analysis.planning import Forecast, Size
-from orchestrator.design import Design
-from orchestrator.registration import ESTIMANDS, Assumptions, Look, Registration
+from orchestrator.config.design import Assumptions, Design
+from orchestrator.results.registration import ESTIMANDS, Look, Registration
 from routekit.errors import InputError
 
 SEQUENTIAL_RERUN_ROUTES = 10
 
 
 @dataclass(frozen=True)
-class Means:
+class Resources:
     """What a study has to work with."""
 
     forecast: Forecast
@@ -26,7 +26,7 @@ class Means:
     stop_for_futility: bool
 
     @classmethod
-    def of(cls, design: Design, assumptions: Assumptions, pool: int, reruns: int) -> "Means":
+    def of(cls, design: Design, assumptions: Assumptions, pool: int, reruns: int) -> "Resources":
         forecast = Forecast(design.estimand, assumptions, design.stopping == "sequential")
         return cls(forecast, pool, reruns, design.budget_gpu_hours or math.inf, design.stop_for_futility)
 
@@ -62,7 +62,7 @@ def register(
     attempts: int,
 ) -> Registration:
     """Commit to a design on these routes, in their order. A sequential one chooses its own seeds."""
-    means = Means.of(design, assumptions, len(route_hashes), reruns)
+    means = Resources.of(design, assumptions, len(route_hashes), reruns)
     size = Size(means.pool, seeds)
     if design.target_ds is not None:
         enough = means.affordable(design.target_ds)
@@ -97,7 +97,7 @@ def register(
     )
 
 
-def out_of_reach(means: Means, target_ds: float) -> str:
+def out_of_reach(means: Resources, target_ds: float) -> str:
     """Why nothing within the pool and the budget finds the target, and the nearest designs that work."""
     budget = f" and {means.budget_gpu_hours:g} GPU-hours" if means.budget_gpu_hours < math.inf else ""
     words = ESTIMANDS[means.forecast.estimand]

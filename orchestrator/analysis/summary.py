@@ -3,18 +3,18 @@
 from dataclasses import asdict
 from typing import Any
 
-from orchestrator.analysis import accounts, bench2drive, breakdown
+from orchestrator.analysis import bench2drive, breakdown, totals
 from orchestrator.analysis.bands import CHANCE_FLAG_RATE
 from orchestrator.analysis.inference import ALPHA, Estimate, sign_flip_p
-from orchestrator.analysis.looks import Criteria, Standing, standing
+from orchestrator.analysis.looks import DecisionRule, InterimStatus, interim_status
 from orchestrator.analysis.missing import what_ifs
 from orchestrator.analysis.noise import repeat_noise, variance_components
 from orchestrator.analysis.pairing import Pairing, pair, pair_with_scores
-from orchestrator.analysis.penalties import is_priced, score_at_any_speed
 from orchestrator.analysis.power import power_reached
 from orchestrator.analysis.route_table import route_rows
-from orchestrator.comparison import Comparison, Run
-from orchestrator.registration import Registration
+from orchestrator.results.comparison import Comparison, EpisodeResult
+from orchestrator.results.penalties import is_priced, score_at_any_speed
+from orchestrator.results.registration import Registration
 from routekit.events import Kind
 from routekit.rules import BENCH2DRIVE
 
@@ -24,13 +24,17 @@ ROLES = ("baseline", "candidate")
 Summary = dict[str, Any]
 
 
-def summarise(comparison: Comparison, criteria: Criteria | None = None) -> Summary:
+def summarise(comparison: Comparison, criteria: DecisionRule | None = None) -> Summary:
     """The whole analysis. A registration overrides `criteria`, and sets aside the runs it did not plan."""
     registration = comparison.registration
     if registration is None:
-        return {**_analysis(comparison, criteria or Criteria()), "registration": None, "exploratory": None}
-    where = standing(comparison, registration)
-    summary = _analysis(where.comparison, Criteria.at(registration, where.look))
+        return {
+            **_analysis(comparison, criteria or DecisionRule()),
+            "registration": None,
+            "exploratory": None,
+        }
+    where = interim_status(comparison, registration)
+    summary = _analysis(where.comparison, DecisionRule.at(registration, where.look))
     return {
         **summary,
         "registration": _registered(registration, where),
@@ -38,7 +42,7 @@ def summarise(comparison: Comparison, criteria: Criteria | None = None) -> Summa
     }
 
 
-def _analysis(comparison: Comparison, criteria: Criteria) -> Summary:
+def _analysis(comparison: Comparison, criteria: DecisionRule) -> Summary:
     pairing = pair(comparison)
     sides, cells = comparison.sides, (pairing.baseline, pairing.candidate)
     rows = route_rows(comparison, pairing)
@@ -52,7 +56,7 @@ def _analysis(comparison: Comparison, criteria: Criteria) -> Summary:
         "sides": _by_role([side.name for side in sides]),
         "harnesses": _by_role([side.harness for side in sides]),
         "difference": _difference(comparison, pairing, criteria) if pairing.deltas else None,
-        "totals": _by_role([accounts.totals(*both) for both in zip(sides, cells, strict=False)]),
+        "totals": _by_role([totals.totals(*both) for both in zip(sides, cells, strict=False)]),
         **_bench2drive(comparison),
         "noise": _by_role([noise and asdict(noise) for noise in map(repeat_noise, cells)]),
         "variance": asdict(components) if (components := variance_components(pairing)) else None,
@@ -63,7 +67,7 @@ def _analysis(comparison: Comparison, criteria: Criteria) -> Summary:
         "types": breakdown.by_type(pairing) if pairing.deltas else [],
         "routes": rows,
         "unpaired": [{"id": route_id, "reason": reason} for route_id, reason in pairing.unpaired.items()],
-        **accounts.incidents(comparison),
+        **totals.incidents(comparison),
         "facts": _by_role([dict(side.facts) for side in sides]),
         "settings": dict(comparison.settings),
         "notes": list(comparison.notes),
@@ -83,7 +87,7 @@ def _bench2drive(comparison: Comparison) -> Summary:
     return {"bench2drive": figures, "bench2drive_headline": headline}
 
 
-def _difference(comparison: Comparison, pairing: Pairing, criteria: Criteria) -> Summary:
+def _difference(comparison: Comparison, pairing: Pairing, criteria: DecisionRule) -> Summary:
     verdict = criteria.verdict(criteria.estimate(pairing))
     alternatives = what_ifs(comparison, criteria)
     return {
@@ -102,7 +106,7 @@ def _without_min_speed(comparison: Comparison, alpha: float) -> Summary | None:
     if not is_priced(Kind.MIN_SPEED, rules):
         return None
 
-    def score(run: Run) -> float | None:
+    def score(run: EpisodeResult) -> float | None:
         return score_at_any_speed(run.record, rules) if run.record else None
 
     return _estimates(pair_with_scores(comparison, score), alpha)
@@ -132,7 +136,7 @@ def _interval(estimate: Estimate | None, alpha: float) -> Summary | None:
     }
 
 
-def _registered(registration: Registration, where: Standing) -> Summary:
+def _registered(registration: Registration, where: InterimStatus) -> Summary:
     return {
         **{key: value for key, value in asdict(registration).items() if not key.startswith("route_")},
         "sha256": registration.sha256,

@@ -3,9 +3,11 @@
 import errno
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
+from orchestrator import __version__
 from orchestrator.cli import (
     calibrate,
     clip,
@@ -21,6 +23,8 @@ from orchestrator.cli import (
     standin,
     study,
 )
+from orchestrator.cli.command import StrictCommand
+from orchestrator.cli.console import outlive_the_terminal, show_logs
 from orchestrator.errors import Unavailable
 from routekit.errors import InputError
 
@@ -39,7 +43,7 @@ for panel, commands in {
     SET_UP: (doctor.init, doctor.doctor, selftest.selftest, compose.compose),
 }.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        app.command(cls=StrictCommand, rich_help_panel=panel)(command)
 app.command(
     rich_help_panel=SET_UP,
     add_help_option=False,
@@ -49,7 +53,23 @@ app.add_typer(routes.app, name="routes", rich_help_panel=SET_UP)
 app.add_typer(images.app, name="images", rich_help_panel=SET_UP)
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"carla-orchestrator {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    show_logs()
+
+
 def main() -> None:
+    outlive_the_terminal()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a batch system's Ctrl-C
     try:
         app()

@@ -46,11 +46,11 @@ def calibrate(
     """
     from rich.console import Console
 
-    from orchestrator.calibration.judging import summarise_history
-    from orchestrator.calibration.nightly import add_nights, calibration_folder
-    from orchestrator.config import load_config
-    from orchestrator.progress import say
+    from orchestrator.analysis.calibration import summarise_history
+    from orchestrator.cli.console import say
+    from orchestrator.config.loading import load_config
     from orchestrator.report.calibration import print_calibration, write_calibration
+    from orchestrator.workflows.calibrate import add_nights, calibration_folder
 
     config = load_config(config_file, config_flags(context, locals()))
     folder = folder.expanduser()

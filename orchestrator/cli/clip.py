@@ -9,7 +9,7 @@ from orchestrator.cli import options
 
 
 def clip(
-    folder: options.StudyFolder,
+    folder: options.Study,
     route: Annotated[str, Option(help="The route's id.", metavar="ID", show_default=False)],
     seed: Annotated[int, Option(help="The episode's seed.", metavar="N")] = 0,
     rerun: Annotated[int, Option(help="That rerun of the seed.", metavar="N", show_default=False)] = 0,
@@ -20,17 +20,17 @@ def clip(
 
     Example: orchestrator clip studies/first --route 3 --seed 1
     """
-    from orchestrator.episodes import Episode
-    from orchestrator.progress import say
+    from orchestrator.cli.console import say
     from orchestrator.report.clip import make_clip
-    from orchestrator.study.folder import Study
+    from orchestrator.results.episodes import Episode
+    from orchestrator.study.folder import StudyFolder
     from orchestrator.study.results import read_comparison
     from routekit.errors import InputError
     from routekit.files import write_atomically
 
     if out and out.suffix.lower() != ".webp":
         raise InputError(f"{out}: a clip is an animated WebP; end the name in .webp")
-    study = Study(folder)
+    study = StudyFolder(folder)
     comparison = read_comparison(study)
     try:
         made = make_clip(comparison, route, seed, rerun, at)

@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from orchestrator.cli import options
-from orchestrator.registration import DEFAULT_MARGIN_DS
 
 
 class EstimandChoice(str, Enum):
@@ -33,8 +32,9 @@ def compare(
         EstimandChoice, typer.Option(help=ESTIMAND_HELP, case_sensitive=False)
     ] = EstimandChoice.like,
     margin: Annotated[
-        float, typer.Option(min=0, max=100, help="Differences within this many DS count as equivalent.")
-    ] = DEFAULT_MARGIN_DS,
+        float | None,
+        typer.Option(min=0, max=100, help="Differences within this many DS count as equivalent (default 5)."),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(help="Write the report, tables and summary to this folder.")
     ] = None,
@@ -46,12 +46,14 @@ def compare(
     """
     from rich.console import Console
 
-    from orchestrator.analysis.looks import Criteria
+    from orchestrator.analysis.looks import DecisionRule
     from orchestrator.analysis.summary import summarise
+    from orchestrator.config.design import DEFAULT_MARGIN_DS
     from orchestrator.report.terminal import print_summary, say
-    from orchestrator.sources import compare_sources, write_comparison
+    from orchestrator.workflows.compare import compare_sources, write_comparison
     from routekit.errors import InputError
 
+    margin = DEFAULT_MARGIN_DS if margin is None else margin
     comparison = compare_sources(
         [baseline] if candidate is None else [baseline, candidate],
         engine and engine.lower(),
@@ -62,7 +64,9 @@ def compare(
             f"{baseline} registered its own margin and estimand. To ask another question of its runs, "
             "compare its two results/ENGINE folders."
         )
-    summary = summarise(comparison, Criteria("these" if estimand is EstimandChoice.these else "like", margin))
+    summary = summarise(
+        comparison, DecisionRule("these" if estimand is EstimandChoice.these else "like", margin)
+    )
     if out:
         write_comparison(comparison, summary, out.expanduser())
     if as_json:

@@ -15,6 +15,6 @@ def compose(
 
     Example: orchestrator compose --config configs/gpu-node.yaml > compose.yaml
     """
-    from orchestrator.runtimes.compose_file import compose_file
+    from orchestrator.workflows.compose import compose_job
 
-    print(compose_file(config_file, "calibrate" if calibrate else "run"), end="")
+    print(compose_job(config_file, "calibrate" if calibrate else "run"), end="")

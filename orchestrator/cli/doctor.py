@@ -10,7 +10,9 @@ from orchestrator.cli.run import config_flags
 
 
 def init(
-    agent: options.Agent = None,
+    agent: Annotated[
+        str | None, typer.Option(help="An agent file, reference or noisy.", metavar="FILE")
+    ] = None,
     routes: options.Routes = None,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
 ) -> None:
@@ -18,8 +20,8 @@ def init(
 
     Example: orchestrator init --agent team_code/my_agent.py
     """
-    from orchestrator.config import DEFAULT_FILE
-    from orchestrator.doctor.starter import starter_config
+    from orchestrator.config.loading import DEFAULT_FILE
+    from orchestrator.workflows.init import starter_config
     from routekit.agents import BUILT_IN
     from routekit.errors import InputError
     from routekit.files import write_atomically
@@ -56,13 +58,13 @@ def doctor(
     """
     import json
 
-    from orchestrator.config import load_config
-    from orchestrator.doctor.examination import Examination, describe
-    from orchestrator.progress import one_line
+    from orchestrator.cli.console import one_line
+    from orchestrator.config.loading import load_config
+    from orchestrator.workflows.doctor.checklist import Checklist, describe
 
-    examination = Examination(load_config(config_file, config_flags(context, locals())), out.expanduser())
-    for check in examination.checks():
+    checklist = Checklist(load_config(config_file, config_flags(context, locals())), out.expanduser())
+    for check in checklist.checks():
         if not as_json:
             print(*(one_line(line) for line in describe(check)), sep="\n", flush=True)
-    print(json.dumps(examination.report(), indent=2) if as_json else examination.verdict())
-    raise typer.Exit(0 if examination.passed else 1)
+    print(json.dumps(checklist.report(), indent=2) if as_json else checklist.verdict())
+    raise typer.Exit(0 if checklist.passed else 1)

@@ -10,7 +10,7 @@ MODEL_HELP = "For KID: a timm model on Hugging Face, or its folder (default: tim
 
 
 def explain(
-    folder: options.StudyFolder,
+    folder: options.Study,
     model: Annotated[str | None, typer.Option(help=MODEL_HELP, metavar="NAME", show_default=False)] = None,
     runtime: options.Runtime = None,
     slots: options.Slots = None,
@@ -28,12 +28,12 @@ def explain(
 
     from rich.console import Console
 
-    from orchestrator.explain.pipeline import explain_study
-    from orchestrator.progress import say
+    from orchestrator.cli.console import say
     from orchestrator.report.explanation import print_explanation
-    from orchestrator.study.folder import Study
+    from orchestrator.study.folder import StudyFolder
+    from orchestrator.workflows.explain.pipeline import explain_study
 
-    study = Study(folder)
+    study = StudyFolder(folder)
     explanation = explain_study(study, model, {"runtime": runtime, "slots": slots}, retry_missing)
     if as_json:
         print(json.dumps(explanation, indent=2))

@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
+from orchestrator.cli.command import StrictCommand
 from orchestrator.cli.options import EngineChoice
 
 app = typer.Typer(help="Build the client images and the stand-in's image.", no_args_is_help=True)
 DEFAULT_BASES = {"ue4": "python:3.10-slim", "ue5": "python:3.11-slim"}
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 def build(
     base: Annotated[str | None, typer.Option(help="Build on this image, such as your agent's.")] = None,
     engine: Annotated[EngineChoice, typer.Option(help="Which client images to build.")] = EngineChoice.both,
@@ -30,7 +31,7 @@ def build(
 
     Example: orchestrator images build --base my-agent --tag my-agent --no-standin
     """
-    from orchestrator.progress import say
+    from orchestrator.cli.console import say
     from orchestrator.runtimes import images
 
     ue4, ue5 = (

@@ -21,15 +21,25 @@ WHAT, WHERE = "What to drive", "Where to run"
 ConfigFile = Annotated[
     Path | None, Option("--config", help="Default: ./orchestrator.yaml, if present.", metavar="FILE")
 ]
-Engine = Annotated[str | None, _option("--engine", "both (default), ue4 or ue5.", "NAME", WHAT)]
+Engine = Annotated[
+    list[str] | None,
+    _option("--engine", "both (default), ue4, ue5, or another; may be repeated.", "NAME", WHAT),
+]
 Routes = Annotated[Path | None, _option("--routes", "A leaderboard route file.", "XML", WHAT)]
 RouteIds = Annotated[list[str] | None, _option("--route", "Only this route; may be repeated.", "ID", WHAT)]
 Map = Annotated[Path | None, _option("--map", "A road network for the stand-in.", "XODR", WHAT)]
 Agent = Annotated[
-    str | None, _option("--agent", "An agent file, reference, or noisy (default).", "FILE", WHAT)
+    list[str] | None,
+    _option(
+        "--agent",
+        "An agent file, a name under `agents`, reference, or noisy (default); may be repeated.",
+        "FILE",
+        WHAT,
+    ),
 ]
 AgentConfig = Annotated[
-    str | None, _option("--agent-config", "What the agent's setup() is given.", "TEXT", WHAT)
+    list[str] | None,
+    _option("--agent-config", "What the agent's setup() is given; may be repeated.", "TEXT", WHAT),
 ]
 Seeds = Annotated[int | None, _option("--seeds", "Drive seeds 0 to N-1 (default 2).", "N", WHAT)]
 Reruns = Annotated[
@@ -44,10 +54,10 @@ DropScenarios = Annotated[
     Option("--drop-scenarios", help="Drive routes without their scenarios.", rich_help_panel=WHAT),
 ]
 DropWeather = Annotated[
-    bool | None, Option("--drop-weather", help="Drive routes in default daylight.", rich_help_panel=WHAT)
+    bool | None, Option("--drop-weather", help="Drive routes without their weather.", rich_help_panel=WHAT)
 ]
 Harness = Annotated[
-    str | None, _option("--harness", "leaderboard or executor, for the UE4 side.", "NAME", WHERE)
+    str | None, _option("--harness", "leaderboard or executor, where the leaderboard can run.", "NAME", WHERE)
 ]
 Runtime = Annotated[
     str | None, _option("--runtime", "process (default), docker or apptainer.", "NAME", WHERE)
@@ -58,4 +68,4 @@ Out = Annotated[
 ]
 LogsFolder = Annotated[Path, Option("--out", help="Where its folder of logs goes.", metavar="DIR")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, alone, on standard output.")]
-StudyFolder = Annotated[Path, Argument(help="A study's folder.", metavar="STUDY", show_default=False)]
+Study = Annotated[Path, Argument(help="A study's folder.", metavar="STUDY", show_default=False)]

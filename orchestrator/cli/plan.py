@@ -36,13 +36,13 @@ def plan(
     """
     from rich.console import Console
 
-    from orchestrator import yaml_file
     from orchestrator.analysis.proposal import propose
-    from orchestrator.config import load_config
-    from orchestrator.design import Design
+    from orchestrator.config import yaml_file
+    from orchestrator.config.design import Design
+    from orchestrator.config.loading import load_config
     from orchestrator.report.proposal import print_proposal
-    from orchestrator.study.protocol import assumptions_for
-    from routekit.route_xml import read_routes
+    from orchestrator.workflows.protocol import assumptions_for
+    from routekit.routes.route_xml import read_routes
 
     flags = {
         "pilot": pilot,

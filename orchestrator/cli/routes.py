@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from orchestrator.cli.command import StrictCommand
 from orchestrator.cli.options import EngineChoice
 from orchestrator.errors import Unavailable
 from orchestrator.routes.quota import DEFAULT_QUOTA, parse_quota
@@ -33,7 +34,7 @@ def _need_a_client() -> None:
         )
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 def generate(
     out: Annotated[Path, typer.Option(metavar="DIR", help="For routes.xml, mapping.json and routes.png.")],
     map_file: Annotated[Path | None, typer.Option("--map", metavar="XODR", help="An OpenDRIVE file.")] = None,
@@ -74,7 +75,7 @@ def generate(
     _say(route_set.write(out, [map_file] if map_file else [], force))
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 def check(
     xml: RouteFile,
     maps: Maps = None,
@@ -103,7 +104,7 @@ def check(
         raise typer.Exit(1)
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 def subset(
     xml: RouteFile,
     count: Annotated[int, typer.Option(help="How many routes to keep.")],
@@ -133,13 +134,13 @@ def _planners(
     map_file: Path | None, engine: EngineChoice | None, town: str, config: Path | None
 ) -> "dict[str, Planner]":
     """By where the map came from: an engine's name, or `map` for a file."""
-    from orchestrator.routes.exam import load_planners
-    from routekit.opendrive import read_opendrive
+    from orchestrator.routes.route_plan import load_planners
     from routekit.planner import Planner
+    from routekit.routes.opendrive import read_opendrive
 
     if map_file:
         return {"map": Planner(read_opendrive(map_file), str(map_file))}
-    from orchestrator.routes.live_map import live_opendrive
+    from orchestrator.workflows.live_map import live_opendrive
 
     maps = {name: {town: live_opendrive(name, town, config)} for name in _names(engine)}
     return {name: towns[town] for name, towns in load_planners(maps).items()}

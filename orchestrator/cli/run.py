@@ -6,14 +6,17 @@ from typing import Annotated, Any
 import typer
 
 from orchestrator.cli import options
+from orchestrator.cli.console import one_line
 
 
 def config_flags(context: typer.Context, arguments: dict[str, Any]) -> dict[str, Any]:
     """Those of a command's arguments that override the config."""
-    from orchestrator.config import Config
+    from orchestrator.config.schema import Config
 
     return {
-        name: arguments[name] for name in context.params if name in (*Config.model_fields, "agent_config")
+        name: arguments[name]
+        for name in context.params
+        if name in (*Config.model_fields, "agent", "agent_config")
     }
 
 
@@ -46,15 +49,15 @@ def run(
     With no config it runs a built-in agent on the CPU stand-in.
     Example: orchestrator run --engine both --config configs/gpu-node.yaml --out studies/first
     """
+    from orchestrator.cli.console import say
     from orchestrator.cli.study import publish
-    from orchestrator.config import load_config
+    from orchestrator.config.loading import load_config
     from orchestrator.errors import Unavailable
-    from orchestrator.progress import say
-    from orchestrator.run import run_study
-    from orchestrator.study.folder import Study, new_folder
+    from orchestrator.study.folder import StudyFolder, new_folder
+    from orchestrator.workflows.run import run_study
 
     config = load_config(config_file, config_flags(context, locals()))
-    study = Study(config.out or new_folder("run"))
+    study = StudyFolder(config.out or new_folder("run"))
     try:
         run_study(config, study, retry_missing)
     except KeyboardInterrupt:
@@ -100,10 +103,26 @@ def smoke(
     """
     import json
 
-    from orchestrator.config import load_config
-    from orchestrator.smoke import checklist, smoke_test
+    from orchestrator.config.loading import load_config
+    from orchestrator.workflows.smoke import smoke_test
 
     config = load_config(config_file, config_flags(context, locals()))
     report = smoke_test(config, route, full, out.expanduser())
-    print(json.dumps(report, indent=2) if as_json else checklist(report))
+    print(json.dumps(report, indent=2) if as_json else _checklist(report))
     raise typer.Exit(0 if report["passed"] else 1)
+
+
+def _checklist(report: dict[str, Any]) -> str:
+    server = "stand-in" if report["simulator"] == "standin" else "CARLA"
+    lines = []
+    for name, engine in report["engines"].items():
+        lines.append(f"{name} ({server}, {engine['harness']}), route {report['route']}")
+        lines += [
+            f"  {'ok  ' if check['passed'] else 'FAIL'} {check['name']:<13} {check['detail']}"
+            for check in engine["checks"]
+        ]
+    if report["peak_gpu_gb"]:
+        lines.append(f"One slot used {report['peak_gpu_gb']} GB of GPU memory; `run` fits its slots to that.")
+    verdict = "Passed" if report["passed"] else "Failed"
+    lines.append(f"{verdict} in {report['seconds']} s. Logs: {report['folder']}")
+    return "\n".join(map(one_line, lines))

@@ -10,11 +10,11 @@ from orchestrator.cli import options
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from orchestrator.comparison import Comparison
-    from orchestrator.study.folder import Study
+    from orchestrator.results.comparison import Comparison
+    from orchestrator.study.folder import StudyFolder
 
 
-def publish(study: "Study", as_json: bool) -> int:
+def publish(study: "StudyFolder", as_json: bool) -> int:
     """Write the study's outputs and print its summary. Gives the exit status."""
     from orchestrator.study.results import read_comparison
 
@@ -27,8 +27,8 @@ def _publish(comparison: "Comparison", folder: "Path", as_json: bool) -> int:
     from rich.console import Console
 
     from orchestrator.analysis.summary import summarise
-    from orchestrator.progress import say
-    from orchestrator.report import write_outputs
+    from orchestrator.cli.console import say
+    from orchestrator.report.outputs import write_outputs
     from orchestrator.report.terminal import print_summary
     from orchestrator.study.results import write_leaderboard_files
     from routekit.errors import InputError
@@ -54,15 +54,15 @@ def _publish(comparison: "Comparison", folder: "Path", as_json: bool) -> int:
     return int(any(run.record is None or run.disagreements for run in runs))
 
 
-def report(folder: options.StudyFolder, as_json: options.AsJson = False) -> None:
+def report(folder: options.Study, as_json: options.AsJson = False) -> None:
     """Rebuild a study's table and report from its episodes."""
-    from orchestrator.study.folder import Study
+    from orchestrator.study.folder import StudyFolder
 
-    raise typer.Exit(publish(Study(folder), as_json))
+    raise typer.Exit(publish(StudyFolder(folder), as_json))
 
 
 def rescore(
-    folder: options.StudyFolder,
+    folder: options.Study,
     rules: Annotated[
         str, typer.Option(help="leaderboard-2.0, leaderboard-2.1 or bench2drive.", metavar="NAME")
     ],
@@ -72,15 +72,15 @@ def rescore(
 
     The study's own results stay; the new ones go to STUDY/rescored/NAME.
     """
-    from orchestrator.study.folder import Study
-    from orchestrator.study.rescoring import rescored
+    from orchestrator.study.folder import StudyFolder
+    from orchestrator.workflows.rescore import rescored
 
-    study = Study(folder)
+    study = StudyFolder(folder)
     comparison = rescored(study, rules)
     raise typer.Exit(_publish(comparison, study.folder / "rescored" / comparison.rules, as_json))
 
 
-def status(folder: options.StudyFolder, as_json: options.AsJson = False) -> None:
+def status(folder: options.Study, as_json: options.AsJson = False) -> None:
     """Show how far a study is, also while it runs."""
     import json
 
@@ -90,15 +90,15 @@ def status(folder: options.StudyFolder, as_json: options.AsJson = False) -> None
     print(json.dumps(found, indent=2) if as_json else describe(found))
 
 
-def clean(folder: options.StudyFolder) -> None:
+def clean(folder: options.Study) -> None:
     """Remove the containers, processes and scratch files that a killed run of this study left. Results stay."""
     from orchestrator.runtimes import make_runtime
-    from orchestrator.study.folder import Study
+    from orchestrator.study.folder import StudyFolder
     from orchestrator.study.locks import LOCK
 
-    study = Study(folder)
+    study = StudyFolder(folder)
     unborn = not study.exists and (study.folder / LOCK).exists()  # killed before its first episode
-    runtime = "process" if unborn else study.manifest().config["runtime"]
+    runtime = "process" if unborn else study.manifest().settings.runtime
     with study.locked():
         study.attempts.recover()  # first, since it refuses while a cluster job is at work
         removed = make_runtime(runtime, study.label).clean()

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 
 from PIL import Image, ImageDraw
 
-from orchestrator.analysis.pairing import driving_score, why_missing
-from orchestrator.comparison import Comparison, Run, Side
+from orchestrator.analysis.pairing import why_missing
 from orchestrator.report.clip_frame import BAR_PX, INK, WIDTH_PX, View, font, height_px
 from orchestrator.report.paths import roads_around
-from orchestrator.report.replay import Replay, read_replay
+from orchestrator.report.playback import Playback, read_replay
 from orchestrator.report.wording import printable
+from orchestrator.results.comparison import ArmResults, Comparison, EpisodeResult
+from orchestrator.results.records import driving_score
+from routekit.agents.hosting.recording import Recording
 from routekit.errors import InputError
-from routekit.hosting.recording import Recording
 from routekit.trace.model import TICK_S
 
 COLOURS = ("#0b66a3", "#c2500c")  # the report's
@@ -29,7 +30,7 @@ STAND_IN = "STAND-IN, not CARLA"
 @dataclass(frozen=True)
 class Clip:
     webp: bytes
-    replays: dict[str, Replay]  # by side
+    replays: dict[str, Playback]  # by side
     left_out: list[str]  # why a side is absent
 
 
@@ -59,7 +60,7 @@ def make_clip(
     return Clip(webp, {name: view.replay for name, view in views.items()}, left_out)
 
 
-def _find_run(side: Side, route_id: str, seed: int, repeat: int) -> Run:
+def _find_run(side: ArmResults, route_id: str, seed: int, repeat: int) -> EpisodeResult:
     runs = {(run.seed, run.repeat): run for run in side.runs if run.route_id == route_id}
     if not runs:
         known = list(dict.fromkeys(run.route_id for run in side.runs))

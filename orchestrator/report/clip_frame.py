@@ -10,8 +10,8 @@ import numpy as np
 from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont
 
-from orchestrator.report.replay import Line, Replay
-from routekit.hosting.recording import Recording
+from orchestrator.report.playback import Line, Playback
+from routekit.agents.hosting.recording import Recording
 from routekit.trace import Pose
 from routekit.trace.model import TICK_S
 
@@ -34,7 +34,7 @@ class View:
     title: str
     colour: str
     roads: Sequence[Line]
-    replay: Replay
+    replay: Playback
     recording: Recording
 
     def draw(self, tick: int, with_camera: bool) -> Image.Image:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from rich.console import Console
 
-from orchestrator.explain import FACTORS, Figures
 from orchestrator.report.terminal import say
 from orchestrator.report.wording import ABSENT, count, signed, span
+from orchestrator.results.explanation import FACTORS, Figures
 
 STAND_IN = "These controls ran on the stand-in, not on CARLA: they say nothing of UE4 or UE5."
 MANOEUVRES = {  # the title, and the figure that sums each up with its name and unit

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from orchestrator.analysis.attribution import attribute
 from orchestrator.analysis.summary import ROLES, Summary
-from orchestrator.explain import FACTORS, FILE_NAME, Figures
-from orchestrator.explain.attribution import attribute
 from orchestrator.report import explanation as words
 from orchestrator.report.thumbnails import thumbnail_url
+from orchestrator.results.explanation import FACTORS, FILE_NAME, Figures
 from routekit.errors import InputError
 
 WIDTH, HEIGHT = 240, 140  # of a plot's area, in SVG units

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.analysis.summary import ROLES
-from orchestrator.comparison import Comparison, Run
 from orchestrator.report.thumbnails import thumbnail_url
-from routekit.attempt import AttemptResult
-from routekit.hosting.first_frames import FLAG_WORDS
+from orchestrator.results.comparison import Comparison, EpisodeResult
+from routekit.agents.hosting.first_frames import FLAG_WORDS
+from routekit.episode.result import AttemptResult
 
 MAX_FRAMES = 600  # at about 2 kB each
 SIZE_PX = (128, 96)
@@ -18,7 +18,7 @@ SIZE_PX = (128, 96)
 @dataclass(frozen=True)
 class FirstFrame:
     role: str
-    run: Run
+    run: EpisodeResult
     camera: str
     fault: str | None  # blank or saturated
     address: str | None  # a data URL; None if the picture is gone
@@ -30,14 +30,14 @@ def first_frames(comparison: Comparison) -> list[FirstFrame]:
     sides = zip(ROLES, comparison.sides, strict=False)
     runs = [(role, run) for role, side in sides if side.facts.get("first_frames") for run in side.runs]
 
-    def place(run: Run) -> tuple[int, int, int]:
+    def place(run: EpisodeResult) -> tuple[int, int, int]:
         return order.get(run.route_id, len(order)), run.seed, run.repeat
 
     runs.sort(key=lambda item: (not any(FLAG_WORDS in flag for flag in item[1].flags), place(item[1])))
     return list(itertools.islice((frame for role, run in runs for frame in _frame(role, run)), MAX_FRAMES))
 
 
-def _frame(role: str, run: Run) -> Iterator[FirstFrame]:
+def _frame(role: str, run: EpisodeResult) -> Iterator[FirstFrame]:
     result = AttemptResult.read(run.folder) if run.folder else None
     if not (run.folder and result and result.facts.get("first_frames")):
         return

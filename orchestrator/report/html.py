@@ -11,13 +11,13 @@ from markupsafe import Markup
 
 from orchestrator import __version__
 from orchestrator.analysis.summary import Summary
-from orchestrator.comparison import Comparison
-from orchestrator.registration import ESTIMANDS
 from orchestrator.report import wording
 from orchestrator.report.first_frames import first_frames
 from orchestrator.report.moments import moments
 from orchestrator.report.paths import panels, roads_in
 from orchestrator.report.table import BAND_SOURCES
+from orchestrator.results.comparison import Comparison
+from orchestrator.results.registration import ESTIMANDS
 
 SECTIONS = (
     "verdict",

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from orchestrator.analysis.pairing import driving_score, ending
 from orchestrator.analysis.summary import ROLES, Summary
-from orchestrator.comparison import Comparison, Run
 from orchestrator.report.paths import roads_around, svg_path
-from orchestrator.report.replay import Line, Moment, Replay, read_replay
+from orchestrator.report.playback import Line, Moment, Playback, read_replay
+from orchestrator.results.comparison import Comparison, EpisodeResult
+from orchestrator.results.records import driving_score, ending
 from routekit.errors import InputError
 from routekit.events import Kind
 from routekit.trace import Pose
@@ -41,7 +41,7 @@ class Scene:
 
     number: int
     role: str
-    run: Run
+    run: EpisodeResult
     moment: Moment
     view_box: str
     roads: str  # SVG path data, as are the next two
@@ -60,7 +60,7 @@ class Moments:
     scenes: list[Scene]
     cut_short: int  # episodes with moments that found no room
 
-    def at(self, run: Run, event: object) -> Scene | None:
+    def at(self, run: EpisodeResult, event: object) -> Scene | None:
         return next(
             (scene for scene in self.scenes if scene.run is run and scene.moment.event == event), None
         )
@@ -93,10 +93,10 @@ def moments(comparison: Comparison, summary: Summary) -> Moments:
     return Moments(scenes, cut_short)
 
 
-def _eventful_runs(comparison: Comparison, summary: Summary) -> list[tuple[str, Run]]:
+def _eventful_runs(comparison: Comparison, summary: Summary) -> list[tuple[str, EpisodeResult]]:
     rows = {row["id"]: row for row in summary["routes"]}
 
-    def urgency(item: tuple[str, Run]) -> tuple[bool, float, str, int, int]:
+    def urgency(item: tuple[str, EpisodeResult]) -> tuple[bool, float, str, int, int]:
         role, run = item
         assert run.record
         row = rows.get(run.route_id)
@@ -108,14 +108,16 @@ def _eventful_runs(comparison: Comparison, summary: Summary) -> list[tuple[str, 
     return sorted(((role, run) for role, run in runs if _is_eventful(run)), key=urgency)
 
 
-def _is_eventful(run: Run) -> bool:
+def _is_eventful(run: EpisodeResult) -> bool:
     if not (run.folder and run.record):
         return False
     kinds = {kind for kind, entries in run.record["infractions"].items() if entries}
     return bool(kinds - {Kind.MIN_SPEED.value}) or ending(run.record) != "completed"
 
 
-def _scene(number: int, role: str, run: Run, replay: Replay, moment: Moment, roads: Sequence[Line]) -> Scene:
+def _scene(
+    number: int, role: str, run: EpisodeResult, replay: Playback, moment: Moment, roads: Sequence[Line]
+) -> Scene:
     first = max(moment.tick - BEFORE_TICKS, moment.tick % STEP_TICKS)
     ticks = range(first, min(moment.tick + AFTER_TICKS + 1, len(replay.ticks)), STEP_TICKS)
     centre = (2 * replay.path[moment.tick] + replay.path[first]) / 3
@@ -150,7 +152,7 @@ def _scene(number: int, role: str, run: Run, replay: Replay, moment: Moment, roa
     )
 
 
-def _others(replay: Replay, ticks: range, size_m: float) -> list[Figure]:
+def _others(replay: Playback, ticks: range, size_m: float) -> list[Figure]:
     """Those that came closest to the ego."""
     tracks: dict[int, list[Pose | None]] = defaultdict(lambda: [None] * len(ticks))
     gaps_m: dict[int, float] = {}

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from orchestrator.analysis.pairing import driving_score, runs_by_route
-from orchestrator.analysis.penalties import is_priced
+from orchestrator.analysis.pairing import runs_by_route
 from orchestrator.analysis.summary import ROLES, Summary
-from orchestrator.comparison import Comparison, Run
-from orchestrator.report.replay import Line, read_replay
+from orchestrator.report.playback import Line, read_replay
+from orchestrator.results.comparison import Comparison, EpisodeResult
+from orchestrator.results.penalties import is_priced
+from orchestrator.results.records import driving_score
 from routekit.errors import InputError
 from routekit.events import Event, Kind
 from routekit.files import write_json
@@ -25,9 +26,9 @@ PLACELESS = (Kind.MIN_SPEED, Kind.OUTSIDE_LANES)  # summed over a stretch of the
 
 
 @dataclass(frozen=True)
-class Drive:
+class DrivenPath:
     role: str
-    run: Run
+    run: EpisodeResult
     score: float
     status: str
     route: Line
@@ -44,7 +45,7 @@ class Panel:
     size_m: float
     roads: str  # SVG path data, as are the next two
     route: str
-    drives: Sequence[tuple[Drive, str]]
+    drives: Sequence[tuple[DrivenPath, str]]
 
 
 def panels(comparison: Comparison, summary: Summary) -> list[Panel]:
@@ -60,8 +61,8 @@ def panels(comparison: Comparison, summary: Summary) -> list[Panel]:
     return drawn
 
 
-def _furthest_apart(sides: Sequence[Sequence[Run]], seeds: Sequence[int]) -> list[Run]:
-    def contrast(runs: Sequence[Run]) -> tuple[int, float, float]:
+def _furthest_apart(sides: Sequence[Sequence[EpisodeResult]], seeds: Sequence[int]) -> list[EpisodeResult]:
+    def contrast(runs: Sequence[EpisodeResult]) -> tuple[int, float, float]:
         scores = [driving_score(run.record) for run in runs if run.record]
         return len(scores), max(scores) - min(scores), -min(scores)
 
@@ -72,7 +73,7 @@ def _furthest_apart(sides: Sequence[Sequence[Run]], seeds: Sequence[int]) -> lis
     return max(by_seed, key=contrast)
 
 
-def _drive(role: str, run: Run) -> Drive | None:
+def _drive(role: str, run: EpisodeResult) -> DrivenPath | None:
     """None where the trace is gone or damaged: the scores stand without their picture."""
     try:
         replay = read_replay(run)
@@ -83,12 +84,12 @@ def _drive(role: str, run: Run) -> Drive | None:
     unmarked = [
         kind for kind in PLACELESS if is_priced(kind, replay.rules) and any(e.kind is kind for e in events)
     ]
-    return Drive(
+    return DrivenPath(
         role, run, driving_score(record), record["status"], replay.route, replay.path, marks, unmarked
     )
 
 
-def _panel(row: Summary, drives: Sequence[Drive], roads: Sequence[Line]) -> Panel:
+def _panel(row: Summary, drives: Sequence[DrivenPath], roads: Sequence[Line]) -> Panel:
     points = np.concatenate([line for drive in drives for line in (drive.route, drive.path)])
     size_m = float(np.ptp(points, axis=0).max()) + 2 * BORDER_M
     corner = (points.min(axis=0) + points.max(axis=0) - size_m) / 2
@@ -132,7 +133,7 @@ def roads_in(map_file: Path) -> list[Line]:
     with contextlib.suppress(OSError, ValueError):
         return [np.array(lane) for lane in json.loads(kept.read_bytes())]
     try:
-        from routekit.opendrive import load_map, read_opendrive
+        from routekit.routes.opendrive import load_map, read_opendrive
 
         _, graph = load_map(read_opendrive(map_file), str(map_file))
     except (ImportError, InputError):

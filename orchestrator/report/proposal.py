@@ -5,10 +5,11 @@ from rich.console import Console
 from orchestrator.analysis.planning import Size
 from orchestrator.analysis.proposal import Proposal
 from orchestrator.analysis.sizing import assumed
-from orchestrator.registration import ESTIMANDS, Assumptions
+from orchestrator.config.design import Assumptions
 from orchestrator.report.table import Column
 from orchestrator.report.terminal import print_table, say
 from orchestrator.report.wording import points
+from orchestrator.results.registration import ESTIMANDS
 
 ADVICE = {
     "routes": "More routes buy more than more seeds, because the true difference varies from route to route.",

@@ -7,7 +7,7 @@ from orchestrator.analysis.bench2drive import BENCHMARK_ROUTES
 from orchestrator.analysis.inference import MIN_ROUTES
 from orchestrator.analysis.planning import Size
 from orchestrator.analysis.summary import ROLES, Summary
-from orchestrator.registration import ESTIMANDS
+from orchestrator.results.registration import ESTIMANDS
 
 ABSENT = "-"
 STAND_IN = "These scores are from the stand-in, not from CARLA: they say nothing of UE4 or UE5."

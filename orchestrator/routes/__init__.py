@@ -1,1 +1,1 @@
-"""Generating, checking and pairing the routes of an exam."""
+"""Generating, checking and matching routes."""

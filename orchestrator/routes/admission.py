@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from orchestrator.routes.findings import Finding
-from routekit.route import Route
-from routekit.route_xml import DEFAULT_WEATHER
+from routekit.routes.route import Route
+from routekit.routes.route_xml import DEFAULT_WEATHER
 
 
 def check_ids(routes: Sequence[Route]) -> dict[int, Finding]:
@@ -34,7 +34,7 @@ def check_scenarios(routes: Sequence[Route]) -> Iterator[Finding]:
         if route.scenarios:
             kinds = list(dict.fromkeys(route.scenarios))
             named = ", ".join(kinds[:3]) + (", ..." if len(kinds) > 3 else "")
-            remedy = "--drop-scenarios drives the bare route on both sides"
+            remedy = "--drop-scenarios drives the bare route on every engine"
             yield Finding(route.id, f"has scenarios ({named}), which are not driven here; {remedy}")
 
 
@@ -42,7 +42,7 @@ def check_weather(routes: Sequence[Route], engine: str) -> Iterator[Finding]:
     """For an engine that shows only its own daylight."""
     for route in routes:
         if has_own_weather(route):
-            remedy = "--drop-weather gives both sides default daylight"
+            remedy = "--drop-weather drives it in each engine's own light"
             yield Finding(route.id, f"sets weather that {engine} cannot show; {remedy}")
 
 

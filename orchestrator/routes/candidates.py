@@ -9,9 +9,9 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from orchestrator.routes.ties import along
-from routekit.lane_graph import Edge, NodePair, neighbour_lane
 from routekit.planner import STRAIGHT_BELOW_RAD, Planner
-from routekit.route import LANE_CHANGES, DensePoint, Point, RoadOption
+from routekit.routes.lane_graph import Edge, NodePair, neighbour_lane
+from routekit.routes.route import LANE_CHANGES, DensePoint, Point, RoadOption
 
 START_WITHIN_M = 80
 END_BEYOND_M = 30

@@ -5,21 +5,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from orchestrator.engines import PROFILES, load_profile
+from orchestrator.config.engines import DEFAULT_ENGINES, load_profile
 from orchestrator.routes import admission
-from orchestrator.routes.exam import EngineRoutes, engine_findings, strip
 from orchestrator.routes.findings import Finding, describe
 from orchestrator.routes.geometry import check_route
 from orchestrator.routes.measure import Planned
+from orchestrator.routes.route_plan import EngineRoutes, engine_findings, strip
 from orchestrator.routes.sets import write_files
 from orchestrator.routes.towns import planners_by_town
 from routekit.planner import Planner
-from routekit.route import Route
-from routekit.route_xml import Entry, read_entries, routes_xml
+from routekit.routes.route import Route
+from routekit.routes.route_xml import Entry, read_entries, routes_xml
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CheckedRoute:
     route: Route
     plan: Planned | None  # None if the keypoints are refused
     findings: tuple[Finding, ...]
@@ -46,7 +46,7 @@ class RouteFileCheck:
             for entry in read_entries(xml)
         ]
         routes = [entry.route for entry in self._entries]
-        self._profiles = {file.stem: load_profile(file.stem) for file in sorted(PROFILES.glob("*.yaml"))}
+        self._profiles = {name: load_profile(name) for name in (*DEFAULT_ENGINES, *engines)}
         self._towns = {name: {*p.towns, *p.town_names} for name, p in self._profiles.items()}
         self._known_towns = set().union(*self._towns.values())
         self._bad_ids = admission.check_ids(routes)
@@ -87,7 +87,7 @@ class RouteFileCheck:
         summary = f"{path}: written with {len(routes)} of {len(self._entries)} routes"
         return [*(f"repair   {line}" for line in describe(changes)), summary]
 
-    def _verdict(self, position: int, entry: Entry) -> Verdict:
+    def _verdict(self, position: int, entry: Entry) -> CheckedRoute:
         route = entry.route
         plan, findings = _check_on_map(route, self.planners)
         if position in self._bad_ids:
@@ -97,7 +97,7 @@ class RouteFileCheck:
         if entry.unknown_weather_fields:
             message = f"weather has no field {', '.join(entry.unknown_weather_fields)}, so it is ignored"
             findings.append(Finding(route.id, message, refuses=False))
-        return Verdict(route, plan, (*findings, *self._on_engines(route)))
+        return CheckedRoute(route, plan, (*findings, *self._on_engines(route)))
 
     def _on_engines(self, route: Route) -> list[Finding]:
         findings = []

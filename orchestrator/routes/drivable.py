@@ -7,7 +7,7 @@ from typing import Any
 
 from orchestrator.routes.ties import along
 from routekit.planner import Planner
-from routekit.route import LANE_CHANGES, DensePoint, steps_m
+from routekit.routes.route import LANE_CHANGES, DensePoint, steps_m
 
 RUN_UP_STEPS = 15  # of plain lane after the start and after a lane change; a step is about a metre
 RUN_OUT_STEPS = 10  # of plain lane before the end

@@ -11,13 +11,13 @@ from orchestrator.routes.candidates import Candidate, Candidates
 from orchestrator.routes.drivable import is_drivable
 from orchestrator.routes.geometry import check_route
 from orchestrator.routes.mapping import mapping_json
+from orchestrator.routes.matching import MatchedRoute, disagreement
 from orchestrator.routes.measure import Planned
-from orchestrator.routes.pairing import Pair, disagreement
 from orchestrator.routes.quota import apportion, next_type
 from orchestrator.routes.sets import RouteSet
 from routekit.errors import InputError
 from routekit.planner import Planner
-from routekit.route import Point, Route, distances_m, positions
+from routekit.routes.route import Point, Route, distances_m, positions
 
 PASS_WITHIN_M = 10.0
 SAME_PLACE_M = 3.0  # less than a lane's width
@@ -52,7 +52,7 @@ def generate_set(recipe: Recipe, planners: Mapping[str, Planner]) -> RouteSet:
     return RouteSet([plan.route for plan in plans], record, (plans, next(iter(planners.values())).graph))
 
 
-def generate(recipe: Recipe, planners: Mapping[str, Planner]) -> list[Pair]:
+def generate(recipe: Recipe, planners: Mapping[str, Planner]) -> list[MatchedRoute]:
     """Routes on the first engine's map that are the same on every other's.
 
     Every prefix keeps the quota's proportions. When the map runs out of a type, the quota's other types
@@ -60,7 +60,7 @@ def generate(recipe: Recipe, planners: Mapping[str, Planner]) -> list[Pair]:
     """
     search, total = _Search(recipe, planners), sum(recipe.wanted.values())
     shares = dict(recipe.quota)
-    pairs: list[Pair] = []
+    pairs: list[MatchedRoute] = []
     got: Counter[str] = Counter()
     while shares and len(pairs) < total:
         kind = next_type(shares, got)
@@ -80,8 +80,8 @@ class _Search:
         self._taken = _Ends()
         self._covered: Counter[tuple[int, int, int]] = Counter()
 
-    def take(self, kind: str, route_id: str) -> Pair | None:
-        choices: list[Pair] = []
+    def take(self, kind: str, route_id: str) -> MatchedRoute | None:
+        choices: list[MatchedRoute] = []
         while len(choices) < (1 if self._recipe.pool else CHOICES) and (pair := self._find(kind, route_id)):
             choices.append(pair)
         if not choices:
@@ -91,13 +91,13 @@ class _Search:
         self._covered.update(_cells(best.baseline))
         return best
 
-    def _cost(self, pair: Pair) -> float:
+    def _cost(self, pair: MatchedRoute) -> float:
         """How often other routes already cover its road, plus a little for its length."""
         cells = _cells(pair.baseline)
         overlap = sum(self._covered[cell] for cell in cells) / len(cells)
         return overlap + 0.5 * pair.length_m / self._recipe.lengths_m[1]
 
-    def _find(self, kind: str, route_id: str) -> Pair | None:
+    def _find(self, kind: str, route_id: str) -> MatchedRoute | None:
         for _ in range(TRIES):
             candidate = self._candidates.draw(kind)
             if candidate and not self._taken.has(candidate.start, candidate.end):
@@ -116,14 +116,14 @@ class _Search:
             return False
         return is_drivable(plan.dense, self._planner)
 
-    def _on_every_map(self, plan: Planned) -> Pair | None:
+    def _on_every_map(self, plan: Planned) -> MatchedRoute | None:
         measured = {}
         for engine, planner in self._planners.items():
             own = plan if planner is self._planner else self._sound_plan(plan.route, planner)
             if own is None or disagreement(plan, own, planner):
                 return None
             measured[engine] = own
-        return Pair(measured)
+        return MatchedRoute(measured)
 
     @staticmethod
     def _sound_plan(route: Route, planner: Planner) -> Planned | None:

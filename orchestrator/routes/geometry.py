@@ -9,10 +9,10 @@ from typing import Any
 from orchestrator.routes.findings import Finding
 from orchestrator.routes.measure import Planned, length_m
 from orchestrator.routes.ties import settle
-from routekit.lane_graph import dense_point
 from routekit.planner import Planner, UnreachableError
-from routekit.route import DensePoint, Point, Route, distances_m, positions
-from routekit.topology import lane_of
+from routekit.routes.lane_graph import dense_point
+from routekit.routes.route import DensePoint, Point, Route, distances_m, positions
+from routekit.routes.topology import lane_of
 
 OFF_ROAD_M = 5.0  # from a driving lane's centre; a parking lane is nearer
 MISS_M = 10.0  # between a keypoint and the end of the leg that leads to it

@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from orchestrator.routes.pairing import TOLERANCE_M, Pair
+from orchestrator.routes.matching import TOLERANCE_M, MatchedRoute
 from orchestrator.routes.quota import TYPES
-from routekit.hashing import text_hash
-from routekit.route import Route
+from routekit.files import text_hash
+from routekit.routes.route import Route
 
 FILE_NAME = "mapping.json"
 
 
 def mapping_json(
-    pairs: Sequence[Pair],
+    pairs: Sequence[MatchedRoute],
     maps: Mapping[str, Mapping[str, str]],
     wanted: Mapping[str, int] | None = None,
     mismatches: Sequence[str] = (),
@@ -41,7 +41,7 @@ def keypoints_hash(route: Route) -> str:
     return text_hash(repr([tuple(point) for point in route.keypoints]))[:16]
 
 
-def _row(pair: Pair) -> dict[str, Any]:
+def _row(pair: MatchedRoute) -> dict[str, Any]:
     return {
         "id": pair.id,
         "town": pair.baseline.route.town,

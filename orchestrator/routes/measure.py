@@ -8,7 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from routekit.route import LANE_CHANGES, DensePoint, Point, RoadOption, Route, steps_m
+from orchestrator.routes.admission import has_own_weather
+from routekit.files import text_hash
+from routekit.routes.route import LANE_CHANGES, DensePoint, Point, RoadOption, Route, steps_m
+from routekit.routes.route_xml import DEFAULT_WEATHER
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,15 @@ class Planned:
 def length_m(dense: Sequence[DensePoint]) -> float:
     """Before the evaluator raises the first point by 0.5 m, which adds about 0.1 m."""
     return sum(steps_m(dense))
+
+
+def weather_hash(route: Route) -> str:
+    """Equal for routes that ask for the same weather, whether or not they spell the defaults out."""
+    stops = [
+        (stop.route_percentage, sorted({**DEFAULT_WEATHER, **stop.parameters}.items()))
+        for stop in route.weathers
+    ]
+    return text_hash(repr(stops if has_own_weather(route) else []))[:16]
 
 
 def route_type(dense: Sequence[DensePoint]) -> str:

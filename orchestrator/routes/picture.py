@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from orchestrator.routes.measure import Planned
 from orchestrator.routes.quota import TYPES
-from routekit.lane_graph import LaneGraph
-from routekit.route import positions
+from routekit.routes.lane_graph import LaneGraph
+from routekit.routes.route import positions
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = dict(zip(TYPES, ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"), strict=True))

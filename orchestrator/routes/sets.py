@@ -10,9 +10,9 @@ from orchestrator.routes import mapping
 from orchestrator.routes.measure import Planned
 from routekit.errors import InputError
 from routekit.files import write_atomically
-from routekit.lane_graph import LaneGraph
-from routekit.route import Route
-from routekit.route_xml import routes_xml
+from routekit.routes.lane_graph import LaneGraph
+from routekit.routes.route import Route
+from routekit.routes.route_xml import routes_xml
 
 
 @dataclass(frozen=True)

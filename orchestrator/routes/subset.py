@@ -8,14 +8,14 @@ from typing import Any
 
 from orchestrator.routes import mapping
 from orchestrator.routes.check import RouteFileCheck
-from orchestrator.routes.exam import EngineRoutes, admit
-from orchestrator.routes.pairing import Pair
+from orchestrator.routes.matching import MatchedRoute
 from orchestrator.routes.quota import TYPES, subset_positions
+from orchestrator.routes.route_plan import EngineRoutes, admit
 from orchestrator.routes.sets import RouteSet
 from routekit.errors import InputError
-from routekit.route import Route
-from routekit.route_xml import read_routes
-from routekit.safe_xml import read_limited
+from routekit.routes.route import Route
+from routekit.routes.route_xml import read_routes
+from routekit.routes.safe_xml import read_limited
 
 MAX_MAPPING_MB = 64
 
@@ -32,7 +32,7 @@ def choose_subset(xml: Path, count: int, map_files: Sequence[Path], drop_scenari
             )
         planners, plans = checked.planners, [verdict.plan for verdict in checked.verdicts if verdict.plan]
         maps = {"map": {town: planner.opendrive for town, planner in planners.items()}}
-        record = mapping.mapping_json([Pair({"map": plan}) for plan in plans], maps)
+        record = mapping.mapping_json([MatchedRoute({"map": plan}) for plan in plans], maps)
     else:
         record = _recorded_mapping(xml, routes)
     kept = subset_positions([row["type"] for row in record["routes"]], count)

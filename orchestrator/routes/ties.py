@@ -8,10 +8,10 @@ files made from waypoints hit such spots exactly.
 import math
 from collections.abc import Sequence
 
-from routekit.lane_graph import dense_point
 from routekit.planner import Planner, UnreachableError
-from routekit.route import DensePoint, Point
-from routekit.topology import lane_of
+from routekit.routes.lane_graph import dense_point
+from routekit.routes.route import DensePoint, Point
+from routekit.routes.topology import lane_of
 
 NUDGE_M = 0.005
 NUDGE_PER_OFFSET = 0.1  # outside a bend, the tie is a wedge that widens away from the lane's centre

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from routekit.errors import InputError
-from routekit.opendrive import read_opendrive
 from routekit.planner import Planner
+from routekit.routes.opendrive import read_opendrive
 
 
 def planners_by_town(

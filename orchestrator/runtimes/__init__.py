@@ -1,37 +1,37 @@
-"""Where a slot's server and client run. A runtime only starts a keeper in each box."""
+"""Where a slot's server and client run. A runtime only starts a job runner in each container."""
 
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from orchestrator.runtimes.description import Pair
+    from orchestrator.runtimes.slot_spec import SlotSpec
 
 
-class Boxes(Protocol):
-    """The running boxes of one slot."""
+class Containers(Protocol):
+    """The running containers of one slot."""
 
     @property
     def private_network(self) -> bool: ...
 
     def failure(self) -> str | None:
-        """Why a box has ended, if one has."""
+        """Why a container has ended, if one has."""
 
     def server_pids(self) -> set[int]:
-        """The processes in the server's box, as the host numbers them."""
+        """The processes in the server's container, as the host numbers them."""
 
     def out_of_memory(self) -> bool:
         """Whether the runtime knows that the kernel killed something here for lack of memory."""
 
 
 class Runtime(Protocol):
-    def folder(self, pair: "Pair") -> AbstractContextManager[Path]:
-        """A private folder for the slot's pipes and logs, with room for a folder per box."""
+    def folder(self, spec: "SlotSpec") -> AbstractContextManager[Path]:
+        """A private folder for the slot's pipes and logs, with room for a folder per container."""
 
-    def open(self, pair: "Pair", folder: Path) -> AbstractContextManager[Boxes]:
-        """Run `folder/ROLE/keeper.sh` in each of `pair.boxes`, and leave nothing behind."""
+    def open(self, spec: "SlotSpec", folder: Path) -> AbstractContextManager[Containers]:
+        """Run `folder/ROLE/job_runner.sh` in each of `spec.containers`, and leave nothing behind."""
 
-    def digests(self, pair: "Pair") -> dict[str, str]:
+    def digests(self, spec: "SlotSpec") -> dict[str, str]:
         """The identity of each image, by `ROLE_image`. InputError if one is absent."""
 
     def clean(self) -> list[str]:

@@ -1,12 +1,12 @@
-"""The process runtime, with each keeper inside an Apptainer image."""
+"""The process runtime, with each job runner inside an Apptainer image."""
 
 import hashlib
 import shutil
 from pathlib import Path
 
-from orchestrator.runtimes.description import Box, Pair
 from orchestrator.runtimes.process import ProcessRuntime, namespaces_allowed
 from orchestrator.runtimes.scratch import private_home
+from orchestrator.runtimes.slot_spec import ContainerSpec, SlotSpec
 from routekit.errors import InputError
 
 SIF_HEADER_BYTES = 4096  # they hold the image's own UUID and the time of its making
@@ -15,24 +15,24 @@ VULKAN_MANIFESTS = [Path(root, "vulkan/icd.d/nvidia_icd.json") for root in ("/us
 
 
 class ApptainerRuntime(ProcessRuntime):
-    def digests(self, pair: Pair) -> dict[str, str]:
-        images = {f"{role}_image": box.image for role, box in pair.boxes.items()}
+    def digests(self, spec: SlotSpec) -> dict[str, str]:
+        images = {f"{role}_image": container.image for role, container in spec.containers.items()}
         for key, image in images.items():
             if not image.endswith(".sif") or not Path(image).is_file():
-                setting = "agent.bridge.image" if key == "agent_image" else f"engines.{pair.engine}.{key}"
+                setting = "agent.bridge.image" if key == "agent_image" else f"engines.{spec.engine}.{key}"
                 raise InputError(
                     f"{setting}: {image} is not an Apptainer image file. Make one with "
                     "`apptainer build NAME.sif docker-daemon://IMAGE:TAG`, and name it there"
                 )
         return {key: _digest(Path(image)) for key, image in images.items()}
 
-    def _keeper_command(self, box: Box, folder: Path) -> list[str]:
+    def _runner_command(self, container: ContainerSpec, folder: Path) -> list[str]:
         if not shutil.which("apptainer"):
             raise InputError("apptainer is not on the PATH; load its module, or choose another runtime")
-        manifests = [path for path in VULKAN_MANIFESTS if box.gpu and path.exists()]
+        manifests = [path for path in VULKAN_MANIFESTS if container.gpu and path.exists()]
         mounts = {
-            **dict.fromkeys((*box.read_only, *manifests), ",ro"),
-            **dict.fromkeys((*box.writable, folder), ""),
+            **dict.fromkeys((*container.read_only, *manifests), ",ro"),
+            **dict.fromkeys((*container.writable, folder), ""),
         }
         binds = [
             f"--mount=type=bind,{_field('src', path)},{_field('dst', path)}{mode}"
@@ -41,23 +41,23 @@ class ApptainerRuntime(ProcessRuntime):
         home = private_home(folder)["HOME"]
         return [
             *("apptainer", "--silent", "exec", "--cleanenv", "--no-eval", "--pid", "--writable-tmpfs"),
-            *("--no-mount", "cwd,tmp", "--home", home, "--pwd", str(box.workdir or folder)),
+            *("--no-mount", "cwd,tmp", "--home", home, "--pwd", str(container.workdir or folder)),
             *binds,
             *(["--userns"] if namespaces_allowed() else []),  # else only a setuid installation can run
-            *(["--nv"] if box.gpu else []),
-            box.image,
-            *super()._keeper_command(box, folder),
+            *(["--nv"] if container.gpu else []),
+            container.image,
+            *super()._runner_command(container, folder),
         ]
 
-    def _server_env(self, box: Box) -> dict[str, str]:
-        return _for_the_image(dict(box.env))
+    def _server_env(self, container: ContainerSpec) -> dict[str, str]:
+        return _for_the_image(dict(container.env))
 
-    def _caller_env(self, box: Box, folder: Path) -> dict[str, str]:
+    def _caller_env(self, container: ContainerSpec, folder: Path) -> dict[str, str]:
         variables = {
             "TMPDIR": private_home(folder)["TMPDIR"],
-            **({"BOX_PYTHON": box.python} if box.python else {}),
-            **({"CUDA_VISIBLE_DEVICES": box.gpu} if box.gpu else {}),
-            **box.env,
+            **({"BOX_PYTHON": container.python} if container.python else {}),
+            **({"CUDA_VISIBLE_DEVICES": container.gpu} if container.gpu else {}),
+            **container.env,
         }
         return _for_the_image(variables)
 

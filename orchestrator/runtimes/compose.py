@@ -1,4 +1,4 @@
-"""The runtime inside Compose. The file starts the boxes; the orchestrator, a service too, uses them.
+"""The runtime inside Compose. The file starts the containers; the orchestrator, a service too, uses them.
 
 So no service needs Docker's socket. They meet in a shared in-memory volume.
 """
@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from orchestrator.runtimes.description import Pair
+from orchestrator.runtimes.slot_spec import SlotSpec
 from routekit.errors import InputError
 
 SLOTS = Path("/slots")
@@ -29,22 +29,22 @@ class Services:
 
 class ComposeRuntime:
     @contextlib.contextmanager
-    def folder(self, pair: Pair) -> Iterator[Path]:
+    def folder(self, spec: SlotSpec) -> Iterator[Path]:
         if not SLOTS.is_mount():
             raise InputError(
                 "the compose runtime works only inside the services that `orchestrator compose` writes"
             )
-        folder = SLOTS / pair.engine
+        folder = SLOTS / spec.name
         (folder / "home").mkdir(parents=True)
         try:
             yield folder
         finally:
             shutil.rmtree(folder)
 
-    def open(self, pair: Pair, folder: Path) -> contextlib.nullcontext[Services]:
+    def open(self, spec: SlotSpec, folder: Path) -> contextlib.nullcontext[Services]:
         return contextlib.nullcontext(Services())
 
-    def digests(self, pair: Pair) -> dict[str, str]:
+    def digests(self, spec: SlotSpec) -> dict[str, str]:
         return {}
 
     def clean(self) -> list[str]:

@@ -1,5 +1,6 @@
-"""A config's paired job as a Compose file: a service for each box, and one for the orchestrator."""
+"""A config's paired job as a Compose file: a service for each container, and one for the orchestrator."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,13 +9,13 @@ from typing import Any
 
 import yaml
 
-from orchestrator.config import Config, config_file_in_use, load_config, named_paths
+from orchestrator.config.arms import Arm
+from orchestrator.config.secrets import is_secret
+from orchestrator.config.sections import Execution
 from orchestrator.runtimes.compose import SLOTS
-from orchestrator.runtimes.description import STANDIN_IMAGE, Box, Pair, describe
 from orchestrator.runtimes.docker import SHM_SIZE
-from orchestrator.runtimes.keeper import SCRIPT
-from orchestrator.secrets import is_secret
-from orchestrator.sides import Side, resolve_sides
+from orchestrator.runtimes.job_runner import SCRIPT
+from orchestrator.runtimes.slot_spec import STANDIN_IMAGE, ContainerSpec, SlotSpec, slot_spec
 
 STUDIES = Path("/studies")
 DONE = SLOTS / "done"
@@ -33,28 +34,32 @@ JOBS = {  # by command: its default folder, and the header's last line
 }
 
 
-def compose_file(config_file: Path | None, command: str) -> str:
-    """`command` is `run` or `calibrate`."""
-    file = config_file_in_use(config_file)
-    config = load_config(file, {"runtime": "docker"})
-    sides = list(resolve_sides(config).values())
-    withheld = {name: "" for name, value in config.agent.env.items() if is_secret(name, value)}
-    pairs = [_pair(config, side, withheld) for side in sides]
-    named = (file.resolve(), *named_paths(config)) if file else ()
-    env = _checkout_variables(sides[0]) | withheld
-    inputs = Box(STANDIN_IMAGE, (), env=env, read_only=(*named, *pairs[0].agent_box.read_only))
-    return _document(pairs, ["--config", str(file.resolve())] if file else [], inputs, command)
+def compose_file(
+    arms: Sequence[Arm], execution: Execution, config_file: Path | None, inputs: Sequence[Path], command: str
+) -> str:
+    """`command` is `run` or `calibrate`. `inputs` are the files and folders that the config names."""
+    specs = [_spec(arm, execution) for arm in arms]
+    env = _checkout_variables(arms[0]) | {name: "" for arm in arms for name in _withheld(arm)}
+    mounts = (*inputs, *(path for spec in specs for path in spec.agent_container.read_only))
+    host = ContainerSpec(STANDIN_IMAGE, (), env=env, read_only=mounts)
+    return _document(specs, ["--config", str(config_file)] if config_file else [], host, command)
 
 
-def _pair(config: Config, side: Side, withheld: dict[str, str]) -> Pair:
-    pair = describe(config, side, STUDIES)
-    pair = pair.with_agent_box(replace(pair.agent_box, env={**pair.agent_box.env, **withheld}))
-    gpu = f"${{{side.engine.upper()}_GPU:-0}}" if config.real and config.rendering else None
-    return pair.on_gpu(gpu, config.rendering)
+def _withheld(arm: Arm) -> dict[str, str]:
+    return {name: "" for name, value in arm.agent.env.items() if is_secret(name, value)}
 
 
-def _checkout_variables(side: Side) -> dict[str, str]:
-    if not (roots := side.setup.checkouts):
+def _spec(arm: Arm, execution: Execution) -> SlotSpec:
+    spec = slot_spec(arm, execution, STUDIES)
+    spec = spec.with_agent_container(
+        replace(spec.agent_container, env={**spec.agent_container.env, **_withheld(arm)})
+    )
+    variable = re.sub(r"\W|^(?=\d)", "_", arm.slot.upper()) + "_GPU"
+    return spec.on_gpu(f"${{{variable}:-0}}" if arm.renders else None)
+
+
+def _checkout_variables(arm: Arm) -> dict[str, str]:
+    if not (roots := arm.setup.checkouts):
         return {}
     return {
         "LEADERBOARD_ROOT": roots.leaderboard,
@@ -63,10 +68,12 @@ def _checkout_variables(side: Side) -> dict[str, str]:
     }
 
 
-def _document(pairs: Sequence[Pair], run_options: Sequence[str], inputs: Box, command: str) -> str:
+def _document(
+    specs: Sequence[SlotSpec], run_options: Sequence[str], inputs: ContainerSpec, command: str
+) -> str:
     """`inputs` is what the orchestrator's own service needs to read the config."""
     folder, outcome = JOBS[command]
-    services = {name: service for pair in pairs for name, service in _pair_services(pair).items()}
+    services = {name: service for spec in specs for name, service in _spec_services(spec).items()}
     program = f'"$BOX_PYTHON" -m orchestrator {command} --runtime compose --out "{STUDIES}/$STUDY"'
     run = f"{program} {shlex.join(run_options)}".strip()
     orchestrator = _service(inputs, f"{AS_OWNER} {run}; status=$?; touch {DONE}; exit $status", study=True)
@@ -77,35 +84,35 @@ def _document(pairs: Sequence[Pair], run_options: Sequence[str], inputs: Box, co
     return HEADER + outcome + document
 
 
-def _pair_services(pair: Pair) -> dict[str, Any]:
-    shared = {"network_mode": f"service:{pair.engine}-client"}
-    client = _caller_service(pair.client, pair.engine, "client", "bridge" if pair.outbound else "none")
-    server = _service(pair.server, _keep(pair.engine, "server", ""), study=False) | shared
+def _spec_services(spec: SlotSpec) -> dict[str, Any]:
+    shared = {"network_mode": f"service:{spec.name}-client"}
+    client = _caller_service(spec.client, spec.name, "client", "bridge" if spec.outbound else "none")
+    server = _service(spec.server, _run_jobs(spec.name, "server", ""), study=False) | shared
     services = {"client": client, "server": server}
-    if pair.agent:
-        services["agent"] = _caller_service(pair.agent, pair.engine, "agent", shared["network_mode"])
-    return {f"{pair.engine}-{role}": service for role, service in services.items()}
+    if spec.agent:
+        services["agent"] = _caller_service(spec.agent, spec.name, "agent", shared["network_mode"])
+    return {f"{spec.name}-{role}": service for role, service in services.items()}
 
 
-def _caller_service(box: Box, engine: str, role: str, network: str) -> dict[str, Any]:
-    service = _service(box, _keep(engine, role, f"{AS_OWNER} "), study=True)
-    service["environment"] = {"HOME": str(SLOTS / engine / "home"), "USER": "agent", **service["environment"]}
+def _caller_service(container: ContainerSpec, slot: str, role: str, network: str) -> dict[str, Any]:
+    service = _service(container, _run_jobs(slot, role, f"{AS_OWNER} "), study=True)
+    service["environment"] = {"HOME": str(SLOTS / slot / "home"), "USER": "agent", **service["environment"]}
     return {**service, "network_mode": network, "shm_size": SHM_SIZE}
 
 
-def _keep(engine: str, role: str, prefix: str) -> str:
-    script = SLOTS / engine / role / SCRIPT
+def _run_jobs(slot: str, role: str, prefix: str) -> str:
+    script = SLOTS / slot / role / SCRIPT
     return f"until [ -e {DONE} ]; do [ -e {script} ] && {prefix}bash {script}; sleep 0.1; done"
 
 
-def _service(box: Box, command: str, *, study: bool) -> dict[str, Any]:
-    """A value of "" in the box's environment is taken from the caller's when the services start."""
-    environment = {name: _literal(value) or f"${{{name}:-}}" for name, value in box.env.items()}
-    environment |= {"BOX_PYTHON": box.python} if box.python else {}
-    environment |= {"NVIDIA_DRIVER_CAPABILITIES": "all"} if box.gpu else {}
-    mounts = [_literal(str(path)) for path in dict.fromkeys(box.read_only)]
+def _service(container: ContainerSpec, command: str, *, study: bool) -> dict[str, Any]:
+    """A value of "" in the container's environment is taken from the caller's when the services start."""
+    environment = {name: _literal(value) or f"${{{name}:-}}" for name, value in container.env.items()}
+    environment |= {"BOX_PYTHON": container.python} if container.python else {}
+    environment |= {"NVIDIA_DRIVER_CAPABILITIES": "all"} if container.gpu else {}
+    mounts = [_literal(str(path)) for path in dict.fromkeys(container.read_only)]
     service: dict[str, Any] = {
-        "image": box.image,
+        "image": container.image,
         "entrypoint": ["bash", "-c", _literal(command)],
         "init": True,
         "security_opt": ["no-new-privileges"],
@@ -116,10 +123,10 @@ def _service(box: Box, command: str, *, study: bool) -> dict[str, Any]:
             *({"type": "bind", "source": path, "target": path, "read_only": True} for path in mounts),
         ],
         **({"user": "root"} if study else {}),
-        **({"working_dir": _literal(str(box.workdir))} if box.workdir else {}),
+        **({"working_dir": _literal(str(container.workdir))} if container.workdir else {}),
     }
-    if box.gpu:
-        request = {"driver": "nvidia", "device_ids": [box.gpu], "capabilities": ["gpu"]}
+    if container.gpu:
+        request = {"driver": "nvidia", "device_ids": [container.gpu], "capabilities": ["gpu"]}
         service["deploy"] = {"resources": {"reservations": {"devices": [request]}}}
     return service
 

@@ -14,9 +14,9 @@ from docker.errors import APIError, DockerException, ImageNotFound, NotFound
 from docker.models.containers import Container
 from docker.types import DeviceRequest, Mount
 
-from orchestrator.runtimes.description import Box, Pair
-from orchestrator.runtimes.keeper import SCRIPT, KeeperGone
+from orchestrator.runtimes.job_runner import SCRIPT, ContainerEnded
 from orchestrator.runtimes.scratch import Scratch, private_home
+from orchestrator.runtimes.slot_spec import ContainerSpec, SlotSpec
 from routekit.errors import InputError
 
 STUDY_LABEL = "carla-orchestrator.study"
@@ -47,7 +47,7 @@ def gpu_options(gpu: str | None, form: str) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Containers:
+class DockerContainers:
     by_role: dict[str, Container]
     private_network: bool = True
 
@@ -78,8 +78,8 @@ class DockerRuntime(Scratch):
         super().__init__(label)
         self._docker = connect()
 
-    def digests(self, pair: Pair) -> dict[str, str]:
-        return {f"{role}_image": self._digest(box.image) for role, box in pair.boxes.items()}
+    def digests(self, spec: SlotSpec) -> dict[str, str]:
+        return {f"{role}_image": self._digest(container.image) for role, container in spec.containers.items()}
 
     def _digest(self, image: str) -> str:
         try:
@@ -90,42 +90,44 @@ class DockerRuntime(Scratch):
             raise InputError(f"Docker has no image {image}; get it with `{remedy}`") from error
 
     @contextlib.contextmanager
-    def open(self, pair: Pair, folder: Path) -> Iterator[Containers]:
-        name = f"carla-{self.label}-{pair.engine}-{uuid.uuid4().hex[:6]}"
+    def open(self, slot: SlotSpec, folder: Path) -> Iterator[DockerContainers]:
+        name = f"carla-{self.label}-{slot.name}-{uuid.uuid4().hex[:6]}"
         owner = {
             "user": f"{os.getuid()}:{os.getgid()}",
             "group_add": [str(group) for group in os.getgroups()],
         }
-        network = "bridge" if pair.outbound else "none"
+        network = "bridge" if slot.outbound else "none"
         containers: dict[str, Container] = {}
         with contextlib.ExitStack() as stack:
-            for role, box in ({"client": pair.client} | pair.boxes).items():
+            for role, spec in ({"client": slot.client} | slot.containers).items():
                 is_server = role == "server"
                 env = {} if is_server else {"USER": getpass.getuser(), **private_home(folder / role)}
-                user = {} if is_server and pair.real else owner
+                user = {} if is_server and slot.real else owner
                 options = {"name": f"{name}-{role}", "network_mode": network, **user}
-                containers[role] = stack.enter_context(self._container(box, folder / role, env, **options))
+                containers[role] = stack.enter_context(self._container(spec, folder / role, env, **options))
                 network = f"container:{containers['client'].id}"
-            yield Containers(containers)
+            yield DockerContainers(containers)
 
     @contextlib.contextmanager
-    def _container(self, box: Box, folder: Path, env: dict[str, str], **options: Any) -> Iterator[Container]:
-        gpu = gpu_options(box.gpu, box.gpu_request)
-        python = {"BOX_PYTHON": box.python} if box.python else {}
-        mounts = {**dict.fromkeys(box.read_only, True), **dict.fromkeys((*box.writable, folder), False)}
+    def _container(
+        self, spec: ContainerSpec, folder: Path, env: dict[str, str], **options: Any
+    ) -> Iterator[Container]:
+        gpu = gpu_options(spec.gpu, spec.gpu_request)
+        python = {"BOX_PYTHON": spec.python} if spec.python else {}
+        mounts = {**dict.fromkeys(spec.read_only, True), **dict.fromkeys((*spec.writable, folder), False)}
         with contextlib.ExitStack() as stack:
             try:
                 container = self._docker.containers.create(
-                    box.image,
+                    spec.image,
                     entrypoint=["bash"],
                     command=[str(folder / SCRIPT)],
-                    environment={**gpu.pop("environment"), **env, **python, **box.env},
+                    environment={**gpu.pop("environment"), **env, **python, **spec.env},
                     mounts=[
                         Mount(str(path), str(path), "bind", read_only) for path, read_only in mounts.items()
                     ],
-                    working_dir=str(box.workdir) if box.workdir else None,
+                    working_dir=str(spec.workdir) if spec.workdir else None,
                     labels={STUDY_LABEL: self.label},
-                    auto_remove=True,  # the keeper ends when the host does, even after kill -9
+                    auto_remove=True,  # the job runner ends when the host does, even after kill -9
                     init=True,
                     shm_size=SHM_SIZE,
                     security_opt=["no-new-privileges"],
@@ -135,7 +137,7 @@ class DockerRuntime(Scratch):
                 stack.callback(_remove, container)
                 container.start()
             except APIError as error:
-                raise KeeperGone(f"Docker could not start {box.image}: {error.explanation}") from error
+                raise ContainerEnded(f"Docker could not start {spec.image}: {error.explanation}") from error
             yield container
 
     def clean(self) -> list[str]:

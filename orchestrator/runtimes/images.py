@@ -13,10 +13,9 @@ from docker import DockerClient
 from docker.errors import APIError, ImageNotFound, NotFound
 
 from orchestrator import cache
-from orchestrator.engines import load_profile
-from orchestrator.runtimes.description import CLIENT_PACKAGES, STANDIN_IMAGE, client_image
+from orchestrator.config.engines import load_profile, package_folder
 from orchestrator.runtimes.docker import connect
-from orchestrator.runtimes.keeper import package_folder
+from orchestrator.runtimes.slot_spec import CLIENT_PACKAGES, STANDIN_IMAGE
 from routekit.errors import InputError
 
 DOCKERFILES = Path(__file__).parents[1] / "data" / "images"
@@ -45,7 +44,7 @@ def build_client(engine: str, build: Build) -> Iterator[str]:
         profile = load_profile(engine)
         if engine == "ue5" and docker.images.list(profile.image):
             _copy_out(docker, profile.image, profile.image_root / "PythonAPI/carla/dist", context / "wheels")
-        yield from _build(docker, context, client_image(engine), build)
+        yield from _build(docker, context, profile.client_image, build)
 
 
 def build_standin(build: Build) -> Iterator[str]:

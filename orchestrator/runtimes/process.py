@@ -15,14 +15,14 @@ from pathlib import Path
 import psutil
 
 from orchestrator.runtimes import netns
-from orchestrator.runtimes.description import Box, Pair
-from orchestrator.runtimes.keeper import SCRIPT, STOP_S
+from orchestrator.runtimes.job_runner import SCRIPT, STOP_S
 from orchestrator.runtimes.scratch import Scratch, private_home
+from orchestrator.runtimes.slot_spec import ContainerSpec, SlotSpec
 from routekit.errors import InputError
 
 IN_PRIVATE_NETWORK = (sys.executable, "-IS", netns.__file__)
-# A box that fails takes the others along. Otherwise none is signalled: Apptainer would leave its mounts running.
-UNTIL_THE_BOXES_END = "status=0; wait -n || { status=$?; kill $(jobs -p) 2>/dev/null; }; wait; exit $status"
+# A container that fails takes the others along. Otherwise none is signalled: Apptainer would leave its mounts running.
+UNTIL_THE_RUNNERS_END = "status=0; wait -n || { status=$?; kill $(jobs -p) 2>/dev/null; }; wait; exit $status"
 
 
 @functools.cache
@@ -39,7 +39,7 @@ class Processes:
     def failure(self) -> str | None:
         if self.shell.poll() is None:
             return None
-        output = (self.folder / "boxes.log").read_text(errors="replace").strip()
+        output = (self.folder / "containers.log").read_text(errors="replace").strip()
         return f"the slot's processes ended with status {self.shell.returncode}: {output[-500:]}"
 
     def server_pids(self) -> set[int]:
@@ -54,7 +54,7 @@ class Processes:
 
 
 def _end_strays(stem: str, leader: int | None = None) -> list[int]:
-    """Kill what outlived its keeper: it descends from the slot's `setsid`, or still writes to a slot's log."""
+    """Kill what outlived its job runner: it descends from the slot's `setsid`, or still writes to a slot's log."""
     strays = []
     for pid in psutil.pids():
         with contextlib.suppress(OSError):
@@ -65,24 +65,28 @@ def _end_strays(stem: str, leader: int | None = None) -> list[int]:
 
 
 class ProcessRuntime(Scratch):
-    def digests(self, pair: Pair) -> dict[str, str]:
+    def digests(self, spec: SlotSpec) -> dict[str, str]:
         return {}
 
     @contextlib.contextmanager
-    def open(self, pair: Pair, folder: Path) -> Iterator[Processes]:
-        private = self._choose_network(pair)
+    def open(self, spec: SlotSpec, folder: Path) -> Iterator[Processes]:
+        private = self._choose_network(spec)
         # Values travel in the environment, where other users cannot read them as they can a command line.
         env, lines = dict(os.environ), []
-        carriers = " ".join(f"${{!BOX_{role}_@}}" for role in pair.boxes)
-        for role, box in pair.boxes.items():
-            variables = self._server_env(box) if role == "server" else self._caller_env(box, folder / role)
+        carriers = " ".join(f"${{!BOX_{role}_@}}" for role in spec.containers)
+        for role, container in spec.containers.items():
+            variables = (
+                self._server_env(container)
+                if role == "server"
+                else self._caller_env(container, folder / role)
+            )
             env |= {f"BOX_{role}_{name}": value for name, value in variables.items()}
             exports = "".join(f'export {name}="$BOX_{role}_{name}"; ' for name in variables)
-            command = shlex.join(self._keeper_command(box, folder / role))
-            workdir = shlex.quote(str(box.workdir or folder))
+            command = shlex.join(self._runner_command(container, folder / role))
+            workdir = shlex.quote(str(container.workdir or folder))
             lines.append(f"({exports}unset {carriers}; cd {workdir} && exec {command}) &")
-        script = "\n".join([*lines, UNTIL_THE_BOXES_END])
-        with (folder / "boxes.log").open("wb") as log:
+        script = "\n".join([*lines, UNTIL_THE_RUNNERS_END])
+        with (folder / "containers.log").open("wb") as log:
             shell = subprocess.Popen(
                 [*(IN_PRIVATE_NETWORK if private else ()), "bash", "-c", script],
                 env=env,
@@ -102,32 +106,32 @@ class ProcessRuntime(Scratch):
     def clean(self) -> list[str]:
         return [f"process {pid}" for pid in _end_strays(self.stem)] + super().clean()
 
-    def _keeper_command(self, box: Box, folder: Path) -> list[str]:
+    def _runner_command(self, container: ContainerSpec, folder: Path) -> list[str]:
         return ["bash", str(folder / SCRIPT)]
 
-    def _server_env(self, box: Box) -> dict[str, str]:
-        return {"BOX_PYTHON": sys.executable, "OPENBLAS_NUM_THREADS": "1", **box.env}
+    def _server_env(self, container: ContainerSpec) -> dict[str, str]:
+        return {"BOX_PYTHON": sys.executable, "OPENBLAS_NUM_THREADS": "1", **container.env}
 
-    def _caller_env(self, box: Box, folder: Path) -> dict[str, str]:
-        """The variables that a client's or an agent's box gets on top of the caller's."""
+    def _caller_env(self, container: ContainerSpec, folder: Path) -> dict[str, str]:
+        """The variables that a client's or an agent's container gets on top of the caller's."""
         return {
             **private_home(folder),
             # What the caller keeps under the real home stays in reach: user packages, model caches.
             "PYTHONUSERBASE": site.getuserbase(),
             "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
-            "BOX_PYTHON": box.python or sys.executable,
-            **({"CUDA_VISIBLE_DEVICES": box.gpu} if box.gpu else {}),
-            **box.env,
+            "BOX_PYTHON": container.python or sys.executable,
+            **({"CUDA_VISIBLE_DEVICES": container.gpu} if container.gpu else {}),
+            **container.env,
         }
 
-    def _choose_network(self, pair: Pair) -> bool:
+    def _choose_network(self, spec: SlotSpec) -> bool:
         """True for a private network. On the host's, only the stand-in keeps to loopback."""
-        if not pair.outbound and namespaces_allowed():
+        if not spec.outbound and namespaces_allowed():
             return True
-        if pair.real and not pair.host_ports:
+        if spec.real and not spec.host_ports:
             cause = (
                 "`agent.network` needs the host's network"
-                if pair.outbound
+                if spec.outbound
                 else "this host forbids network namespaces"
             )
             raise InputError(

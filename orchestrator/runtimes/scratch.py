@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from orchestrator.runtimes.description import Pair
+from orchestrator.runtimes.slot_spec import SlotSpec
 
 
 class Scratch:
@@ -16,9 +16,9 @@ class Scratch:
         self.stem = str(self._parent / self._prefix)  # how the paths of this study's folders begin
 
     @contextmanager
-    def folder(self, pair: Pair) -> Iterator[Path]:
+    def folder(self, spec: SlotSpec) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(
-            prefix=f"{self._prefix}{pair.engine}-", dir=self._parent, ignore_cleanup_errors=True
+            prefix=f"{self._prefix}{spec.name}-", dir=self._parent, ignore_cleanup_errors=True
         ) as name:
             yield Path(name)
 
@@ -29,8 +29,8 @@ class Scratch:
         return [f"folder {folder}" for folder in left]
 
 
-def private_home(box_folder: Path) -> dict[str, str]:
+def private_home(container_folder: Path) -> dict[str, str]:
     """Variables that give a client a home of its own: the library caches map files there, without locks."""
-    home = box_folder / "home"
+    home = container_folder / "home"
     home.mkdir(exist_ok=True)
     return {"HOME": str(home), "TMPDIR": str(home)}

@@ -1,1 +1,1 @@
-"""Getting episodes driven: slots, their supervision, and the queue that feeds them."""
+"""Which episode runs where and when: the queue, its workers, this node's capacity, and Slurm."""

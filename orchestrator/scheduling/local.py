@@ -1,25 +1,29 @@
-"""Runs episodes on this machine, a thread per lane."""
+"""Runs episodes on this machine, a thread per worker."""
 
 import contextlib
 import functools
+import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
-from orchestrator.episodes import Episode, Task
+from orchestrator.config.arms import Arm
 from orchestrator.errors import Paused, Unavailable
-from orchestrator.scheduling.capacity import lane_cards
-from orchestrator.scheduling.context import Context, Stopped
-from orchestrator.scheduling.lane import Lane
+from orchestrator.results.episodes import Episode
+from orchestrator.scheduling.capacity import worker_cards
 from orchestrator.scheduling.queue import Queue
-from orchestrator.scheduling.server import LaunchFailed, Survey
-from orchestrator.sides import Side
-from routekit.attempt import AttemptResult
+from orchestrator.scheduling.worker import Worker
+from orchestrator.supervision.context import Context, Stopped
+from orchestrator.supervision.server import LaunchFailed, ServerFacts
+from orchestrator.supervision.task import Task
+from routekit.episode.result import AttemptResult
 from routekit.errors import InputError
 
 CRASH_STREAK = 5
 T = TypeVar("T")
+
+log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
@@ -37,86 +41,88 @@ def local_scheduler(context: Context) -> Iterator["LocalScheduler"]:
 class LocalScheduler:
     def __init__(self, context: Context) -> None:
         self._context = context
-        engines = list(dict.fromkeys(side.engine for side in context.sides.values()))
-        if context.config.runtime == "compose":  # its services are fixed: one pair for each engine
-            self._lanes = [Lane(context, number, None, {engine}) for number, engine in enumerate(engines)]
+        slots = list(dict.fromkeys(arm.slot for arm in context.arms.values()))
+        if (
+            context.execution.runtime == "compose"
+        ):  # its services are fixed: a server and a client for each agent and engine
+            self._workers = [Worker(context, number, None, {slot}) for number, slot in enumerate(slots)]
             gpus = []
         else:
-            cards = lane_cards(context)
-            self._lanes = [
-                Lane(context, n, card.uuid if card else None, set(engines)) for n, card in enumerate(cards)
+            cards = worker_cards(list(context.arms.values()), context.execution)
+            self._workers = [
+                Worker(context, n, card.uuid if card else None, set(slots)) for n, card in enumerate(cards)
             ]
             gpus = sorted({f"{card.name}, driver {card.driver}" for card in cards if card})
-        self._homes = {engine: self._lanes[n % len(self._lanes)] for n, engine in enumerate(engines)}
+        self._homes = {slot: self._workers[n % len(self._workers)] for n, slot in enumerate(slots)}
         self._streaks: dict[str, int] = {}
         self._counting = threading.Lock()
-        self.hardware: dict[str, Any] = {"slots": len(self._lanes), "gpus": gpus}
+        self.hardware: dict[str, Any] = {"slots": len(self._workers), "gpus": gpus}
 
     def check(self) -> dict[str, dict[str, Any]]:
-        return self._on_home_lanes(list(self._context.sides.values()), Lane.check)
+        return self._on_home_workers(list(self._context.arms.values()), Worker.check)
 
-    def survey(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, Survey]:
-        found: dict[str, Survey] = {}
+    def survey(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, ServerFacts]:
+        found: dict[str, ServerFacts] = {}
 
-        def ask(lane: Lane, side: Side) -> None:
+        def ask(worker: Worker, arm: Arm) -> None:
             try:
-                found[side.name] = lane.survey(side, towns[side.name])
+                found[arm.name] = worker.survey(arm, towns[arm.name])
             except LaunchFailed as error:
-                lane.retire(side.engine)
-                able = [other for other in self._lanes if side.engine in other.engines]
+                worker.retire(arm.slot)
+                able = [other for other in self._workers if arm.slot in other.slot_names]
                 if not able:
-                    raise Unavailable(f"the {side.engine} server does not start: {error}") from error
-                self._context.say(f"{lane.name(side.engine)} is retired: its server does not start: {error}")
-                self._homes[side.engine] = able[0]
+                    raise Unavailable(f"the {arm.slot} server does not start: {error}") from error
+                log.warning(f"{worker.label(arm.slot)} is retired: its server does not start: {error}")
+                self._homes[arm.slot] = able[0]
 
-        while unasked := [self._context.sides[name] for name in towns if name not in found]:
-            self._on_home_lanes(unasked, ask)
+        while unasked := [self._context.arms[name] for name in towns if name not in found]:
+            self._on_home_workers(unasked, ask)
         return found
 
     def inspect(self, towns: Mapping[str, str]) -> dict[str, dict[str, Any]]:
-        sides = [self._context.sides[name] for name in towns]
-        return self._on_home_lanes(sides, lambda lane, side: lane.inspect(side, towns[side.name]))
+        arms = [self._context.arms[name] for name in towns]
+        return self._on_home_workers(arms, lambda worker, arm: worker.inspect(arm, towns[arm.name]))
 
     def drive(
         self, tasks: Sequence[Task], caps: dict[Episode, int], on_settled: Callable[[Episode], None]
     ) -> None:
-        lanes = [lane for lane in self._lanes if lane.engines]
-        queue = Queue(self._context, tasks, caps, {lane.number: lane.engines for lane in lanes})
+        workers = [worker for worker in self._workers if worker.slot_names]
+        queue = Queue(self._context, tasks, caps, {worker.number: worker.slot_names for worker in workers})
 
         def on_result(episode: Episode, result: AttemptResult, settled: bool) -> None:
             if settled:
                 on_settled(episode)
             self._judge(episode, result, settled)
 
-        self._together([functools.partial(lane.work, queue, on_result) for lane in lanes])
+        self._together([functools.partial(worker.work, queue, on_result) for worker in workers])
 
     def close(self) -> None:
-        self._together([lane.close for lane in self._lanes])
+        self._together([worker.close for worker in self._workers])
 
     def _judge(self, episode: Episode, result: AttemptResult, settled: bool) -> None:
         if result.outcome == "refused":
             raise InputError(f"{episode}: {result.reason}")
         if result.outcome == "missing":
-            self._context.say(f"{episode}: {result.reason}; {'giving up' if settled else 'trying again'}")
+            log.warning(f"{episode}: {result.reason}; {'giving up' if settled else 'trying again'}")
             return
         with self._counting:
-            streak = self._streaks.get(episode.side, 0) + 1 if result.reason else 0
-            self._streaks[episode.side] = streak
+            streak = self._streaks.get(episode.arm, 0) + 1 if result.reason else 0
+            self._streaks[episode.arm] = streak
         if streak >= CRASH_STREAK:
             raise Paused(
-                f"the study is paused: the agent crashed in {streak} episodes in a row on {episode.side}, last with "
+                f"the study is paused: the agent crashed in {streak} episodes in a row on {episode.arm}, last with "
                 f"{result.reason}. Mend it and start a new study, or repeat the command to go on"
             )
 
-    def _on_home_lanes(self, sides: list[Side], act: Callable[[Lane, Side], T]) -> dict[str, T]:
+    def _on_home_workers(self, arms: list[Arm], act: Callable[[Worker, Arm], T]) -> dict[str, T]:
         found: dict[str, T] = {}
         homes = dict(self._homes)
 
-        def visit(lane: Lane) -> None:
-            found.update((side.name, act(lane, side)) for side in sides if homes[side.engine] is lane)
+        def visit(worker: Worker) -> None:
+            found.update((arm.name, act(worker, arm)) for arm in arms if homes[arm.slot] is worker)
 
-        self._together([functools.partial(visit, lane) for lane in set(homes.values())])
-        return {side.name: found[side.name] for side in sides}
+        self._together([functools.partial(visit, worker) for worker in set(homes.values())])
+        return {arm.name: found[arm.name] for arm in arms}
 
     def _together(self, jobs: Sequence[Callable[[], None]]) -> None:
         """Run the jobs at once. The first failure, or Ctrl-C, stops them all."""

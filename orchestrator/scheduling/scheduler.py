@@ -3,21 +3,22 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
-from orchestrator.episodes import Episode, Task
-from orchestrator.scheduling.server import Survey
+from orchestrator.results.episodes import Episode
+from orchestrator.supervision.server import ServerFacts
+from orchestrator.supervision.task import Task
 
 
 class Scheduler(Protocol):
     hardware: dict[str, Any]  # `slots` at a time, and the `gpus` models
 
     def check(self) -> dict[str, dict[str, Any]]:
-        """What each side's harness imports. No server starts."""
+        """What each arm's harness imports. No server starts."""
 
-    def survey(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, Survey]:
-        """Ask a server of each of these sides what it is, and for these towns."""
+    def survey(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, ServerFacts]:
+        """Ask a server of each of these arms what it is, and for these towns."""
 
     def inspect(self, towns: Mapping[str, str]) -> dict[str, dict[str, Any]]:
-        """Try out a server of each of these sides, on that town."""
+        """Try out a server of each of these arms, on that town."""
 
     def drive(
         self, tasks: Sequence[Task], caps: dict[Episode, int], on_settled: Callable[[Episode], None]

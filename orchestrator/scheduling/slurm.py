@@ -5,25 +5,27 @@ The jobs do not need this process. If it dies they carry on, and the same comman
 
 import contextlib
 import json
+import logging
 import os
 import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import submitit
 from submitit.core.utils import FailedJobError, FailedSubmissionError, UncompletedJobError
 
-from orchestrator.config import Config
-from orchestrator.episodes import Episode, Task
+from orchestrator.config.arms import Arm
+from orchestrator.config.secrets import is_secret
 from orchestrator.errors import Paused, Unavailable
-from orchestrator.scheduling.context import Context
-from orchestrator.scheduling.server import Survey
-from orchestrator.scheduling.slurm_worker import Answer, Worker
-from orchestrator.secrets import is_secret
-from orchestrator.study.folder import Study
+from orchestrator.results.episodes import Episode
+from orchestrator.scheduling.slurm_job import Answer, SlurmJob
+from orchestrator.study.folder import StudyFolder
+from orchestrator.supervision.context import Context
+from orchestrator.supervision.server import ServerFacts
+from orchestrator.supervision.task import Task
 from routekit.errors import InputError
 from routekit.files import write_json
 
@@ -31,9 +33,11 @@ FRUITLESS_JOBS = 3  # for each job asked for: how many may end in a row with no 
 REQUEUES = 1000
 WARNING_S = 30  # before the time limit, to end the servers and queue again
 
+log = logging.getLogger(__name__)
+
 
 @contextlib.contextmanager
-def slurm_scheduler(context: Context, study: Study) -> Iterator["SlurmScheduler"]:
+def slurm_scheduler(context: Context, study: StudyFolder) -> Iterator["SlurmScheduler"]:
     if not shutil.which("sbatch"):
         raise InputError("slurm: this machine has no sbatch; run on a login node, or remove that section")
     scheduler = SlurmScheduler(context, study)
@@ -51,9 +55,9 @@ def slurm_scheduler(context: Context, study: Study) -> Iterator["SlurmScheduler"
 
 
 class SlurmScheduler:
-    def __init__(self, context: Context, study: Study) -> None:
-        assert context.config.slurm
-        self._context, self._slurm = context, context.config.slurm
+    def __init__(self, context: Context, study: StudyFolder) -> None:
+        assert context.execution.slurm
+        self._context, self._slurm = context, context.execution.slurm
         self._name = f"carla-{study.label}"
         self._folder = study.folder / "slurm"
         self._excluded = list(self._slurm.exclude)
@@ -62,18 +66,18 @@ class SlurmScheduler:
         self.hardware: dict[str, Any] = {}
         self.reconnected = bool(self._active())
         if self.reconnected:
-            context.say(f"Reconnected to the Slurm jobs named {self._name}.")
+            log.warning(f"Reconnected to the Slurm jobs named {self._name}.")
 
     def check(self) -> dict[str, dict[str, Any]]:
         answer = self._remembered("check", lambda: asdict(self._ask("check")))
         self.hardware = {**answer["hardware"], "slurm_jobs": self._slurm.jobs}
         return dict(answer["value"])
 
-    def survey(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, Survey]:
+    def survey(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, ServerFacts]:
         if not towns:
             return {}
         found = self._remembered("survey", lambda: asdict(self._ask("survey", towns))["value"])
-        return {name: Survey(**found[name]) for name in towns}
+        return {name: ServerFacts(**found[name]) for name in towns}
 
     def inspect(self, towns: Mapping[str, str]) -> dict[str, dict[str, Any]]:
         return dict(self._ask("inspect", towns).value)
@@ -113,7 +117,7 @@ class SlurmScheduler:
     def _ask(self, method: str, *arguments: Any) -> Answer:
         for _ in range(FRUITLESS_JOBS):
             job = self._submit(method, *arguments)
-            self._context.say(f"Waiting for Slurm job {job.job_id} ({method}).")
+            log.warning(f"Waiting for Slurm job {job.job_id} ({method}).")
             while job.job_id in (active := self._active()):
                 time.sleep(0.5)
             for answer in self._collect(active):
@@ -140,7 +144,7 @@ class SlurmScheduler:
             self._last_failure = f"node {answer.node} is left out from now on: {answer.error}"
         else:
             return answer
-        self._context.say(self._last_failure)
+        log.warning(self._last_failure)
         return answer
 
     def _active(self) -> set[str]:
@@ -170,15 +174,15 @@ class SlurmScheduler:
             signal_delay_s=WARNING_S,
             additional_parameters={key: value for key, value in options.items() if value} | slurm.options,
         )
-        worker = Worker(
-            _without_secrets(context.config),
-            context.sides,
+        slurm_job = SlurmJob(
+            context.execution,
+            _without_secrets(context.arms),
             context.attempts.study,
             context.agent_code,
             context.weights,
         )
         try:
-            job = executor.submit(worker, method, *arguments)
+            job = executor.submit(slurm_job, method, *arguments)
         except (FailedJobError, FailedSubmissionError) as error:
             if self._last_failure:
                 raise Unavailable(f"no node is left: {self._last_failure}") from error
@@ -193,9 +197,12 @@ def _nobody_watches(episode: Episode) -> None:
     """Workers report nothing; the study folder shows their progress."""
 
 
-def _without_secrets(config: Config) -> Config:
+def _without_secrets(arms: Mapping[str, Arm]) -> dict[str, Arm]:
     """Jobs are stored in the study, so their secrets travel in the environment that sbatch passes on."""
-    secrets = {name: value for name, value in config.agent.env.items() if value and is_secret(name, value)}
-    os.environ.update(secrets)
-    agent = config.agent.model_copy(update={"env": config.agent.env | dict.fromkeys(secrets)})
-    return config.model_copy(update={"agent": agent})
+    stripped = {}
+    for name, arm in arms.items():
+        secrets = {key: value for key, value in arm.agent.env.items() if value and is_secret(key, value)}
+        os.environ.update(secrets)
+        agent = arm.agent.model_copy(update={"env": arm.agent.env | dict.fromkeys(secrets)})
+        stripped[name] = replace(arm, agent=agent)
+    return stripped

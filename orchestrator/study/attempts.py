@@ -16,9 +16,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from orchestrator.episodes import Episode
+from orchestrator.results.episodes import Episode
 from orchestrator.study.locks import is_locked, take_lock
-from routekit.attempt import AttemptResult
+from routekit.episode.result import AttemptResult
 from routekit.errors import InputError
 from routekit.files import flush_to_disk, write_json
 
@@ -26,7 +26,7 @@ ATTEMPT_NAME = re.compile(r"attempt-([1-9][0-9]*)")
 
 
 @dataclass(frozen=True)
-class History:
+class AttemptHistory:
     """An episode's attempts, oldest first. One that was interrupted has no result."""
 
     attempts: list[tuple[Path, AttemptResult | None]]
@@ -59,10 +59,10 @@ class Attempts:
     def folder(self, episode: Episode) -> Path:
         return self._episodes / episode.path
 
-    def history(self, episode: Episode) -> History:
+    def history(self, episode: Episode) -> AttemptHistory:
         folder = self.folder(episode)
         attempts = (folder / f"attempt-{number}" for number in _numbers(folder))
-        return History([(attempt, _read_result(attempt)) for attempt in attempts])
+        return AttemptHistory([(attempt, _read_result(attempt)) for attempt in attempts])
 
     def new_workplace(self) -> Path:
         folder = self._running / uuid.uuid4().hex[:12]
@@ -83,7 +83,7 @@ class Attempts:
         return is_locked(self._claim_file(episode, "lock"))
 
     def _claim_file(self, episode: Episode, suffix: str) -> Path:
-        return self._claims / f"{'_'.join(episode.path.parts)}.{suffix}"
+        return self._claims / f"{'+'.join(episode.path.parts)}.{suffix}"
 
     def under_way(self) -> Iterator[tuple[Episode, Path]]:
         """Each episode that has a harness at work, or had one when its owner died, and that harness's folder."""

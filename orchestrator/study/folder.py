@@ -7,51 +7,21 @@ import shutil
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
-from orchestrator.comparison import RouteInfo
-from orchestrator.episodes import Episode, paired
-from orchestrator.study import MANIFEST
+from orchestrator.study import FORMAT, MANIFEST
 from orchestrator.study.attempts import Attempts
 from orchestrator.study.locks import LOCK, take_lock
+from orchestrator.study.manifest import Manifest
 from routekit.errors import InputError
 from routekit.files import write_atomically
 
-FORMAT = 1
 STUDIES = Path("studies")
 EARLY_ENTRIES = {"running", "launches", "maps", "mapping.json", "registration.json"}
 
 
-class SideRecord(BaseModel):
-    name: str
-    harness: str
-    facts: dict[str, Any]
-    earlier: dict[str, list[float]] = {}  # calibration scores by route, for the bands
-
-
-class Manifest(BaseModel):
-    """All that is needed to resume, report or re-score a study, apart from its attempts."""
-
-    format: int = FORMAT
-    simulator: Literal["standin", "carla"]
-    rules: str
-    identity: dict[str, Any]  # what must not change between the study's episodes
-    config: dict[str, Any]  # as resolved, without secrets
-    settings: dict[str, Any]  # the part of that which belongs in a report
-    sides: list[SideRecord]
-    routes: list[RouteInfo]
-    drives: list[tuple[str, int, int]]  # route, seed and repeat; each side drives each
-    maps: dict[str, str]  # town to its OpenDRIVE file, within the study
-    notes: list[str]
-
-    @property
-    def episodes(self) -> list[Episode]:
-        return paired(self.drives, [side.name for side in self.sides])
-
-
-class Study:
+class StudyFolder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.expanduser().resolve()
         self.attempts = Attempts(self.folder)
@@ -68,6 +38,10 @@ class Study:
             data = json.loads(path.read_bytes())
             if data["format"] > FORMAT:
                 raise InputError(f"{path}: a later release wrote this study; upgrade carla-orchestrator")
+            if data["format"] == 1:
+                from orchestrator.study.migrations import manifest_from_format_1  # it imports the route code
+
+                data = manifest_from_format_1(data, self.folder)
             return Manifest.model_validate(data)
         except OSError as error:
             raise InputError(
@@ -83,7 +57,16 @@ class Study:
         """Move the attempts and outputs away, so that a fresh start neither counts nor shows them."""
         aside = new_folder("try", self.folder / "set-aside")
         aside.mkdir()
-        for pattern in ("episodes", "results", "rescored", "summary.json", "table.*", "report.html", "maps"):
+        for pattern in (
+            "episodes",
+            "results",
+            "rescored",
+            "summary.json",
+            "table.*",
+            "episodes.csv",
+            "report.html",
+            "maps",
+        ):
             for path in list(self.folder.glob(pattern)):
                 path.rename(aside / path.name)
         return aside
@@ -113,7 +96,7 @@ class Study:
                     shutil.rmtree(self.folder)
 
     def _require_empty(self) -> None:
-        """But for what a run leaves that ended before its first episode."""
+        """Refuse a folder with other files. What a run wrote before its first episode may be there."""
         names = {path.name for path in self.folder.iterdir()}
         ours = EARLY_ENTRIES if LOCK in names else set()
         if any(not name.startswith(".") for name in names - ours):

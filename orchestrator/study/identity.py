@@ -1,43 +1,66 @@
 """What must stay the same for episodes to belong in one table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from orchestrator.config import Config
-from orchestrator.secrets import is_secret
-from orchestrator.sides import Side
+from orchestrator import __version__
+from orchestrator.config.arms import Arm
+from orchestrator.config.engines import Engine
+from orchestrator.config.secrets import is_secret
+from orchestrator.study.manifest import Identity
 from orchestrator.study.weights import named_files
 from routekit.errors import InputError
-from routekit.hashing import file_hash
+from routekit.files import file_hash
 
 ABSENT = "absent"
 
 
-def settings_identity(config: Config, sides: Mapping[str, Side]) -> dict[str, Any]:
+def settings_identity(arms: Sequence[Arm]) -> Identity:
     """The part that the config and its files decide. Where things lie, and how many slots run, is free."""
-    setup = next(iter(sides.values())).setup
-    agent = config.agent
-    identity = {
-        "engines": list(sides),
-        "agent": Path(agent.file).name,
-        "agent.config": agent.config,
-        "agent.profile": agent.profile,
-        "agent.track": agent.track,
-        **{f"agent.env.{name}": value for name, value in agent.env.items() if not is_secret(name, value)},
-        **{f"the file {name}": file_hash(file) for name, file in named_files(agent).items()},
+    setup, agents = arms[0].setup, {arm.agent_name: arm.agent for arm in arms}
+    identity: Identity = {
+        "engines": list(dict.fromkeys(arm.engine.name for arm in arms)),
+        **({"agents": list(agents)} if len(agents) > 1 else {}),
+        "carla_orchestrator": __version__,
         "traffic": setup.traffic,
         "rules": setup.rules,
         **{f"limits.{name}": value for name, value in asdict(setup.limits).items()},
-        "rendering": config.rendering,
-        "simulator": "carla" if config.real else "standin",
+        "rendering": setup.rendering,
+        "simulator": "carla" if arms[0].engine.real else "standin",
     }
-    for name, side in sides.items():
-        identity[f"{name} harness"] = side.harness
-        identity[f"{name} server_args"] = config.engines[side.engine].server_args
-        identity[f"{name} vehicles"] = [side.profile.ego, *side.profile.traffic]
+    for name, agent in agents.items():
+        key = "agent" if len(agents) == 1 else f"agents.{name}"
+        identity |= {
+            key: Path(agent.file).name,
+            f"{key}.config": agent.config,
+            f"{key}.profile": agent.profile,
+            f"{key}.track": agent.track,
+            **{f"{key}.env.{name}": value for name, value in agent.env.items() if not is_secret(name, value)},
+            **{f"{key}'s file {name}": file_hash(file) for name, file in named_files(agent).items()},
+        }
+    for arm in arms:
+        identity |= {f"{arm.engine.name} harness": arm.harness, **engine_identity(arm.engine)}
     return identity
+
+
+def engine_identity(engine: Engine) -> Identity:
+    """The part that one engine's profile and settings decide."""
+    settings, profile = engine.settings, engine.profile
+    entries: Identity = {
+        "server_args": list(settings.server_args),
+        "vehicles": [profile.ego, *profile.traffic],
+        "traits": asdict(profile.traits),
+        **{
+            f"server_env.{name}": value
+            for name, value in settings.server_env.items()
+            if not is_secret(name, value)
+        },
+        **{f"weather.{name}": value for name, value in (settings.weather or {}).items()},
+        **({"linear_steering": True} if settings.linear_steering else {}),
+    }
+    return {f"{engine.name} {key}": value for key, value in entries.items()}
 
 
 def refuse_changes(study: Path, before: Mapping[str, Any], now: Mapping[str, Any], *, whole: bool) -> None:

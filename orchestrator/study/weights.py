@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from orchestrator.config import AgentConfig
-from orchestrator.sides import agent_config_paths
+from orchestrator.config.agent import agent_config_paths
+from orchestrator.config.sections import AgentConfig
 
 LOG_SUFFIXES = (".log", ".out", ".err")
 WEIGHT_SUFFIXES = (".pt", ".pth", ".ckpt", ".safetensors", ".bin", ".onnx")

@@ -11,7 +11,7 @@ import re
 from typing import Any
 
 from routekit.agents.reference import ReferenceAgent
-from routekit.driving.driver import Driver
+from routekit.world.driving.driver import Driver
 
 MISS_EACH_LIGHT = 0.08
 MISS_EACH_SIGN = 0.12

@@ -8,7 +8,7 @@ import carla
 from leaderboard.autoagents.autonomous_agent import AutonomousAgent
 from srunner.scenariomanager.carla_data_provider import CarlaDataProvider
 
-from routekit.driving.driver import Driver
+from routekit.world.driving.driver import Driver
 
 
 def get_entry_point() -> str:

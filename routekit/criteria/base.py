@@ -8,14 +8,13 @@ from abc import ABC, abstractmethod
 
 from routekit.events import Event, Kind
 from routekit.float32 import Vector, distance, is_ahead
-from routekit.limits import Limits
-from routekit.rules import Rules
+from routekit.rules import Limits, Rules
 from routekit.trace import Header, Tick
 
 STANDSTILL_MPS = 0.1
 
 
-class Exam:
+class ScoringContext:
     """The route with its signals, and the terms on which a drive of it is judged."""
 
     def __init__(self, header: Header, rules: Rules, limits: Limits) -> None:
@@ -38,8 +37,8 @@ class Exam:
 
 
 class Criterion(ABC):
-    def __init__(self, exam: Exam) -> None:
-        self.exam = exam
+    def __init__(self, context: ScoringContext) -> None:
+        self.context = context
         self.events: list[Event] = []
         self.ends_route = False
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Iterable
 
-from routekit.criteria.base import STANDSTILL_MPS, Criterion, Exam, place, planar_speed
+from routekit.criteria.base import STANDSTILL_MPS, Criterion, ScoringContext, place, planar_speed
 from routekit.events import Kind
 from routekit.float32 import Vector, distance_beyond
 from routekit.trace import Contact, Tick
@@ -22,8 +22,8 @@ class Collisions(Criterion):
     callback nearly always reads.
     """
 
-    def __init__(self, exam: Exam, contacts: Iterable[Contact]) -> None:
-        super().__init__(exam)
+    def __init__(self, context: ScoringContext, contacts: Iterable[Contact]) -> None:
+        super().__init__(context)
         self._by_frame: dict[int, list[Contact]] = defaultdict(list)
         for contact in contacts:
             self._by_frame[contact.frame].append(contact)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from routekit.criteria.base import STANDSTILL_MPS, Criterion, Exam, place, planar_speed
+from routekit.criteria.base import STANDSTILL_MPS, Criterion, ScoringContext, place, planar_speed
 from routekit.events import Kind
 from routekit.float32 import distance_beyond
 from routekit.trace import Tick
@@ -13,8 +13,8 @@ from routekit.trace import Tick
 class Completion(Criterion):
     """Ordered progress along the route, however far to the side of it."""
 
-    def __init__(self, exam: Exam) -> None:
-        super().__init__(exam)
+    def __init__(self, context: ScoringContext) -> None:
+        super().__init__(context)
         self.percentage: float = 0  # the file has the integers 0 and 100 at the two ends
         self._index = 0
         self._arrived = False
@@ -23,35 +23,35 @@ class Completion(Criterion):
         if self._arrived:
             self.ends_route = True  # a tick late, so the other criteria judge one more
             return
-        exam = self.exam
-        index = exam.last_passed(tick.location, self._index, 2)
-        if index > self._index or (index == 0 and exam.has_passed(tick.location, 0)):
+        context = self.context
+        index = context.last_passed(tick.location, self._index, 2)
+        if index > self._index or (index == 0 and context.has_passed(tick.location, 0)):
             self._index = index
-            self.percentage = round(exam.along_m[index] / exam.length_m * 100, 2)
-        if self.percentage > 99 and distance_beyond(tick.location, exam.points[-1], 10.0) < 0:
+            self.percentage = round(context.along_m[index] / context.length_m * 100, 2)
+        if self.percentage > 99 and distance_beyond(tick.location, context.points[-1], 10.0) < 0:
             self.percentage, self._arrived = 100, True
 
 
 class Deviation(Criterion):
     """Being 30 m from the route, or 15 m from it for over 30% of its length."""
 
-    def __init__(self, exam: Exam) -> None:
-        super().__init__(exam)
+    def __init__(self, context: ScoringContext) -> None:
+        super().__init__(context)
         self._index = 0
         self._astray_m = 0.0
 
     def judge(self, number: int, tick: Tick) -> None:
-        exam, (x, y, _) = self.exam, tick.location
+        context, (x, y, _) = self.context, tick.location
         gap_m, nearest = math.inf, self._index
-        for index, point in enumerate(exam.points[self._index : self._index + 6], self._index):
+        for index, point in enumerate(context.points[self._index : self._index + 6], self._index):
             dx, dy = x - point[0], y - point[1]
             candidate_m = math.sqrt(dx * dx + dy * dy)
             if candidate_m <= gap_m:
                 gap_m, nearest = candidate_m, index
         if gap_m >= 15:
-            self._astray_m += exam.along_m[nearest] - exam.along_m[self._index]
+            self._astray_m += context.along_m[nearest] - context.along_m[self._index]
         self._index = nearest
-        if gap_m >= 30 or 100 * self._astray_m / exam.length_m > 30:
+        if gap_m >= 30 or 100 * self._astray_m / context.length_m > 30:
             self.ends_route = True
             self.report(
                 Kind.DEVIATION, f"Agent deviated from the route at {place(tick.location)}", number, tick
@@ -61,14 +61,14 @@ class Deviation(Criterion):
 class Blocked(Criterion):
     """Standing still for too long, at a red light too."""
 
-    def __init__(self, exam: Exam) -> None:
-        super().__init__(exam)
+    def __init__(self, context: ScoringContext) -> None:
+        super().__init__(context)
         self._moved_at_s = 0.0
 
     def judge(self, number: int, tick: Tick) -> None:
         if number == 0 or planar_speed(tick.velocity) >= STANDSTILL_MPS:
             self._moved_at_s = tick.time_s
-        elif tick.time_s - self._moved_at_s > self.exam.limits.blocked_s:
+        elif tick.time_s - self._moved_at_s > self.context.limits.blocked_s:
             self.ends_route = True
             self.report(Kind.BLOCKED, f"Agent got blocked at {place(tick.location)}", number, tick)
 
@@ -76,8 +76,8 @@ class Blocked(Criterion):
 class Timeout(Criterion):
     """300 s, plus the time that the distance covered takes at a tenth of the speed limit."""
 
-    def __init__(self, exam: Exam) -> None:
-        super().__init__(exam)
+    def __init__(self, context: ScoringContext) -> None:
+        super().__init__(context)
         self._index = 0
         self._started_at_s = 0.0
         self._budget_s = 300.0
@@ -85,9 +85,9 @@ class Timeout(Criterion):
     def judge(self, number: int, tick: Tick) -> None:
         if number == 0:
             self._started_at_s = tick.time_s
-        index = self.exam.last_passed(tick.location, self._index, 3)
+        index = self.context.last_passed(tick.location, self._index, 3)
         if index > self._index and tick.speed_limit_kmh > 0:  # the evaluator crashes on a limit of 0
-            gained_m = self.exam.along_m[index] - self.exam.along_m[self._index]
+            gained_m = self.context.along_m[index] - self.context.along_m[self._index]
             self._budget_s += gained_m / (tick.speed_limit_kmh / 3.6 * 10 / 100)
         self._index = index
         if tick.time_s - self._started_at_s > self._budget_s:

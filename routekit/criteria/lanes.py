@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from routekit.criteria.base import Criterion, Exam
+from routekit.criteria.base import Criterion, ScoringContext
 from routekit.events import Kind
 from routekit.float32 import distance
 from routekit.trace import Tick
@@ -13,20 +13,20 @@ MARGIN_M = 0.5
 class OutsideLanes(Criterion):
     """Gives one event at most, placed where the first metre was lost."""
 
-    def __init__(self, exam: Exam) -> None:
-        super().__init__(exam)
+    def __init__(self, context: ScoringContext) -> None:
+        super().__init__(context)
         self._index = 0
-        self._lane = exam.header.start_lane
+        self._lane = context.header.start_lane
         self._wrong_way = False
         self._total_m = self._wrong_m = 0.0
         self._first_lost: tuple[int, Tick] | None = None
 
     def judge(self, number: int, tick: Tick) -> None:
         self._follow_direction(number, tick)
-        exam = self.exam
-        for index in range(self._index + 1, min(self._index + 4, len(exam.points))):
-            if exam.has_passed(tick.location, index):
-                self._advance(distance(exam.points[self._index], exam.points[index]), number, tick)
+        context = self.context
+        for index in range(self._index + 1, min(self._index + 4, len(context.points))):
+            if context.has_passed(tick.location, index):
+                self._advance(distance(context.points[self._index], context.points[index]), number, tick)
                 self._index = index
 
     def _follow_direction(self, number: int, tick: Tick) -> None:

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from routekit.criteria.base import Criterion, Exam, planar_speed
+from routekit.criteria.base import Criterion, ScoringContext, planar_speed
 from routekit.events import Kind
 from routekit.trace import Tick
 
 
 class MinSpeed(Criterion):
-    def __init__(self, exam: Exam) -> None:
-        super().__init__(exam)
+    def __init__(self, context: ScoringContext) -> None:
+        super().__init__(context)
         self._index = 0
-        self._stretch_m = exam.length_m / exam.rules.speed_checkpoints
+        self._stretch_m = context.length_m / context.rules.speed_checkpoints
         self._begin_stretch()
 
     def judge(self, number: int, tick: Tick) -> None:
-        self._index = self.exam.last_passed(tick.location, self._index, 2)
-        if self.exam.along_m[self._index] - self._start_m > self._stretch_m:
+        self._index = self.context.last_passed(tick.location, self._index, 2)
+        if self.context.along_m[self._index] - self._start_m > self._stretch_m:
             self._checkpoint(number, tick)
             self._begin_stretch()
         if tick.traffic_mps is not None:
@@ -26,11 +26,11 @@ class MinSpeed(Criterion):
 
     def terminate(self, number: int, tick: Tick) -> None:
         """Close the last stretch, if the ego got near the end."""
-        if self.exam.along_m[self._index] / self.exam.length_m > 0.95:
+        if self.context.along_m[self._index] / self.context.length_m > 0.95:
             self._checkpoint(number, tick)
 
     def _begin_stretch(self) -> None:
-        self._start_m = self.exam.along_m[self._index]
+        self._start_m = self.context.along_m[self._index]
         self._traffic_mps = self._ego_mps = 0.0
         self._samples = 0
 
@@ -41,6 +41,6 @@ class MinSpeed(Criterion):
             self._traffic_mps /= self._samples
             self._ego_mps /= self._samples
             percentage = round(self._ego_mps / self._traffic_mps * 100, 2)
-        if percentage < 100 or self.exam.rules.lists_every_checkpoint:
+        if percentage < 100 or self.context.rules.lists_every_checkpoint:
             message = f"Average speed is {percentage}% of the surrounding traffic's one"
             self.report(Kind.MIN_SPEED, message, number, tick, percentage)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Tuple
 
-from routekit.criteria.base import Criterion, Exam, place
+from routekit.criteria.base import Criterion, ScoringContext, place
 from routekit.events import Kind
 from routekit.float32 import Vector, distance_beyond, dot, moved
 from routekit.trace import Lane, Light, LightState, Tick
@@ -16,15 +16,15 @@ _REACH_M = 15.0
 
 
 class RedLights(Criterion):
-    def __init__(self, exam: Exam) -> None:
-        super().__init__(exam)
+    def __init__(self, context: ScoringContext) -> None:
+        super().__init__(context)
         self._last_id: int | None = None
-        self._signalled = {line[:2] for light in exam.header.lights for line in light.stop_lines}
+        self._signalled = {line[:2] for light in context.header.lights for line in light.stop_lines}
 
     def judge(self, number: int, tick: Tick) -> None:
         if tick.tail_lane not in self._signalled:
             return
-        for light, state in zip(self.exam.header.lights, tick.lights):
+        for light, state in zip(self.context.header.lights, tick.lights):
             if state != LightState.RED or light.id == self._last_id or not is_in_reach(light, tick.location):
                 continue
             if any(self._is_on(line, tick) for line in light.stop_lines):
@@ -37,7 +37,7 @@ class RedLights(Criterion):
             return False
         reach_m = 0.6 * line.width_m
         across = moved(line.centre, reach_m, line.yaw + 90), moved(line.centre, reach_m, line.yaw - 90)
-        return _meet(tail(tick.location, tick.rotation[1], self.exam.header.ego.extent[0]), across)
+        return _meet(tail(tick.location, tick.rotation[1], self.context.header.ego.extent[0]), across)
 
 
 def is_in_reach(light: Light, location: Vector) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from routekit.criteria.base import STANDSTILL_MPS, Criterion, Exam, place, planar_speed
+from routekit.criteria.base import STANDSTILL_MPS, Criterion, ScoringContext, place, planar_speed
 from routekit.events import Kind
 from routekit.float32 import distance_beyond, dot, single
 from routekit.trace import Lane, StopSign, Tick
@@ -14,8 +14,8 @@ _BACKWARDS = -0.17
 
 
 class StopSigns(Criterion):
-    def __init__(self, exam: Exam) -> None:
-        super().__init__(exam)
+    def __init__(self, context: ScoringContext) -> None:
+        super().__init__(context)
         self._target: StopSign | None = None
         self._stopped = False
         self._last_id: int | None = None
@@ -39,13 +39,13 @@ class StopSigns(Criterion):
             return None
         if min(dot(tick.velocity, tick.forward), dot(tick.forward, tick.lane.forward)) < _BACKWARDS:
             return None
-        return next((sign for sign in self.exam.header.stop_signs if self._affects(sign, tick)), None)
+        return next((sign for sign in self.context.header.stop_signs if self._affects(sign, tick)), None)
 
     def _affects(self, sign: StopSign, tick: Tick) -> bool:
         """The box is aligned with the world's axes, whichever way the sign faces."""
         if not is_in_reach(sign, tick.lane):
             return False
-        smallest_m = single(self.exam.limits.min_stop_extent_m)
+        smallest_m = single(self.context.limits.min_stop_extent_m)
         half_x, half_y = (1.2 * max(extent, smallest_m) for extent in sign.trigger_extent[:2])
         centre_x, centre_y, _ = sign.trigger_centre
         return any(

@@ -1,0 +1,90 @@
+"""The world as the official evaluator prepares it. Light phases count frames, so every tick here matters."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import carla
+
+from routekit.agents.hosting.profiles import PROFILES
+from routekit.episode.file import EpisodeFile
+from routekit.errors import BrokenAttempt
+from routekit.world.client import connect, find_blueprint, make_synchronous, open_traffic_manager
+from routekit.world.upstream import data_provider, register_actor
+
+_LARGE_MAP_RANGE_M = 650
+_SPAWN_DROP_M = 0.2
+
+
+@dataclass(frozen=True)
+class WorldSetup:
+    client: carla.Client
+    world: carla.World
+    traffic_manager: carla.TrafficManager
+    ego: carla.Vehicle
+    spectator: carla.Actor
+
+    def watch_ego_from(self, height_m: float) -> None:
+        """A real server streams detail in around the spectator, so cameras may depend on where it is."""
+        above = self.ego.get_location() + carla.Location(z=height_m)
+        self.spectator.set_transform(carla.Transform(above, carla.Rotation(pitch=-90)))
+
+    def close(self) -> None:
+        """The server stays synchronous, so that it renders nothing while it waits for the next episode."""
+        self.world.tick()  # shutting down runs one last cycle, which aborts on a car that it thinks alive
+        self.traffic_manager.shut_down()
+        self.ego.destroy()
+
+
+def set_up_world(episode: EpisodeFile, start: carla.Transform) -> WorldSetup:
+    """Load the town, restart its lights and spawn the ego: three frames from that restart."""
+    client = connect(episode.server)
+    world = _load_town(client, episode.server.map_name)
+    # The evaluator starts this before it loads the town, and so builds its road graph twice.
+    traffic_manager = open_traffic_manager(client, episode.server)
+    traffic_manager.set_synchronous_mode(True)
+    traffic_manager.set_hybrid_physics_mode(True)
+    _fill_provider(client, world, episode)
+    traffic_manager.set_random_device_seed(episode.traffic_seed)  # also restarts the lights
+    world.tick()
+    world_setup = WorldSetup(
+        client, world, traffic_manager, _spawn_ego(world, episode, start), world.get_spectator()
+    )
+    world.tick()
+    world_setup.watch_ego_from(50)
+    world.tick()
+    return world_setup
+
+
+def _load_town(client: carla.Client, name: str) -> carla.World:
+    make_synchronous(client.get_world())
+    world = client.load_world(name, reset_settings=False)
+    settings = world.get_settings()
+    settings.tile_stream_distance = settings.actor_active_distance = _LARGE_MAP_RANGE_M
+    world.apply_settings(settings)
+    world.reset_all_traffic_lights()
+    loaded = world.get_map().name.rpartition("/")[2]
+    if loaded != name:
+        raise BrokenAttempt(f"the server loaded {loaded} when asked for {name}")
+    return world
+
+
+def _fill_provider(client: carla.Client, world: carla.World, episode: EpisodeFile) -> None:
+    provider = data_provider()
+    provider.set_client(client)
+    provider.set_traffic_manager_port(episode.server.traffic_manager_port)
+    provider.set_world(world)
+    if PROFILES[episode.setup.agent.profile].seeds_global_generators and hasattr(provider, "set_random_seed"):
+        provider.set_random_seed(episode.traffic_seed)
+
+
+def _spawn_ego(world: carla.World, episode: EpisodeFile, start: carla.Transform) -> carla.Vehicle:
+    blueprint = find_blueprint(world.get_blueprint_library(), episode.server.ego_blueprint, role_name="hero")
+    place = carla.Location(start.location.x, start.location.y, start.location.z + _SPAWN_DROP_M)
+    ego = world.try_spawn_actor(blueprint, carla.Transform(place, start.rotation))
+    if ego is None:
+        raise BrokenAttempt(
+            f"the ego cannot spawn at x={place.x:.1f}, y={place.y:.1f}: something is in the way"
+        )
+    register_actor(ego, start)
+    return ego

@@ -1,0 +1,1 @@
+"""The config file, the engine profiles, and the arms that they describe."""

@@ -1,0 +1,101 @@
+"""Engine profiles: what differs between CARLA releases, kept as data."""
+
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from pathlib import Path
+
+from orchestrator.config import yaml_file
+from orchestrator.config.sections import EngineConfig
+from routekit.episode.engine import EngineTraits
+from routekit.errors import InputError
+from routekit.routes.route import Route, Weather
+from routekit.routes.route_xml import DEFAULT_WEATHER
+
+PROFILES = Path(__file__).parents[1] / "data" / "engines"
+DEFAULT_ENGINES = {"ue4": "0.9.15", "ue5": "0.10.0"}  # what these names mean unless the config says otherwise
+DEFAULT_ROUTES = Path(__file__).parents[1] / "data" / "routes.xml"
+STANDIN_TOWN = "Gridley"
+
+
+class EngineProfile(yaml_file.Section):
+    version: str
+    image: str
+    client_image: str
+    image_root: Path  # where the release lies in that image
+    launcher: str
+    binary: str
+    official_evaluator: bool  # whether the leaderboard runs on it
+    weather: bool
+    reuse_server: bool  # after a clean episode
+    launch_s: float
+    vram_gb: float
+    towns: list[str]
+    town_names: dict[str, str]  # a route file's town to this engine's name for it
+    ego: str
+    traffic: list[str]
+    traits: EngineTraits = EngineTraits()
+
+    def map_name(self, town: str) -> str:
+        return self.town_names.get(town, town)
+
+
+def shipped_versions() -> list[str]:
+    return sorted(
+        (file.stem for file in PROFILES.glob("*.yaml")), key=lambda name: [*map(int, name.split("."))]
+    )
+
+
+def load_profile(name: str) -> EngineProfile:
+    """A shipped profile by version or by engine name, or the one in a file, given by its absolute path.
+
+    A file takes the keys that it lacks from the shipped profile of its `version`.
+    """
+    if Path(name).is_absolute():
+        path, data = Path(name), yaml_file.read_mapping(Path(name))
+        if data.get("version") in shipped_versions():
+            data = yaml_file.read_mapping(PROFILES / f"{data['version']}.yaml") | data
+    elif (version := DEFAULT_ENGINES.get(name, name)) in shipped_versions():
+        path = PROFILES / f"{version}.yaml"
+        data = yaml_file.read_mapping(path)
+    else:
+        raise InputError(
+            f"there is no engine profile {name}; choose from {', '.join(shipped_versions())}, or give a file"
+        )
+    return yaml_file.validate(EngineProfile, data, str(path), path.parent)
+
+
+@dataclass(frozen=True)
+class Engine:
+    """A named simulator set-up: a release's profile with the user's settings."""
+
+    name: str
+    profile: EngineProfile
+    settings: EngineConfig
+    real: bool  # false: the stand-in plays this release
+    routes: Path  # the route file that it drives
+    standin_map: Path | None = None  # one more road network for the stand-in
+
+    @property
+    def standin_maps(self) -> dict[str, Path]:
+        """The stand-in's road networks, by the name that this engine asks for."""
+        own = package_folder("carla_standin") / "data" / f"{STANDIN_TOWN}.xodr"
+        return {self.profile.map_name(file.stem): file for file in filter(None, (own, self.standin_map))}
+
+    @property
+    def towns(self) -> set[str]:
+        """Every name by which a route may ask this engine for a town."""
+        maps = set(self.profile.towns if self.real else self.standin_maps)
+        return maps | {town for town, name in self.profile.town_names.items() if name in maps}
+
+    def with_own_weather(self, route: Route) -> Route:
+        if self.settings.weather is None:
+            return route
+        parameters = {**DEFAULT_WEATHER, **self.settings.weather}
+        return replace(route, weathers=(Weather(0.0, parameters), Weather(100.0, parameters)))
+
+
+def package_folder(package: str) -> Path:
+    """Where one of our packages is installed, found without importing it."""
+    spec = find_spec(package)
+    assert spec and spec.origin
+    return Path(spec.origin).parent

@@ -1,0 +1,143 @@
+"""A config file and the options that override it, as one validated config."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from orchestrator.config import yaml_file
+from orchestrator.config.schema import MAX_NAME, Config
+from orchestrator.config.yaml_file import expand_home
+from routekit.agents import BUILT_IN
+from routekit.errors import InputError
+
+DEFAULT_FILE = Path("orchestrator.yaml")
+_PATH_OPTIONS = ("routes", "map", "out")
+
+Section = dict[str, Any]  # as YAML gives it, before validation
+
+
+def config_file_in_use(named: Path | str | None) -> Path | None:
+    return expand_home(named) if named else DEFAULT_FILE if DEFAULT_FILE.exists() else None
+
+
+def load_config(file: Path | str | None, options: Mapping[str, Any] | None = None) -> Config:
+    """The config in `file` (else ./orchestrator.yaml, if present), overridden by the options that are set.
+
+    Options have the config's keys, and their paths start at the working folder. `agent` and `agent_config` are one
+    text or several, as `--agent` and `--agent-config` take them.
+    """
+    file = config_file_in_use(file)
+    base = file.resolve().parent if file else Path.cwd()
+    data = yaml_file.read_mapping(file) if file else {}
+    given = {key: value for key, value in (options or {}).items() if value is not None and value != []}
+    source = f"{file} with the options" if file and given else str(file or "options")
+    if "agents" in given or isinstance(given.get("agent"), dict):  # whole sections, from Python
+        sections: Section = {key: given.pop(key) for key in ("agents", "agent") if key in given}
+        declared = _declared_agents(sections, Path.cwd(), source)
+    else:
+        declared = _declared_agents(data, base, source)
+    agents = _chosen_agents(declared, _texts(given.pop("agent", [])), _texts(given.pop("agent_config", [])))
+    given |= {key: expand_home(given[key]).resolve() for key in _PATH_OPTIONS if key in given}
+    settings = {key: value for key, value in {**data, **given}.items() if key != "agent"}
+    try:
+        return yaml_file.validate(Config, {**settings, "agents": agents}, source, base)
+    except InputError as error:
+        if None not in declared:
+            raise
+        keys = "|".join(re.escape(f"agents.{name}") for name in agents)
+        raise InputError(re.sub(keys, "agent", str(error))) from None  # the key that the user wrote
+
+
+def _texts(value: Any) -> list[str]:
+    return [str(item) for item in (value if isinstance(value, list | tuple) else [value])]
+
+
+def _declared_agents(data: Section, base: Path, source: str) -> dict[str | None, Section]:
+    """The sections under `agents` by name, or that of `agent` under None."""
+    if data.get("agents") is None:
+        return {None: _agent_section(data.get("agent"), base, f"{source}: agent")}
+    if data.get("agent") is not None:
+        raise InputError(f"{source}: has both `agent` and `agents`; move the one under `agents`, with a name")
+    if not isinstance(data["agents"], dict):
+        raise InputError(f"{source}: agents: should hold a line for each, such as `a: {{file: a/agent.py}}`")
+    sections = {
+        str(name): _agent_section(value, base, f"{source}: agents.{name}")
+        for name, value in data["agents"].items()
+    }
+    if nameless := next((name for name, section in sections.items() if "file" not in section), None):
+        raise InputError(f"{source}: agents.{nameless}: needs a `file`, or one of {', '.join(BUILT_IN)}")
+    return dict(sections.items())
+
+
+def _agent_section(value: Any, base: Path, where: str) -> Section:
+    section = {"file": value} if isinstance(value, str | Path) else value or {}
+    if not isinstance(section, dict):
+        raise InputError(f"{where}: should be a file, or hold keys such as file and config")
+    if section.get("file") is None:
+        return {key: value for key, value in section.items() if key != "file"}
+    return {**section, "file": _agent_source(str(section["file"]), base)}
+
+
+def _agent_source(text: str, base: Path, names: Sequence[str] = ()) -> str:
+    if text.lower() in BUILT_IN:
+        return text.lower()
+    path = (base / expand_home(text)).resolve()
+    if not path.is_file():
+        choices = ", ".join([*names, *BUILT_IN])
+        raise InputError(f"{path}: no such agent file; give a Python file, or one of {choices}")
+    return str(path)
+
+
+def _chosen_agents(
+    declared: Mapping[str | None, Section], files: Sequence[str], configs: Sequence[str]
+) -> dict[str, Section]:
+    """`--agent` picks a declared agent or names a file. One agent with several configs is an agent for each."""
+    names = [name for name in declared if name]
+    chosen: list[tuple[str | None, Section]] = [
+        (text, declared[text])
+        if text in names
+        else (None, {**declared.get(None, {}), "file": _agent_source(text, Path.cwd(), names)})
+        for text in files
+    ] or list(declared.items())
+    if len(chosen) == 1 and len(configs) > 1:
+        chosen = [(None, chosen[0][1])] * len(configs)
+    if len(configs) not in (0, 1, len(chosen)):
+        raise InputError(
+            f"--agent-config: is given {len(configs)} times for {len(chosen)} agents; give it once, or once for each"
+        )
+    if configs:
+        chosen = [
+            (name, {"workdir": Path.cwd(), **section, "config": configs[number % len(configs)]})
+            for number, (name, section) in enumerate(chosen)
+        ]
+    made_up = iter(agent_names([section for name, section in chosen if name is None]))
+    named = [(name or next(made_up), section) for name, section in chosen]
+    if len(agents := dict(named)) < len(named):
+        taken = [name for name, _ in named]
+        raise InputError(
+            f"--agent: two arms would have the name {max(taken, key=taken.count)}; give each agent once, "
+            "or name them under `agents` in the config"
+        )
+    return agents
+
+
+def agent_names(sections: Sequence[Section]) -> list[str]:
+    """The files' names, or else the first part of the files' or the configs' paths that tells them apart."""
+    files = [Path(section.get("file", "noisy")).with_suffix("").parts[::-1] for section in sections]
+    configs = [
+        re.split(r"[/+]", re.sub(r"\.[A-Za-z]\w*$", "", str(section.get("config") or "default")).strip("/"))[
+            ::-1
+        ]
+        for section in sections
+    ]
+    by_file, by_config = list(zip(*files, strict=False)), list(zip(*configs, strict=False))
+    combined = [[f"{a}-{b}" for a, b in zip(by_file[0], parts, strict=True)] for parts in by_config]
+    candidates = [[_tidy(part) for part in parts] for parts in (*by_file, *by_config, *combined)]
+    distinct = (names for names in candidates if len({name.lower() for name in names}) == len(names))
+    return next(distinct, candidates[0]) if sections else []
+
+
+def _tidy(text: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9_.-]+", "-", text)[-MAX_NAME:].strip("_.-")
+    return name if name.lower() not in ("", "both", "controls") else f"agent-{name}".rstrip("-")

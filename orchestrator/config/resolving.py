@@ -1,0 +1,95 @@
+"""From the config to its engines and arms, which is all that lower layers learn of it."""
+
+from dataclasses import replace
+
+from orchestrator.config.agent import expand_homes
+from orchestrator.config.arms import Arm
+from orchestrator.config.checkouts import HOW_TO_NAME_CHECKOUTS, CopyFromImage, find_checkouts
+from orchestrator.config.engines import DEFAULT_ROUTES, Engine, load_profile
+from orchestrator.config.schema import Config
+from routekit.agents.hosting.profiles import PROFILES
+from routekit.episode.file import Agent, Checkouts, Setup
+from routekit.errors import InputError
+from routekit.rules import RULES, Rules
+
+
+def resolve_engine(config: Config, name: str) -> Engine:
+    settings = config.engine_config(name)
+    profile = load_profile(settings.profile or name)
+    if settings.weather is not None and not profile.weather:
+        raise InputError(
+            f"engines.{name}.weather: CARLA {profile.version} cannot change its weather; remove it"
+        )
+    routes = settings.routes or config.routes or DEFAULT_ROUTES
+    return Engine(name, profile, settings, config.real, routes, config.map)
+
+
+def resolve_arms(config: Config, copy_from_image: CopyFromImage | None = None) -> dict[str, Arm]:
+    """By name: the first agent on each engine, then the second. The first arm is the baseline."""
+    rules = _rules(config)
+    limits = replace(rules.limits, **config.limits.model_dump(exclude_unset=True))
+    known = {name: resolve_engine(config, name) for name in (*config.engine, *config.known_engines)}
+    engines = [known[name] for name in config.engine]
+    checkouts = find_checkouts(config.checkouts, list(known.values()), copy_from_image)
+    if config.traffic == "official" and not checkouts:
+        raise InputError(f"`official` traffic comes from the evaluator's checkouts. {HOW_TO_NAME_CHECKOUTS}")
+    arms: dict[str, Arm] = {}
+    for agent_name, agent in config.agents.items():
+        hosted = Agent(
+            agent.file, expand_homes(agent.config), agent.profile, agent.track, agent.bridge is not None
+        )
+        for engine in engines:
+            setup = Setup(
+                hosted,
+                checkouts,
+                config.traffic,
+                rules.name,
+                limits,
+                config.rendering,
+                config.record,
+                engine=engine.profile.traits,
+                linear_steering=engine.settings.linear_steering,
+                match_models=any(other.profile.traffic != engine.profile.traffic for other in engines),
+            )
+            name = _arm_name(config, agent_name, engine.name)
+            slot = name.replace("/", ".")
+            if clash := next((arm for arm in arms.values() if arm.slot == slot), None):
+                raise InputError(
+                    f"the arms {clash.name} and {name} would share the name {slot}; rename one part"
+                )
+            arms[name] = Arm(
+                name, agent_name, agent, engine, _harness(config, engine, checkouts), setup, slot
+            )
+    return arms
+
+
+def _arm_name(config: Config, agent: str, engine: str) -> str:
+    if len(config.agents) == 1:
+        return engine
+    return agent if len(config.engine) == 1 else f"{agent}/{engine}"
+
+
+def _rules(config: Config) -> Rules:
+    """One set for all arms: the config's, else that of the agents' profiles."""
+    for name, agent in config.agents.items():
+        if agent.profile not in PROFILES:
+            key = "agent" if len(config.agents) == 1 else f"agents.{name}"
+            raise InputError(f"{key}.profile: {agent.profile!r} should be one of {', '.join(PROFILES)}")
+    wanted = sorted({config.rules or PROFILES[agent.profile].rules for agent in config.agents.values()})
+    if len(wanted) > 1:
+        raise InputError(
+            f"the agents' profiles imply different rules ({', '.join(wanted)}); choose one with `rules`"
+        )
+    return RULES[wanted[0]]
+
+
+def _harness(config: Config, engine: Engine, checkouts: Checkouts | None) -> str:
+    if not engine.profile.official_evaluator:
+        return "executor"
+    harness = config.harness or ("leaderboard" if checkouts or config.real else "executor")
+    if harness == "leaderboard" and not checkouts:
+        raise InputError(
+            f"the official evaluator runs from your own checkouts. {HOW_TO_NAME_CHECKOUTS}; "
+            "or drive every arm with `--harness executor`"
+        )
+    return harness

@@ -1,0 +1,174 @@
+"""The config file's shape. docs/config.md explains each key."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from orchestrator.config.design import Design
+from orchestrator.config.engines import DEFAULT_ENGINES, shipped_versions
+from orchestrator.config.sections import (
+    AgentConfig,
+    CheckoutsConfig,
+    EngineConfig,
+    Execution,
+    LimitsConfig,
+    RouteSelection,
+    SlurmConfig,
+    TimeoutsConfig,
+)
+from orchestrator.config.yaml_file import AnyCase, ExistingPath, Section, UserPath
+from routekit.rules import RULES
+
+MAX_ARMS = 32
+MAX_NAME = 40
+_RESERVED_NAMES = ("both", "controls")  # a value of `engine`, and the folder of `explain`'s episodes
+
+
+def _known_rules(name: str) -> str:
+    if name not in RULES:
+        raise ValueError(f"should be one of {', '.join(RULES)}")
+    return name
+
+
+def _usable_name(name: str) -> str:
+    """A name becomes part of folders' and containers' names."""
+    if not re.fullmatch(rf"[A-Za-z0-9][A-Za-z0-9_.-]{{0,{MAX_NAME - 1}}}", name):
+        raise ValueError(
+            f"a name has up to {MAX_NAME} letters, digits and `_.-`, and starts with a letter or digit"
+        )
+    if name.lower() in _RESERVED_NAMES:
+        raise ValueError("that name is reserved; choose another")
+    return name
+
+
+def _engine_names(value: Any) -> Any:
+    if not isinstance(value, str | list | tuple):
+        return value
+    names = [str(name).strip().lower() for name in ([value] if isinstance(value, str) else value)]
+    return [each for name in names for each in (DEFAULT_ENGINES if name == "both" else [name])]
+
+
+def _blank_sections(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    if len({str(name).lower() for name in value}) < len(value):
+        raise ValueError("two engines have one name, as letter case does not count; rename one")
+    return {name: {} if section is None else section for name, section in value.items()}
+
+
+Name = Annotated[str, AfterValidator(_usable_name)]
+
+
+class Config(Section):
+    simulator: Annotated[Literal["standin", "carla"] | None, AnyCase] = None
+    engine: Annotated[list[str], BeforeValidator(_engine_names)] = list(
+        DEFAULT_ENGINES
+    )  # the first is the baseline
+    routes: ExistingPath | None = None
+    route_ids: list[str] = []
+    drop_scenarios: bool = False
+    drop_weather: bool = False
+    map: ExistingPath | None = None
+    agents: dict[Name, AgentConfig] = Field(default={"noisy": {}}, validate_default=True)  # `agent` gives one
+    seeds: Annotated[int, Field(ge=1, le=1000)] = 2
+    reruns: Annotated[int, Field(ge=0, le=1000)] = 1
+    design: Design = Design()
+    traffic: Annotated[Literal["seeded", "none", "official"], AnyCase] = "seeded"
+    rules: Annotated[str, AnyCase, AfterValidator(_known_rules)] | None = None
+    limits: LimitsConfig = LimitsConfig()
+    harness: Annotated[Literal["leaderboard", "executor"] | None, AnyCase] = None
+    checkouts: CheckoutsConfig = CheckoutsConfig()
+    engines: Annotated[dict[Annotated[Name, AnyCase], EngineConfig], BeforeValidator(_blank_sections)] = {}
+    rendering: bool = True
+    record: bool = False
+    runtime: Annotated[Literal["process", "docker", "apptainer", "compose"], AnyCase] = "process"
+    slurm: SlurmConfig | None = None
+    host_ports: bool = False
+    slots: Annotated[int, Field(ge=1, le=256)] | None = None
+    gpus: list[str] | None = None
+    gpu_request: Literal["gpus", "runtime", "cdi"] = "gpus"
+    attempts: Annotated[int, Field(ge=1, le=20)] = 3
+    timeouts: TimeoutsConfig = TimeoutsConfig()
+    out: UserPath | None = None
+
+    @property
+    def known_engines(self) -> list[str]:
+        """The names that `engine` may list. A shipped profile's version is an engine without being declared."""
+        return list(dict.fromkeys([*DEFAULT_ENGINES, *self.engines, *shipped_versions()]))
+
+    def engine_config(self, name: str) -> EngineConfig:
+        return self.engines.get(name, EngineConfig())
+
+    @property
+    def real(self) -> bool:
+        """Whether the servers are CARLA's. A config that names one never falls back to the stand-in."""
+        names_a_server = any(engine.release or engine.server_image for engine in self.engines.values())
+        return self.simulator == "carla" or (self.simulator is None and names_a_server)
+
+    @property
+    def execution(self) -> Execution:
+        return Execution(
+            self.runtime,
+            self.slurm,
+            self.host_ports,
+            self.slots,
+            self.gpus,
+            self.gpu_request,
+            self.attempts,
+            self.timeouts,
+        )
+
+    @property
+    def route_selection(self) -> RouteSelection:
+        return RouteSelection(tuple(self.route_ids), self.drop_scenarios, self.drop_weather)
+
+    @model_validator(mode="after")
+    def _check_arms(self) -> "Config":
+        for name in self.engine:
+            if name not in self.known_engines:
+                raise ValueError(
+                    f"engine: there is no engine {name!r:.60}; choose from {', '.join(self.known_engines)}, "
+                    "or describe it under `engines`"
+                )
+        for name, engine in self.engines.items():
+            if not engine.profile and name not in (*DEFAULT_ENGINES, *shipped_versions()):
+                raise ValueError(
+                    f"engines.{name}: needs a `profile`: one of {', '.join(shipped_versions())}, or a file"
+                )
+        for key, names in (("engine", self.engine), ("agents", [name.lower() for name in self.agents])):
+            if not names:
+                raise ValueError(f"{key}: is empty; name at least one")
+            if len(set(names)) < len(names):
+                twice = max(names, key=names.count)
+                raise ValueError(
+                    f"{key}: two arms would have the name {twice}; give each once, or rename one"
+                )
+        if len(self.agents) * len(self.engine) > MAX_ARMS:
+            raise ValueError(f"agents times engines is over {MAX_ARMS} arms; split the study")
+        return self
+
+    @model_validator(mode="after")
+    def _check_simulator(self) -> "Config":
+        if self.real and self.map:
+            raise ValueError(
+                "`map` gives the stand-in a road network, and a real server has its own; remove it"
+            )
+        if self.real and not self.routes and not all(self.engine_config(name).routes for name in self.engine):
+            raise ValueError("a real server needs `routes`; configs/ has ready-made sets for Town10HD")
+        return self
+
+
+def named_paths(value: Any) -> Iterator[Path]:
+    """Every input file and folder that a config names."""
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from named_paths(item)
+    elif isinstance(value, Section):
+        yield from named_paths([item for key, item in value if key != "out"])
+        if isinstance(value, EngineConfig) and value.profile and Path(value.profile).is_absolute():
+            yield Path(value.profile)

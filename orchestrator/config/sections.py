@@ -1,0 +1,135 @@
+"""The sections of the config file. Lower layers are given these, never the whole config."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo
+
+from orchestrator.config import yaml_file
+from orchestrator.config.yaml_file import AnyCase, ExistingPath, Section, expand_home
+from routekit.routes.route_xml import DEFAULT_WEATHER
+
+Seconds = Annotated[float, Field(gt=0)]
+Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+
+
+def _locate_image(name: str, info: ValidationInfo) -> str:
+    """An Apptainer image is a file; a Docker image is a name."""
+    return str(yaml_file.locate(Path(name), info)) if name.endswith(".sif") else name
+
+
+def _locate_program(name: str, info: ValidationInfo) -> str:
+    """Not resolved: a virtual environment's interpreter is a link, and must stay one."""
+    base = (info.context or {}).get("base", Path.cwd())
+    return str(base / expand_home(name)) if "/" in name else name
+
+
+def _locate_profile(name: str, info: ValidationInfo) -> str:
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)+", name):
+        return name
+    return str(yaml_file.existing(yaml_file.locate(Path(name), info)))
+
+
+def _known_weather(weather: dict[str, float]) -> dict[str, float]:
+    if unknown := sorted(set(weather) - set(DEFAULT_WEATHER)):
+        raise ValueError(f"has no field {unknown[0]}; the fields are {', '.join(DEFAULT_WEATHER)}")
+    return weather
+
+
+Image = Annotated[str, AfterValidator(_locate_image)]
+Program = Annotated[str, AfterValidator(_locate_program)]
+
+
+class BridgeConfig(Section):
+    """The agent's own environment, the same for both engines."""
+
+    python: Program | None = None
+    image: Image | None = None
+
+
+class AgentConfig(Section):
+    file: str = "noisy"  # or the name of a built-in agent
+    config: str = ""
+    profile: Annotated[str, AnyCase] = "leaderboard"
+    track: str | None = None
+    workdir: ExistingPath = Field(default=Path(), validate_default=True)
+    python_path: list[ExistingPath] = []
+    mounts: list[ExistingPath] = []
+    env: dict[Variable, str | None] = {}  # None: a secret, taken from the caller's environment
+    network: bool = False
+    bridge: BridgeConfig | None = None
+    vram_gb: Annotated[float, Field(ge=0)] | None = None
+
+
+class CheckoutsConfig(Section):
+    leaderboard: ExistingPath | None = None
+    scenario_runner: ExistingPath | None = None
+    carla: ExistingPath | None = None
+
+
+class EngineConfig(Section):
+    profile: Annotated[str, AfterValidator(_locate_profile)] | None = None  # a shipped version, or a file
+    routes: ExistingPath | None = None
+    python: Program | None = None
+    client_image: Image | None = None
+    server_image: Image | None = None
+    release: ExistingPath | None = None
+    server_args: list[str] = []
+    server_env: dict[Variable, str] = {}
+    server_mounts: list[ExistingPath] = []
+    weather: Annotated[dict[str, float], AfterValidator(_known_weather)] | None = None  # for every route
+    linear_steering: bool = False  # undo the engine's steering curve for the agent's commands
+
+
+class LimitsConfig(Section):
+    """Only the keys that are set replace the limits of the rules."""
+
+    blocked_s: Seconds = 180.0
+    max_ticks: Annotated[int, Field(gt=0)] | None = None
+    min_stop_extent_m: Annotated[float, Field(ge=0)] = 0.0
+
+
+class TimeoutsConfig(Section):
+    """Wall-clock seconds without progress. None: a default that suits the simulator."""
+
+    launch_s: Seconds | None = None
+    load_s: Seconds | None = None
+    tick_s: Seconds | None = None
+    agent_s: Seconds = 900.0
+
+
+class SlurmConfig(Section):
+    jobs: Annotated[int, Field(ge=1, le=1000)] = 4
+    partition: str | None = None
+    account: str | None = None
+    minutes: Annotated[int, Field(ge=1)] = 240
+    gpus: Annotated[int, Field(ge=0)] = 1
+    cpus: Annotated[int, Field(ge=1)] = 8
+    memory_gb: Annotated[float, Field(gt=0)] | None = None
+    exclude: list[str] = []
+    options: dict[str, str] = {}  # further sbatch options, such as constraint or qos
+
+
+@dataclass(frozen=True)
+class RouteSelection:
+    """Which routes of the route file are driven, and what is left out of them."""
+
+    ids: tuple[str, ...] = ()  # empty: all
+    drop_scenarios: bool = False
+    drop_weather: bool = False
+
+
+@dataclass(frozen=True)
+class Execution:
+    """Where episodes run, how many at a time, and when one is given up. None of it changes a score."""
+
+    runtime: str
+    slurm: SlurmConfig | None
+    host_ports: bool
+    slots: int | None
+    gpus: list[str] | None
+    gpu_request: str
+    attempts: int
+    timeouts: TimeoutsConfig

@@ -1,0 +1,19 @@
+"""A summary as files and as terminal output."""
+
+from pathlib import Path
+
+from orchestrator.analysis.summary import Summary
+from orchestrator.report import exports
+from orchestrator.report.explanation_section import explanation_section
+from orchestrator.report.html import report_html
+from orchestrator.results.comparison import Comparison
+from routekit.files import write_atomically, write_json
+
+
+def write_outputs(comparison: Comparison, summary: Summary, folder: Path) -> None:
+    write_json(folder / "summary.json", summary)
+    write_atomically(folder / "table.csv", exports.as_csv(summary))
+    write_atomically(folder / "table.md", exports.as_markdown(summary))
+    write_atomically(folder / "table.tex", exports.as_latex(summary))
+    page = report_html(comparison, summary, explanation_section(folder, summary))
+    write_atomically(folder / "report.html", page)

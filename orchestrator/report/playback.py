@@ -1,0 +1,120 @@
+"""A scored episode, ready to be drawn: where everything was on each tick, and the moments worth seeing."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orchestrator.report.wording import CAUSES
+from orchestrator.results.comparison import EpisodeResult
+from orchestrator.results.records import Record, ending
+from routekit.episode.file import EpisodeFile
+from routekit.errors import InputError
+from routekit.events import Event, Kind
+from routekit.rules import RULES
+from routekit.scorer import score
+from routekit.trace import LightState, Pose, Tick, Trace, read_trace
+
+MOVING_MPS = 0.1
+STANDSTILLS = (Kind.BLOCKED, Kind.ROUTE_TIMEOUT)  # reported long after the car stopped
+LIGHT_COLOURS = {LightState.RED: "#d62f2f", LightState.YELLOW: "#e8b10c", LightState.GREEN: "#2e9e4f"}
+UNLIT = "#8b949e"
+
+Line = NDArray[np.float64]  # x and y in metres, shape (points, 2). CARLA's y, like an image's, points down.
+
+
+@dataclass(frozen=True)
+class Moment:
+    tick: int
+    time_s: float
+    what: str
+    event: Event | None = None
+    stuck: bool = False
+
+
+@dataclass(frozen=True)
+class Playback:
+    record: Record
+    rules: str  # those that it was driven under
+    trace: Trace
+    ticks: Sequence[Tick]
+    events: Sequence[Event]
+
+    @cached_property
+    def route(self) -> Line:
+        return np.array([point.location[:2] for point in self.trace.header.route])
+
+    @cached_property
+    def path(self) -> Line:
+        return np.array([tick.location[:2] for tick in self.ticks])
+
+    def ego(self, tick: int) -> Pose:
+        now = self.ticks[tick]
+        return Pose(self.trace.header.ego, *now.location[:2], now.rotation[1])
+
+    @cached_property
+    def stop_lines(self) -> list[tuple[int, Line]]:
+        """Each one's ends, after the place of its light in `Tick.lights`."""
+        return [
+            (
+                number,
+                lane.centre[:2] + np.outer((-0.5, 0.5), (-lane.forward[1], lane.forward[0])) * lane.width_m,
+            )
+            for number, light in enumerate(self.trace.header.lights)
+            for lane in light.stop_lines
+        ]
+
+    def light_colour(self, light: int, tick: int) -> str:
+        return LIGHT_COLOURS.get(LightState(self.ticks[tick].lights[light]), UNLIT)
+
+    @cached_property
+    def moments(self) -> list[Moment]:
+        """Each infraction but slowness, which has none, and the point at which a drive failed for good."""
+        found = [
+            self._moment(self._tick_of(event), CAUSES[event.kind.value], event)
+            for event in self.events
+            if event.kind not in (Kind.MIN_SPEED, *STANDSTILLS)
+        ]
+        if ending(self.record) == "stuck":
+            found.append(self._standstill())
+        if ending(self.record) == "agent crashed":
+            found.append(self._moment(len(self.ticks) - 1, "The agent crashed"))
+        return sorted(found, key=lambda moment: moment.tick)
+
+    def _standstill(self) -> Moment:
+        moving = (
+            index for index, tick in enumerate(self.ticks) if math.hypot(*tick.velocity[:2]) > MOVING_MPS
+        )
+        tick = max(moving, default=0)
+        what = "Out of time" if tick == len(self.ticks) - 1 else "Stopped for good"
+        event = next((event for event in self.events if event.kind in STANDSTILLS), None)
+        return Moment(tick, self.ticks[tick].time_s, what, event, stuck=True)
+
+    def _moment(self, tick: int, what: str, event: Event | None = None) -> Moment:
+        return Moment(tick, self.ticks[tick].time_s, what, event)
+
+    def _tick_of(self, event: Event) -> int:
+        """Driving off the lane is summed over the route; its moment is where the car strayed furthest."""
+        if event.kind is not Kind.OUTSIDE_LANES:
+            return min(event.tick, len(self.ticks) - 1)
+        return int(np.argmax([np.abs(self.route - place).sum(axis=1).min() for place in self.path]))
+
+
+def read_replay(run: EpisodeResult) -> Playback:
+    """InputError if the run left nothing to draw."""
+    if run.folder is None or run.record is None:
+        raise InputError("it has no scored attempt")
+    trace = read_trace(run.folder)
+    try:
+        setup = EpisodeFile.read(run.folder).setup
+    except (OSError, ValueError) as error:
+        raise InputError(f"{run.folder}: its episode file is gone or damaged; restore it") from error
+    ticks = list(trace.ticks())
+    if not ticks:
+        raise InputError("it ended before its first tick")
+    return Playback(
+        run.record, setup.rules, trace, ticks, score(trace, RULES[setup.rules], setup.limits).events
+    )

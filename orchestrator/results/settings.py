@@ -1,0 +1,24 @@
+"""The conditions that all arms of a study shared."""
+
+from pydantic import BaseModel, ConfigDict
+
+from routekit.rules import Limits
+
+
+class StudySettings(BaseModel):
+    """The part of a study's config that belongs in its report: `settings` in summary.json."""
+
+    model_config = ConfigDict(frozen=True)
+
+    agent: str | None = None  # the file's name; this and the next two are None where the arms differ in them
+    agent_config: str | None = None
+    agent_profile: str | None = None
+    traffic: str
+    limits: Limits
+    dropped_scenarios: bool = False  # whether any route was driven without the scenarios that its file lists
+    dropped_weather: bool = False  # the same for its weather
+    runtime: str
+    slots: int | None = None  # episodes at a time on a node
+    gpus: list[str] = []  # their models and drivers
+    slurm_jobs: int | None = None
+    carla_orchestrator: str  # the version that drove it

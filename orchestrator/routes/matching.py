@@ -1,0 +1,105 @@
+"""Which route on one engine is the same test as which on another."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from orchestrator.routes.admission import has_own_weather
+from orchestrator.routes.measure import Planned
+from orchestrator.routes.quota import TYPES
+from routekit.planner import Planner
+from routekit.routes.lane_graph import dense_point
+
+TOLERANCE_M = 0.5  # between a planned point and the other map's lane centre
+TOLERANCE_DEG = 20.0
+# Renumbering a map's roads moves the planner's lane changes, and so changes a length by a few metres.
+LENGTH_TOLERANCE = 0.1
+APPROXIMATE_LENGTH_TOLERANCE = 0.2
+
+
+@dataclass(frozen=True)
+class MatchedRoute:
+    """One row of the table. Its id, type, length and hash are the baseline's."""
+
+    measured: Mapping[str, Planned]  # by engine, baseline first: its own route, planned on its own map
+    similar_on: frozenset[str] = frozenset()  # the engines that drive a similar route, not the baseline's
+
+    @property
+    def approximate(self) -> bool:
+        return bool(self.similar_on)
+
+    def with_partner(self, engine: str, plan: Planned, similar: bool) -> "MatchedRoute":
+        return MatchedRoute(
+            {**self.measured, engine: plan}, self.similar_on | ({engine} if similar else set())
+        )
+
+    @property
+    def baseline(self) -> Planned:
+        return next(iter(self.measured.values()))
+
+    @property
+    def id(self) -> str:
+        return self.baseline.route.id
+
+    @property
+    def type(self) -> str:
+        return self.baseline.type
+
+    @property
+    def length_m(self) -> float:
+        return self.baseline.length_m
+
+    @property
+    def hash(self) -> str:
+        return self.baseline.hash
+
+    def driven(self, engine: str) -> Planned:
+        """The `.route` and `.dense` for that engine's episodes. The route always has this row's id."""
+        own = self.measured[engine]
+        plan = own if engine in self.similar_on else self.baseline
+        return replace(plan, route=replace(own.route, id=self.id, keypoints=plan.settled))
+
+
+def disagreement(baseline: Planned, candidate: Planned, candidate_map: Planner) -> str | None:
+    """Why the baseline's dense route cannot serve on the candidate's map; None if it can."""
+    if baseline.dense == candidate.dense:
+        return None
+    for point in baseline.dense:
+        waypoint = candidate_map.snap(point)
+        centre, place = dense_point(waypoint), f"at x={point.x:.1f}, y={point.y:.1f}"
+        if (gap_m := math.dist(point[:3], centre[:3])) > TOLERANCE_M:
+            return f"{place} the lanes are {gap_m:.1f} m apart (the tolerance is {TOLERANCE_M} m)"
+        if not waypoint.is_junction and abs(math.remainder(point.yaw - centre.yaw, 360)) > TOLERANCE_DEG:
+            return f"{place} the lanes run in different directions"
+    if _length_gap(baseline, candidate) > LENGTH_TOLERANCE:
+        return (
+            f"it is planned {baseline.length_m:.0f} m long on one and {candidate.length_m:.0f} m on the other"
+        )
+    return None
+
+
+def match_similar(baseline: Sequence[Planned], candidate: Sequence[Planned]) -> dict[str, Planned]:
+    """By baseline id, a candidate of the same type and weather: as many as possible, closest in length."""
+    from scipy.optimize import linear_sum_assignment
+
+    forbidden, matches = 1e6, {}
+    for kind in TYPES:
+        ours, theirs = ([plan for plan in side if plan.type == kind] for side in (baseline, candidate))
+        if ours and theirs:
+            costs = [[_length_gap(a, b) if _similar(a, b) else forbidden for b in theirs] for a in ours]
+            for row, column in zip(*linear_sum_assignment(costs), strict=True):
+                if costs[row][column] < forbidden:
+                    matches[ours[row].route.id] = theirs[column]
+    return matches
+
+
+def same_weather(a: Planned, b: Planned) -> bool:
+    return a.route.weathers == b.route.weathers or not (has_own_weather(a.route) or has_own_weather(b.route))
+
+
+def _similar(a: Planned, b: Planned) -> bool:
+    return same_weather(a, b) and _length_gap(a, b) <= APPROXIMATE_LENGTH_TOLERANCE
+
+
+def _length_gap(a: Planned, b: Planned) -> float:
+    return abs(a.length_m - b.length_m) / max(a.length_m, b.length_m)

@@ -1,0 +1,223 @@
+"""From route files to the routes that a study drives: checked, planned once, and matched across engines."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from orchestrator.routes import admission
+from orchestrator.routes.findings import Finding, describe, name_routes
+from orchestrator.routes.geometry import check_route
+from orchestrator.routes.mapping import mapping_json
+from orchestrator.routes.matching import MatchedRoute, disagreement, match_similar, same_weather
+from orchestrator.routes.measure import Planned
+from routekit.errors import InputError
+from routekit.planner import Planner
+from routekit.routes.route import Point, Route
+
+LISTED_LINES = 20
+
+
+@dataclass(frozen=True)
+class EngineRoutes:
+    """The routes that one engine is to drive, and what that engine can do."""
+
+    name: str
+    routes: Sequence[Route]
+    source: str  # the route file. Engines with different files are matched by type and length.
+    towns: Collection[str] | None = None  # every name that a route may use for its town; None: any
+    weather: bool = True  # whether it shows a route's weather
+
+
+@dataclass(frozen=True)
+class RoutePlan:
+    routes: tuple[MatchedRoute, ...]  # in the order of the baseline's file
+    mapping: dict[str, Any]  # the content of mapping.json
+    notes: tuple[str, ...]  # harmless findings, what was dropped, and routes left without a partner
+    dropped_scenarios: bool = False  # from any route
+    dropped_weather: bool = False
+
+
+def admit(
+    engines: Sequence[EngineRoutes], *, drop_scenarios: bool = False, drop_weather: bool = False
+) -> list[EngineRoutes]:
+    """The engines, with scenarios and weather dropped from their routes as asked.
+
+    Raises one InputError for all bad ids, missing towns, scenarios, and weather that an engine cannot show.
+    """
+    admitted = [
+        replace(engine, routes=[strip(route, drop_scenarios, drop_weather) for route in engine.routes])
+        for engine in engines
+    ]
+    _refuse(
+        (engine.source, finding)
+        for engine in admitted
+        for finding in (*admission.check_ids(engine.routes).values(), *engine_findings(engine))
+    )
+    return admitted
+
+
+def plan_routes(
+    engines: Sequence[EngineRoutes],
+    maps: Mapping[str, Mapping[str, str]],
+    *,
+    drop_scenarios: bool = False,
+    drop_weather: bool = False,
+) -> RoutePlan:
+    """The routes that all the engines can drive. The first engine is the baseline.
+
+    `maps[engine][town]` is the OpenDRIVE text of each town, named as in that engine's routes. After `admit`,
+    raises one InputError for all routes that `routes check` refuses, or on which the engines' maps differ.
+    """
+    admitted = admit(engines, drop_scenarios=drop_scenarios, drop_weather=drop_weather)
+    planners = load_planners(maps)
+    plans, findings = _plan(admitted, planners)
+    _refuse(findings)
+    pairs, mismatches = _match(admitted, plans, planners)
+    notes = [*_dropped(engines, drop_scenarios, drop_weather), *_lines(findings), *mismatches]
+    if approximate := [pair.id for pair in pairs if pair.approximate]:
+        notes.append(f"{name_routes(approximate)}: approximate; each engine drives a route of its own")
+    kept = {(name, plan.route.id) for pair in pairs for name, plan in pair.measured.items()}
+    as_written = [route for engine in engines for route in engine.routes if (engine.name, route.id) in kept]
+    return RoutePlan(
+        tuple(pairs),
+        mapping_json(pairs, maps, mismatches=mismatches),
+        tuple(notes),
+        dropped_scenarios=drop_scenarios and any(route.scenarios for route in as_written),
+        dropped_weather=drop_weather and any(map(admission.has_own_weather, as_written)),
+    )
+
+
+def engine_findings(engine: EngineRoutes) -> list[Finding]:
+    findings: list[Finding] = []
+    if engine.towns is not None:
+        findings += admission.check_towns(engine.routes, engine.name, engine.towns)
+    findings += admission.check_scenarios(engine.routes)
+    if not engine.weather:
+        findings += admission.check_weather(engine.routes, engine.name)
+    return findings
+
+
+def strip(route: Route, drop_scenarios: bool, drop_weather: bool) -> Route:
+    return replace(
+        route,
+        scenarios=() if drop_scenarios else route.scenarios,
+        weathers=() if drop_weather else route.weathers,
+    )
+
+
+def load_planners(maps: Mapping[str, Mapping[str, str]]) -> dict[str, dict[str, Planner]]:
+    """A planner for each engine and town; equal maps share one."""
+    by_text: dict[str, Planner] = {}
+    for engine, towns in maps.items():
+        for town, text in towns.items():
+            if text not in by_text:
+                by_text[text] = Planner(text, f"the map {town} of {engine}")
+    return {engine: {town: by_text[text] for town, text in towns.items()} for engine, towns in maps.items()}
+
+
+def _plan(
+    engines: Sequence[EngineRoutes], planners: Mapping[str, Mapping[str, Planner]]
+) -> tuple[dict[str, list[Planned]], list[tuple[str, Finding]]]:
+    """Each engine's plans, and the findings with their source. What both engines share is done once."""
+    plans: dict[str, list[Planned]] = {engine.name: [] for engine in engines}
+    done: dict[tuple[str, tuple[Point, ...], Planner], tuple[Planned | None, list[Finding]]] = {}
+    findings: dict[tuple[str, Finding], str] = {}
+    for engine in engines:
+        where = engine.source if engine is engines[0] else f"{engine.source} on {engine.name}"
+        for route in engine.routes:
+            planner = planners[engine.name][route.town]
+            key = (route.id, route.keypoints, planner)
+            if key not in done:
+                done[key] = check_route(route, planner)
+            plan, found = done[key]
+            plans[engine.name] += [replace(plan, route=route)] if plan else []
+            for finding in found:
+                findings.setdefault((engine.source, finding), where)
+    return plans, [(where, finding) for (_, finding), where in findings.items()]
+
+
+def _match(
+    engines: Sequence[EngineRoutes],
+    plans: Mapping[str, list[Planned]],
+    planners: Mapping[str, Mapping[str, Planner]],
+) -> tuple[list[MatchedRoute], list[str]]:
+    """The baseline's routes that have a partner on every engine, and a line for each route that is left out."""
+    baseline, *others = engines
+    matched = [MatchedRoute({baseline.name: plan}) for plan in plans[baseline.name]]
+    for engine in others:
+        ours, theirs = [route.baseline for route in matched], plans[engine.name]
+        exact, differences = _same_routes(ours, theirs, planners[engine.name])
+        if baseline.source == engine.source:
+            _refuse((baseline.source, finding) for finding in differences)
+        rest = [plan for plan in ours if plan.route.id not in exact]
+        free = [plan for plan in theirs if plan.route.id not in exact]
+        partners = {**exact, **(match_similar(rest, free) if rest else {})}
+        matched = [
+            route.with_partner(engine.name, partners[route.id], similar=route.id not in exact)
+            for route in matched
+            if route.id in partners
+        ]
+    mismatches = [line for engine in engines for line in _unmatched(engine, plans[engine.name], matched)]
+    if not matched:
+        raise InputError(_listing("the route files have no routes alike; generate them anew", mismatches))
+    return matched, mismatches
+
+
+def _same_routes(
+    ours: Sequence[Planned], theirs: Sequence[Planned], their_maps: Mapping[str, Planner]
+) -> tuple[dict[str, Planned], list[Finding]]:
+    """By id, their routes that equal ours; and those with our keypoints on which the maps differ."""
+    by_id, same, differences = {plan.route.id: plan for plan in theirs}, {}, []
+    for plan in ours:
+        other = by_id.get(plan.route.id)
+        if other and other.route.keypoints == plan.route.keypoints and same_weather(plan, other):
+            if why := disagreement(plan, other, their_maps[other.route.town]):
+                remedy = "leave it out, or give each engine a route file of its own (engines.NAME.routes)"
+                differences.append(Finding(plan.route.id, f"the engines' maps differ: {why}; {remedy}"))
+            else:
+                same[plan.route.id] = other
+    return same, differences
+
+
+def _unmatched(engine: EngineRoutes, plans: list[Planned], pairs: list[MatchedRoute]) -> list[str]:
+    paired = {pair.measured[engine.name].route.id for pair in pairs}
+    return [
+        f"{engine.source}: route {plan.route.id} ({plan.type}, {plan.length_m:.0f} m) of {engine.name} is "
+        "left out: another engine has no free route of that type and weather and of similar length"
+        for plan in plans
+        if plan.route.id not in paired
+    ]
+
+
+def _dropped(engines: Sequence[EngineRoutes], scenarios: bool, weather: bool) -> list[str]:
+    findings = []
+    for engine in engines:
+        for route in engine.routes:
+            if scenarios and route.scenarios:
+                findings.append((engine.source, Finding(route.id, "driven without scenarios", refuses=False)))
+            if weather and admission.has_own_weather(route):
+                findings.append(
+                    (
+                        engine.source,
+                        Finding(route.id, "driven without the weather that the file sets", refuses=False),
+                    )
+                )
+    return _lines(findings)
+
+
+def _refuse(findings: Iterable[tuple[str, Finding]]) -> None:
+    if lines := _lines((source, finding) for source, finding in findings if finding.refuses):
+        hint = "`orchestrator routes check --repair` can write a repaired copy"
+        raise InputError(_listing(f"some routes cannot be driven as they are ({hint})", lines))
+
+
+def _lines(findings: Iterable[tuple[str, Finding]]) -> list[str]:
+    by_source: dict[str, list[Finding]] = {}
+    for source, finding in findings:
+        by_source.setdefault(source, []).append(finding)
+    return [f"{source}: {line}" for source, found in by_source.items() for line in describe(found)]
+
+
+def _listing(heading: str, lines: list[str]) -> str:
+    more = [f"and {len(lines) - LISTED_LINES} more"] if len(lines) > LISTED_LINES else []
+    return "\n  ".join([f"{heading}:", *lines[:LISTED_LINES], *more])

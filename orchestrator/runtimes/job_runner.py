@@ -1,0 +1,115 @@
+"""The host's end of job_runner.sh: jobs in a container, whatever runtime the container is in."""
+
+import contextlib
+import itertools
+import os
+import select
+import shlex
+import shutil
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from orchestrator.config.engines import package_folder
+
+SCRIPT = "job_runner.sh"
+PYTHON = "python"  # as a command's first word: the container's own interpreter
+STOP_S = 15.0
+
+
+class ContainerEnded(Exception):
+    """The container itself has ended, with all its jobs."""
+
+
+@dataclass
+class Job:
+    name: str
+    log: Path
+    status: int | None = None  # 128 + N after signal N
+    stopped: bool = False
+
+
+class JobRunner:
+    def __init__(self, folder: Path, packages: Iterable[str]) -> None:
+        """Prepare the container's folder. Its user may read and write there; a parent folder keeps others out."""
+        self.folder = folder
+        self.ready = False
+        self.frozen = False  # it left a request unanswered
+        self._jobs: dict[str, Job] = {}
+        self._numbers = itertools.count(1)
+        (folder / "code").mkdir(parents=True)
+        for package in packages:  # a copy, so that the container sees none of the host's other libraries
+            shutil.copytree(package_folder(package), folder / "code" / package)
+        for pipe in ("requests", "events"):
+            os.mkfifo(folder / pipe)
+            (folder / pipe).chmod(0o666)
+        self._requests = os.open(folder / "requests", os.O_RDWR)
+        self._events = os.open(folder / "events", os.O_RDONLY | os.O_NONBLOCK)
+        self._pipes = contextlib.ExitStack()  # so that closing twice is harmless
+        for descriptor in (self._events, self._requests):
+            self._pipes.callback(os.close, descriptor)
+        for path in (folder, *folder.glob("code/**/*"), folder / "code"):
+            path.chmod(0o755)
+        script = Path(__file__).with_name(SCRIPT).read_text()
+        self._publish(SCRIPT, script)  # last: a container may be waiting for it
+
+    def start(self, kind: str, command: Sequence[str]) -> Job:
+        name = f"{kind}-{next(self._numbers)}"
+        program = '"${BOX_PYTHON:-python3}"' if command[0] == PYTHON else shlex.quote(command[0])
+        self._publish(f"{name}.sh", f"exec {program} {shlex.join(command[1:])}\n")
+        self._publish(f"{name}.log", "")
+        job = self._jobs[name] = Job(name, self.folder / f"{name}.log")
+        os.write(self._requests, f"start {name}\n".encode())
+        return job
+
+    def stop(self, job: Job) -> None:
+        """Kill the job and all it started, and wait until they are gone."""
+        if job.name not in self._jobs:
+            return
+        os.write(self._requests, f"stop {job.name}\n".encode())
+        deadline = time.monotonic() + STOP_S
+        with contextlib.suppress(ContainerEnded):
+            while not job.stopped:
+                listen([self], 0.1)
+                self.frozen = not job.stopped and time.monotonic() > deadline
+        del self._jobs[job.name]
+        (self.folder / f"{job.name}.sh").unlink()
+
+    def fileno(self) -> int:
+        return self._events
+
+    def read_events(self) -> None:
+        lines = os.read(self._events, 1 << 16).decode().splitlines()  # a pipe keeps short lines whole
+        if not lines:
+            raise ContainerEnded(f"the {self.folder.name} container or process group ended")
+        for name, event in map(str.split, lines):
+            if event == "ready":
+                self.ready = True
+            elif name in self._jobs and event == "stopped":
+                self._jobs[name].stopped = True
+            elif name in self._jobs:
+                self._jobs[name].status = int(event)
+
+    def close(self) -> None:
+        """Hang up, at which the job runner ends its jobs and itself."""
+        self._pipes.close()
+
+    def _publish(self, name: str, text: str) -> None:
+        draft = self.folder / "draft"
+        draft.write_text(text, encoding="utf-8")
+        draft.chmod(0o666)
+        draft.rename(self.folder / name)
+
+
+def listen(runners: Sequence[JobRunner], timeout_s: float) -> None:
+    """Wait for news from any of the job runners, at most that long, and update their jobs."""
+    poll = select.poll()
+    for runner in runners:
+        if runner.frozen:
+            raise ContainerEnded(f"the {runner.folder.name} container or process group stopped answering")
+        poll.register(runner, select.POLLIN)
+    readable = {descriptor for descriptor, _ in poll.poll(timeout_s * 1000)}
+    for runner in runners:
+        if runner.fileno() in readable:
+            runner.read_events()

@@ -1,0 +1,162 @@
+"""A worker is a share of one GPU. It drives one episode at a time, in its slot for that episode's agent and engine."""
+
+import contextlib
+import logging
+import shutil
+from collections.abc import Callable
+from typing import Any
+
+from orchestrator.config.arms import Arm
+from orchestrator.errors import Paused, Unavailable
+from orchestrator.results.episodes import Episode
+from orchestrator.runtimes.job_runner import ContainerEnded
+from orchestrator.scheduling.queue import Queue
+from orchestrator.study.attempts import Claim
+from orchestrator.supervision.context import Context
+from orchestrator.supervision.diagnosis import Diagnosis
+from orchestrator.supervision.server import LaunchFailed, ServerFacts
+from orchestrator.supervision.slot import Slot, open_slot
+from orchestrator.supervision.task import Task
+from routekit.episode.result import AttemptResult
+
+LAUNCHES = 4  # one launch in ten fails by chance, so four in a row are no chance
+FAILED_ROUTES = 3  # a worker that fails on this many different routes in a row is itself at fault
+FAILED_EPISODES = 6  # at this many even the last worker gives up, before it spoils the whole queue
+LEAST_DISK_MB = 20
+
+OnResult = Callable[[Episode, AttemptResult, bool], None]  # the flag: whether the episode is now settled
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, context: Context, number: int, gpu: str | None, slot_names: set[str]) -> None:
+        self._context, self.number, self.gpu, self.slot_names = context, number, gpu, slot_names
+        self._slots: dict[str, tuple[Slot, contextlib.ExitStack]] = {}
+        self._current: str | None = None  # the only one whose server may be running
+        self._failed: dict[str, set[Episode]] = {name: set() for name in slot_names}  # since its last score
+
+    def check(self, arm: Arm) -> dict[str, Any]:
+        try:
+            return self._slot(arm).check(arm)
+        except ContainerEnded as error:
+            raise Unavailable(f"no slot for {arm.slot}: {error}") from error
+
+    def survey(self, arm: Arm, towns: tuple[str, ...]) -> ServerFacts:
+        return self._launch(arm, towns)
+
+    def inspect(self, arm: Arm, town: str) -> dict[str, Any]:
+        try:
+            return self._ready_slot(arm).server.inspect(town)
+        except (LaunchFailed, ContainerEnded) as error:
+            return {"error": str(error)}
+
+    def work(self, queue: Queue, on_result: OnResult) -> None:
+        while True:
+            self._context.check_not_stopped()
+            if taken := queue.take(self.number, self._current):
+                self._attempt(queue, *taken, on_result)
+                continue
+            self.rest()
+            if not queue.wait(self.number):
+                return
+
+    def rest(self) -> None:
+        """Stop the server: an idle one renders flat out, and slows its neighbours threefold."""
+        if self._current in self._slots:
+            self._slots[self._current][0].server.stop()
+
+    def retire(self, name: str) -> None:
+        self.slot_names.discard(name)
+        self._close_slot(name)
+
+    def close(self) -> None:
+        with contextlib.ExitStack() as stack:
+            for name in list(self._slots):
+                stack.callback(self._close_slot, name)
+
+    def _attempt(self, queue: Queue, task: Task, claim: Claim, on_result: OnResult) -> None:
+        arm, result = self._context.arms[task.episode.arm], None
+        try:
+            self._require_disk()
+            result = self._ready_slot(arm).drive(task, claim, lambda: queue.has_more(arm.name))
+        except LaunchFailed as error:
+            self._retire(queue, arm.slot, f"its server does not start: {error}")
+        finally:
+            failed = result is not None and result.outcome != "scored"
+            settled = queue.give_back(self.number, task, claim, failed)
+        if result is None:
+            return
+        on_result(task.episode, result, settled)
+        self._judge_itself(queue, arm.slot, task.episode, result)
+
+    def _judge_itself(self, queue: Queue, name: str, episode: Episode, result: AttemptResult) -> None:
+        failed = self._failed[name]
+        if result.outcome == "scored":
+            failed.clear()
+        elif self._context.attempts.history(episode).failures == 1:  # else the episode is the suspect
+            failed.add(episode)
+        routes = {episode.route_id for episode in failed}
+        replaceable = len(routes) >= FAILED_ROUTES and queue.has_another_worker(self.number, name)
+        if replaceable or len(failed) >= FAILED_EPISODES:
+            self._retire(
+                queue, name, f"{len(failed)} episodes in a row failed there, last as {result.reason}"
+            )
+
+    def _require_disk(self) -> None:
+        """A full disk would use up the attempts of every episode that is left."""
+        study = self._context.attempts.study
+        if (free_mb := shutil.disk_usage(study).free / 1e6) < LEAST_DISK_MB:
+            raise Paused(
+                f"the disk is full ({free_mb:.0f} MB free for {study}); free some space, then repeat the command"
+            )
+
+    def _retire(self, queue: Queue, name: str, why: str) -> None:
+        self.retire(name)
+        if not queue.has_another_worker(self.number, name):
+            raise Unavailable(f"no slot is left for {name}: {why}")
+        log.warning(f"{self.label(name)} is retired and its work moves: {why}")
+
+    def _ready_slot(self, arm: Arm) -> Slot:
+        if arm.slot in self._slots:
+            slot = self._slots[arm.slot][0]
+            slot.refresh()
+            if slot.server.running and not slot.broken:
+                return slot
+        self._launch(arm)
+        return self._slots[arm.slot][0]
+
+    def _launch(self, arm: Arm, towns: tuple[str, ...] = ()) -> ServerFacts:
+        """A failed launch is retried here, and never counts against an episode."""
+        if self._current != arm.slot:
+            self.rest()
+            self._current = arm.slot
+        for left in reversed(range(LAUNCHES)):
+            try:
+                slot = self._slot(arm)
+                slot.prepare(arm)
+                return slot.server.launch(towns)
+            except ContainerEnded as error:
+                self._close_slot(arm.slot)
+                failure = LaunchFailed(Diagnosis(str(error)))
+            except LaunchFailed as error:
+                failure = error
+            if failure.hopeless or not left:
+                break
+            log.warning(f"{self.label(arm.slot)}: launching again, as the server failed: {failure}")
+        raise failure
+
+    def _slot(self, arm: Arm) -> Slot:
+        if arm.slot in self._slots and self._slots[arm.slot][0].broken:
+            self._close_slot(arm.slot)
+        if arm.slot not in self._slots:
+            stack = contextlib.ExitStack()
+            self._slots[arm.slot] = (stack.enter_context(open_slot(self._context, arm, self.gpu)), stack)
+        return self._slots[arm.slot][0]
+
+    def _close_slot(self, name: str) -> None:
+        if name in self._slots:
+            self._slots.pop(name)[1].close()
+
+    def label(self, name: str) -> str:
+        return f"slot {self.number + 1} ({name}" + (f" on {self.gpu})" if self.gpu else ")")

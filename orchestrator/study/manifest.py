@@ -1,0 +1,45 @@
+"""study.json: all that is needed to resume, report or re-score a study, apart from its attempts."""
+
+from typing import Literal
+
+from pydantic import BaseModel, JsonValue
+
+from orchestrator.results.comparison import RouteInfo
+from orchestrator.results.episodes import Episode, episodes_of
+from orchestrator.results.registration import RouteSeed
+from orchestrator.results.settings import StudySettings
+from orchestrator.study import FORMAT
+
+Identity = dict[
+    str, JsonValue
+]  # what must not change between episodes, by the words that a message uses for it
+
+
+class ArmRecord(BaseModel):
+    name: str
+    agent: str
+    engine: str
+    harness: str
+    facts: dict[str, JsonValue]  # what it was found to be before the first episode: client, server, images
+    calibration_scores: dict[str, list[float]] = {}  # by route, for the noise bands
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    simulator: Literal["standin", "carla"]
+    rules: str
+    identity: Identity
+    config: dict[
+        str, JsonValue
+    ]  # as resolved, without secrets; its files may be gone, so it is not validated
+    attempts: int  # broken attempts after which an episode is missing
+    settings: StudySettings
+    arms: list[ArmRecord]  # the first agent on each engine, then the second; the first is the baseline
+    routes: list[RouteInfo]
+    route_seeds: list[RouteSeed]  # each arm drives each
+    maps: dict[str, str]  # town to its OpenDRIVE file, within the study
+    notes: list[str]  # sentences that belong with the table
+
+    @property
+    def episodes(self) -> list[Episode]:
+        return episodes_of(self.route_seeds, [arm.name for arm in self.arms])

@@ -1,0 +1,63 @@
+"""What every part of a running study shares."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from orchestrator.config.arms import Arm
+from orchestrator.config.engines import Engine
+from orchestrator.config.secrets import Secrets
+from orchestrator.config.sections import Execution, TimeoutsConfig
+from orchestrator.runtimes import Runtime, make_runtime
+from orchestrator.study.attempts import Attempts
+from orchestrator.study.folder import StudyFolder
+from orchestrator.study.weights import Stamps, weight_stamps
+
+POLL_S = 0.1
+
+
+class Stopped(Exception):
+    """The run is ending, so this thread should leave its work and tidy up."""
+
+
+@dataclass(frozen=True)
+class Timeouts:
+    """Wall-clock seconds without progress, after which something counts as hung."""
+
+    launch_s: float
+    load_s: float
+    tick_s: float
+    agent_s: float
+
+    @classmethod
+    def of(cls, given: TimeoutsConfig, engine: Engine) -> "Timeouts":
+        launch_s, load_s, tick_s = (
+            (engine.profile.launch_s, 300.0, 60.0) if engine.real else (60.0, 30.0, 10.0)
+        )
+        return cls(given.launch_s or launch_s, given.load_s or load_s, given.tick_s or tick_s, given.agent_s)
+
+
+@dataclass(frozen=True)
+class Context:
+    execution: Execution
+    arms: Mapping[str, Arm]
+    runtime: Runtime
+    attempts: Attempts
+    secrets: Secrets
+    agent_code: dict[str, dict[str, str]] = field(default_factory=dict)  # by arm: file hashes at the start
+    weights: Stamps = field(default_factory=dict)  # at the start
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    @classmethod
+    def of(cls, execution: Execution, arms: Mapping[str, Arm], study: StudyFolder) -> "Context":
+        agents = [arm.agent for arm in arms.values()]
+        secrets = Secrets(*(agent.env for agent in agents))
+        for agent in agents:
+            secrets.refuse_in_agent_config(agent.config)
+        weights = {file: stamp for agent in agents for file, stamp in weight_stamps(agent).items()}
+        runtime = make_runtime(execution.runtime, study.label)
+        return cls(execution, arms, runtime, study.attempts, secrets, weights=weights)
+
+    def check_not_stopped(self) -> None:
+        if self.stop.is_set():
+            raise Stopped

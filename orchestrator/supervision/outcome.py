@@ -1,0 +1,60 @@
+"""What an attempt came to, from what its harness left and what its slot saw."""
+
+from dataclasses import dataclass, replace
+
+from orchestrator.study.weights import rewritten
+from orchestrator.supervision.context import Context
+from orchestrator.supervision.harness_process import HarnessProcess
+from routekit.agents.bridge.channel import AGENT_ENDED
+from routekit.episode.entry_point import CHECK_FILE, SETUP_FILE
+from routekit.episode.heartbeat import FILE_NAME as HEARTBEAT_FILE
+from routekit.episode.result import AttemptResult
+from routekit.rules import RULES
+from routekit.scorer import score_so_far
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why the server is unfit for another episode."""
+
+    reason: str
+    of_server: bool = False
+    of_agent: bool = False  # its own process, behind the bridge
+
+
+def conclude(
+    context: Context, harness: HarnessProcess, fault: Fault | None, slot_s: float, gpu: str | None
+) -> AttemptResult:
+    """A finished drive stands whatever happened next, since clients abort in ordinary clean-ups.
+
+    An agent's crash does not if the server failed too: that may be what it crashed on.
+    """
+    result = AttemptResult.read(harness.folder)
+    if result is None:
+        context.check_not_stopped()  # a batch system signals the server and the client along with us
+    if result is None or (result.reason and fault and fault.of_server):
+        result = AttemptResult("missing", fault.reason if fault else "the harness ended without a result")
+    if fault and fault.of_agent and result.reason == AGENT_ENDED:
+        result = replace(result, reason=fault.reason)
+    if result.outcome == "missing":
+        setup = harness.arm.setup
+        earned = score_so_far(harness.folder, RULES[setup.rules], setup.limits)
+        result = replace(result, score_so_far=earned)
+    reason = context.secrets.mask(result.reason)
+    result = replace(result, reason=reason, slot_s=round(slot_s, 3), gpu=gpu)
+    result.write(harness.folder)
+    for name in (SETUP_FILE, CHECK_FILE, HEARTBEAT_FILE):
+        (harness.folder / name).unlink(missing_ok=True)
+    return result
+
+
+def refuse_changed_agent(context: Context, harness: HarnessProcess) -> bool:
+    """Before the drive, so that not even a killed run leaves a score of the changed agent."""
+    now = harness.report().get("agent_code", {})
+    at_start = context.agent_code.get(harness.arm.name, {})
+    edited = [name for name, digest in now.items() if at_start.get(name, digest) != digest]
+    changed = ", ".join([*edited, *rewritten(context.weights)])
+    if changed:
+        reason = f"{changed} changed while the study ran; undo that and resume"
+        AttemptResult("refused", reason).write(harness.folder)
+    return bool(changed)

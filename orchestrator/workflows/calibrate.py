@@ -1,0 +1,127 @@
+"""Driving a night, judging it, and adding it to the history."""
+
+import contextlib
+import logging
+import time
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from pathlib import Path
+
+from orchestrator.analysis.calibration import first_status, second_status, suspect_arms
+from orchestrator.config.design import Design
+from orchestrator.config.schema import Config
+from orchestrator.errors import Unavailable
+from orchestrator.results.calibration import (
+    BASELINE_NIGHTS,
+    FILE_NAME,
+    CalibrationHistory,
+    Night,
+    PanelScores,
+)
+from orchestrator.results.records import driving_score
+from orchestrator.study.calibration import conditions_of
+from orchestrator.study.folder import StudyFolder, new_folder
+from orchestrator.study.locks import LOCK, take_lock
+from orchestrator.study.manifest import Manifest
+from orchestrator.study.results import read_comparison
+from orchestrator.workflows.run import run_study
+from routekit.errors import InputError
+
+NIGHTS = "nights"
+
+log = logging.getLogger(__name__)
+
+
+@contextlib.contextmanager
+def calibration_folder(folder: Path) -> Iterator[None]:
+    """Be the history's only writer."""
+    try:
+        if not (folder / NIGHTS).is_dir() and any(folder.glob("[!.]*")):
+            raise InputError(f"{folder}: holds other files and no calibration; choose a new or empty folder")
+        (folder / NIGHTS).mkdir(parents=True, exist_ok=True)
+        lock = take_lock(folder / LOCK)
+    except OSError as error:
+        raise InputError(
+            f"{folder}: cannot hold a calibration ({error.strerror}); choose another --out"
+        ) from error
+    if lock is None:
+        raise Unavailable(f"{folder}: an earlier night is still running, so this one is skipped")
+    with lock:
+        yield
+
+
+def add_nights(config: Config, folder: Path, whole_baseline: bool, start_again: bool) -> CalibrationHistory:
+    """One night or, with `whole_baseline`, as many as the baseline still lacks."""
+    if len(config.agents) > 1:
+        raise InputError(
+            "a calibration follows one agent; choose it with --agent, and give each its own --out"
+        )
+    panel = config.model_copy(update={"seeds": 1, "reruns": 0, "design": Design()})
+    history = _with_another_night(None if start_again else CalibrationHistory.read(folder), panel, folder)
+    if start_again and (folder / FILE_NAME).exists():  # only now, so that a night that fails costs nothing
+        (folder / FILE_NAME).rename(folder / time.strftime("history-until-%Y%m%d-%H%M%S.json"))
+    history.write(folder)
+    while whole_baseline and not history.has_baseline and history.nights[-1].status == "baseline":
+        log.info(f"The baseline has {len(history.baseline)} of {BASELINE_NIGHTS} nights.")
+        history = _with_another_night(history, panel, folder)
+        history.write(folder)
+    return history
+
+
+def _with_another_night(
+    earlier: CalibrationHistory | None, config: Config, folder: Path
+) -> CalibrationHistory:
+    study, scores, missing = _drive(
+        config, folder, "night", lambda now: _refuse_another_panel(folder, earlier, now)
+    )
+    manifest = study.manifest()
+    history = earlier or CalibrationHistory(
+        terms=conditions_of(manifest), routes=[route.id for route in manifest.routes]
+    )
+    status, second_pass = first_status(history, scores), PanelScores()
+    if suspects := suspect_arms(history, scores):
+        log.info(
+            f"Tonight's scores on {' and '.join(suspects)} are unlike the baseline's; "
+            "driving the panel again."
+        )
+        again = config.model_copy(update={"engine": suspects})
+        _, second_pass, also_missing = _drive(again, folder, "second-pass", lambda _: None)
+        status, missing = second_status(history, second_pass), missing + also_missing
+    night = Night(
+        study=str(study.folder.relative_to(folder.resolve())),
+        time=datetime.now().astimezone(),
+        status=status,
+        scores=scores,
+        missing=missing,
+        changed=conditions_of(manifest).changed_since(history.terms),
+        second_pass=second_pass,
+    )
+    return history.model_copy(update={"nights": [*history.nights, night]})
+
+
+def _drive(
+    config: Config, folder: Path, kind: str, vet: Callable[[Manifest], None]
+) -> tuple[StudyFolder, PanelScores, int]:
+    study = StudyFolder(new_folder(kind, folder / NIGHTS))
+    run_study(config, study, introduce=lambda manifest, _: vet(manifest))
+    arms = read_comparison(study).sides
+    scores = {
+        arm.name: {run.route_id: driving_score(run.record) for run in arm.runs if run.record} for arm in arms
+    }
+    return study, scores, sum(run.record is None for arm in arms for run in arm.runs)
+
+
+def _refuse_another_panel(folder: Path, history: CalibrationHistory | None, manifest: Manifest) -> None:
+    """A changed agent or image is what the alarm is for, so only an unfinished baseline refuses one."""
+    if history is None:
+        return
+    now, before = conditions_of(manifest), history.terms
+    remedy = "Undo that, or give --new-baseline to put this history aside and start again"
+    if (now.panel, now.rules, now.simulator) != (before.panel, before.rules, before.simulator):
+        raise InputError(
+            f"{folder}: its nights had other routes, engines, rules or another simulator. {remedy}."
+        )
+    if not history.has_baseline and (changed := now.changed_since(before)):
+        raise InputError(
+            f"{folder}: its baseline is unfinished, and these have changed: {', '.join(changed)}. {remedy}."
+        )

@@ -1,0 +1,116 @@
+"""Goes through all that a run of this config would need, and stops where a run would."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from orchestrator.config.arms import Arm
+from orchestrator.config.schema import Config
+from orchestrator.errors import Unavailable
+from orchestrator.routes.configured import read_engine_routes
+from orchestrator.study.folder import StudyFolder, new_folder
+from orchestrator.supervision import server_facts
+from orchestrator.workflows.doctor.check import Check, failure
+from orchestrator.workflows.doctor.engines import engine_checks, pair_checks
+from orchestrator.workflows.doctor.node import node_checks
+from orchestrator.workflows.runner import Runner, arms_of, open_runner
+from routekit.errors import InputError
+
+REMEDIES = {
+    "checkouts": "correct the config or the variable named there",
+    "routes": "correct the route file; `orchestrator routes check` tells more",
+    "runtime": "build or name the images or the release, as said there",
+    "agent": "mend that in the environment that runs the agent",
+    "servers": "follow that advice, and read the log if one is named",
+}
+MARKS = {"ok": "ok  ", "note": "note", "failed": "FAIL"}
+
+
+class Checklist:
+    def __init__(self, config: Config, out: Path) -> None:
+        self._config, self._out = config, out
+        self._step = ""
+        self._standin = not config.real
+        self._findings: dict[str, dict[str, Any]] = {}
+        self._checks: list[Check] = []
+
+    def checks(self) -> Iterator[Check]:
+        """Each as soon as it is known, since a real server can take minutes."""
+        for check in self._all_checks():
+            self._checks.append(check)
+            yield check
+
+    @property
+    def passed(self) -> bool:
+        return all(check.status != "failed" for check in self._checks)
+
+    def report(self) -> dict[str, Any]:
+        return {
+            "passed": self.passed,
+            "simulator": "standin" if self._standin else "carla",
+            "checks": [asdict(check) for check in self._checks],
+            "findings": self._findings,
+        }
+
+    def verdict(self) -> str:
+        if not self.passed:
+            return "Not ready: mend what failed, then run this again."
+        if self._standin:
+            return "Ready for the stand-in. These findings say nothing of a real CARLA server."
+        return "Ready. Next: orchestrator smoke"
+
+    def _all_checks(self) -> Iterator[Check]:
+        yield from node_checks(self._config, self._out)
+        try:
+            self._step = "checkouts"
+            arms = arms_of(self._config)
+            if checkouts := next(iter(arms.values())).setup.checkouts:
+                yield Check("checkouts", "ok", ", ".join(asdict(checkouts).values()))
+            self._step = "routes"
+            routes = read_engine_routes(arms.values(), self._config.route_selection)
+            counts = (f"{len(engine.routes)} in {engine.source}" for engine in routes)
+            yield Check("routes", "ok", "; ".join(dict.fromkeys(counts)))
+            if self.passed:
+                yield from self._slot_checks(arms, {engine.name: engine.routes[0].town for engine in routes})
+        except (InputError, Unavailable) as error:
+            yield failure(self._step, error, REMEDIES[self._step])
+
+    def _slot_checks(self, arms: Mapping[str, Arm], towns: Mapping[str, str]) -> Iterator[Check]:
+        self._step = "runtime"
+        with open_runner(
+            self._config.execution, arms, StudyFolder(new_folder("doctor", self._out))
+        ) as runner:
+            for engine, digests in runner.digests.items():
+                if digests:
+                    shown = (f"{key} {digest[:19]}" for key, digest in digests.items())
+                    yield Check(f"{engine} images", "ok", ", ".join(shown))
+            self._step = "agent"
+            clients = {name: found["facts"]["client"] for name, found in runner.scheduler.check().items()}
+            for name, client in clients.items():
+                yield Check(f"{name} agent", "ok", f"imports, with the {client} client")
+            self._step = "servers"
+            # One arm for each engine, in turn. Each ends its server, since one may fill the card.
+            for arm in list(arms.values())[: len(towns)]:
+                yield from self._server_checks(runner, arm, towns[arm.engine.name], clients[arm.name])
+        if len(self._findings) == 2:
+            yield from pair_checks(*self._findings.values())
+
+    def _server_checks(self, runner: Runner, arm: Arm, town: str, client: str) -> Iterator[Check]:
+        said = runner.scheduler.survey({arm.name: (arm.map_name(town),)})[arm.name]
+        self._standin |= said.standin
+        server_facts.check_server(arm.engine, said, client)
+        server_facts.maps_of(arm.engine, said, [town])
+        kind = "the stand-in" if said.standin else "CARLA"
+        proof = "renders" if arm.renders else "ticks"
+        yield Check(f"{arm.name} server", "ok", f"{kind} {said.version} starts and {proof}, and has {town}")
+        detail = f"{len(said.blueprints)}, with {arm.engine.profile.ego} and the traffic's cars"
+        yield Check(f"{arm.name} blueprints", "ok", detail)
+        found = runner.scheduler.inspect({arm.name: arm.map_name(town)})[arm.name]
+        self._findings[arm.name] = {**found, "towns": said.towns, "blueprints": said.blueprints}
+        yield from engine_checks(arm, found)
+
+
+def describe(check: Check) -> list[str]:
+    line = f"{MARKS[check.status]} {check.name:<15} {check.detail}"
+    return [line, *([f"{'':<20} Remedy: {check.remedy}"] if check.remedy else [])]

@@ -1,0 +1,22 @@
+"""A town's road network as an engine's own server has it."""
+
+import tempfile
+from pathlib import Path
+
+from orchestrator.config.loading import load_config
+from orchestrator.study.folder import StudyFolder
+from orchestrator.supervision import server_facts
+from orchestrator.workflows.runner import arms_of, open_runner
+
+
+def live_opendrive(engine: str, town: str, config_file: Path | None) -> str:
+    config = load_config(
+        config_file, {"engine": engine, "harness": "executor", "agent": "reference", "slots": 1}
+    )
+    arms = arms_of(config)
+    arm = arms[engine]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        open_runner(config.execution, arms, StudyFolder(Path(folder))) as runner,
+    ):
+        return server_facts.maps_of(arm.engine, runner.ask_servers([(arm, [town])])[engine], [town])[town]

@@ -1,0 +1,139 @@
+"""What a study writes down before its first episode: its identity, its manifest and its routes."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import JsonValue
+
+from orchestrator import __version__
+from orchestrator.config.arms import Arm
+from orchestrator.config.engines import Engine
+from orchestrator.config.schema import Config
+from orchestrator.config.secrets import MASK, is_secret
+from orchestrator.results.calibration import route_key
+from orchestrator.results.comparison import RouteInfo
+from orchestrator.results.registration import RouteSeed
+from orchestrator.results.settings import StudySettings
+from orchestrator.routes.matching import MatchedRoute
+from orchestrator.routes.measure import weather_hash
+from orchestrator.routes.route_plan import RoutePlan
+from orchestrator.study.folder import StudyFolder
+from orchestrator.study.manifest import ArmRecord, Identity, Manifest
+from orchestrator.workflows.runner import Readiness, Runner
+from routekit.files import text_hash, write_atomically, write_json
+from routekit.routes.route_xml import routes_xml
+
+
+def found_identity(runner: Runner, ready: Readiness) -> Identity:
+    """The part of a study's identity that its imports, images and servers decide."""
+    context, routes = runner.context, ready.route_plan.routes
+    identity: Identity = {"routes": [route.id for route in routes]}
+    for name, arm in context.arms.items():
+        engine = arm.engine.name
+        identity |= {f"{name} {key}": value for key, value in ready.facts[name].items()}
+        identity |= {
+            f"{arm.agent_name}'s {file}": digest for file, digest in context.agent_code[name].items()
+        }
+        identity |= runner.server_identity(arm, ready)
+        identity |= {
+            route_key(engine, route.id): text_hash(routes_xml([route.driven(engine).route]))
+            for route in routes
+        }
+    return identity
+
+
+def new_manifest(
+    config: Config, runner: Runner, ready: Readiness, identity: Identity, route_seeds: list[RouteSeed]
+) -> Manifest:
+    arms = list(runner.context.arms.values())
+    baseline = arms[0].engine.name
+    return Manifest(
+        simulator="standin" if ready.standin else "carla",
+        rules=arms[0].setup.rules,
+        identity=identity,
+        config=_without_secrets(config),
+        attempts=config.attempts,
+        settings=StudySettings(
+            **_shared([_agent_facts(arm) for arm in arms]),
+            traffic=config.traffic,
+            limits=arms[0].setup.limits,
+            dropped_scenarios=ready.route_plan.dropped_scenarios,
+            dropped_weather=ready.route_plan.dropped_weather,
+            runtime=config.runtime,
+            **runner.scheduler.hardware,
+            carla_orchestrator=__version__,
+        ),
+        arms=[
+            ArmRecord(
+                name=arm.name,
+                agent=arm.agent_name,
+                engine=arm.engine.name,
+                harness=arm.harness,
+                facts={**ready.facts[arm.name], **_agent_facts(arm), **_engine_facts(arm.engine)},
+            )
+            for arm in arms
+        ],
+        routes=[_route_info(route, baseline) for route in ready.route_plan.routes],
+        route_seeds=route_seeds,
+        maps={town: f"maps/{baseline}/{town}.xodr" for town in ready.maps[baseline]},
+        notes=[*ready.route_plan.notes, *_notes(config, arms, ready.route_plan)],
+    )
+
+
+def _without_secrets(config: Config) -> dict[str, JsonValue]:
+    stored = config.model_dump(mode="json")
+    environments = [agent["env"] for agent in stored["agents"].values()]
+    for environment in environments + [engine["server_env"] for engine in stored["engines"].values()]:
+        environment |= {name: MASK for name, value in environment.items() if value and is_secret(name, value)}
+    return stored
+
+
+def _agent_facts(arm: Arm) -> dict[str, str]:
+    return {
+        "agent": Path(arm.agent.file).name,
+        "agent_config": arm.agent.config,
+        "agent_profile": arm.agent.profile,
+    }
+
+
+def _engine_facts(engine: Engine) -> dict[str, JsonValue]:
+    """The user's settings that can change a score, where they are set."""
+    settings = engine.settings.model_dump(mode="json", include={"server_args", "linear_steering"})
+    public = {name: value for name, value in engine.settings.server_env.items() if not is_secret(name, value)}
+    settings |= {"server_env": public, "own_weather": engine.settings.weather}
+    return {key: value for key, value in settings.items() if value}
+
+
+def _shared(facts: Sequence[dict[str, str]]) -> dict[str, Any]:
+    return {key: value for key, value in facts[0].items() if all(other[key] == value for other in facts)}
+
+
+def _notes(config: Config, arms: Sequence[Arm], route_plan: RoutePlan) -> Iterator[str]:
+    if config.traffic == "none" and config.seeds > 1:
+        yield "With no traffic the seeds change nothing, so each is one more rerun."
+    engines = list({arm.engine.name: arm.engine for arm in arms}.values())
+    for engine in engines:
+        if engine.settings.weather is not None:
+            yield f"{engine.name} is driven in the weather that the config gives it."
+        elif not engine.profile.weather and route_plan.dropped_weather and len(engines) > 1:
+            yield (
+                f"The light is not the same on every engine: {engine.name} (CARLA {engine.profile.version}) always "
+                "shows its own. `engines.NAME.weather` can bring another engine's closer to it."
+            )
+
+
+def _route_info(route: MatchedRoute, engine: str) -> RouteInfo:
+    driven = route.driven(engine).route
+    return RouteInfo(
+        route.id, route.type, route.length_m, driven.town, route.hash, route.approximate, weather_hash(driven)
+    )
+
+
+def write_routes(study: StudyFolder, ready: Readiness) -> None:
+    write_json(study.folder / "mapping.json", ready.route_plan.mapping)
+    for engine, maps in ready.maps.items():
+        routes = [route.driven(engine).route for route in ready.route_plan.routes]
+        write_atomically(study.folder / "maps" / engine / "routes.xml", routes_xml(routes))
+        for town, text in maps.items():
+            write_atomically(study.folder / "maps" / engine / f"{town}.xodr", text)

@@ -1,0 +1,83 @@
+"""A study's design at work: registered before the first episode, then driven look by look."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from orchestrator.analysis.looks import interim_status
+from orchestrator.analysis.planning import Size, learn_from
+from orchestrator.analysis.sizing import register, what_it_can_detect
+from orchestrator.config.design import Assumptions, Design
+from orchestrator.config.schema import Config
+from orchestrator.results.registration import Look, Registration, RouteSeed
+from orchestrator.study.folder import StudyFolder
+from orchestrator.study.identity import refuse_changes
+from orchestrator.study.manifest import Manifest
+from orchestrator.study.results import read_comparison
+
+LOCKED = ("question", "estimand", "margin_ds", "target_ds", "stopping")
+
+log = logging.getLogger(__name__)
+
+
+def assumptions_for(design: Design) -> tuple[Assumptions, str]:
+    """What the design states, else what its pilot shows, else the defaults; and a sentence on which."""
+    if design.pilot is None:
+        return design.assumptions(Assumptions()), "A pilot study of your agent would give its own figures."
+    pilot = read_comparison(StudyFolder(design.pilot))
+    warning = " It ran on the stand-in, so they do not hold for CARLA." * (pilot.simulator == "standin")
+    origin = f"Figures that you did not set come from {design.pilot}, as far as it shows them.{warning}"
+    return design.assumptions(learn_from(pilot, Assumptions())), origin
+
+
+def draft(config: Config, route_hashes: Mapping[str, str]) -> Registration:
+    """Raises InputError for a design that cannot reach its target with these routes and its budget."""
+    assumptions, _ = assumptions_for(config.design)
+    return register(config.design, assumptions, route_hashes, config.seeds, config.reruns, config.attempts)
+
+
+def commit(
+    config: Config, study: StudyFolder, route_hashes: Mapping[str, str], resumed: bool
+) -> Registration:
+    """The study's registration: the stored one once it has a score, else a new one."""
+    stored = Registration.read(study.folder) if resumed else None
+    if stored is None:
+        registration = draft(config, route_hashes)
+        registration.write(study.folder)
+        return registration
+    before, now = ({f"design.{key}": getattr(of, key) for key in LOCKED} for of in (stored, config.design))
+    refuse_changes(study.folder, before, now, whole=True)
+    return stored
+
+
+def say_what_it_can_detect(manifest: Manifest, registration: Registration) -> None:
+    if len(manifest.arms) > 1:
+        log.info(what_it_can_detect(registration))
+    seeds = registration.looks[-1].seeds
+    if any(seed >= seeds for _, seed, _ in manifest.route_seeds):
+        log.info(
+            f"The study registered --seeds {seeds}, so the further ones will be reported apart, as exploratory."
+        )
+
+
+def stages(
+    config: Config, study: StudyFolder, registration: Registration, begun: Sequence[tuple[str, int, int]]
+) -> Iterator[list[RouteSeed]]:
+    """All that the study is to hold after each stage. Drive one stage before asking for the next.
+
+    A fixed design takes the config's seeds and reruns, even beyond those it registered.
+    """
+    if registration.stopping == "fixed":
+        asked = Look(len(registration.route_pool), config.seeds, registration.looks[0].alpha)
+        yield [*replace(registration, reruns=config.reruns).drives(asked)]
+        return
+    for number, look in enumerate(registration.looks, 1):
+        yield list(dict.fromkeys([*(RouteSeed(*drive) for drive in begun), *registration.drives(look)]))
+        where = interim_status(read_comparison(study), registration)
+        if where.stop:
+            return
+        if where.number == number + 1:
+            log.info(
+                f"Look {number} of {len(registration.looks)} does not stop the study; "
+                f"next is {Size(where.look.routes, where.look.seeds)}."
+            )

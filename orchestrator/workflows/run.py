@@ -1,0 +1,94 @@
+"""The main job: from a config to a finished study."""
+
+import itertools
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from orchestrator.config.schema import Config
+from orchestrator.results.registration import Registration
+from orchestrator.routes.configured import read_engine_routes
+from orchestrator.study.calibration import with_borrowed_bands
+from orchestrator.study.folder import StudyFolder
+from orchestrator.study.identity import refuse_changes, settings_identity
+from orchestrator.study.manifest import Manifest
+from orchestrator.supervision.task import tasks_for
+from orchestrator.workflows import protocol
+from orchestrator.workflows.new_study import found_identity, new_manifest, write_routes
+from orchestrator.workflows.runner import arms_of, open_runner
+from routekit.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def run_study(
+    config: Config,
+    study: StudyFolder,
+    retry_missing: bool = False,
+    introduce: Callable[[Manifest, Registration], None] = protocol.say_what_it_can_detect,
+) -> None:
+    """Start or resume the study, and drive all that it lacks. `introduce` may still refuse it."""
+    arms = arms_of(config)
+    routes = read_engine_routes(arms.values(), config.route_selection)
+    identity = settings_identity(list(arms.values()))
+    if not study.exists:  # refuse a hopeless design before any server starts
+        protocol.draft(config, {route.id: "" for route in routes[0].routes})
+    with open_runner(config.execution, arms, study) as runner, ThreadPoolExecutor(1) as meanwhile:
+        earlier = _earlier_manifest(study)
+        if earlier:
+            refuse_changes(study.folder, earlier.identity, identity, whole=False)
+        ready = runner.get_ready(routes, config.route_selection)
+        identity |= found_identity(runner, ready)
+        if earlier:
+            refuse_changes(study.folder, earlier.identity, identity, whole=True)
+        hashes = {pair.id: pair.hash for pair in ready.route_plan.routes}
+        registration = protocol.commit(config, study, hashes, resumed=earlier is not None)
+        stages = protocol.stages(config, study, registration, earlier.route_seeds if earlier else [])
+        manifest = new_manifest(config, runner, ready, identity, next(stages))
+        if earlier:
+            _refuse_fewer_episodes(study, earlier, manifest)
+        if config.design.calibration:
+            manifest = with_borrowed_bands(manifest, config.design.calibration)
+        introduce(manifest, registration)
+        if not earlier and study.exists and study.manifest().identity != identity:
+            log.info(f"The earlier try had other settings and no score; it is now in {study.set_aside()}.")
+        write_routes(study, ready)
+        _announce(study, manifest, resumed=earlier is not None)
+        meanwhile.submit(_prepare_report, [study.folder / path for path in manifest.maps.values()])
+        for drives in itertools.chain([manifest.route_seeds], stages):
+            manifest.route_seeds = drives
+            study.save(manifest)
+            runner.drive(tasks_for(ready.route_plan, arms, manifest.episodes), retry_missing=retry_missing)
+
+
+def _prepare_report(map_files: list[Path]) -> None:
+    from orchestrator.report.html import prepare  # the imports are half of its cost
+
+    prepare(map_files)
+
+
+def _earlier_manifest(study: StudyFolder) -> Manifest | None:
+    """A study with no score yet has nothing that a change could be mixed with."""
+    manifest = study.manifest() if study.exists else None
+    if manifest and any(study.attempts.history(episode).scored for episode in manifest.episodes):
+        return manifest
+    return None
+
+
+def _refuse_fewer_episodes(study: StudyFolder, earlier: Manifest, now: Manifest) -> None:
+    if not set(earlier.route_seeds) <= set(now.route_seeds):
+        seeds, reruns = earlier.config["seeds"], earlier.config["reruns"]
+        raise InputError(
+            f"{study.folder}: has --seeds {seeds} and --reruns {reruns}, and a study can only grow; "
+            "ask for at least those, or give another --out"
+        )
+
+
+def _announce(study: StudyFolder, manifest: Manifest, resumed: bool) -> None:
+    server = "the stand-in" if manifest.simulator == "standin" else "CARLA"
+    arms = ", ".join(f"{arm.name} ({arm.harness})" for arm in manifest.arms)
+    log.info(
+        f"{'Resuming' if resumed else 'Starting'} {study.folder}: {len(manifest.episodes)} episodes on {server}, "
+        f"{arms}, {manifest.settings.slots} at a time."
+    )

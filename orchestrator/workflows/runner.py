@@ -1,0 +1,151 @@
+"""A study folder with slots to fill it: what `run`, `smoke`, `selftest` and `calibrate` all stand on."""
+
+import contextlib
+import functools
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from orchestrator import progress
+from orchestrator.config.arms import Arm
+from orchestrator.config.resolving import resolve_arms
+from orchestrator.config.schema import Config
+from orchestrator.config.sections import Execution, RouteSelection
+from orchestrator.results.episodes import Episode
+from orchestrator.routes.route_plan import EngineRoutes, RoutePlan, plan_routes
+from orchestrator.runtimes.slot_spec import slot_spec
+from orchestrator.scheduling.local import local_scheduler
+from orchestrator.scheduling.scheduler import Scheduler
+from orchestrator.study.folder import StudyFolder
+from orchestrator.study.manifest import Identity
+from orchestrator.supervision import server_facts
+from orchestrator.supervision.context import Context
+from orchestrator.supervision.server import ServerFacts
+from orchestrator.supervision.task import Task
+from routekit.files import text_hash
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Readiness:
+    """What was found before the first episode."""
+
+    route_plan: RoutePlan
+    maps: dict[str, dict[str, str]]  # by engine and by town as the routes name it: the OpenDRIVE text
+    facts: dict[str, dict[str, Any]]  # by arm: client, checkouts, images, server version
+    standin: bool  # whether any server said that it is the stand-in
+
+
+def arms_of(config: Config) -> dict[str, Arm]:
+    """The config's arms. Under Docker, CARLA's `agents` package can come from the server's image."""
+    if not (config.real and config.runtime == "docker"):
+        return resolve_arms(config)
+    from orchestrator.runtimes.images import agents_from_image
+
+    return resolve_arms(config, agents_from_image)
+
+
+@contextlib.contextmanager
+def open_runner(execution: Execution, arms: Mapping[str, Arm], study: StudyFolder) -> Iterator["Runner"]:
+    """Locks the study and tidies up after its last run. On the way out, nothing is left running."""
+    context = Context.of(execution, arms, study)
+    with study.locked(), _scheduler(context, study) as scheduler:
+        yield Runner(context, scheduler)
+
+
+def _scheduler(context: Context, study: StudyFolder) -> contextlib.AbstractContextManager[Scheduler]:
+    if context.execution.slurm is None:
+        return local_scheduler(context)
+    from orchestrator.scheduling.slurm import slurm_scheduler
+
+    return slurm_scheduler(context, study)
+
+
+class Runner:
+    def __init__(self, context: Context, scheduler: Scheduler) -> None:
+        self.context, self.scheduler = context, scheduler
+        self._execution, self._arms = context.execution, context.arms
+        self.digests = {  # of each arm's images
+            name: context.runtime.digests(slot_spec(arm, context.execution, context.attempts.study))
+            for name, arm in context.arms.items()
+        }
+
+    def get_ready(self, routes: Sequence[EngineRoutes], selection: RouteSelection) -> Readiness:
+        """Check the imports, learn each engine's maps, and plan the routes on them.
+
+        Whatever can be refused without a server is refused before one starts.
+        """
+        first_arms = {arm.engine.name: arm for arm in reversed(list(self._arms.values()))}
+        wanted = [(first_arms[each.name], sorted({route.town for route in each.routes})) for each in routes]
+        plan = functools.partial(
+            plan_routes, routes, drop_scenarios=selection.drop_scenarios, drop_weather=selection.drop_weather
+        )
+        expected = {arm.engine.name: self._expected_maps(arm, towns) for arm, towns in wanted}
+        with ThreadPoolExecutor(1) as pool:
+            planned = pool.submit(plan, expected) if all(expected.values()) else None
+            facts = self._check()
+            route_plan = planned.result() if planned else None
+        servers = self.ask_servers(wanted)
+        maps = {
+            arm.engine.name: server_facts.maps_of(arm.engine, servers[arm.engine.name], towns)
+            for arm, towns in wanted
+        }
+        for name, arm in self._arms.items():
+            server_facts.check_server(arm.engine, servers[arm.engine.name], facts[name]["client"])
+            facts[name] |= {"server": servers[arm.engine.name].version, **self.digests[name]}
+        if route_plan is None or maps != expected:
+            route_plan = plan(maps)
+        return Readiness(route_plan, maps, facts, any(found.standin for found in servers.values()))
+
+    def ask_servers(self, wanted: Sequence[tuple[Arm, Sequence[str]]]) -> dict[str, ServerFacts]:
+        """By engine: what each arm's server is, with those towns' maps, from the cache or from a server."""
+        found = {arm.engine.name: self._cached(arm, towns) for arm, towns in wanted}
+        unknown = {
+            arm.name: tuple(map(arm.map_name, towns)) for arm, towns in wanted if not found[arm.engine.name]
+        }
+        for name, answer in self.scheduler.survey(unknown).items():
+            engine = self._arms[name].engine
+            found[engine.name] = answer
+            server_facts.remember(engine, self._execution.runtime, self.digests[name], answer)
+        return {engine: answer for engine, answer in found.items() if answer}
+
+    def server_identity(self, arm: Arm, ready: Readiness) -> Identity:
+        """The build and the maps of the arm's engine."""
+        name = arm.engine.name
+        build = server_facts.build_identity(arm.engine, self._execution.runtime, self.digests[arm.name])
+        maps = {f"{name} map {town}": text_hash(text) for town, text in ready.maps[name].items()}
+        return {f"{name} server build": build, **maps}
+
+    def drive(self, tasks: Sequence[Task], label: str = "Episodes", retry_missing: bool = False) -> None:
+        """Drive those that are not settled yet. With `retry_missing`, failed ones get a new set of attempts."""
+        caps: dict[Episode, int] = {}
+        given_up = 0
+        for task in tasks:
+            history = self.context.attempts.history(task.episode)
+            cap = self._execution.attempts + (history.failures if retry_missing else 0)
+            if not history.is_settled(cap):
+                caps[task.episode] = cap
+            elif not history.scored:
+                given_up += 1
+        if given_up:
+            log.warning(f"Episodes that were given up earlier: {given_up}. --retry-missing tries them again.")
+        with progress.counting(label, len(tasks) - len(caps), len(tasks)) as advance:
+            self.scheduler.drive([task for task in tasks if task.episode in caps], caps, lambda _: advance())
+
+    def _check(self) -> dict[str, dict[str, Any]]:
+        found = self.scheduler.check()
+        self.context.agent_code.update({name: answer["agent_code"] for name, answer in found.items()})
+        return {name: answer["facts"] for name, answer in found.items()}
+
+    def _cached(self, arm: Arm, towns: Sequence[str]) -> ServerFacts | None:
+        return server_facts.recall(arm.engine, self._execution.runtime, self.digests[arm.name], towns)
+
+    def _expected_maps(self, arm: Arm, towns: Sequence[str]) -> dict[str, str]:
+        """The maps that are known without a server, if all are."""
+        if not arm.engine.real:
+            return server_facts.standin_maps(arm.engine, towns)
+        cached = self._cached(arm, towns)
+        return server_facts.maps_of(arm.engine, cached, towns) if cached else {}

@@ -1,0 +1,120 @@
+"""One route, once per engine: does the whole chain work, and how fast?"""
+
+import contextlib
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from orchestrator.config.resolving import resolve_engine
+from orchestrator.config.schema import Config
+from orchestrator.results.episodes import episodes_of
+from orchestrator.routes.configured import read_engine_routes
+from orchestrator.runtimes import gpus
+from orchestrator.scheduling.capacity import remember_peak
+from orchestrator.study.attempts import AttemptHistory
+from orchestrator.study.folder import StudyFolder, new_folder
+from orchestrator.supervision.task import tasks_for
+from orchestrator.workflows.runner import arms_of, open_runner
+from routekit.episode.result import AttemptResult
+from routekit.routes.route_xml import read_routes
+
+DRIVE_S = 20.0
+Check = tuple[str, bool, str]
+
+
+def smoke_test(config: Config, route_id: str | None, full: bool, parent: Path) -> dict[str, Any]:
+    route_id = (
+        route_id
+        or next(iter(config.route_ids), None)
+        or read_routes(resolve_engine(config, config.engine[0]).routes)[0].id
+    )
+    # On real servers the engines take turns, so that the GPU memory seen is one slot's.
+    config = config.model_copy(update={"route_ids": [route_id], "slots": 1 if config.real else config.slots})
+    arms = arms_of(config)
+    routes = read_engine_routes(arms.values(), config.route_selection)
+    study = StudyFolder(new_folder("smoke", parent))
+    started = time.monotonic()
+    with (
+        open_runner(config.execution, arms, study) as runner,
+        _gpu_memory_rise(bool(runner.scheduler.hardware["gpus"])) as rise,
+    ):
+        ready = runner.get_ready(routes, config.route_selection)
+        tasks = tasks_for(ready.route_plan, arms, episodes_of([(route_id, 0, 0)], list(arms)))
+        runner.drive([replace(task, stop_after_s=None if full else DRIVE_S) for task in tasks])
+    engines: dict[str, dict[str, Any]] = {}
+    for task in tasks:
+        name = task.episode.arm
+        checks = _checks(ready.facts[name], study.attempts.history(task.episode), full)
+        listed = [{"name": what, "passed": passed, "detail": detail} for what, passed, detail in checks]
+        engines[name] = {"harness": arms[name].harness, "checks": listed}
+    passed = all(check["passed"] for engine in engines.values() for check in engine["checks"])
+    if passed and max(rise) > 0:
+        remember_peak(list(arms.values()), max(rise))
+    return {
+        "simulator": "standin" if ready.standin else "carla",
+        "route": route_id,
+        "passed": passed,
+        "engines": engines,
+        "peak_gpu_gb": round(max(rise), 1) or None,
+        "seconds": round(time.monotonic() - started, 1),
+        "folder": str(study.folder),
+    }
+
+
+def _checks(facts: dict[str, Any], history: AttemptHistory, full: bool) -> Iterator[Check]:
+    yield "imports", True, f"the agent and the {facts['client']} client"
+    yield "server", True, f"version {facts['server']}"
+    if not history.scored:
+        yield "drive", False, history.reasons
+        return
+    result = history.scored[1]
+    assert result.record
+    yield "world", True, f"loaded in {result.seconds.get('loading', 0):.1f} s"
+    yield "agent set-up", True, f"{result.seconds.get('agent_setup', 0):.1f} s"
+    sensors = ", ".join(name.removeprefix("carla_") for name in result.sensors)
+    yield "sensors", True, sensors or "none asked for"
+    yield "drive", not result.reason, result.reason or _pace(result)
+    scores, meta = result.record["scores"], result.record["meta"]
+    driven_m = scores["score_route"] * meta["route_length"] / 100
+    yield "progress", True, f"{driven_m:.0f} of {meta['route_length']:.0f} m"
+    if result.official_record:
+        differences = "; ".join(result.disagreements)
+        yield "scorer", not result.disagreements, differences or "equals the official record"
+    if full:
+        yield "score", True, f"DS {scores['score_composed']:.1f}, {result.record['status']}"
+    for flag in result.flags:
+        yield "note", True, flag
+    if history.failures:
+        yield "note", True, f"took {history.failures + 1} attempts"
+
+
+def _pace(result: AttemptResult) -> str:
+    assert result.record
+    agent_s, simulator_s = (result.seconds.get(phase, 0) for phase in ("agent", "simulator"))
+    simulated_s, ticks = result.record["meta"]["duration_game"], max(result.ticks, 1)
+    return (
+        f"{simulated_s:.1f} simulated s at {simulated_s / (agent_s + simulator_s):.3g}x real time "
+        f"(a tick: agent {1000 * agent_s / ticks:.1f} ms, simulator {1000 * simulator_s / ticks:.1f} ms)"
+    )
+
+
+@contextlib.contextmanager
+def _gpu_memory_rise(on_gpu: bool) -> Iterator[list[float]]:
+    """Yields a list that fills with how many GB more than at the start the fullest-grown card holds."""
+    rises, done = [0.0], threading.Event()
+    before = {card.uuid: card.free_gb for card in gpus.cards()} if on_gpu else {}
+
+    def sample() -> None:
+        while before and not done.wait(0.5):
+            rises.extend(before[card.uuid] - card.free_gb for card in gpus.cards())
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        yield rises
+    finally:
+        done.set()
+        sampler.join()

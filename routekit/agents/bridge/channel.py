@@ -1,0 +1,124 @@
+"""JSON messages between a harness and the agent's process, over a Unix socket that has no file."""
+
+from __future__ import annotations
+
+import array
+import hashlib
+import json
+import os
+import socket
+import struct
+import time
+from pathlib import Path
+from typing import Any, Dict
+
+import numpy as np
+
+from routekit.errors import BrokenAttempt
+
+AGENT_ENDED = "the agent's process ended"
+MAX_REQUEST_BYTES = 256 * 2**20  # a large town's OpenDRIVE text fits
+MAX_REPLY_BYTES = 4 * 2**20
+_LENGTH = struct.Struct("<I")
+_CREDENTIALS = struct.Struct("iII")  # process, user, group
+_RETRY_S = 0.01
+
+Message = Dict[str, Any]
+
+
+class Hangup(BrokenAttempt):
+    """The other process has ended."""
+
+    def __init__(self) -> None:
+        super().__init__(AGENT_ENDED)
+
+
+class Garbled(BrokenAttempt):
+    def __init__(self, what: str) -> None:
+        super().__init__(f"the bridge got {what}")
+
+
+class Channel:
+    def __init__(self, connection: socket.socket, max_incoming_bytes: int) -> None:
+        self._socket, self._max_bytes = connection, max_incoming_bytes
+
+    def send(self, message: Message) -> None:
+        body = json.dumps(message, default=_plain, skipkeys=True).encode()
+        try:
+            self._socket.sendall(_LENGTH.pack(len(body)) + body)
+        except ConnectionError:
+            raise Hangup from None
+
+    def receive(self) -> Message:
+        (size,) = _LENGTH.unpack(self._read(_LENGTH.size))
+        if size > self._max_bytes:
+            raise Garbled(f"a message of {size:,} bytes, and its limit is {self._max_bytes:,}")
+        try:
+            message = json.loads(self._read(size))
+        except (ValueError, RecursionError):
+            message = None
+        if not isinstance(message, dict):
+            raise Garbled("a message that is no JSON object")
+        return message
+
+    def send_descriptor(self, descriptor: int) -> None:
+        self._socket.sendmsg([b"d"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", [descriptor]))])
+
+    def receive_descriptor(self) -> int:
+        descriptors = array.array("i")
+        _, extras, _, _ = self._socket.recvmsg(1, socket.CMSG_LEN(descriptors.itemsize))
+        if not extras:
+            raise Hangup
+        descriptors.frombytes(extras[0][2])
+        return descriptors[0]
+
+    def _read(self, size: int) -> bytearray:
+        data = bytearray(size)
+        rest = memoryview(data)
+        while rest:
+            try:
+                count = self._socket.recv_into(rest)
+            except ConnectionError:
+                count = 0
+            if not count:
+                raise Hangup
+            rest = rest[count:]
+        return data
+
+
+def accept(folder: Path) -> Channel:
+    """The harness's end, once the agent's process for the attempt in `folder` has connected."""
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(_address(folder))
+        listener.listen()
+        while not _is_ours(connection := listener.accept()[0]):
+            connection.close()
+    return Channel(connection, MAX_REPLY_BYTES)
+
+
+def connect(folder: Path) -> Channel:
+    """The agent's end, once that attempt's harness listens."""
+    connection = socket.socket(socket.AF_UNIX)
+    while connection.connect_ex(_address(folder)) != 0:
+        time.sleep(_RETRY_S)
+    if not _is_ours(connection):
+        raise Garbled("an answer from another user's process")
+    # A worker that the agent forks must not keep the line open after the agent has died.
+    os.register_at_fork(after_in_child=connection.close)
+    return Channel(connection, MAX_REQUEST_BYTES)
+
+
+def _address(folder: Path) -> bytes:
+    """In the abstract namespace, which a slot's boxes share along with their loopback."""
+    return b"\0carla-orchestrator-" + hashlib.sha256(bytes(folder)).hexdigest()[:32].encode()
+
+
+def _is_ours(connection: socket.socket) -> bool:
+    """On the host's network, other users can reach the address too."""
+    peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
+    return bool(_CREDENTIALS.unpack(peer)[1] == os.geteuid())
+
+
+def _plain(value: Any) -> Any:
+    """Sensor lists may hold NumPy numbers, and anything at all under keys that the leaderboard ignores."""
+    return value.item() if isinstance(value, np.generic) else str(value)

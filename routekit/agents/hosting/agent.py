@@ -1,0 +1,159 @@
+"""The user's agent for one episode, behind the plain leaderboard interface whatever its profile."""
+
+from __future__ import annotations
+
+import traceback
+from pathlib import Path
+from typing import Any
+
+import carla
+
+from routekit.agents.hosting import fork_compat
+from routekit.agents.hosting.faults import blame
+from routekit.agents.hosting.first_frames import FLAG_WORDS, save_first_frames
+from routekit.agents.hosting.loading import ROUTES_FILE, LoadedAgent
+from routekit.agents.hosting.recording import front_camera, record_frame
+from routekit.episode.file import EpisodeFile
+from routekit.episode.sensor_specs import CAMERA, GNSS, KINDS, TRACKS, Spec
+from routekit.episode.validity import check_first_gnss
+from routekit.errors import BrokenAttempt, InputError
+from routekit.world.client import HOST, hide_layered_map_suffix
+from routekit.world.upstream import data_provider
+
+
+class HostedAgent:
+    """Call `set_global_plan`, `setup`, then the instance once per tick, then `destroy`.
+
+    `CarlaDataProvider` must hold the world and the ego by then. Every method but `destroy` raises only
+    InputError, BrokenAttempt or, in a step, AgentCrashed. Extra arguments, as forks pass, are ignored.
+    """
+
+    def __init__(self, loaded: LoadedAgent, episode: EpisodeFile, folder: Path) -> None:
+        self._loaded, self._episode, self._folder = loaded, episode, folder
+        self._profile = loaded.profile
+        self._save_name = f"RouteScenario_{episode.route.id}_rep0_{episode.route.town}"
+        self._agent: Any = None
+        self._specs: list[Spec] = []
+        self._first_frames: list[dict[str, Any]] | None = None
+        self._steps = 0
+
+    def set_global_plan(self, gps_plan: list[Any], world_plan: list[Any]) -> None:
+        """Construct the agent and give it the dense plans."""
+        self._gps_start = dict(gps_plan[0][0])
+        self._prepare(gps_plan)
+        plain = (HOST, self._episode.server.port, 0)
+        arguments = (self._config(), self._save_name) if self._profile.garage_calls else plain
+        with blame(self._loaded.file, "constructing the agent"):
+            self._agent = self._loaded.cls(*arguments)
+            self._agent.set_global_plan(gps_plan, world_plan)
+
+    def setup(self, *_: Any) -> None:
+        """Set the agent up, and check its track and sensors."""
+        arguments: list[Any] = [self._config()]
+        if self._profile.garage_calls:
+            port = data_provider().get_traffic_manager_port()
+            arguments += [self._save_name, data_provider().get_client().get_trafficmanager(port)]
+        with blame(self._loaded.file, "setting the agent up"):
+            self._agent.setup(*arguments)
+            self._specs = self._agent.sensors()
+            self._loaded.check_sensors(self._specs, self._checked_track())
+        self._watch_steps()
+
+    def sensors(self) -> list[Spec]:
+        return self._specs
+
+    @property
+    def track(self) -> Any:
+        return self._agent.track
+
+    @property
+    def sensor_interface(self) -> Any:
+        return self._agent.sensor_interface
+
+    def __call__(self, sensors: list[Any] | None = None) -> carla.VehicleControl:
+        """One step. `sensors` is what carla_garage passes on: an [id, actor] pair per spawned sensor."""
+        with blame(self._loaded.file, "driving", driving=True):
+            control = self._agent(sensors) if self._profile.garage_calls else self._agent()
+        return self._checked_control(control, "__call__")
+
+    def destroy(self, *_: Any) -> None:
+        """As in the evaluator, a failure here is only printed."""
+        try:
+            if self._agent is not None:
+                self._agent.destroy(*([None] if self._profile.garage_calls else []))
+        except Exception:
+            traceback.print_exc()
+
+    def listed_sensors(self) -> list[str]:
+        """As a results file names them."""
+        return [KINDS[spec["type"]].listed_as for spec in self._specs]
+
+    def facts(self) -> dict[str, Any]:
+        return {"track": self.track.value, "first_frames": self._first_frames or []}
+
+    def flags(self) -> list[str]:
+        frames = self._first_frames or []
+        return [f"camera {f['id']!r} {FLAG_WORDS} {f['fault']} frame" for f in frames if f["fault"]]
+
+    def _prepare(self, gps_plan: list[Any]) -> None:
+        if not self._loaded.built_in:
+            from routekit.routes.route_xml import routes_xml  # slow to import
+
+            (self._folder / ROUTES_FILE).write_text(routes_xml([self._episode.route]), encoding="utf-8")
+        hide_layered_map_suffix()
+        if self._profile.plan_spacing_m:
+            fork_compat.space_plans(self._profile.plan_spacing_m)
+        if self._profile.hero_access:
+            fork_compat.give_hero_access(gps_plan)
+        if self._profile.seeds_global_generators:
+            fork_compat.seed_global_generators(self._episode.traffic_seed)
+
+    def _config(self) -> str:
+        config = self._loaded.settings.config
+        return f"{config}+{self._save_name}" if self._profile.save_name_suffix else config
+
+    def _checked_track(self) -> str:
+        declared, wanted = getattr(self.track, "value", None), self._loaded.settings.track
+        place = self._loaded.place_of("setup")
+        if declared not in TRACKS:
+            raise InputError(f"{place}: the agent's track is {self.track!r}; set it to a member of Track")
+        if wanted not in (None, declared):
+            raise InputError(f"{place}: the agent is on track {declared}, but the config says {wanted}")
+        return str(declared)
+
+    def _watch_steps(self) -> None:
+        """See what `run_step` gets and gives before the base class trips over a wrong value."""
+        run_step = self._agent.run_step
+
+        def watched(readings: dict[str, Any], *arguments: Any, **options: Any) -> carla.VehicleControl:
+            self._look_at(readings)
+            return self._checked_control(run_step(readings, *arguments, **options), "run_step")
+
+        self._agent.run_step = watched
+
+    def _look_at(self, readings: dict[str, Any]) -> None:
+        if self._first_frames is None:
+            self._inspect_first(readings)
+        if self._episode.setup.record and (camera := front_camera(self._specs)) in readings:
+            record_frame(readings[camera][1], self._steps, self._folder)
+        self._steps += 1
+
+    def _inspect_first(self, readings: dict[str, Any]) -> None:
+        def payloads(kind: str) -> dict[str, Any]:
+            names = [spec["id"] for spec in self._specs if spec["type"] == kind]
+            return {name: readings[name][1] for name in names if name in readings}
+
+        try:
+            self._first_frames = save_first_frames(payloads(CAMERA), self._folder)
+        except OSError as error:  # ours, though it is raised within the agent's step
+            raise BrokenAttempt(f"cannot save the first camera frames: {error}") from error
+        for fix in payloads(GNSS).values():
+            check_first_gnss(fix, self._gps_start)
+
+    def _checked_control(self, control: Any, method: str) -> carla.VehicleControl:
+        if not isinstance(control, carla.VehicleControl):
+            raise InputError(
+                f"{self._loaded.place_of(method)}: {method}() returned {type(control).__name__}; "
+                "it must return a carla.VehicleControl"
+            )
+        return control

@@ -1,0 +1,153 @@
+"""Import an agent file into this process, in the surroundings that its profile asks for."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import inspect
+import os
+import site
+import sys
+from dataclasses import dataclass, field
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from typing import Any
+
+from routekit.agents import BUILT_IN
+from routekit.agents.hosting.faults import blame
+from routekit.agents.hosting.profiles import PROFILES, AgentProfile
+from routekit.episode.file import Agent, Setup
+from routekit.episode.sensor_specs import CAMERA, first_fault
+from routekit.errors import InputError
+from routekit.files import file_hash
+from routekit.world.upstream import provide_modules, provide_road_options
+
+SAVE_FOLDER = "agent"
+ROUTES_FILE = f"{SAVE_FOLDER}/route.xml"
+_OUR_PACKAGES = [
+    str(Path(__file__).parents[3] / name) for name in ("routekit", "executor_ue5", "leaderboard_ue4")
+]
+
+
+@dataclass(frozen=True)
+class LoadedAgent:
+    settings: Agent
+    profile: AgentProfile
+    file: Path
+    cls: Any
+    rendering: bool = True
+    facts: dict[str, Any] = field(default_factory=dict)  # of a bridged agent's own process
+    code: dict[str, str] = field(default_factory=dict)  # a hash of each of its files that it imported
+
+    @property
+    def built_in(self) -> bool:
+        return self.settings.source in BUILT_IN
+
+    def place_of(self, method: str) -> str:
+        """`file:line` of one of the agent's methods."""
+        code = getattr(getattr(self.cls, method, None), "__code__", None)
+        return f"{code.co_filename}:{code.co_firstlineno}" if code else str(self.file)
+
+    def check_sensors(self, specs: Any, track: str) -> None:
+        fault = first_fault(specs, track, self.profile.mount_radius_m)
+        if fault:
+            raise InputError(f"{self.place_of('sensors')}: invalid sensors(): {fault}")
+        if not self.rendering and any(spec["type"] == CAMERA for spec in specs):
+            raise InputError(
+                f"{self.place_of('sensors')}: the agent asks for a camera, which gets no picture with "
+                "`rendering: false`; remove that key"
+            )
+
+    def rehearse(self) -> None:
+        """Find what can be found with no world and no model loaded.
+
+        Many agents can list their sensors before they are set up; one that cannot is checked when it drives.
+        """
+        blank = object.__new__(self.cls)
+        if self.built_in:
+            with blame(self.file, "reading the agent's config"):
+                blank.setup(self.settings.config)
+        specs = []
+        with contextlib.suppress(Exception):
+            specs = blank.sensors()
+        self.check_sensors(specs, self.settings.track or "MAP")
+
+
+def import_agent(setup: Setup, folder: Path) -> LoadedAgent:
+    """Import the checkouts (or our substitutes) and the agent. `folder` is the attempt's."""
+    profile = PROFILES[setup.agent.profile]
+    file = BUILT_IN.get(setup.agent.source) or Path(setup.agent.source).absolute()
+    if not file.is_file():
+        raise InputError(f"{file}: no such agent file; give a path, or one of {', '.join(BUILT_IN)}")
+    provide_modules(setup.checkouts)
+    if setup.agent.source not in BUILT_IN:
+        _prepare_process(file, profile, setup, folder)
+    provide_road_options()
+    with blame(file, "importing the agent"):
+        cls = _entry_point(_import(file), file)
+    loaded = LoadedAgent(
+        setup.agent, profile, file, cls, setup.rendering, code=agent_code(setup.agent.source)
+    )
+    loaded.rehearse()
+    return loaded
+
+
+def _prepare_process(file: Path, profile: AgentProfile, setup: Setup, folder: Path) -> None:
+    """Agents read these variables while they are imported."""
+    (folder / SAVE_FOLDER).mkdir(exist_ok=True)
+    os.environ.update(SAVE_PATH=f"{folder / SAVE_FOLDER}{os.sep}", ROUTES=str(folder / ROUTES_FILE))
+    if setup.agent.track:
+        os.environ["CHALLENGE_TRACK_CODENAME"] = setup.agent.track
+    for name, value in profile.environment:
+        os.environ.setdefault(name, value)
+    sys.path.insert(0, str(file.parent))
+    if profile.imports_from_root:
+        sys.path.append(str(file.parent.parent))
+    if profile.works_in_root:
+        os.chdir(file.parent.parent)
+
+
+def _import(file: Path) -> Any:
+    """Under its file name, as siblings and pickles expect, unless a module that is in use has that name."""
+    name = file.name.partition(".")[0]
+    if name in sys.modules:
+        name += "_agent"
+    loader = SourceFileLoader(name, str(file))
+    spec = importlib.util.spec_from_file_location(name, file, loader=loader)
+    assert spec is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    loader.exec_module(module)
+    return module
+
+
+def _entry_point(module: Any, file: Path) -> Any:
+    if not hasattr(module, "get_entry_point"):
+        raise InputError(f"{file}: no get_entry_point(); define one that returns the agent class's name")
+    name = module.get_entry_point()
+    cls = getattr(module, name, None) if isinstance(name, str) else None
+    if not isinstance(cls, type):
+        raise InputError(
+            f"{file}:{module.get_entry_point.__code__.co_firstlineno}: get_entry_point() returned {name!r}; "
+            "it must return the name of a class in this file"
+        )
+    if not hasattr(cls, "get_ros_version"):
+        raise InputError(f"{file}: {name} must derive from the leaderboard's AutonomousAgent")
+    if cls.get_ros_version() != -1:
+        raise InputError(f"{file}: {name} is a ROS agent, and only Python agents are supported")
+    return cls
+
+
+def agent_code(source: str) -> dict[str, str]:
+    """A hash of each imported file in the agent's folder or below, apart from installed libraries."""
+    if not Path(source).is_absolute():
+        return {}
+    home = str(Path(source).parent) + os.sep
+    # Not getattr: some libraries' lazy modules import more, or raise, when asked for an attribute.
+    files = {source} | {
+        str(inspect.getattr_static(module, "__file__", "")) for module in list(sys.modules.values())
+    }
+    elsewhere = (*site.getsitepackages(), site.getusersitepackages(), *_OUR_PACKAGES)
+    own = [
+        name for name in files if name == source or (name.startswith(home) and not name.startswith(elsewhere))
+    ]
+    return {name[len(home) :]: file_hash(Path(name)) for name in sorted(own)}

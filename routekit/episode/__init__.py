@@ -1,0 +1,1 @@
+"""What a harness reads and writes: the episode file, the heartbeat and the result. Needs no `carla`."""

@@ -1,0 +1,43 @@
+"""The result file: what one attempt at an episode came to."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from routekit.files import read_versioned, write_json
+
+FILE_NAME = "result.json"
+FORMAT = 2
+
+
+@dataclass(frozen=True)
+class AttemptResult:
+    """`scored` has a record, even a bad one. `missing` is broken machinery, and is retried.
+    `refused` is a set-up that no retry can mend, and stops the study."""
+
+    outcome: Literal["scored", "missing", "refused"]
+    reason: str = ""  # one line for the user; with `scored`, the exception of an agent that crashed
+    record: dict[str, Any] | None = None  # our scorer's route record, in the leaderboard's layout
+    official_record: dict[str, Any] | None = None  # the evaluator's own, where it drove
+    disagreements: list[str] = field(default_factory=list)  # between those two, unexplained
+    flags: list[str] = field(default_factory=list)  # scored, but worth a look: a stall, a known upstream race
+    sensors: list[str] = field(default_factory=list)  # as the leaderboard lists them: carla_camera, ...
+    ticks: int = 0
+    facts: dict[str, Any] = field(default_factory=dict)  # what this side really was: client, ego, weather
+    seconds: dict[str, float] = field(default_factory=dict)  # wall time by heartbeat phase
+    slot_s: float | None = None  # added by the host: how long the attempt held its slot
+    gpu: str | None = None  # added by the host: the UUID of the slot's card
+    score_so_far: float | None = None  # added by the host: the score earned when the machinery broke
+
+    def write(self, folder: Path) -> None:
+        write_json(folder / FILE_NAME, {"format": FORMAT, **asdict(self)})
+
+    @classmethod
+    def read(cls, folder: Path) -> AttemptResult | None:
+        """The attempt's result, or None if it never got that far."""
+        try:
+            return cls(**read_versioned(folder / FILE_NAME, FORMAT))
+        except FileNotFoundError:
+            return None

@@ -1,0 +1,87 @@
+"""Drives that must not count because the machinery was at fault, and one that counts but is flagged."""
+
+from __future__ import annotations
+
+import math
+from typing import Mapping, Sequence
+
+from routekit.criteria.base import place, planar_speed
+from routekit.errors import BrokenAttempt
+from routekit.routes.route import DensePoint
+from routekit.trace import Tick, Trace
+
+_GNSS_TOLERANCE_M = 10.0  # the mount may be 3 m from the ego's origin, and the noise is 0.6 m
+_METRES_PER_DEGREE = 111_319.5
+_ROUTE_TOLERANCE_M = 0.05
+_ON_ROAD_M = 0.5
+_FALLEN_M = 3.0
+_STALL_S = 5.0
+_STALL_THROTTLE = 0.3
+_STALL_MPS = 0.01
+_CONTACT_LEAD_TICKS = 20
+
+
+def check_first_gnss(reading: Sequence[float], start: Mapping[str, float]) -> None:
+    """`reading` is the agent's first (latitude, longitude, ...); `start` is the GPS plan's first point."""
+    north_deg = reading[0] - start["lat"]
+    east_deg = (reading[1] - start["lon"]) * math.cos(math.radians(start["lat"]))
+    gap_m = math.hypot(north_deg, east_deg) * _METRES_PER_DEGREE
+    if not gap_m <= _GNSS_TOLERANCE_M:
+        raise BrokenAttempt(
+            f"the first GNSS reading is {gap_m:.0f} m from the route's start; "
+            "the server and the GPS plan use different projections"
+        )
+
+
+def check_dense_route(planned: Sequence[DensePoint], expected: Sequence[DensePoint]) -> None:
+    """The route that this side planned must be the study's."""
+    if len(planned) != len(expected):
+        raise BrokenAttempt(
+            f"the dense routes differ: {len(planned)} points here, {len(expected)} in the study"
+        )
+    for index, (ours, theirs) in enumerate(zip(planned, expected)):
+        if math.dist(ours[:3], theirs[:3]) > _ROUTE_TOLERANCE_M or ours.option != theirs.option:
+            raise BrokenAttempt(
+                f"the dense routes differ at point {index}: {ours.option.name} at {place(ours[:3])} here, "
+                f"{theirs.option.name} at {place(theirs[:3])} in the study"
+            )
+
+
+class GroundWatch:
+    """Tells sinking through the road from driving off its edge, which is the agent's own doing."""
+
+    def __init__(self) -> None:
+        self._left_from_a_lane = True
+
+    def check(self, tick: Tick) -> None:
+        lane = tick.lane
+        depth_m = lane.centre[2] - tick.location[2]
+        if depth_m < _ON_ROAD_M:
+            self._left_from_a_lane = math.dist(tick.location[:2], lane.centre[:2]) <= lane.width_m / 2
+        elif depth_m > _FALLEN_M and self._left_from_a_lane:
+            raise BrokenAttempt(f"the ego fell through the map at {place(tick.location)}")
+
+
+def physics_stall(trace: Trace) -> str | None:
+    """A flag for the first spell of throttle with no brake, no motion and no contact."""
+    touched = {contact.frame for contact in trace.contacts}
+    since, last_touched = None, -math.inf
+    for number, tick in enumerate(trace.ticks()):
+        if tick.frame in touched:
+            last_touched = number
+        if number - last_touched <= _CONTACT_LEAD_TICKS or not _pushes_in_vain(tick):
+            since = None
+        elif since is None:
+            since = tick
+        elif tick.time_s - since.time_s >= _STALL_S:
+            return (
+                f"physics stall: throttle without motion or contact from {since.time_s:.1f} s "
+                f"at {place(since.location)}"
+            )
+    return None
+
+
+def _pushes_in_vain(tick: Tick) -> bool:
+    control = tick.control
+    free = control.brake == 0 and not control.hand_brake
+    return free and control.throttle >= _STALL_THROTTLE and planar_speed(tick.velocity) < _STALL_MPS

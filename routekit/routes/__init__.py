@@ -1,0 +1,1 @@
+"""Routes and road networks: their files, the lane graph, and GPS coordinates."""

@@ -1,0 +1,1 @@
+"""What talks to a live server, through either client library."""

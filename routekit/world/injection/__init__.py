@@ -1,0 +1,33 @@
+"""The self-test's checks, and what each came to. This module needs no `carla`."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from routekit.episode.result import AttemptResult
+
+Outcome = Literal["clean", "detected", "missed", "did not happen"]
+
+BASELINES = ("baseline", "autopilot")
+INFRACTIONS = {  # each violation, and the list of the route record that must show it
+    "vehicle_collision": "collisions_vehicle",
+    "pedestrian_collision": "collisions_pedestrian",
+    "layout_collision": "collisions_layout",
+    "red_light": "red_light",
+    "stop_sign": "stop_infraction",
+    "wrong_lane": "outside_route_lanes",
+    "deviation": "route_dev",
+    "blocked": "vehicle_blocked",
+    "timeout": "route_timeout",
+    "crawling": "min_speed_infractions",
+}
+CHECKS = (*BASELINES, *INFRACTIONS)
+
+
+def outcome(name: str, result: AttemptResult) -> Outcome:
+    """A baseline that was penalised is a clean drive that did not happen."""
+    if result.record is None or not result.facts["injection"]["witnessed"]:
+        return "did not happen"
+    if name in BASELINES:
+        return "clean" if result.record["status"] == "Perfect" else "did not happen"
+    return "detected" if result.record["infractions"][INFRACTIONS[name]] else "missed"

@@ -1,0 +1,110 @@
+"""What every check shares. A witness reads the simulator's own state, never the trace or a criterion."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import carla
+
+from routekit.episode.file import EpisodeFile
+from routekit.world.driving.driver import Driver
+from routekit.world.upstream import world_plan
+
+_DROP_M = 0.3
+
+
+class CannotArrange(Exception):
+    """The route or the server lacks what the check needs, so it did not happen."""
+
+
+class Injection:
+    """This base is an ordinary episode: the agent drives."""
+
+    def control(self, agents: carla.VehicleControl) -> carla.VehicleControl | None:
+        """What to apply on this tick; None leaves the ego to the Traffic Manager."""
+        return agents
+
+    def facts(self) -> dict[str, Any]:
+        return {}
+
+    def close(self) -> None:
+        pass
+
+
+class Check(Injection):
+    def __init__(
+        self,
+        world: carla.World,
+        traffic_manager: carla.TrafficManager,
+        ego: carla.Vehicle,
+        episode: EpisodeFile,
+    ) -> None:
+        self.world, self.traffic_manager, self.ego, self.episode = world, traffic_manager, ego, episode
+        self.town = world.get_map()
+        self._started_s = world.get_snapshot().timestamp.elapsed_seconds
+        self._arranged = self._witnessed = False
+        self._detail = "the drive ended before it took place"
+
+    def arrange(self) -> None:
+        """Set the scene, or raise CannotArrange."""
+
+    def watch(self) -> None:
+        """Called on each tick; calls `witness` once the event has taken place."""
+
+    def steer(self, agents: carla.VehicleControl) -> carla.VehicleControl | None:
+        return agents
+
+    def prepare(self) -> None:
+        try:
+            self.arrange()
+            self._arranged = True
+        except CannotArrange as obstacle:
+            self._detail = str(obstacle)
+
+    def witness(self, detail: str) -> None:
+        if not self._witnessed:
+            self._witnessed, self._detail = True, detail
+
+    def elapsed_s(self) -> float:
+        """By the server's clock."""
+        return float(self.world.get_snapshot().timestamp.elapsed_seconds - self._started_s)
+
+    def control(self, agents: carla.VehicleControl) -> carla.VehicleControl | None:
+        if not self._arranged:
+            return agents
+        self.watch()
+        return self.steer(agents)
+
+    def facts(self) -> dict[str, Any]:
+        return {"injection": {"witnessed": self._witnessed, "detail": self._detail}}
+
+
+class Violation(Check):
+    """Our own driver takes the wheel, with every light held green so that nothing else goes wrong."""
+
+    def prepare(self) -> None:
+        self.driver = Driver(self.world, self.ego, world_plan(self.episode.dense_route))
+        self.world.freeze_all_traffic_lights(True)
+        for light in self.world.get_actors().filter("traffic.traffic_light"):
+            light.set_state(carla.TrafficLightState.Green)
+        super().prepare()
+
+    def steer(self, agents: carla.VehicleControl) -> carla.VehicleControl:
+        return self.driver.control()
+
+    def close(self) -> None:
+        self.world.freeze_all_traffic_lights(False)
+
+    def place_ahead(self, blueprint: carla.ActorBlueprint, raise_m: float = _DROP_M) -> carla.Actor:
+        """Spawn on the route, at the end of its first straight piece outside a junction."""
+        line = self.driver.line
+        for along_m in range(16, int(line.length_m) - 16):
+            place = line.at(along_m)
+            lane = self.town.get_waypoint(carla.Location(place.real, place.imag, self.ego.get_location().z))
+            if not lane.is_junction and abs(line.heading_at(along_m) - line.heading_at(along_m - 12)) < 0.05:
+                pose = lane.transform
+                pose.location.z += raise_m
+                actor = self.world.try_spawn_actor(blueprint, pose)
+                if actor is not None:
+                    return actor
+        raise CannotArrange(f"{blueprint.id} could not be placed on a straight piece of the route")

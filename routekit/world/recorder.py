@@ -1,0 +1,106 @@
+"""Records a live drive, says when it is over, and scores it. Both harnesses use this one class."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from pathlib import Path
+from typing import Any, Mapping, Sequence
+
+import carla
+
+from routekit.episode.file import EpisodeFile
+from routekit.episode.result import AttemptResult
+from routekit.episode.validity import GroundWatch, physics_stall
+from routekit.errors import BrokenAttempt
+from routekit.results import route_record
+from routekit.rules import RULES
+from routekit.scorer import Scorer, score
+from routekit.trace import Cause, Contact, Ending, TraceWriter, read_trace
+from routekit.world.observer import Observer
+
+# Contacts come on a stream of their own, and nothing says that a frame had none.
+_LAST_CONTACTS_WAIT_S = 0.02
+
+
+class Recorder:
+    """Build it where the evaluator builds its criteria: after the ego, before the agent."""
+
+    def __init__(self, world: Any, ego: Any, episode: EpisodeFile, folder: Path) -> None:
+        self._world, self._episode, self._folder = world, episode, folder
+        self._terms = RULES[episode.setup.rules], episode.setup.limits
+        self._observer = Observer(world, ego, episode)
+        self._writer = TraceWriter(folder, self._observer.header)
+        self._scorer = Scorer(self._observer.header, *self._terms)
+        self._ground = GroundWatch()
+        self._started_at: float | None = None
+        self._fault: str | None = None
+        self._stopped = False
+        self._frame = 0
+        self._contacts: deque[Contact] = deque()
+        blueprint = world.get_blueprint_library().find("sensor.other.collision")
+        self._sensor = world.spawn_actor(blueprint, carla.Transform(), attach_to=ego)
+        self._sensor.listen(self._on_contact)
+
+    def tick(self, snapshot: Any, game_time_s: float) -> bool:
+        """Call after `apply_control` and the traffic's step. True means that the drive is over."""
+        self._started_at = self._started_at or time.monotonic()
+        self._frame = snapshot.frame
+        try:
+            tick, others = self._observer.observe(snapshot, game_time_s)
+            self._write_contacts()
+            self._writer.tick(tick, others)
+            self._ground.check(tick)
+        except BrokenAttempt as fault:
+            self._fault = str(fault)
+            return True
+        stop_after_s = self._episode.stop_after_s
+        self._stopped = stop_after_s is not None and game_time_s >= stop_after_s
+        return self._scorer.see(tick) or self._stopped
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether the drive is over for a reason that is no rule: a smoke test's time, or a fault."""
+        return self._stopped or self._fault is not None
+
+    def result(
+        self,
+        cause: Cause | None = None,
+        *,
+        reason: str = "",
+        sensors: Sequence[str] = (),
+        facts: Mapping[str, Any] | None = None,
+    ) -> AttemptResult:
+        """Close the trace and score it. Pass `Cause.AGENT_CRASHED` with the exception as `reason`."""
+        wall_s = time.monotonic() - self._started_at if self._started_at else 0.0
+        if self._scorer.capped and self._world.get_snapshot().frame == self._frame:
+            self._world.tick()  # Bench2Drive meets its cap after one more tick, whose contacts count
+        time.sleep(_LAST_CONTACTS_WAIT_S)
+        self._write_contacts()
+        self._writer.close(Ending(cause or (Cause.STOPPED if self._stopped else None), wall_s))
+        known: dict[str, Any] = {"sensors": list(sensors), "facts": dict(facts or {})}
+        if self._fault is not None:
+            return AttemptResult("missing", self._fault, **known)
+        trace = read_trace(self._folder)
+        route_score = score(trace, *self._terms)
+        if not route_score.decided and route_score.cause is not Cause.STOPPED:
+            return AttemptResult(
+                "missing", f"the drive stopped after {len(trace)} ticks, unfinished", **known
+            )
+        stall = physics_stall(trace)
+        return AttemptResult(
+            "scored", reason, route_record(route_score), flags=[stall] if stall else [], **known
+        )
+
+    def close(self) -> None:
+        """Remove the collision sensor. This belongs to clean-up, after the result is saved."""
+        self._sensor.stop()
+        self._sensor.destroy()
+
+    def _on_contact(self, event: Any) -> None:
+        other = event.other_actor
+        self._contacts.append(Contact(event.frame, other.id, other.type_id))
+
+    def _write_contacts(self) -> None:
+        while self._contacts:
+            self._writer.contact(self._contacts.popleft())

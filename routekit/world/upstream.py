@@ -1,0 +1,97 @@
+"""Make `leaderboard`, `srunner` and `agents` importable: the user's own checkouts, or our substitutes."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import sys
+from types import ModuleType
+from typing import Any, Sequence
+
+import carla
+
+from routekit.episode.file import Checkouts
+from routekit.errors import InputError
+from routekit.routes.route import DensePoint, RoadOption
+from routekit.world import substitutes
+from routekit.world.client import supply_missing_names, transform_of, unify_topology_order
+
+BASE_MODULES = ("leaderboard.autoagents.autonomous_agent", "leaderboard.autoagents.autonomous_agent_local")
+_PROVIDER = "srunner.scenariomanager.carla_data_provider"
+_TIMER = "srunner.scenariomanager.timer"
+_LOCAL_PLANNER = "agents.navigation.local_planner"
+_SUBSTITUTED = {
+    **dict.fromkeys(BASE_MODULES, ("AutonomousAgent", "Track")),
+    "leaderboard.envs.sensor_interface": ("SensorInterface",),
+    "leaderboard.utils.route_manipulation": ("downsample_route",),
+    _PROVIDER: ("CarlaDataProvider",),
+    _TIMER: ("GameTime",),
+}
+START_RAISE_M = 0.5  # the evaluator lifts the route's first point in place, to spawn the ego there
+
+
+def provide_modules(checkouts: Checkouts | None) -> None:
+    supply_missing_names()
+    unify_topology_order()
+    if checkouts is not None:
+        sys.dont_write_bytecode = True  # the checkouts are the user's
+        sys.path[:0] = [checkouts.leaderboard, checkouts.scenario_runner, checkouts.agents]
+        for name in (_PROVIDER, _TIMER, BASE_MODULES[0]):
+            import_from_checkout(name)
+        return
+    for name, members in _SUBSTITUTED.items():
+        vars(_empty_module(name)).update({member: getattr(substitutes, member) for member in members})
+
+
+def provide_road_options() -> None:
+    """Supply `RoadOption` under its usual name, unless CARLA's `agents` package, or the user's, is there."""
+    if "agents" not in sys.modules and importlib.util.find_spec("agents") is None:
+        vars(_empty_module(_LOCAL_PLANNER)).update(RoadOption=RoadOption)
+
+
+def import_from_checkout(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise InputError(
+            f"cannot import {name} from the checkouts: {error}; check their paths, "
+            "and install this package's `leaderboard` extra where the agent runs"
+        ) from error
+
+
+def _empty_module(name: str) -> ModuleType:
+    if name not in sys.modules:
+        module = sys.modules[name] = ModuleType(name)
+        module.__path__ = []
+        parent, _, child = name.rpartition(".")
+        if parent:
+            setattr(_empty_module(parent), child, module)
+    return sys.modules[name]
+
+
+def data_provider() -> Any:
+    """The `CarlaDataProvider` that the agent sees."""
+    return sys.modules[_PROVIDER].CarlaDataProvider
+
+
+def game_time() -> Any:
+    """The `GameTime` that the agent sees."""
+    return sys.modules[_TIMER].GameTime
+
+
+def register_actor(actor: carla.Actor, transform: carla.Transform | None = None) -> None:
+    """Tell the provider of an actor that it did not spawn itself."""
+    data_provider()._carla_actor_pool[actor.id] = actor
+    data_provider().register_actor(actor, transform)
+
+
+def road_option(value: int) -> Any:
+    """A member of the `RoadOption` that the agent sees."""
+    return getattr(sys.modules.get(_LOCAL_PLANNER), "RoadOption", RoadOption)(value)
+
+
+def world_plan(dense_route: Sequence[DensePoint]) -> list[tuple[carla.Transform, Any]]:
+    """The dense route as the evaluator hands it to agents and to its traffic."""
+    plan = [(transform_of(point), road_option(point.option.value)) for point in dense_route]
+    plan[0][0].location.z += START_RAISE_M
+    return plan

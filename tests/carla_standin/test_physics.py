@@ -1,0 +1,111 @@
+"""Motion and contact, as a client sees them."""
+
+import math
+
+import carla
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from carla_standin.geometry import Footprint, Pose, overlap, turned
+from tests.carla_standin.clients import OUTER_LANE_Y, at, mounted
+
+FULL_THROTTLE = carla.VehicleControl(throttle=1.0)
+angles = st.floats(-180, 180)
+footprints = st.builds(
+    lambda x, y, yaw, length, width: Footprint(x, y, *turned(1, 0, yaw), length, width),
+    *(st.floats(-3, 3), st.floats(-3, 3), angles, st.floats(0.2, 3), st.floats(0.2, 3)),
+)
+
+
+@given(footprints, footprints)
+def test_backing_out_by_the_overlap_parts_two_boxes(a, b):
+    depth_m, nx, ny = overlap(a, b) or (0.0, 0.0, 0.0)
+    assert overlap(a._replace(x=a.x - (depth_m + 1e-6) * nx, y=a.y - (depth_m + 1e-6) * ny), b) is None
+
+
+@given(angles, angles, angles)
+def test_axes_agree_with_the_client_library(pitch, yaw, roll):
+    rotation = carla.Rotation(pitch, yaw, roll)
+    theirs = rotation.get_forward_vector(), rotation.get_right_vector(), rotation.get_up_vector()
+    for ours, vector in zip(Pose(0, 0, 0, pitch, yaw, roll).axes(), theirs, strict=True):
+        assert ours == pytest.approx((vector.x, vector.y, vector.z), abs=1e-5)
+
+
+def test_a_car_spawned_as_the_evaluator_does_has_landed_by_the_end_of_the_warm_up(session):
+    car = session.car(at(200, z=0.7))
+    session.run(0.5)
+    assert (car.get_location().z, car.get_velocity().length()) == (0, 0)
+
+
+def test_a_control_lasts_until_the_next_and_positive_steer_turns_right(session):
+    car = session.car(at(200))
+    car.apply_control(carla.VehicleControl(throttle=0.6, steer=0.2))
+    session.run(2)
+    assert car.get_velocity().length() > 3
+    assert car.get_transform().rotation.yaw > 5
+    car.apply_control(carla.VehicleControl(brake=1.0))
+    session.run(1)
+    assert car.get_velocity().length() == 0
+
+
+def test_a_nan_control_counts_as_zero(session):
+    car = session.car(at(200))
+    car.apply_control(carla.VehicleControl(throttle=1.0, steer=math.nan))
+    session.run(1)
+    assert car.get_location().x > 201
+    assert car.get_control().steer == 0
+
+
+def test_a_car_without_physics_stays_where_it_is_put(session):
+    car = session.car(at(200))
+    car.set_simulate_physics(False)
+    car.apply_control(FULL_THROTTLE)
+    car.set_transform(at(210, z=-50))
+    session.run(1)
+    assert car.get_location() == at(210, z=-50).location
+
+
+def test_spawning_on_top_of_a_car_fails_but_beside_it_works(session):
+    session.car(at(200))
+    with pytest.raises(RuntimeError):
+        session.car(at(203))
+    assert session.car(at(200, OUTER_LANE_Y)).id
+
+
+def test_a_walker_walks_at_the_commanded_speed(session):
+    walker = session.spawn("walker.*", at(200, z=1.0))
+    walker.apply_control(carla.WalkerControl(carla.Vector3D(0, 1, 0), speed=1.5))
+    session.run(2)
+    assert walker.get_location().y - at(200).location.y == pytest.approx(3.0, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "z"), [("vehicle.mini.*", 0), ("walker.*", 1), ("static.prop.container", 0)]
+)
+def test_driving_into_an_actor_reports_that_actor(session, pattern, z):
+    car, obstacle = session.car(at(200)), session.spawn(pattern, at(210, z=z))
+    _, collisions = session.listen("other.collision", mounted(), car)
+    car.apply_control(FULL_THROTTLE)
+    session.run(3)
+    collision = collisions.get(timeout=30)
+    assert (collision.actor.id, collision.other_actor.id) == (car.id, obstacle.id)
+    assert collision.normal_impulse.x < 0
+
+
+def test_a_prop_blocks_the_way(session):
+    car = session.car(at(200))
+    session.spawn("static.prop.container", at(210))
+    car.apply_control(FULL_THROTTLE)
+    session.run(5)
+    assert car.get_location().x == pytest.approx(210 - 0.95 - car.bounding_box.extent.x, abs=0.05)
+
+
+def test_leaving_the_road_ends_at_scenery_with_id_zero(session):
+    car = session.car(at(250, yaw=90))
+    _, collisions = session.listen("other.collision", mounted(), car)
+    car.apply_control(FULL_THROTTLE)
+    session.run(4)
+    other = collisions.get(timeout=30).other_actor
+    assert (other.id, other.type_id) == (0, "static.vegetation")
+    assert car.get_location().y + car.bounding_box.extent.x == pytest.approx(180 + 7 + 2 + 3, abs=0.1)

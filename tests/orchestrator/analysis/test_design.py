@@ -1,0 +1,188 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from orchestrator.analysis.looks import LOOK_ALPHAS, four_looks
+from orchestrator.analysis.planning import Forecast, Size, learn_from
+from orchestrator.analysis.sizing import register, what_it_can_detect
+from orchestrator.analysis.summary import summarise
+from orchestrator.config.design import Assumptions, Design
+from orchestrator.config.loading import load_config
+from orchestrator.results.registration import Registration
+from orchestrator.workflows.protocol import draft
+from routekit.errors import InputError
+from routekit.routes.route_xml import read_routes
+from tests.orchestrator.made_up import comparison
+from tests.support import ROOT, orchestrator
+
+SEQUENTIAL = {"stopping": "sequential", "target_ds": 10}
+
+
+def registered(routes, seeds=1, reruns=0, **design):
+    return register(
+        Design(**design), Assumptions(), {str(i): f"hash {i}" for i in range(routes)}, seeds, reruns, 3
+    )
+
+
+def played(deltas, **design):
+    """A sequential study of up to 62 routes, as far as these differences go."""
+    study = comparison(
+        [[50]] * 62, [[50 + delta] for delta in deltas], registration=registered(62, **SEQUENTIAL, **design)
+    )
+    driven = {str(route) for route in range(len(deltas))}
+    return summarise(study.with_runs(lambda side: [run for run in side.runs if run.route_id in driven]))
+
+
+def test_the_four_looks_spend_five_percent():
+    z, quarters = stats.norm.isf(np.array(LOOK_ALPHAS) / 2), np.arange(1, 5)
+    correlation = np.sqrt(np.minimum.outer(quarters, quarters) / np.maximum.outer(quarters, quarters))
+    assert stats.multivariate_normal(cov=correlation, seed=0).cdf(z, lower_limit=-z) == pytest.approx(
+        0.95, abs=2e-4
+    )
+
+
+@pytest.mark.parametrize(("seeds", "routes"), [(1, 55), (3, 32), (5, 27)])
+def test_routes_needed_to_find_ten_points(seeds, routes):
+    forecast = Forecast("like", Assumptions())
+    assert forecast.mde(Size(routes, seeds)) <= 10 < forecast.mde(Size(routes - 1, seeds))
+    assert forecast.cheapest(10, pool=routes) == Size(routes, seeds)
+
+
+def test_the_sequential_design_takes_one_seed_a_route_and_ten_reruns():
+    registration = registered(150, seeds=3, reruns=1, **SEQUENTIAL)
+    assert [(look.routes, look.seeds) for look in registration.looks] == [(16, 1), (31, 1), (47, 1), (62, 1)]
+    assert len(registration.drives(registration.looks[0])) == 16 + 10
+    assert len(registration.drives(registration.looks[-1])) == 62 + 10
+
+
+def test_a_small_pool_gets_more_seeds_and_no_look_below_ten_routes():
+    assert [(look.routes, look.seeds) for look in registered(30, **SEQUENTIAL).looks] == [
+        (15, 5),
+        (23, 5),
+        (30, 5),
+    ]
+
+
+def test_looks_at_these_routes_go_by_seed_rounds_from_two():
+    assert [(look.routes, look.seeds) for look in four_looks("these", 20, 4)] == [(20, 2), (20, 3), (20, 4)]
+
+
+def test_a_target_out_of_reach_is_refused_with_the_nearest_design():
+    with pytest.raises(
+        InputError, match=r"within 20 routes finds 5 DS.*nearest that does is 214 routes x 1 seed"
+    ):
+        registered(20, seeds=3, target_ds=5)
+    with pytest.raises(
+        InputError, match=r"and 30 GPU-hours.*20 routes x 8 seeds.*target_ds: 7 takes 20 routes x 4"
+    ):
+        registered(20, seeds=3, target_ds=5, estimand="these", budget_gpu_hours=30)
+
+
+def test_a_design_over_its_budget_is_refused():
+    with pytest.raises(InputError, match=r"20 GPU-hours\) exceeds budget_gpu_hours: 19"):
+        registered(20, seeds=3, budget_gpu_hours=19)
+
+
+@pytest.mark.parametrize(
+    ("name", "sentence"),
+    [
+        ("gpu-node", "Up to 62 routes x 1 seed, in 4 looks, can detect a difference of about 9.9 DS"),
+        ("classic", "misses the target of 5 DS, which takes 20 routes x 8 seeds"),
+    ],
+)
+def test_the_shipped_designs_say_what_they_can_detect(name, sentence):
+    config = load_config(ROOT / f"configs/{name}.yaml")
+    assert sentence in what_it_can_detect(
+        draft(config, {route.id: "" for route in read_routes(config.routes)})
+    )
+
+
+def test_a_registration_survives_its_file_and_an_edit_is_noticed(tmp_path):
+    registration = registered(62, **SEQUENTIAL, question="Ça change ?")
+    registration.write(tmp_path)
+    assert Registration.read(tmp_path) == registration
+    assert replace(registration, route_hashes=registration.route_hashes[::-1]).sha256 != registration.sha256
+    path = tmp_path / "registration.json"
+    path.write_text(json.dumps({**json.loads(path.read_text()), "margin_ds": 9.0}))
+    with pytest.raises(InputError, match="edited after it was hashed"):
+        Registration.read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("deltas", "look", "stop", "verdict"),
+    [
+        ([-40, -20] * 8, 1, "difference", "different"),
+        ([-30, 30] * 15 + [0], 2, "futility", "inconclusive"),
+        ([0] * 31, 2, "equivalence", "equivalent"),
+        ([-40, 22] * 31, 4, "last look", "different"),
+        ([-30, 30] * 8, 2, None, "inconclusive"),
+    ],
+)
+def test_a_sequential_study_stops_when_the_answer_is_in(deltas, look, stop, verdict):
+    summary = played(deltas)
+    assert (summary["registration"]["look"], summary["registration"]["stop"]) == (look, stop)
+    assert summary["difference"]["verdict"] == verdict
+    assert summary["difference"]["level"] == pytest.approx(1 - LOOK_ALPHAS[look - 1])
+
+
+def test_without_the_futility_stop_the_study_goes_on():
+    assert played([-30, 30] * 15 + [0], stop_for_futility=False)["registration"]["look"] == 3
+
+
+def test_rescoring_does_not_move_the_look_at_which_a_study_stopped():
+    study = comparison(
+        [[50]] * 16, [[20], [80]] * 8, registration=registered(62, **SEQUENTIAL), stopped_at_look=1
+    )
+    summary = summarise(study)
+    assert (summary["registration"]["stop"], summary["missing"]) == ("earlier rules", [])
+    assert summary["difference"]["level"] == pytest.approx(1 - LOOK_ALPHAS[0])
+
+
+def test_a_look_waits_for_its_own_routes_however_many_later_ones_are_done():
+    study = comparison([[90]] * 62, [[10]] * 62, registration=registered(62, **SEQUENTIAL))
+    summary = summarise(study.with_runs(lambda side: side.runs[1:]))
+    assert (summary["registration"]["look"], summary["registration"]["stop"]) == (1, None)
+    assert summary["difference"]["routes"] == 15
+
+
+def test_seeds_added_later_leave_the_verdict_alone():
+    summary = summarise(comparison([[100, 100]] * 12, [[100, 0]] * 12, registration=registered(12)))
+    assert (summary["difference"]["mean"], summary["routes"][0]["candidate"]["runs"]) == (0, [100])
+    assert (summary["exploratory"]["episodes"], summary["exploratory"]["difference"]["mean"]) == (24, -50)
+    assert "verdict" not in summary["exploratory"]["difference"]
+
+
+def test_a_study_that_met_more_noise_than_planned_names_its_expansion():
+    registration = registered(60, target_ds=10)
+    calm, wild = (
+        summarise(comparison([[50]] * 60, [[50 - gap], [50 + gap]] * 30, registration=registration))[
+            "registration"
+        ]
+        for gap in (10, 45)
+    )
+    assert (calm["power"]["adequate"], calm["power"]["expansion"]) == (True, None)
+    larger = wild["power"]["expansion"]
+    assert not wild["power"]["adequate"] and larger["seeds"] == 1
+    assert wild["power"]["mde"] * (60 / larger["routes"]) ** 0.5 == pytest.approx(10, abs=0.2)
+
+
+def test_a_small_pilot_cannot_lower_the_spread_of_effects():
+    small, large = (learn_from(comparison([[40, 60]] * n, [[40, 60]] * n), Assumptions()) for n in (10, 30))
+    assert (small.run_sd, small.effect_sd, large.effect_sd) == (pytest.approx(200**0.5), 15, 0)
+
+
+def test_plan_prices_designs_and_prefers_routes_to_seeds(tmp_path):
+    plan = json.loads(orchestrator("plan", "--json", cwd=tmp_path).stdout)
+    designs = {design["name"]: design for design in plan["designs"]}
+    fixed, sequential = designs["cheapest fixed"], designs["cheapest sequential"]
+    assert (fixed["routes"], round(fixed["gpu_hours"]), plan["buys_more"]) == (55, 18, "routes")
+    assert [fixed["power"], sequential["power"]] == pytest.approx([0.8, 0.8], abs=0.02)
+    assert sequential["expected_episodes"] < 0.85 * fixed["episodes"]
+
+
+def test_plan_fails_for_a_config_whose_target_is_out_of_reach():
+    done = orchestrator("plan", "--config", ROOT / "configs/classic.yaml", "--budget", 20)
+    assert done.returncode == 1 and "20 routes x 8 seeds" in " ".join(done.stdout.split())

@@ -1,0 +1,176 @@
+"""Clips, moments and first frames, of a real study with an infraction, a flip and a dead camera."""
+
+import io
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import yaml
+from PIL import Image
+
+from orchestrator.analysis.summary import summarise
+from orchestrator.report import moments
+from orchestrator.report.html import report_html
+from orchestrator.report.playback import read_replay
+from orchestrator.study.folder import StudyFolder
+from orchestrator.study.results import read_comparison
+from routekit.agents.hosting.recording import FILE_NAME, Recording, front_camera, record_frame
+from tests.executor_ue5.drives import agent_file
+from tests.support import needs, orchestrator
+
+# It follows the route and heeds nothing. In one episode it stops for good; in one its camera is dead.
+AGENT = """
+def sensors(self):
+    mount = dict(type="sensor.camera.rgb", x=1, y=0, z=2, roll=0, pitch=0, width=96, height=48, fov=90)
+    return [dict(mount, id="<b>back", yaw=180), dict(mount, id="front", yaw=0)]
+def set_global_plan(self, gps, plan):
+    self.points = np.array([[pose.location.x, pose.location.y] for pose, _ in plan])
+    self.stops = not os.path.exists(os.environ["ONCE"])
+    open(os.environ["ONCE"], "w")
+    read = self.sensor_interface.get_data
+    def get_data(frame):
+        data = read(frame)
+        data["<b>back"][1][:] *= not self.stops
+        return data
+    self.sensor_interface.get_data = get_data
+def run_step(self, data, time_s):
+    hero = Provider.get_hero_actor()
+    pose, place = hero.get_transform(), hero.get_location()
+    gaps = self.points - (place.x, place.y)
+    dx, dy = gaps[min(np.hypot(*gaps.T).argmin() + 5, len(gaps) - 1)]
+    turn = (np.arctan2(dy, dx) - np.radians(pose.rotation.yaw) + np.pi) % (2 * np.pi) - np.pi
+    if self.stops and time_s > 4:
+        return carla.VehicleControl(brake=1)
+    return carla.VehicleControl(0.7 * float(hero.get_velocity().length() < 7), float(np.clip(turn, -1, 1)))
+"""
+PROVIDER = "from srunner.scenariomanager.carla_data_provider import CarlaDataProvider as Provider"
+PLAY = """<iframe src="report.html" width="1100" height="900" onload="
+const page = this.contentDocument, scene = page.querySelector('.moments svg'), ego = scene.querySelector('.ego');
+const place = () => { const m = ego.transform.animVal[0].matrix; return [m.e, m.f]; }, still = place();
+scene.pauseAnimations(); scene.dispatchEvent(new MouseEvent('click'));
+scene.setCurrentTime(scene.getCurrentTime() + 0.01);
+setTimeout(() => document.title = JSON.stringify({still, start: place(),
+  widths: [...page.querySelectorAll('.frames img')].map(image => image.naturalWidth)}), 500)"></iframe>"""
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("seeing")
+    config = {
+        "agent": {"file": str(agent_file(folder, AGENT, PROVIDER)), "env": {"ONCE": str(folder / "once")}},
+        **{"route_ids": ["0"], "seeds": 1, "reruns": 1, "slots": 1, "record": True, "traffic": "none"},
+        "limits": {"blocked_s": 5},
+    }
+    (folder / "orchestrator.yaml").write_text(yaml.safe_dump(config))
+    done = orchestrator("run", "--out", "étude", cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return folder / "étude"
+
+
+def test_a_clip_shows_both_sides_and_their_cameras_with_no_client_installed(study):
+    script = "import sys; sys.modules['carla'] = None; from orchestrator.cli import main; main()"
+    command = [sys.executable, "-c", script, "clip", study, "--route", "0", "--at", "0"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "Stopped for good" in done.stderr and "Stop sign" in done.stderr
+    with Image.open(done.stdout.strip()) as clip:
+        assert (clip.size, clip.n_frames) == ((968, 660), 41)
+        clip.seek(20)
+        pixels = np.array(clip.convert("RGB"), int)
+    for x, colour in ((240, (0x0B, 0x66, 0xA3)), (728, (0xC2, 0x50, 0x0C))):
+        assert np.abs(pixels[260, x] - colour).max() < 25  # the ego, at the centre of its view
+        assert pixels[470, x, 2] > 150  # the sky
+
+
+def test_a_clip_shows_the_side_whose_trace_is_left(study, tmp_path):
+    copy = shutil.copytree(study, tmp_path / "copy", ignore=shutil.ignore_patterns(FILE_NAME))
+    next(copy.glob("episodes/ue4/route-0/seed-0/*/trace.gz")).write_bytes(b"damaged")
+    done = orchestrator("clip", copy, "--route", "0", "--at", "0", "--out", tmp_path / "a b.webp")
+    assert done.returncode == 0 and "ue4 cannot be shown" in done.stderr
+    assert Image.open(tmp_path / "a b.webp").size == (480, 460)
+
+
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [
+        (("--route", "7"), "its ids are 0"),
+        (("--route", "0", "--seed", "3"), "choose from --seed 0, --seed 0 --rerun 1"),
+        (("--route", "0", "--at", "nan"), "give a time from 0 to"),
+        (("--route", "0", "--out", "clip.mp4"), "end the name in .webp"),
+    ],
+)
+def test_a_clip_that_cannot_be_made_is_bad_input(study, options, remedy):
+    done = orchestrator("clip", study, *options)
+    assert done.returncode == 2 and remedy in done.stderr
+
+
+def test_a_stuck_drives_moment_is_when_it_stopped_not_when_it_was_ended(study):
+    replays = [read_replay(run) for side in read_comparison(StudyFolder(study)).sides for run in side.runs]
+    (stuck,) = [moment for replay in replays for moment in replay.moments if moment.stuck]
+    assert 4 < stuck.time_s < 6 and stuck.event.time_s == pytest.approx(stuck.time_s + 5, abs=0.2)
+
+
+def test_the_report_links_the_flip_and_the_infractions_to_their_moments(study):
+    page = (study / "report.html").read_text()
+    captions = dict(re.findall(r'<figure id="(moment-\d+)">.*?<figcaption><b>(.*?)</b>', page, re.DOTALL))
+    flip = re.search(r'Stuck in some runs but not all.*?href="#(.*?)"', page, re.DOTALL)[1]
+    infraction = re.search(r'href="#([^"]*)">Stop sign at', page)[1]
+    assert (captions[flip], captions[infraction]) == ("Stopped for good", "Stop sign")
+    assert list(captions.values()).count("Stop sign") == 3
+
+
+def test_a_report_with_no_room_for_every_moment_keeps_the_flip_and_says_so(study, monkeypatch):
+    monkeypatch.setattr(moments, "MAX_SCENES", 1)
+    comparison = read_comparison(StudyFolder(study))
+    page = report_html(comparison, summarise(comparison))
+    assert page.count('id="moment-') == 1 and "<b>Stopped for good</b>" in page
+    assert "no room for all the moments of 3 episodes" in page
+
+
+def test_the_report_shows_each_first_frame_and_flags_the_blank_one(study, tmp_path):
+    page = (study / "report.html").read_text()
+    assert page.count('<img src="data:image/webp') == 4
+    assert page.count('class="faulty"') == 1 and "&lt;b&gt;back: blank" in page
+    copy = shutil.copytree(study, tmp_path / "copy", ignore=shutil.ignore_patterns("first_frames"))
+    comparison = read_comparison(StudyFolder(copy))
+    assert "&lt;b&gt;back: blank" in report_html(comparison, summarise(comparison))
+
+
+def test_in_a_browser_a_click_replays_the_moment(study, tmp_path):
+    needs(shutil.which("chromium"), "chromium")
+    shutil.copy(study / "report.html", tmp_path)
+    (tmp_path / "frame.html").write_text(PLAY)
+    options = ["--headless", "--no-sandbox", "--allow-file-access-from-files", "--virtual-time-budget=3000"]
+    command = [
+        "chromium",
+        *options,
+        f"--user-data-dir={tmp_path}/profile",
+        "--dump-dom",
+        tmp_path / "frame.html",
+    ]
+    page = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    seen = json.loads(re.search("<title>(.*)</title>", page)[1])
+    assert np.hypot(*np.subtract(seen["still"], seen["start"])) > 5
+    assert seen["widths"] == [96] * 4
+
+
+def test_the_front_camera_is_the_one_that_looks_ahead():
+    mounts = {"bev": (0, -90, 0), "left": (-55, 0, 0), "beside": (0, 0, 0.5), "front": (360, 0, 0)}
+    specs = [
+        {"type": "sensor.camera.rgb", "id": name, "yaw": yaw, "pitch": pitch, "y": y}
+        for name, (yaw, pitch, y) in mounts.items()
+    ]
+    assert (front_camera(specs), front_camera([])) == ("front", None)
+
+
+def test_a_recording_that_was_cut_off_keeps_its_whole_frames(tmp_path):
+    image = np.random.default_rng(0).integers(0, 256, (20, 30, 4), np.uint8)
+    for tick in range(12):
+        record_frame(image, tick, tmp_path)
+    (tmp_path / FILE_NAME).write_bytes((tmp_path / FILE_NAME).read_bytes()[:-1])
+    recording = Recording(tmp_path)
+    assert (len(recording), recording.png_at(8)) == (2, None)
+    np.testing.assert_array_equal(Image.open(io.BytesIO(recording.png_at(7))), image[:, :, 2::-1] // 8 * 8)

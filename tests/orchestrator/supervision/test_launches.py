@@ -1,0 +1,100 @@
+"""A server that does not start costs no episode anything, and the user learns why."""
+
+import itertools
+import socket
+
+import pytest
+
+from orchestrator.supervision import server
+from orchestrator.supervision.diagnosis import diagnose
+from tests.orchestrator.node import A, B, Node
+from tests.orchestrator.rig import Rig
+from tests.support import free_port
+
+
+def test_failed_launches_are_retried_apart_from_episodes(tmp_path):
+    rig = Rig(tmp_path, ["vulkan", "render-timeout@1", "slow-start@1"], attempts=1)
+    run = rig.run()
+    assert run.returncode == 0, run.stderr
+    assert rig.outcomes() == ["scored"]
+    assert "Vulkan" in run.stderr and "render thread never started" in run.stderr
+    assert len(list((rig.study / "launches").iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    ("fault", "advice", "launches"),
+    [("vulkan", "vulkaninfo", 4), ("root-user", "ordinary user", 1), ("permission-denied", "chmod", 1)],
+)
+def test_a_server_that_never_starts_ends_the_run_with_its_diagnosis_and_no_score(
+    tmp_path, fault, advice, launches
+):
+    rig = Rig(tmp_path, [f"always:{fault}"])
+    run = rig.run("--json")
+    assert (run.returncode, run.stdout) == (1, "")
+    assert advice in run.stderr.splitlines()[-1]
+    assert len(list((rig.study / "launches").iterdir())) == launches
+    assert rig.drives() == []
+    rig.assert_nothing_is_left()
+
+
+def test_a_server_that_stops_starting_leaves_its_episodes_to_a_later_run(tmp_path):
+    rig = Rig(tmp_path, ["segfault@25", *["vulkan"] * 4])
+    run = rig.run()
+    assert run.returncode == 1 and "no slot is left for ue4" in run.stderr
+    assert all(not route["baseline"]["runs"] for route in rig.summary()["routes"])
+    assert rig.run().returncode == 0
+    assert rig.outcomes() == ["missing", "scored"]
+
+
+def test_a_server_that_answers_calls_but_streams_nothing_is_not_ready(tmp_path):
+    rig = Rig(tmp_path, ["no-stream"], timeouts={"launch_s": 8})
+    run = rig.run()
+    assert run.returncode == 0, run.stderr
+    assert "streaming port" in run.stderr
+    assert rig.outcomes() == ["scored"]
+
+
+def test_a_card_whose_renderer_never_starts_is_retired_and_its_work_moves(tmp_path):
+    node = Node(tmp_path, free_gb=[12, 12], slots=2, seeds=2)
+    node.fail("render-timeout@0", on=A)
+    run = node.run()
+    assert run.returncode == 0, run.stderr
+    assert f"slot 1 (ue4 on {A}) is retired" in run.stderr
+    assert [result["gpu"] for seed in (0, 1) for result in node.results(seed)] == [B, B]
+
+
+def test_a_card_that_fails_route_after_route_is_retired_and_loses_no_episode(tmp_path):
+    node = Node(tmp_path, free_gb=[12, 12], slots=2, route_ids=list("01234"))
+    node.fail("segfault@2", on=A)
+    node.script(agent=[f"os.environ['CUDA_VISIBLE_DEVICES'] == {B!r} and hold()"] * 6)
+    with node.held() as run:
+        assert any("is retired and its work moves" in line for line in run.stdout)
+        node.script()
+        node.release()
+        assert run.wait() == 0
+    assert all(node.results(route=route)[-1]["gpu"] == B for route in "01234")
+
+
+@pytest.mark.parametrize("offset", range(server.PORTS_PER_SLOT))
+def test_on_the_hosts_network_a_slot_avoids_any_port_that_is_taken(monkeypatch, offset):
+    first = free_port()
+    with socket.create_server(("127.0.0.1", first + offset)):
+        second = free_port()
+        draws = itertools.chain([first], itertools.repeat(second))
+        monkeypatch.setattr(server.random, "randrange", lambda *_: next(draws))
+        assert server.free_ports() == second
+
+
+@pytest.mark.parametrize(
+    ("log", "status", "killed_for_memory", "words"),
+    [
+        ("4.26.2\nDisabling core dumps.\nsh: 1: xdg-user-dir: not found\n", 1, False, "Vulkan"),
+        ("bind: Address already in use\nSignal 11 caught.\n", 139, False, "ports is taken"),
+        ("write: No space left on device\n", 1, False, "disk is full"),
+        ("Disabling core dumps.\n", 137, True, "lack of memory"),
+        ("Disabling core dumps.\n", 137, False, "SIGKILL"),
+        ("libomp.so.5: cannot open shared object file\n", 127, False, "libomp.so.5"),
+    ],
+)
+def test_a_servers_last_words_and_status_give_the_cause(log, status, killed_for_memory, words):
+    assert words in str(diagnose(log, status, launching=True, out_of_memory=killed_for_memory))

@@ -1,0 +1,140 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from orchestrator.study.borrowed_bands import with_borrowed_bands
+
+from orchestrator.analysis.calibration import first_status, second_status
+from orchestrator.analysis.drift import ALARM_P, drift
+from orchestrator.results.calibration import CalibrationHistory
+from orchestrator.study.folder import StudyFolder
+from orchestrator.workflows.calibrate import calibration_folder
+from tests.support import ROOT, orchestrator
+
+CONFIG = """
+engine: ue5
+route_ids: [0, 1, 2, 3]
+traffic: none
+slots: 1
+limits: {blocked_s: 20}
+agent: {file: noisy, config: lapses=0}
+design: {calibration: nightly}
+"""
+ROUTES = [str(route) for route in range(20)]
+
+
+def calibrate(folder, *options):
+    return orchestrator("calibrate", "--out", "nightly", *options, cwd=folder)
+
+
+@pytest.fixture(scope="module")
+def first_night(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("calibration")
+    (folder / "orchestrator.yaml").write_text(CONFIG)
+    return folder, calibrate(folder)
+
+
+@pytest.fixture
+def one_night(first_night, tmp_path):
+    return shutil.copytree(first_night[0], tmp_path / "node")
+
+
+@pytest.fixture
+def with_baseline(one_night):
+    """The agent has no lapses, so nine more nights would repeat the first."""
+    history = CalibrationHistory.read(one_night / "nightly")
+    history.nights *= 10
+    history.write(one_night / "nightly")
+    return one_night
+
+
+def noisy_baseline():
+    return dict(zip(ROUTES, np.random.default_rng(0).normal(70, 8, (20, 10)).tolist(), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("moves", "level", "scatter"),
+    [([2, -2], False, False), ([-9, -9], True, False), ([25, -25], False, True)],
+)
+def test_drift_is_a_move_of_the_mean_or_of_the_routes(moves, level, scatter):
+    test = drift(noisy_baseline(), {route: 70 + moves[int(route) % 2] for route in ROUTES})
+    assert (test.level_p <= ALARM_P, test.scatter_p <= ALARM_P) == (level, scatter)
+
+
+def test_two_routes_are_too_few_to_test():
+    assert drift(noisy_baseline(), {"0": 0, "1": 0}) is None
+
+
+def test_without_a_baseline_there_is_no_all_clear(first_night):
+    folder, done = first_night
+    assert done.returncode == 0, done.stderr
+    assert "Not tested: The baseline has 1 of its 10 nights" in done.stdout
+    assert "stand-in" in done.stdout and "stand-in" in (folder / "nightly/report.html").read_text()
+
+
+def test_a_degraded_agent_raises_the_alarm_after_a_second_pass(with_baseline):
+    done = calibrate(with_baseline, "--agent-config", "lapses=100,seed=1", "--json")
+    summary = json.loads(done.stdout)
+    assert (done.returncode, summary["status"], summary["changed"]) == (3, "alarm", ["agent.config"])
+    assert summary["sides"]["ue5"]["second_pass"]["shift"] < 0
+    assert summary["baseline_nights"] == summary["sides"]["ue5"]["routes"][0]["nights"] == 10
+
+
+def test_only_scores_like_the_baselines_are_quiet_or_clear_a_suspicion(with_baseline):
+    history = CalibrationHistory.read(with_baseline / "nightly")
+    usual, lost = history.nights[0].scores, {"ue5": {"0": 100.0}}
+    assert (first_status(history, usual), second_status(history, usual)) == ("quiet", "unconfirmed")
+    assert (first_status(history, lost), second_status(history, lost)) == ("untested", "alarm")
+
+
+def test_the_last_baseline_night_ends_a_baseline_job(with_baseline):
+    history = CalibrationHistory.read(with_baseline / "nightly")
+    del history.nights[8:]
+    history.write(with_baseline / "nightly")
+    summary = json.loads(calibrate(with_baseline, "--baseline", "--json").stdout)
+    assert [night["status"] for night in summary["nights"]] == ["baseline"] * 10
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [(("--route", "5"), "other routes"), (("--agent", "reference"), "baseline is unfinished")],
+)
+def test_a_baseline_takes_no_night_on_other_terms(one_night, options, cause):
+    before = (one_night / "nightly/history.json").read_bytes()
+    done = calibrate(one_night, *options)
+    assert done.returncode == 2 and cause in done.stderr
+    assert (one_night / "nightly/history.json").read_bytes() == before
+
+
+def test_a_new_baseline_keeps_the_old_history_and_waits_for_its_first_night(with_baseline):
+    folder = with_baseline / "nightly"
+    old = (folder / "history.json").read_bytes()
+    assert calibrate(with_baseline, "--new-baseline", "--route", "no such route").returncode == 2
+    assert (folder / "history.json").read_bytes() == old
+    assert calibrate(with_baseline, "--new-baseline", "--route", "0").returncode == 0
+    assert [path.read_bytes() for path in folder.glob("history-until-*")] == [old]
+    assert (CalibrationHistory.read(folder).routes, len(CalibrationHistory.read(folder).nights)) == (["0"], 1)
+
+
+def test_a_night_that_overlaps_another_is_skipped(one_night):
+    with calibration_folder(one_night / "nightly"):
+        done = calibrate(one_night, "--new-baseline")
+    assert done.returncode == 1 and "still running" in done.stderr
+    assert len(CalibrationHistory.read(one_night / "nightly").nights) == 1
+
+
+def test_a_run_borrows_bands_only_on_the_same_terms(with_baseline):
+    options = ("--route", "0", "--seeds", "1", "--reruns", "0", "--out", "study", "--json")
+    summary = json.loads(orchestrator("run", *options, cwd=with_baseline).stdout)
+    assert summary["routes"][0]["baseline"]["band_from"] == "calibration"
+    manifest = StudyFolder(with_baseline / "study").manifest()
+    manifest.settings["slots"], manifest.sides[0].earlier = 4, {}
+    crowded = with_borrowed_bands(manifest, with_baseline / "nightly")
+    assert not crowded.sides[0].earlier and crowded.notes[-1].endswith("these differ: slots.")
+
+
+def test_the_shipped_compose_file_runs_a_night(tmp_path):
+    shipped = (ROOT / "compose/calibrate.yaml").read_text()
+    assert shipped == orchestrator("compose", "--calibrate", cwd=tmp_path).stdout
+    assert "-m orchestrator calibrate" in shipped

@@ -1,0 +1,113 @@
+"""`init` writes a config that works here, and `doctor` says what does not, with a remedy."""
+
+import json
+
+import pytest
+
+from orchestrator.config.loading import load_config
+from orchestrator.config.resolving import resolve_arms
+from orchestrator.workflows.doctor.engines import engine_checks, pair_checks
+from tests.orchestrator.node import A, Node
+from tests.orchestrator.rig import Rig
+from tests.support import ROOT, orchestrator
+
+
+def examine(rig):
+    """The failed checks by name, and the whole report."""
+    run = rig.command("doctor", "--json")
+    report = json.loads(run.stdout)
+    failed = {check["name"]: check for check in report["checks"] if check["status"] == "failed"}
+    assert run.returncode == bool(failed) and report["passed"] != bool(failed)
+    assert all(check["remedy"] for check in report["checks"] if check["status"] != "ok")
+    return failed, report
+
+
+def test_the_embedded_default_passes_and_needs_neither_docker_nor_a_gpu(tmp_path):
+    run = orchestrator("doctor", cwd=tmp_path)
+    assert run.returncode == 0, run.stdout
+    for side in ("ue4", "ue5"):
+        for finding in ("map", "lights", "blueprints", "gnss", "weather", "reload"):
+            assert f"ok   {side} {finding}" in run.stdout
+    assert "Docker" not in run.stdout and "GPU" not in run.stdout
+    assert "nothing of a real CARLA server" in run.stdout
+
+
+def test_a_flipped_latitude_and_a_wrong_weather_claim_fail(tmp_path):
+    node = Node(tmp_path, free_gb=[24])
+    node.fail("gnss-sign", on=A)
+    profile = tmp_path / "profile.yaml"
+    profile.write_text(profile.read_text().replace("weather: true", "weather: false"))
+    failed, report = examine(node)
+    assert set(failed) == {"ue4 gnss", "ue4 weather"}
+    assert report["simulator"] == "standin"
+    assert report["findings"]["ue4"]["lights"]["timings_s"] == [[10, 3, 2]]
+    node.assert_nothing_is_left()
+
+
+def test_a_node_without_a_gpu_fails_before_any_launch(tmp_path):
+    node = Node(tmp_path)
+    assert set(examine(node)[0]) == {"GPU"}
+    assert node.launches() == []
+
+
+def test_a_server_that_does_not_start_fails_with_its_diagnosis(tmp_path):
+    assert "Vulkan" in examine(Rig(tmp_path, ["always:vulkan"]))[0]["servers"]["detail"]
+
+
+def test_an_agent_that_does_not_import_fails_with_its_line(tmp_path):
+    rig = Rig(tmp_path)
+    rig.agent_file.write_text("import no_such_model\n")
+    assert "puppet.py:1" in examine(rig)[0]["agent"]["detail"]
+
+
+def test_a_wrong_checkout_and_a_silent_docker_are_both_reported(tmp_path):
+    rig = Rig(tmp_path, runtime="docker")
+    rig.env |= {"LEADERBOARD_ROOT": str(tmp_path), "DOCKER_HOST": f"unix://{tmp_path}/no.sock"}
+    assert set(examine(rig)[0]) == {"Docker", "checkouts"}
+
+
+@pytest.mark.parametrize(("engine", "status"), [("ue4", "failed"), ("ue5", "ok")])
+def test_a_crash_on_reload_fails_only_where_the_profile_reuses_servers(engine, status):
+    side = resolve_arms(load_config(ROOT / "configs/standin.yaml"))[engine]
+    found = {
+        "map": "0" * 64,
+        "lights": {"count": 0, "timings_s": [], "stop_signs": 0},
+        "gnss": {"reading": [0, 0], "plan": {"lat": 0, "lon": 0}},
+        "weather": side.profile.weather,
+        "error": "it crashed with signal 11",
+    }
+    assert [check.status for check in engine_checks(side, found)] == [*["ok"] * 4, status]
+
+
+def test_engines_that_differ_in_map_or_lights_get_a_note():
+    first = {"map": "a", "lights": {"timings_s": [[10, 3, 2]], "triggers": [[0, 0, 5, 1]]}}
+    second = {"map": "b", "lights": {"timings_s": [[10, 3, 2]], "triggers": [[0, 3, 5, 1]]}}
+    maps, lights = pair_checks(first, second)
+    assert (maps.status, lights.status, lights.detail) == ("note", "note", "they differ in trigger boxes")
+
+
+def init(node, *options):
+    env = {**node.env, "DOCKER_HOST": f"unix://{node.folder}/no.sock"}
+    return orchestrator("init", *options, cwd=node.folder, env=env)
+
+
+def test_init_writes_the_stand_in_where_there_is_no_server_and_replaces_nothing(tmp_path):
+    node = Node(tmp_path)
+    agent = node.agent_file.rename(tmp_path / "zoë's #1: agent.py")
+    assert init(node, "--agent", agent.name).returncode == 0
+    assert init(node).returncode == 2
+    config = load_config(tmp_path / "orchestrator.yaml")
+    assert (config.real, config.agent.file) == (False, str(agent))
+
+
+@pytest.mark.parametrize(("free_gb", "rendering"), [([24], True), ([], False)])
+def test_init_names_the_release_and_renders_only_with_a_gpu(tmp_path, free_gb, rendering):
+    node = Node(tmp_path, free_gb)
+    node.env["CARLA_ROOT"] = str(node.release_folder)
+    assert init(node, "--routes", ROOT / "configs/town10hd-10/routes.xml").returncode == 0
+    config = load_config(tmp_path / "orchestrator.yaml")
+    assert (config.real, config.engines.ue4.release, config.rendering) == (
+        True,
+        node.release_folder,
+        rendering,
+    )

@@ -1,0 +1,97 @@
+"""`orchestrator selftest`, through the command."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from orchestrator.workflows.selftest import harness_agreement
+from routekit.episode.result import AttemptResult
+from routekit.routes.route_xml import read_routes, routes_xml
+from routekit.world.injection import BASELINES, CHECKS
+from routekit.world.injection.places import pick_routes
+from tests.executor_ue5.drives import GRIDLEY, ROUTES, drive, episode_of, official_checkouts, planner
+from tests.support import orchestrator
+
+RED_LIGHTS_OFF = """
+import sys
+if 'executor_ue5' in sys.orig_argv:
+    from routekit.criteria.red_lights import RedLights
+    RedLights.judge = lambda *_: None
+"""
+
+
+def selftest(folder, *options, env=None):
+    done = orchestrator("selftest", "--json", *options, cwd=folder, env=env, timeout=900)
+    assert done.stdout, done.stderr
+    checks = json.loads(done.stdout)["checks"]
+    return done.returncode, {(check["engine"], check["name"]): check["outcome"] for check in checks}
+
+
+@pytest.fixture
+def route_without_a_stop_sign():
+    def passes_one(route):
+        return "stop_sign" in pick_routes(GRIDLEY.read_text(), {"0": planner(GRIDLEY).plan(route.keypoints)})
+
+    return next(route for route in reversed(read_routes(ROUTES)) if not passes_one(route))
+
+
+def test_baselines_are_clean_and_every_violation_is_detected_on_both_profiles(tmp_path):
+    expected = {
+        (engine, name): "clean" if name in BASELINES else "detected"
+        for engine in ("ue4", "ue5")
+        for name in CHECKS
+    }
+    assert selftest(tmp_path) == (0, expected)
+
+
+def test_a_criterion_that_is_switched_off_fails_it(tmp_path):
+    (tmp_path / "sabotage").mkdir()
+    (tmp_path / "sabotage/sitecustomize.py").write_text(RED_LIGHTS_OFF)
+    (tmp_path / "orchestrator.yaml").write_text("agent: {python_path: [sabotage]}")
+    outcomes = {("ue5", "red_light"): "missed", ("ue5", "stop_sign"): "detected"}
+    assert selftest(tmp_path, "--engine", "ue5", "--check", "red_light", "--check", "stop_sign") == (
+        1,
+        outcomes,
+    )
+
+
+def test_a_violation_that_no_route_allows_fails_it(tmp_path, route_without_a_stop_sign):
+    (tmp_path / "one.xml").write_text(routes_xml([route_without_a_stop_sign]))
+    options = ("--engine", "ue4", "--routes", "one.xml", "--check", "stop_sign")
+    assert selftest(tmp_path, *options) == (1, {("ue4", "stop_sign"): "did not happen"})
+
+
+def test_a_violation_that_the_server_does_not_allow_has_no_witness(port, tmp_path, route_without_a_stop_sign):
+    episode = episode_of(port, route=route_without_a_stop_sign, injection="stop_sign")
+    injection = drive(episode, tmp_path).facts["injection"]
+    assert not injection["witnessed"] and "passes a stop sign" in injection["detail"]
+
+
+def test_with_checkouts_both_harnesses_give_reference_the_same_score(tmp_path):
+    checkouts = official_checkouts()
+    env = {
+        "LEADERBOARD_ROOT": checkouts.leaderboard,
+        "SCENARIO_RUNNER_ROOT": checkouts.scenario_runner,
+        "CARLA_ROOT": checkouts.agents,
+    }
+    found = selftest(tmp_path, "--engine", "ue4", "--check", "both_harnesses", env=env)
+    assert found == (0, {("ue4", "both_harnesses"): "clean"})
+
+
+def test_another_score_or_a_disagreement_with_the_official_record_fails_it():
+    def scored(driving_score):
+        record = {"status": "Completed", "infractions": {}, "scores": {"score_composed": driving_score}}
+        return AttemptResult("scored", record=record)
+
+    assert harness_agreement(scored(70), scored(70))[0] == "clean"
+    assert harness_agreement(scored(70), scored(70.000001))[0] == "missed"
+    assert harness_agreement(replace(scored(70), disagreements=["red_light"]), scored(70))[0] == "missed"
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("red-light", "choose from"), ("both_harnesses", "LEADERBOARD_ROOT")]
+)
+def test_a_check_that_cannot_run_is_bad_input(tmp_path, name, cause):
+    done = orchestrator("selftest", "--check", name, cwd=tmp_path)
+    assert done.returncode == 2 and cause in done.stderr
