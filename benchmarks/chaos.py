@@ -107,8 +107,10 @@ class Trial:
         elif fault == "client abort":
             self._client_of(attempt).send_signal(signal.SIGABRT)
         elif fault == "container kill":
-            keeper = str(slot / "server" / "keeper.sh")
-            next(box for box in self.containers() if box.attrs["Config"]["Cmd"] == [keeper]).kill()
+            runner = str(slot / "server" / "job_runner.sh")
+            next(
+                container for container in self.containers() if container.attrs["Config"]["Cmd"] == [runner]
+            ).kill()
         elif fault == "orchestrator kill":
             self.run.kill()
             self.run.wait()

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from orchestrator.runtimes.job_runner import package_folder
+from orchestrator.config.engines import package_folder
 from orchestrator.study.folder import StudyFolder
 
 TOWN = package_folder("carla_standin") / "data" / "Gridley.xodr"
@@ -31,7 +31,7 @@ def measure(*arguments):
 def with_seeds(original, folder, seeds):
     study = StudyFolder(Path(shutil.copytree(original, folder)))
     manifest = study.manifest()
-    manifest.drives = [(route.id, seed, 0) for seed in range(seeds) for route in manifest.routes]
+    manifest.route_seeds = [(route.id, seed, 0) for seed in range(seeds) for route in manifest.routes]
     study.save(manifest)
     (study.folder / "registration.json").unlink()
     for episode in manifest.episodes:

@@ -61,7 +61,7 @@ def resume(folder):
     timed("status, 20 episodes", lambda: rig.command("status", "study"))
     study = StudyFolder(rig.study)
     manifest = study.manifest()
-    manifest.drives = [(route, seed, 0) for seed in range(SEEDS) for route in rig.config["route_ids"]]
+    manifest.route_seeds = [(route, seed, 0) for seed in range(SEEDS) for route in rig.config["route_ids"]]
     study.save(manifest)
     (rig.study / "registration.json").unlink()
     for episode in manifest.episodes[:-1]:

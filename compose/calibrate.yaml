@@ -7,7 +7,7 @@ services:
     entrypoint:
     - bash
     - -c
-    - until [ -e /slots/done ]; do [ -e /slots/ue4/client/keeper.sh ] && chroot --skip-chdir --userspec="$$(stat -c %u:%g /studies)" / bash /slots/ue4/client/keeper.sh; sleep 0.1; done
+    - until [ -e /slots/done ]; do [ -e /slots/ue4/client/job_runner.sh ] && chroot --skip-chdir --userspec="$$(stat -c %u:%g /studies)" / bash /slots/ue4/client/job_runner.sh; sleep 0.1; done
     init: true
     security_opt:
     - no-new-privileges
@@ -25,7 +25,7 @@ services:
     entrypoint:
     - bash
     - -c
-    - until [ -e /slots/done ]; do [ -e /slots/ue4/server/keeper.sh ] && bash /slots/ue4/server/keeper.sh; sleep 0.1; done
+    - until [ -e /slots/done ]; do [ -e /slots/ue4/server/job_runner.sh ] && bash /slots/ue4/server/job_runner.sh; sleep 0.1; done
     init: true
     security_opt:
     - no-new-privileges
@@ -38,7 +38,7 @@ services:
     entrypoint:
     - bash
     - -c
-    - until [ -e /slots/done ]; do [ -e /slots/ue5/client/keeper.sh ] && chroot --skip-chdir --userspec="$$(stat -c %u:%g /studies)" / bash /slots/ue5/client/keeper.sh; sleep 0.1; done
+    - until [ -e /slots/done ]; do [ -e /slots/ue5/client/job_runner.sh ] && chroot --skip-chdir --userspec="$$(stat -c %u:%g /studies)" / bash /slots/ue5/client/job_runner.sh; sleep 0.1; done
     init: true
     security_opt:
     - no-new-privileges
@@ -56,7 +56,7 @@ services:
     entrypoint:
     - bash
     - -c
-    - until [ -e /slots/done ]; do [ -e /slots/ue5/server/keeper.sh ] && bash /slots/ue5/server/keeper.sh; sleep 0.1; done
+    - until [ -e /slots/done ]; do [ -e /slots/ue5/server/job_runner.sh ] && bash /slots/ue5/server/job_runner.sh; sleep 0.1; done
     init: true
     security_opt:
     - no-new-privileges

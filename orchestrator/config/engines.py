@@ -21,6 +21,9 @@ class EngineProfile(yaml_file.Section):
     version: str
     image: str
     client_image: str
+    client_base: str  # the image that `orchestrator images build` builds it on
+    client_requirements: list[str]  # for pip
+    client_wheels: Path | None = None  # a folder of the release with wheels that pip may use
     image_root: Path  # where the release lies in that image
     launcher: str
     binary: str

@@ -53,7 +53,7 @@ class Node(Rig):
             "engines": {"ue4": {"release": str(release), "profile": "profile.yaml"}},
         }
         super().__init__(folder, **{**real, **settings})
-        profile = (ROOT / "orchestrator/data/engines/ue4.yaml").read_text()
+        profile = (ROOT / "orchestrator/data/engines/0.9.15.yaml").read_text()
         (folder / "profile.yaml").write_text(profile.replace("towns: [", "towns: [Gridley, "))
         binary = release / "CarlaUE4/Binaries/Linux/CarlaUE4-Linux-Shipping"
         binary.parent.mkdir(parents=True)

@@ -1,6 +1,10 @@
 version: 0.10.0
 image: carlasim/carla:0.10.0
 client_image: carla-orchestrator/client-ue5
+client_base: python:3.11-slim
+# Below Python 3.11, the only client is the wheel in the server's image.
+client_requirements: ["carla-ue5-api==0.10.0; python_version >= '3.11'", "carla==0.10.0; python_version < '3.11'"]
+client_wheels: PythonAPI/carla/dist
 image_root: /home/carla
 launcher: CarlaUnreal.sh
 binary: CarlaUnreal/Binaries/Linux/CarlaUnreal-Linux-Shipping

@@ -1,6 +1,8 @@
 version: 0.9.15
 image: carlasim/carla:0.9.15
 client_image: carla-orchestrator/client-ue4
+client_base: python:3.10-slim
+client_requirements: [carla==0.9.15]
 image_root: /home/carla
 launcher: CarlaUE4.sh
 binary: CarlaUE4/Binaries/Linux/CarlaUE4-Linux-Shipping

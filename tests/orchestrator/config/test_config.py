@@ -56,7 +56,7 @@ def test_a_config_as_people_save_it_equals_the_clean_one(load, saved, tmp_path, 
         ("rules: leaderboard-3", "leaderboard-2.0, leaderboard-2.1, bench2drive"),
         ("routes: absent.xml", "absent.xml does not exist"),
         ("routes: ~routes.xml", "~routes.xml does not exist"),
-        ("engines: 3", "should hold keys such as ue4"),
+        ("engines: 3", "should hold `name: value` lines"),
         ("seeds: [1", "not valid UTF-8 YAML"),
         ("agent:\n\tfile: x", "line 2"),
         ("out: é".encode("latin-1"), "not valid UTF-8 YAML"),
@@ -77,8 +77,9 @@ def test_a_mistake_names_the_file_and_reads_like_advice(load, content, advice):
 
 def test_text_that_looks_like_a_number_stays_as_it_was_written(load):
     config = load("route_ids: [010, 007]\nseeds: 010\nagent: {config: 1.10, env: {A: true, B: 2024-01-02}}")
-    assert (config.route_ids, config.seeds, config.agent.config) == (["010", "007"], 10, "1.10")
-    assert config.agent.env == {"A": "true", "B": "2024-01-02"}
+    [agent] = config.agents.values()
+    assert (config.route_ids, config.seeds, agent.config) == (["010", "007"], 10, "1.10")
+    assert agent.env == {"A": "true", "B": "2024-01-02"}
 
 
 def test_flags_override_the_file_and_are_relative_to_the_working_folder(load, tmp_path, monkeypatch):
@@ -86,8 +87,8 @@ def test_flags_override_the_file_and_are_relative_to_the_working_folder(load, tm
     (tmp_path / "données" / "mine.py").touch()
     config = load(CLEAN, seeds=5, reruns=None, route_ids=[], agent="mine.py", agent_config="weights")
     assert (config.seeds, config.reruns, config.route_ids) == (5, 1, ["7"])
-    assert config.agent.file == str(tmp_path / "données" / "mine.py")
-    assert config.agent.workdir == tmp_path / "données"
+    assert config.agents["mine"].file == str(tmp_path / "données" / "mine.py")
+    assert config.agents["mine"].workdir == tmp_path / "données"
 
 
 def test_a_config_that_names_a_real_server_never_falls_back_to_the_stand_in_or_the_executor(load):

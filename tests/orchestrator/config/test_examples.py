@@ -21,4 +21,5 @@ def test_an_example_config_loads_once_the_users_files_are_there(tmp_path, monkey
         else:
             path.mkdir(parents=True, exist_ok=True)
     config = load_config(file)
-    assert config.real and config.agent.profile in PROFILES and config.routes.is_file()
+    [agent] = config.agents.values()
+    assert config.real and agent.profile in PROFILES and config.routes.is_file()

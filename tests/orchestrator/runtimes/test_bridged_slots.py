@@ -1,4 +1,4 @@
-"""What the agent's box gets, and the client's then does not."""
+"""What the agent's container gets, and the client's then does not."""
 
 import sys
 
@@ -19,10 +19,10 @@ def config_file(folder):
     return folder / "orchestrator.yaml"
 
 
-def test_the_gpu_the_variables_and_the_mounts_go_to_the_agents_box_alone(tmp_path):
+def test_the_gpu_the_variables_and_the_mounts_go_to_the_agents_container_alone(tmp_path):
     config = load_config(config_file(tmp_path))
     ue4, ue5 = (
-        slot_spec(config, side, tmp_path).on_gpu("GPU-a", True) for side in resolve_arms(config).values()
+        slot_spec(arm, config.execution, tmp_path).on_gpu("GPU-a") for arm in resolve_arms(config).values()
     )
     assert ue4.agent == ue5.agent
     assert (ue4.agent.gpu, ue4.agent.env) == ("GPU-a", {"HUB_TOKEN": "do-not-store"})

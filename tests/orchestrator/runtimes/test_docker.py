@@ -20,7 +20,7 @@ def containers(study):
 
 
 def clients(study):
-    return {side.name: side.facts["client"] for side in study.manifest().sides}
+    return {side.name: side.facts["client"] for side in study.manifest().arms}
 
 
 @pytest.mark.docker

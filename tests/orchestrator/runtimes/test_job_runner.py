@@ -14,7 +14,7 @@ from tests.support import wait_until
 @pytest.mark.parametrize("jobs", [2, 4, 8])
 def test_the_container_that_is_done_first_does_not_cut_the_others_tidying_short(tmp_path, jobs):
     rig, config = Rig(tmp_path), Config()
-    spec = slot_spec(config, resolve_arms(config)["ue4"], rig.study)
+    spec = slot_spec(resolve_arms(config)["ue4"], config.execution, rig.study)
     runners = server, client = [JobRunner(rig.scratch / role, ()) for role in ("server", "client")]
     with ProcessRuntime("test").open(spec, rig.scratch) as containers:
         wait_until(lambda: listen(runners, 0) or (server.ready and client.ready))

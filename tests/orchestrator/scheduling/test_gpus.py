@@ -7,9 +7,7 @@ import pytest
 from orchestrator.config.loading import load_config
 from orchestrator.config.resolving import resolve_arms
 from orchestrator.errors import Unavailable
-from orchestrator.scheduling.capacity import lane_cards
-from orchestrator.study.folder import StudyFolder
-from orchestrator.supervision.context import Context
+from orchestrator.scheduling.capacity import worker_cards
 from routekit.errors import InputError
 from tests.orchestrator.node import A, B, C, Node
 from tests.orchestrator.rig import Rig
@@ -83,15 +81,11 @@ def test_smoke_remembers_the_gpu_memory_that_one_slot_took(tmp_path, monkeypatch
     assert cards_of(node, monkeypatch) == [A, A]
 
 
-def context_of(node, monkeypatch):
+def cards_of(node, monkeypatch):
     for name in ("PATH", "XDG_CACHE_HOME"):
         monkeypatch.setenv(name, node.env[name])
     config = load_config(node.save())
-    return Context.of(config, resolve_arms(config), StudyFolder(node.study))
-
-
-def cards_of(node, monkeypatch):
-    return [card.uuid for card in lane_cards(context_of(node, monkeypatch))]
+    return [card.uuid for card in worker_cards(list(resolve_arms(config).values()), config.execution)]
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,7 @@ def test_a_server_that_freezes_during_the_agents_step_is_not_taken_for_a_slow_ag
     assert "the server hung" in rig.results()[0]["reason"]
 
 
-@pytest.mark.parametrize("victim", ["carla_standin", "keeper.sh"])
+@pytest.mark.parametrize("victim", ["carla_standin", "job_runner.sh"])
 def test_a_dead_server_or_box_ends_a_client_that_is_asleep_and_ignores_sigterm(tmp_path, victim):
     deaf = f"__import__('signal').signal({signal.SIGTERM:d}, __import__('signal').SIG_IGN); hold()"
     rig = Rig(tmp_path, agent=[deaf])

@@ -3,11 +3,11 @@ import shutil
 
 import numpy as np
 import pytest
-from orchestrator.study.borrowed_bands import with_borrowed_bands
 
 from orchestrator.analysis.calibration import first_status, second_status
 from orchestrator.analysis.drift import ALARM_P, drift
 from orchestrator.results.calibration import CalibrationHistory
+from orchestrator.study.calibration import with_borrowed_bands
 from orchestrator.study.folder import StudyFolder
 from orchestrator.workflows.calibrate import calibration_folder
 from tests.support import ROOT, orchestrator
@@ -129,9 +129,10 @@ def test_a_run_borrows_bands_only_on_the_same_terms(with_baseline):
     summary = json.loads(orchestrator("run", *options, cwd=with_baseline).stdout)
     assert summary["routes"][0]["baseline"]["band_from"] == "calibration"
     manifest = StudyFolder(with_baseline / "study").manifest()
-    manifest.settings["slots"], manifest.sides[0].earlier = 4, {}
+    manifest.settings = manifest.settings.model_copy(update={"slots": 4})
+    manifest.arms[0].calibration_scores = {}
     crowded = with_borrowed_bands(manifest, with_baseline / "nightly")
-    assert not crowded.sides[0].earlier and crowded.notes[-1].endswith("these differ: slots.")
+    assert not crowded.arms[0].calibration_scores and crowded.notes[-1].endswith("these differ: slots.")
 
 
 def test_the_shipped_compose_file_runs_a_night(tmp_path):

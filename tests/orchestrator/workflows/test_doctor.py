@@ -97,7 +97,7 @@ def test_init_writes_the_stand_in_where_there_is_no_server_and_replaces_nothing(
     assert init(node, "--agent", agent.name).returncode == 0
     assert init(node).returncode == 2
     config = load_config(tmp_path / "orchestrator.yaml")
-    assert (config.real, config.agent.file) == (False, str(agent))
+    assert (config.real, [each.file for each in config.agents.values()]) == (False, [str(agent)])
 
 
 @pytest.mark.parametrize(("free_gb", "rendering"), [([24], True), ([], False)])
@@ -106,7 +106,7 @@ def test_init_names_the_release_and_renders_only_with_a_gpu(tmp_path, free_gb, r
     node.env["CARLA_ROOT"] = str(node.release_folder)
     assert init(node, "--routes", ROOT / "configs/town10hd-10/routes.xml").returncode == 0
     config = load_config(tmp_path / "orchestrator.yaml")
-    assert (config.real, config.engines.ue4.release, config.rendering) == (
+    assert (config.real, config.engines["ue4"].release, config.rendering) == (
         True,
         node.release_folder,
         rendering,

@@ -1,0 +1,26 @@
+version: 0.9.16
+image: carlasim/carla:0.9.16
+client_image: carla-orchestrator/client-0.9.16
+client_base: python:3.11-slim
+client_requirements: [carla==0.9.16]
+image_root: /workspace
+launcher: CarlaUE4.sh
+binary: CarlaUE4/Binaries/Linux/CarlaUE4-Linux-Shipping
+official_evaluator: true
+weather: true
+reuse_server: true
+launch_s: 300
+vram_gb: 8.1
+# The survey of a server decides in the end. The last six come with the AdditionalMaps pack.
+towns: [Town01, Town02, Town03, Town04, Town05, Town10HD,
+        Town01_Opt, Town02_Opt, Town03_Opt, Town04_Opt, Town05_Opt,
+        Town06, Town07, Town11, Town12, Town13, Town15]
+# Agents look their data files up by map name, and have none for Town10HD_Opt.
+town_names: {Town10HD_Opt: Town10HD}
+ego: vehicle.lincoln.mkz_2020
+traffic:
+  - vehicle.dodge.charger_2020
+  - vehicle.lincoln.mkz_2017
+  - vehicle.mini.cooper_s_2021
+  - vehicle.nissan.patrol_2021
+  - vehicle.ford.crown
