@@ -13,6 +13,7 @@ from typing import Iterator
 from routekit.errors import InputError
 from routekit.trace import codec
 from routekit.trace.model import Body, Contact, Ending, Header, Pose, Tick
+from routekit.trace.tick_codec import TickDecoder
 
 MAX_RECORD_BYTES = 16 * 2**20  # the header of a 100 km route fits
 MAX_BYTES = 256 * 2**20  # unpacked; about six simulated hours in traffic
@@ -28,6 +29,7 @@ class Trace:
 
     path: Path
     header: Header
+    _decoder: TickDecoder = field(repr=False)
     contacts: list[Contact] = field(default_factory=list)
     ending: Ending | None = None  # None: the attempt was killed
     _bodies: dict[int, Body] = field(default_factory=dict, repr=False)
@@ -37,16 +39,14 @@ class Trace:
         return len(self._ticks)
 
     def ticks(self) -> Iterator[Tick]:
-        light_count = len(self.header.lights)
         with _blaming(self.path):
-            for payload in self._ticks:
-                yield codec.decode_tick(payload, light_count)
+            yield from map(self._decoder.tick, self._ticks)
 
     def others(self, tick: int) -> list[Pose]:
         """The vehicles and walkers that were near the ego on that tick."""
         payload = self._ticks[tick]
         with _blaming(self.path):
-            return codec.decode_others(payload, len(self.header.lights), self._bodies)
+            return self._decoder.others(payload, self._bodies)
 
     def _take(self, tag: bytes, payload: bytes) -> None:
         if self.ending is not None:
@@ -60,8 +60,8 @@ class Trace:
             self._bodies[body.id] = body
         elif tag == codec.ENDING:
             self.ending = codec.decode_ending(payload)
-        else:
-            raise ValueError("it has a record of an unknown kind")
+        elif not tag.islower():
+            raise ValueError("it has a record of an unknown kind, perhaps from a later release")
 
 
 def read_trace(folder: Path, *, partial: bool = False) -> Trace:
@@ -73,7 +73,7 @@ def read_trace(folder: Path, *, partial: bool = False) -> Trace:
         tag, payload = next(records, (b"", b""))
         if tag != codec.HEADER:
             raise ValueError("it has no header")
-        trace = Trace(path, codec.decode_header(payload))
+        trace = Trace(path, *codec.decode_header(payload))
         with contextlib.suppress(EOFError) if partial else contextlib.nullcontext():
             for tag, payload in records:
                 trace._take(tag, payload)
@@ -88,8 +88,8 @@ def _check_format(path: Path, file: gzip.GzipFile) -> None:
         raise EOFError
     if not line.startswith(codec.MAGIC):
         raise gzip.BadGzipFile
-    if line != codec.MAGIC + codec.FORMAT:
-        raise InputError(f"{path}: the trace is not in format 1. Read it with the release that wrote it.")
+    if line[len(codec.MAGIC) :] not in codec.READABLE_FORMATS:
+        raise InputError(f"{path}: a later release wrote this trace. Upgrade carla-orchestrator.")
 
 
 def _records(path: Path, file: gzip.GzipFile) -> Iterator[tuple[bytes, bytes]]:

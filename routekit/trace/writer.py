@@ -9,6 +9,7 @@ from typing import Sequence
 from routekit.files import flush_to_disk
 from routekit.trace import codec
 from routekit.trace.model import Contact, Ending, Header, Pose, Tick
+from routekit.trace.tick_codec import encode_tick
 
 _TICKS_PER_FLUSH = 20
 
@@ -28,7 +29,7 @@ class TraceWriter:
             if pose.body.id not in self._described:
                 self._described.add(pose.body.id)
                 self._add(codec.BODY, codec.encode_json(pose.body))
-        self._add(codec.TICK, codec.encode_tick(tick, others))
+        self._add(codec.TICK, encode_tick(tick, others))
         self._ticks += 1
         if self._ticks % _TICKS_PER_FLUSH == 0:
             self._flush()

@@ -1,5 +1,7 @@
 import gzip
+import json
 import random
+import struct
 import subprocess
 import sys
 
@@ -27,6 +29,40 @@ def test_a_trace_reads_back_as_it_was_written(tmp_path):
     trace = read_trace(tmp_path)
     assert (trace.header, list(trace.ticks())) == (road, list(numbered(ticks)))
     assert (trace.contacts, trace.others(7)) == ([hit(10)], [CAR])
+
+
+def rewrite(folder, change):
+    """Replace each record by those that `change` makes of its tag and payload."""
+    with gzip.open(folder / FILE_NAME) as file:
+        content = [file.readline()]
+        for record in reader._records(folder, file):
+            content += [codec.RECORD.pack(tag, len(payload)) + payload for tag, payload in change(*record)]
+    (folder / FILE_NAME).write_bytes(gzip.compress(b"".join(content)))
+
+
+def test_fields_and_optional_records_of_a_later_release_change_nothing(tmp_path):
+    road, ticks = eventful_trace(tmp_path)
+
+    def extended(tag, payload):
+        if tag == codec.TICK:  # one more field before the tick's own, and one after the only pose
+            return [(b"x", b"remark"), (tag, struct.pack("<2d", 7, 8) + payload + struct.pack("<f", 9))]
+        record = {"new": 1, **json.loads(payload)}
+        if tag == codec.HEADER:
+            record["tick_fields"].insert(0, ["wheel_angles", "2d"])
+            record["pose_fields"].append(["speed_mps", "f"])
+        return [(tag, json.dumps(record).encode())]
+
+    rewrite(tmp_path, extended)
+    trace = read_trace(tmp_path)
+    assert (trace.header, list(trace.ticks())) == (road, list(numbered(ticks)))
+    assert (trace.contacts, trace.others(7)) == ([hit(10)], [CAR])
+
+
+def test_a_record_that_a_later_release_needs_for_the_score_is_not_skipped(tmp_path):
+    eventful_trace(tmp_path)
+    rewrite(tmp_path, lambda tag, payload: [(tag, payload), *[(b"X", b"")] * (tag == codec.HEADER)])
+    with pytest.raises(InputError, match="unknown kind"):
+        read_trace(tmp_path)
 
 
 def test_a_contact_that_arrived_late_is_judged_at_its_own_frame(tmp_path):
@@ -71,7 +107,7 @@ def test_a_killed_attempt_leaves_its_score_so_far_but_no_score(tmp_path):
         (b"", "truncated"),
         (b'{"_checkpoint": {}}', "not a trace"),
         (gzip.compress(b"some other file\n"), "not a trace"),
-        (gzip.compress(codec.MAGIC + b"2\n"), "not in format 1"),
+        (gzip.compress(codec.MAGIC + b"3\n"), "a later release"),
         (gzip.compress(codec.MAGIC + codec.FORMAT + codec.RECORD.pack(b"H", 2**31)), "too large"),
         (
             gzip.compress(codec.MAGIC + codec.FORMAT + codec.RECORD.pack(b"H", 10**5) + b"[" * 10**5),
