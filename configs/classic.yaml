@@ -3,7 +3,7 @@
 # target; `run` says so first, and names the number of seeds that would be enough.
 simulator: carla
 runtime: docker
-routes: town10hd-20/routes.xml
+routes: town10hd-20
 seeds: 3
 reruns: 1
 design:

@@ -7,7 +7,7 @@
 #   orchestrator run --config configs/gpu-node.yaml --agent your/agent.py --out studies/first
 simulator: carla
 runtime: docker
-routes: town10hd-pool/routes.xml
+routes: town10hd-pool
 design:
   stopping: sequential  # one seed a route, four looks; the run stops when the answer is in
   target_ds: 10

@@ -5,7 +5,7 @@
 # Each environment needs that engine's client, torch, numpy<1.24, scipy, ujson, rdp and what the evaluator
 # imports. It reads the live world, so it must run in the client's own process.
 simulator: carla
-routes: town10hd-10/routes.xml
+routes: town10hd-10
 traffic: official
 agent:
   file: ~/carla_garage/team_code/autopilot.py

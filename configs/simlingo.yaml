@@ -4,7 +4,7 @@
 # SimLingo stays in its own Python 3.8 environment, behind the bridge. Each engine's environment needs only
 # that engine's client and what the evaluator imports.
 simulator: carla
-routes: town10hd-10/routes.xml
+routes: town10hd-10
 agent:
   file: ~/simlingo/team_code/agent_simlingo.py
   config: ~/simlingo/outputs/simlingo/checkpoints/epoch=013.ckpt/pytorch_model.pt

@@ -3,7 +3,7 @@
 #
 # Each environment needs that engine's client, the agent's requirements and what the evaluator imports.
 simulator: carla
-routes: town10hd-10/routes.xml
+routes: town10hd-10
 agent:
   file: ~/carla_garage/team_code/sensor_agent.py
   config: ~/carla_garage/pretrained_models/all_towns  # holds config.json and model_*.pth

@@ -21,6 +21,7 @@ def init(
     Example: orchestrator init --agent team_code/my_agent.py
     """
     from orchestrator.config.loading import DEFAULT_FILE
+    from orchestrator.config.route_sets import route_file
     from orchestrator.workflows.init import starter_config
     from routekit.agents import BUILT_IN
     from routekit.errors import InputError
@@ -28,7 +29,7 @@ def init(
 
     if DEFAULT_FILE.exists() and not force:
         raise InputError(f"{DEFAULT_FILE}: exists already; edit it, or replace it with --force")
-    for name in (routes, None if agent in BUILT_IN else agent):
+    for name in (routes and route_file(routes), None if agent in BUILT_IN else agent):
         if name and not Path(name).expanduser().is_file():
             raise InputError(f"{name}: no such file; correct the path")
     text = starter_config(agent, routes)
@@ -58,7 +59,7 @@ def doctor(
     """
     import json
 
-    from orchestrator.cli.console import one_line
+    from orchestrator.cli.console import one_line, say
     from orchestrator.config.loading import load_config
     from orchestrator.workflows.doctor.checklist import Checklist, describe
 
@@ -67,4 +68,5 @@ def doctor(
         if not as_json:
             print(*(one_line(line) for line in describe(check)), sep="\n", flush=True)
     print(json.dumps(checklist.report(), indent=2) if as_json else checklist.verdict())
+    say(f"For a bug report, attach {checklist.save()}; it holds no secret and no home path.")
     raise typer.Exit(0 if checklist.passed else 1)

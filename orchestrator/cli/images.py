@@ -5,21 +5,30 @@ from typing import Annotated
 
 import typer
 
+from orchestrator.cli import options
 from orchestrator.cli.command import StrictCommand
-from orchestrator.cli.options import EngineChoice
 
 app = typer.Typer(help="Build the client images and the stand-in's image.", no_args_is_help=True)
-DEFAULT_BASES = {"ue4": "python:3.10-slim", "ue5": "python:3.11-slim"}
+STANDIN_BASE = "python:3.11-slim"
 
 
 @app.command(cls=StrictCommand)
 def build(
     base: Annotated[str | None, typer.Option(help="Build on this image, such as your agent's.")] = None,
-    engine: Annotated[EngineChoice, typer.Option(help="Which client images to build.")] = EngineChoice.both,
-    ue4_python: Annotated[
-        str, typer.Option(help="The base's interpreter for the 0.9.15 client.")
+    engine: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Whose client image to build: both (default), an engine or a version; may be repeated."
+        ),
+    ] = None,
+    config_file: options.ConfigFile = None,
+    python: Annotated[
+        str, typer.Option("--python", "--ue5-python", help="The base's interpreter.")
     ] = "python3",
-    ue5_python: Annotated[str, typer.Option(help="The base's interpreter for the rest.")] = "python3",
+    old_python: Annotated[
+        str,
+        typer.Option("--ue4-python", help="The base's interpreter for the 0.9.15 client."),
+    ] = "python3",
     standin: Annotated[bool, typer.Option(help="Also build the stand-in's image.")] = True,
     tag: Annotated[str, typer.Option(help="The images' tag.")] = "latest",
     constraints: Annotated[
@@ -27,22 +36,24 @@ def build(
     ] = None,
     network: Annotated[str | None, typer.Option(help="Docker's network for the build, such as host.")] = None,
 ) -> None:
-    """Build carla-orchestrator/client-ue4, client-ue5 and standin.
+    """Build each engine's client image, and the stand-in's image.
 
     Example: orchestrator images build --base my-agent --tag my-agent --no-standin
     """
     from orchestrator.cli.console import say
+    from orchestrator.config.resolving import named_profiles
     from orchestrator.runtimes import images
 
-    ue4, ue5 = (
-        images.Build(base or DEFAULT_BASES[name], python, tag, constraints, network)
-        for name, python in (("ue4", ue4_python), ("ue5", ue5_python))
-    )
-    builds = [
-        images.build_client(name, how)
-        for name, how in (("ue4", ue4), ("ue5", ue5))
-        if engine in ("both", name)
-    ]
-    for output in [*builds, *([images.build_standin(ue5)] if standin else [])]:
+    profiles = named_profiles(engine or ["both"], config_file).values()
+    builds = []
+    for profile in {each.client_image: each for each in profiles}.values():
+        interpreter = old_python if profile.version == "0.9.15" else python
+        how = images.Build(base or profile.client_base, interpreter, tag, constraints, network)
+        builds.append(images.build_client(profile, how))
+    if standin:
+        builds.append(
+            images.build_standin(images.Build(base or STANDIN_BASE, python, tag, constraints, network))
+        )
+    for output in builds:
         for line in output:
             say(line)

@@ -1,16 +1,9 @@
 """Options that several commands share. Each overrides the config key of the same name."""
 
-from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
-
-
-class EngineChoice(str, Enum):
-    both = "both"
-    ue4 = "ue4"
-    ue5 = "ue5"
 
 
 def _option(name: str, text: str, metavar: str, panel: str) -> object:
@@ -25,7 +18,10 @@ Engine = Annotated[
     list[str] | None,
     _option("--engine", "both (default), ue4, ue5, or another; may be repeated.", "NAME", WHAT),
 ]
-Routes = Annotated[Path | None, _option("--routes", "A leaderboard route file.", "XML", WHAT)]
+Routes = Annotated[
+    Path | None,
+    _option("--routes", "A route file, or a set such as town10hd-20.", "XML", WHAT),
+]
 RouteIds = Annotated[list[str] | None, _option("--route", "Only this route; may be repeated.", "ID", WHAT)]
 Map = Annotated[Path | None, _option("--map", "A road network for the stand-in.", "XODR", WHAT)]
 Agent = Annotated[

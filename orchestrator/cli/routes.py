@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from orchestrator.cli.command import StrictCommand
-from orchestrator.cli.options import EngineChoice
 from orchestrator.errors import Unavailable
 from orchestrator.routes.quota import DEFAULT_QUOTA, parse_quota
 from routekit.errors import InputError
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Make, check and shorten route files.", no_args_is_help=True)
 
-RouteFile = Annotated[Path, typer.Argument(metavar="XML", help="A leaderboard or Bench2Drive route file.")]
+RouteFile = Annotated[Path, typer.Argument(metavar="XML", help="A route file, or a ready-made set.")]
 Maps = Annotated[
     list[Path] | None, typer.Option("--map", metavar="XODR", help="A town's map, named after it; repeatable.")
 ]
@@ -39,8 +38,8 @@ def generate(
     out: Annotated[Path, typer.Option(metavar="DIR", help="For routes.xml, mapping.json and routes.png.")],
     map_file: Annotated[Path | None, typer.Option("--map", metavar="XODR", help="An OpenDRIVE file.")] = None,
     engine: Annotated[
-        EngineChoice | None,
-        typer.Option(case_sensitive=False, help="Read the map from this engine's server."),
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Read the map from this engine's server; may be repeated."),
     ] = None,
     town: Annotated[str | None, typer.Option(help="The town's name. Default: the map file's.")] = None,
     config: Annotated[Path | None, typer.Option(help="The config that describes the engine.")] = None,
@@ -80,12 +79,13 @@ def check(
     xml: RouteFile,
     maps: Maps = None,
     engine: Annotated[
-        EngineChoice | None,
-        typer.Option(case_sensitive=False, help="Also refuse what `run` refuses on this engine."),
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Also refuse what `run` refuses on this engine; may be repeated."),
     ] = None,
+    config: Annotated[Path | None, typer.Option(help="The config that describes the engine.")] = None,
     drop_scenarios: DropScenarios = False,
     drop_weather: Annotated[
-        bool, typer.Option("--drop-weather", help="Take the routes in daylight.")
+        bool, typer.Option("--drop-weather", help="Take the routes without their weather.")
     ] = False,
     repair: Annotated[Path | None, typer.Option(metavar="XML", help="Write a repaired copy here.")] = None,
     force: Force = False,
@@ -94,9 +94,17 @@ def check(
 
     Example: orchestrator routes check routes.xml --map Town10HD.xodr --repair repaired.xml
     """
+    from orchestrator.config.resolving import named_profiles
+    from orchestrator.config.route_sets import route_file
     from orchestrator.routes.check import RouteFileCheck
 
-    checked = RouteFileCheck(xml, maps or [], _names(engine), drop_scenarios, drop_weather)
+    checked = RouteFileCheck(
+        route_file(xml),
+        maps or [],
+        named_profiles(engine, config) if engine else {},
+        drop_scenarios,
+        drop_weather,
+    )
     _say(checked.report())
     if repair:
         _say(checked.write_repaired(repair, force))
@@ -121,8 +129,10 @@ def subset(
 
     Example: orchestrator routes subset my-routes/routes.xml --count 10 --out fewer-routes
     """
+    from orchestrator.config.route_sets import route_file
     from orchestrator.routes.subset import choose_subset
 
+    xml = route_file(xml)
     chosen = choose_subset(xml, count, maps or [], drop_scenarios)
     if out:
         _say(chosen.write(out, [xml, *(maps or [])], force))
@@ -131,7 +141,7 @@ def subset(
 
 
 def _planners(
-    map_file: Path | None, engine: EngineChoice | None, town: str, config: Path | None
+    map_file: Path | None, engine: list[str] | None, town: str, config: Path | None
 ) -> "dict[str, Planner]":
     """By where the map came from: an engine's name, or `map` for a file."""
     from orchestrator.routes.route_plan import load_planners
@@ -140,14 +150,14 @@ def _planners(
 
     if map_file:
         return {"map": Planner(read_opendrive(map_file), str(map_file))}
+    from orchestrator.config.loading import load_config
     from orchestrator.workflows.live_map import live_opendrive
 
-    maps = {name: {town: live_opendrive(name, town, config)} for name in _names(engine)}
+    maps = {
+        name: {town: live_opendrive(name, town, config)}
+        for name in load_config(config, {"engine": engine}).engine
+    }
     return {name: towns[town] for name, towns in load_planners(maps).items()}
-
-
-def _names(engine: EngineChoice | None) -> list[str]:
-    return ["ue4", "ue5"] if engine is EngineChoice.both else [engine.value] if engine else []
 
 
 def _say(lines: list[str]) -> None:

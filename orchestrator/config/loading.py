@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.config import yaml_file
+from orchestrator.config.route_sets import route_file
 from orchestrator.config.schema import MAX_NAME, Config
 from orchestrator.config.yaml_file import expand_home
 from routekit.agents import BUILT_IN
 from routekit.errors import InputError
 
 DEFAULT_FILE = Path("orchestrator.yaml")
-_PATH_OPTIONS = ("routes", "map", "out")
+_PATH_OPTIONS = ("map", "out")
 
 Section = dict[str, Any]  # as YAML gives it, before validation
 
@@ -39,6 +40,8 @@ def load_config(file: Path | str | None, options: Mapping[str, Any] | None = Non
         declared = _declared_agents(data, base, source)
     agents = _chosen_agents(declared, _texts(given.pop("agent", [])), _texts(given.pop("agent_config", [])))
     given |= {key: expand_home(given[key]).resolve() for key in _PATH_OPTIONS if key in given}
+    if "routes" in given:
+        given["routes"] = route_file(given["routes"]).resolve()
     settings = {key: value for key, value in {**data, **given}.items() if key != "agent"}
     try:
         return yaml_file.validate(Config, {**settings, "agents": agents}, source, base)

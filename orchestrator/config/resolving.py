@@ -1,12 +1,16 @@
 """From the config to its engines and arms, which is all that lower layers learn of it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from orchestrator.config.agent import expand_homes
 from orchestrator.config.arms import Arm
 from orchestrator.config.checkouts import HOW_TO_NAME_CHECKOUTS, CopyFromImage, find_checkouts
-from orchestrator.config.engines import DEFAULT_ROUTES, Engine, load_profile
+from orchestrator.config.engines import DEFAULT_ROUTES, Engine, EngineProfile, load_profile
+from orchestrator.config.loading import load_config
 from orchestrator.config.schema import Config
+from orchestrator.config.yaml_file import validate
 from routekit.agents.hosting.profiles import PROFILES
 from routekit.episode.file import Agent, Checkouts, Setup
 from routekit.errors import InputError
@@ -22,6 +26,16 @@ def resolve_engine(config: Config, name: str) -> Engine:
         )
     routes = settings.routes or config.routes or DEFAULT_ROUTES
     return Engine(name, profile, settings, config.real, routes, config.map)
+
+
+def named_profiles(engines: Sequence[str], config_file: Path | None = None) -> dict[str, EngineProfile]:
+    """For commands that take `--engine` and drive nothing. Only a config that is named is read."""
+    config = (
+        load_config(config_file, {"engine": engines})
+        if config_file
+        else validate(Config, {"engine": engines}, "options", Path.cwd())
+    )
+    return {name: resolve_engine(config, name).profile for name in config.engine}
 
 
 def resolve_arms(config: Config, copy_from_image: CopyFromImage | None = None) -> dict[str, Arm]:

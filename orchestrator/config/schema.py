@@ -15,6 +15,7 @@ from orchestrator.config.sections import (
     EngineConfig,
     Execution,
     LimitsConfig,
+    RouteFile,
     RouteSelection,
     SlurmConfig,
     TimeoutsConfig,
@@ -67,7 +68,7 @@ class Config(Section):
     engine: Annotated[list[str], BeforeValidator(_engine_names)] = list(
         DEFAULT_ENGINES
     )  # the first is the baseline
-    routes: ExistingPath | None = None
+    routes: RouteFile | None = None
     route_ids: list[str] = []
     drop_scenarios: bool = False
     drop_weather: bool = False
@@ -157,7 +158,9 @@ class Config(Section):
                 "`map` gives the stand-in a road network, and a real server has its own; remove it"
             )
         if self.real and not self.routes and not all(self.engine_config(name).routes for name in self.engine):
-            raise ValueError("a real server needs `routes`; configs/ has ready-made sets for Town10HD")
+            raise ValueError(
+                "a real server needs `routes`; give a file, or a ready-made set such as town10hd-20"
+            )
         return self
 
 

@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo
 
 from orchestrator.config import yaml_file
+from orchestrator.config.route_sets import route_file, shipped_sets
 from orchestrator.config.yaml_file import AnyCase, ExistingPath, Section, expand_home
 from routekit.routes.route_xml import DEFAULT_WEATHER
 
@@ -32,12 +33,22 @@ def _locate_profile(name: str, info: ValidationInfo) -> str:
     return str(yaml_file.existing(yaml_file.locate(Path(name), info)))
 
 
+def _locate_routes(given: Path, info: ValidationInfo) -> Path:
+    path = route_file(given, (info.context or {}).get("base", Path.cwd())).resolve()
+    if not path.exists():
+        raise ValueError(
+            f"{path} does not exist; correct the path, or name one of {', '.join(shipped_sets())}"
+        )
+    return path
+
+
 def _known_weather(weather: dict[str, float]) -> dict[str, float]:
     if unknown := sorted(set(weather) - set(DEFAULT_WEATHER)):
         raise ValueError(f"has no field {unknown[0]}; the fields are {', '.join(DEFAULT_WEATHER)}")
     return weather
 
 
+RouteFile = Annotated[Path, AfterValidator(_locate_routes)]
 Image = Annotated[str, AfterValidator(_locate_image)]
 Program = Annotated[str, AfterValidator(_locate_program)]
 
@@ -71,7 +82,7 @@ class CheckoutsConfig(Section):
 
 class EngineConfig(Section):
     profile: Annotated[str, AfterValidator(_locate_profile)] | None = None  # a shipped version, or a file
-    routes: ExistingPath | None = None
+    routes: RouteFile | None = None
     python: Program | None = None
     client_image: Image | None = None
     server_image: Image | None = None

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from orchestrator.config.engines import DEFAULT_ENGINES, load_profile
+from orchestrator.config.engines import DEFAULT_ENGINES, EngineProfile, load_profile
 from orchestrator.routes import admission
 from orchestrator.routes.findings import Finding, describe
 from orchestrator.routes.geometry import check_route
@@ -30,13 +30,13 @@ class CheckedRoute:
 
 
 class RouteFileCheck:
-    """What the named `engines` cannot drive is refused. With none named, it is noted for all engines."""
+    """What the named `engines` cannot drive is refused. With none named, it is noted for the default engines."""
 
     def __init__(
         self,
         xml: Path,
         map_files: Sequence[Path],
-        engines: Sequence[str] = (),
+        engines: Mapping[str, EngineProfile] | None = None,
         drop_scenarios: bool = False,
         drop_weather: bool = False,
     ) -> None:
@@ -46,7 +46,7 @@ class RouteFileCheck:
             for entry in read_entries(xml)
         ]
         routes = [entry.route for entry in self._entries]
-        self._profiles = {name: load_profile(name) for name in (*DEFAULT_ENGINES, *engines)}
+        self._profiles = {**{name: load_profile(name) for name in DEFAULT_ENGINES}, **(engines or {})}
         self._towns = {name: {*p.towns, *p.town_names} for name, p in self._profiles.items()}
         self._known_towns = set().union(*self._towns.values())
         self._bad_ids = admission.check_ids(routes)

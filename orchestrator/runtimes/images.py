@@ -13,17 +13,12 @@ from docker import DockerClient
 from docker.errors import APIError, ImageNotFound, NotFound
 
 from orchestrator import cache
-from orchestrator.config.engines import load_profile, package_folder
+from orchestrator.config.engines import EngineProfile, package_folder
 from orchestrator.runtimes.docker import connect
 from orchestrator.runtimes.slot_spec import CLIENT_PACKAGES, STANDIN_IMAGE
 from routekit.errors import InputError
 
 DOCKERFILES = Path(__file__).parents[1] / "data" / "images"
-CLIENTS = {
-    "ue4": ["carla==0.9.15"],
-    # Below Python 3.11, the only 0.10.0 client is the wheel in the server's image.
-    "ue5": ["carla-ue5-api==0.10.0; python_version >= '3.11'", "carla==0.10.0; python_version < '3.11'"],
-}
 
 
 @dataclass(frozen=True)
@@ -35,15 +30,14 @@ class Build:
     network: str | None
 
 
-def build_client(engine: str, build: Build) -> Iterator[str]:
+def build_client(profile: EngineProfile, build: Build) -> Iterator[str]:
     """Yields Docker's output."""
     docker = connect()
-    requirements = [*CLIENTS[engine], "networkx", "psutil", *_requirements("leaderboard")]
+    requirements = [*profile.client_requirements, "networkx", "psutil", *_requirements("leaderboard")]
     with _context("client", requirements, build) as context:
         (context / "wheels").mkdir()
-        profile = load_profile(engine)
-        if engine == "ue5" and docker.images.list(profile.image):
-            _copy_out(docker, profile.image, profile.image_root / "PythonAPI/carla/dist", context / "wheels")
+        if profile.client_wheels and docker.images.list(profile.image):
+            _copy_out(docker, profile.image, profile.image_root / profile.client_wheels, context / "wheels")
         yield from _build(docker, context, profile.client_image, build)
 
 
@@ -111,7 +105,7 @@ def _build(docker: DockerClient, context: Path, image: str, build: Build) -> Ite
     except APIError as error:
         raise InputError(
             f"{tag} could not be built on {build.base}: {error.explanation}\n"
-            "The base needs bash and pip, with Python 3.8 to 3.10 for ue4, and 3.10 to 3.12 for the others."
+            "The base needs bash and pip, and a Python that the client has a wheel for (docs/engines.md)."
         ) from error
 
 

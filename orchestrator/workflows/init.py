@@ -9,17 +9,20 @@ from orchestrator.config.engines import DEFAULT_ENGINES, load_profile
 from orchestrator.runtimes import gpus
 from routekit.errors import InputError
 
-READY_MADE_ROUTES = Path(__file__).parents[2] / "configs" / "town10hd-20" / "routes.xml"  # only in a checkout
+READY_MADE_ROUTES = "town10hd-20"
 
 
 def starter_config(agent: str | None, routes: Path | None) -> str:
-    """It names real servers only if some are here, with routes to drive on them."""
+    """It names real servers only if some are here."""
     images, release = _official_images(), _release()
-    real_routes = routes or (READY_MADE_ROUTES if READY_MADE_ROUTES.exists() else None)
-    if real_routes and (images or release):
-        lines = [*_real_servers(images, release), f"routes: {_quoted(real_routes)}", *_real_options()]
+    if images or release:
+        lines = [
+            *_real_servers(images, release),
+            f"routes: {_quoted(routes or READY_MADE_ROUTES)}",
+            *_real_options(),
+        ]
     else:
-        lines = [*_standin(bool(images or release)), *([f"routes: {_quoted(routes)}"] if routes else [])]
+        lines = [*_standin(), *([f"routes: {_quoted(routes)}"] if routes else [])]
     return "\n".join(
         [
             "# Written by `orchestrator init`. Next: orchestrator doctor, then smoke, then run.",
@@ -65,12 +68,11 @@ def _real_options() -> list[str]:
     ]
 
 
-def _standin(has_server: bool) -> list[str]:
+def _standin() -> list[str]:
     images = " and ".join(load_profile(engine).image for engine in DEFAULT_ENGINES)
-    advice = "A real server is here, but needs routes:" if has_server else f"For CARLA, pull {images}, and"
     return [
         "# The CPU stand-in tries an agent and the pipeline, and says nothing of UE4 or UE5.",
-        f"# {advice} run `orchestrator init --routes FILE --force`.",
+        f"# For CARLA, pull {images}, and run `orchestrator init --force`.",
         "simulator: standin",
     ]
 

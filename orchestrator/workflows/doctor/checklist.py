@@ -1,7 +1,7 @@
 """Goes through all that a run of this config would need, and stops where a run would."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from orchestrator.errors import Unavailable
 from orchestrator.routes.configured import read_engine_routes
 from orchestrator.study.folder import StudyFolder, new_folder
 from orchestrator.supervision import server_facts
+from orchestrator.workflows.doctor.bug_report import write_bug_report
 from orchestrator.workflows.doctor.check import Check, failure
 from orchestrator.workflows.doctor.engines import engine_checks, pair_checks
 from orchestrator.workflows.doctor.node import node_checks
@@ -30,6 +31,7 @@ MARKS = {"ok": "ok  ", "note": "note", "failed": "FAIL"}
 class Checklist:
     def __init__(self, config: Config, out: Path) -> None:
         self._config, self._out = config, out
+        self._folder = new_folder("doctor", out)
         self._step = ""
         self._standin = not config.real
         self._findings: dict[str, dict[str, Any]] = {}
@@ -52,6 +54,10 @@ class Checklist:
             "checks": [asdict(check) for check in self._checks],
             "findings": self._findings,
         }
+
+    def save(self) -> Path:
+        """Write the file for a bug report, and give its path."""
+        return write_bug_report(self._config, self.report(), self._folder)
 
     def verdict(self) -> str:
         if not self.passed:
@@ -78,9 +84,7 @@ class Checklist:
 
     def _slot_checks(self, arms: Mapping[str, Arm], towns: Mapping[str, str]) -> Iterator[Check]:
         self._step = "runtime"
-        with open_runner(
-            self._config.execution, arms, StudyFolder(new_folder("doctor", self._out))
-        ) as runner:
+        with open_runner(self._config.execution, arms, StudyFolder(self._folder)) as runner:
             for engine, digests in runner.digests.items():
                 if digests:
                     shown = (f"{key} {digest[:19]}" for key, digest in digests.items())
@@ -93,8 +97,11 @@ class Checklist:
             # One arm for each engine, in turn. Each ends its server, since one may fill the card.
             for arm in list(arms.values())[: len(towns)]:
                 yield from self._server_checks(runner, arm, towns[arm.engine.name], clients[arm.name])
-        if len(self._findings) == 2:
-            yield from pair_checks(*self._findings.values())
+        baseline, *others = self._findings or [""]
+        for name in others:
+            for check in pair_checks(self._findings[baseline], self._findings[name]):
+                pair = "both" if len(others) == 1 else f"{baseline} and {name}:"
+                yield replace(check, name=check.name.replace("both", pair))
 
     def _server_checks(self, runner: Runner, arm: Arm, town: str, client: str) -> Iterator[Check]:
         said = runner.scheduler.survey({arm.name: (arm.map_name(town),)})[arm.name]

@@ -114,7 +114,23 @@ def test_the_shipped_configs_load(name):
 
 
 KEYS = st.sampled_from(
-    ["seeds", "agent", "file", "engines", "ue4", "routes", "limits", "env", "out", "design", "x"]
+    [
+        "seeds",
+        "agent",
+        "agents",
+        "engine",
+        "profile",
+        "weather",
+        "file",
+        "engines",
+        "ue4",
+        "routes",
+        "limits",
+        "env",
+        "out",
+        "design",
+        "x",
+    ]
 )
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),

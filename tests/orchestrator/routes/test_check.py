@@ -1,5 +1,6 @@
 import pytest
 
+from orchestrator.config.resolving import named_profiles
 from orchestrator.routes.check import RouteFileCheck
 from orchestrator.routes.geometry import check_route
 from routekit.routes.route import Weather
@@ -59,7 +60,10 @@ def test_what_an_engine_lacks_is_a_note_until_that_engine_is_named(tmp_path):
     town02.write_text(gridley.TEXT)
     rainy = routes_xml([route(STRAIGHT, weathers=(Weather(0, {"precipitation": 80}),))])
     (tmp_path / "r.xml").write_text(rainy.replace("Gridley", "Town02"))
-    checks = [RouteFileCheck(tmp_path / "r.xml", [town02], engines) for engines in ([], ["ue4"], ["ue5"])]
+    checks = [
+        RouteFileCheck(tmp_path / "r.xml", [town02], engines)
+        for engines in ({}, named_profiles(["ue4"]), named_profiles(["ue5"]))
+    ]
     assert [check.refused for check in checks] == [0, 0, 1]
     for report in ("\n".join(checks[0].report()), "\n".join(checks[2].refusals())):
         assert "ue5 lacks the town Town02" in report and "weather that ue5 cannot show" in report
@@ -99,7 +103,9 @@ def test_the_repaired_copy_passes_and_the_input_is_untouched(tmp_path):
 
 
 def check_case(name):
-    return RouteFileCheck(shared(f"cases/{name}.xml"), [shared("data/maps/Town10HD.xodr")], ["ue4", "ue5"])
+    return RouteFileCheck(
+        shared(f"cases/{name}.xml"), [shared("data/maps/Town10HD.xodr")], named_profiles(["both"])
+    )
 
 
 def test_the_sound_town10_routes_have_the_official_lengths():

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from orchestrator.config.resolving import named_profiles
 from orchestrator.routes.check import RouteFileCheck
 from orchestrator.routes.drivable import is_drivable
 from orchestrator.routes.generate import Recipe, generate, generate_set
@@ -184,7 +185,9 @@ def test_the_embedded_routes_cover_every_type_a_stop_sign_and_lights():
 @pytest.mark.parametrize(("name", "count"), [("20", 20), ("10", 10), ("pool", 150)])
 def test_the_ready_made_sets_are_what_their_mapping_says(name, count):
     folder = ROOT / f"configs/town10hd-{name}"
-    check = RouteFileCheck(folder / "routes.xml", [shared("data/maps/Town10HD.xodr")], ["ue4", "ue5"])
+    check = RouteFileCheck(
+        folder / "routes.xml", [shared("data/maps/Town10HD.xodr")], named_profiles(["both"])
+    )
     rows = json.loads((folder / "mapping.json").read_text())["routes"]
     assert len(rows) == count and not any(verdict.findings for verdict in check.verdicts)
     assert [row["engines"]["map"]["hash"] for row in rows] == [

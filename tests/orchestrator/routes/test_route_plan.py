@@ -113,7 +113,7 @@ def test_dropped_scenarios_and_weather_leave_both_sides_and_are_noted():
     assert [route_plan.routes[0].driven(engine).route for engine in ("ue4", "ue5")] == [route(LEFT)] * 2
     assert route_plan.notes == (
         "r.xml: route 0: driven without scenarios",
-        "r.xml: route 0: driven in default daylight",
+        "r.xml: route 0: driven without the weather that the file sets",
     )
 
 
