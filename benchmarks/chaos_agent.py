@@ -30,7 +30,8 @@ def offer_itself():
         (POST / "wanted").rename(POST / "draft")
     except FileNotFoundError:
         return
-    place = {"slot": str(Path.home().parents[1]), "attempt": str(Path(os.environ["SAVE_PATH"]).parent)}
+    slot = Path(os.environ["PYTHONPATH"].split(os.pathsep)[0]).parents[1]  # from SLOT/client/code
+    place = {"slot": str(slot), "attempt": str(Path(os.environ["SAVE_PATH"]).parent)}
     (POST / "draft").write_text(json.dumps(place))
     (POST / "draft").rename(POST / "target")
     while (POST / "target").exists():

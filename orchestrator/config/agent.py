@@ -3,13 +3,13 @@
 import os
 from pathlib import Path
 
+from orchestrator.config.secrets import with_secrets
 from orchestrator.config.sections import AgentConfig
 from routekit.agents.hosting.profiles import PROFILES
-from routekit.errors import InputError
 
 
 def expand_homes(text: str) -> str:
-    """A client has a home of its own, so `~` must be spelt out for it."""
+    """In a container `~` is another folder, so it is spelt out."""
     return "+".join(os.path.expanduser(part) for part in text.split("+"))  # noqa: PTH111 (Path would tidy the text)
 
 
@@ -28,9 +28,4 @@ def agent_config_paths(agent: AgentConfig) -> list[Path]:
 
 
 def agent_environment(agent: AgentConfig) -> dict[str, str]:
-    for name, value in agent.env.items():
-        if value is None and name not in os.environ:
-            raise InputError(
-                f"agent.env: {name} has no value there and is not set in your environment; set it"
-            )
-    return {name: os.environ[name] if value is None else value for name, value in agent.env.items()}
+    return with_secrets(agent.env, "agent.env")

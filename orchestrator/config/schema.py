@@ -90,7 +90,7 @@ class Config(Section):
     host_ports: bool = False
     slots: Annotated[int, Field(ge=1, le=256)] | None = None
     gpus: list[str] | None = None
-    gpu_request: Literal["gpus", "runtime", "cdi"] = "gpus"
+    gpu_request: Literal["auto", "gpus", "runtime", "cdi"] = "auto"
     attempts: Annotated[int, Field(ge=1, le=20)] = 3
     timeouts: TimeoutsConfig = TimeoutsConfig()
     out: UserPath | None = None

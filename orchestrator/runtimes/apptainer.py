@@ -5,13 +5,17 @@ import shutil
 from pathlib import Path
 
 from orchestrator.runtimes.process import ProcessRuntime, namespaces_allowed
-from orchestrator.runtimes.scratch import private_home
+from orchestrator.runtimes.scratch import CALLER_FOLDERS, writable_mounts
 from orchestrator.runtimes.slot_spec import ContainerSpec, SlotSpec
 from routekit.errors import InputError
 
 SIF_HEADER_BYTES = 4096  # they hold the image's own UUID and the time of its making
-# --nv brings the driver's libraries, but older releases leave out the manifest that Vulkan finds them by.
-VULKAN_MANIFESTS = [Path(root, "vulkan/icd.d/nvidia_icd.json") for root in ("/usr/share", "/etc")]
+# --nv brings the host's libGLX and libEGL, which do not load under an older image's glibc. Apptainer puts its
+# folder after this one, so the image's own copies win, and NVIDIA's libraries still come from the host.
+IMAGE_LIBRARIES = {"LD_LIBRARY_PATH": "/usr/lib/x86_64-linux-gnu"}
+# A site that binds /home would hide /home/carla, and with it the launcher.
+SITE_MOUNTS = "home,bind-paths,hostfs"
+SITE_MOUNT_VARIABLES = ("APPTAINER_BIND", "APPTAINER_BINDPATH", "SINGULARITY_BIND", "SINGULARITY_BINDPATH")
 
 
 class ApptainerRuntime(ProcessRuntime):
@@ -29,32 +33,36 @@ class ApptainerRuntime(ProcessRuntime):
     def _runner_command(self, container: ContainerSpec, folder: Path) -> list[str]:
         if not shutil.which("apptainer"):
             raise InputError("apptainer is not on the PATH; load its module, or choose another runtime")
-        manifests = [path for path in VULKAN_MANIFESTS if container.gpu and path.exists()]
+        is_server = folder.name == "server"
         mounts = {
-            **dict.fromkeys((*container.read_only, *manifests), ",ro"),
-            **dict.fromkeys((*container.writable, folder), ""),
+            **{path: (path, ",ro") for path in container.read_only},
+            **{path: (path, "") for path in (*container.writable, folder)},
+            **{target: (source, "") for target, source in writable_mounts(container, folder).items()},
         }
         binds = [
-            f"--mount=type=bind,{_field('src', path)},{_field('dst', path)}{mode}"
-            for path, mode in sorted(mounts.items())
+            f"--mount=type=bind,{_field('src', source)},{_field('dst', target)}{mode}"
+            for target, (source, mode) in sorted(mounts.items())
         ]
-        home = private_home(folder)["HOME"]
+        # Apptainer takes no HOME from the environment.
+        folders = [f"{name}={container.env.get(name, path)}" for name, path in CALLER_FOLDERS.items()]
         return [
+            *(["env", *(f"--unset={name}" for name in SITE_MOUNT_VARIABLES)] if is_server else []),
             *("apptainer", "--silent", "exec", "--cleanenv", "--no-eval", "--pid", "--writable-tmpfs"),
-            *("--no-mount", "cwd,tmp", "--home", home, "--pwd", str(container.workdir or folder)),
+            *("--no-mount", f"cwd,tmp,{SITE_MOUNTS if is_server else 'home'}"),
+            *("--pwd", str(container.workdir or folder)),
             *binds,
             *(["--userns"] if namespaces_allowed() else []),  # else only a setuid installation can run
             *(["--nv"] if container.gpu else []),
             container.image,
+            *("env", *folders),
             *super()._runner_command(container, folder),
         ]
 
     def _server_env(self, container: ContainerSpec) -> dict[str, str]:
-        return _for_the_image(dict(container.env))
+        return _for_the_image({**(IMAGE_LIBRARIES if container.gpu else {}), **container.env})
 
-    def _caller_env(self, container: ContainerSpec, folder: Path) -> dict[str, str]:
+    def _caller_env(self, container: ContainerSpec) -> dict[str, str]:
         variables = {
-            "TMPDIR": private_home(folder)["TMPDIR"],
             **({"BOX_PYTHON": container.python} if container.python else {}),
             **({"CUDA_VISIBLE_DEVICES": container.gpu} if container.gpu else {}),
             **container.env,

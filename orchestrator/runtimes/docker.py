@@ -10,17 +10,19 @@ from pathlib import Path
 from typing import Any
 
 import docker
-from docker.errors import APIError, DockerException, ImageNotFound, NotFound
+from docker.errors import APIError, ContainerError, DockerException, ImageNotFound, NotFound
 from docker.models.containers import Container
 from docker.types import DeviceRequest, Mount
 
+from orchestrator.runtimes.gpu_request import chosen_form
 from orchestrator.runtimes.job_runner import SCRIPT, ContainerEnded
-from orchestrator.runtimes.scratch import Scratch, private_home
+from orchestrator.runtimes.scratch import CALLER_FOLDERS, Scratch, writable_mounts
 from orchestrator.runtimes.slot_spec import ContainerSpec, SlotSpec
 from routekit.errors import InputError
 
 STUDY_LABEL = "carla-orchestrator.study"
 SHM_SIZE = "8g"  # a ceiling, not a reservation; PyTorch outgrows Docker's 64 MB
+FIREWALL = "code/routekit/world/firewall.py"  # in the client's folder
 
 
 def connect() -> docker.DockerClient:
@@ -101,30 +103,59 @@ class DockerRuntime(Scratch):
         with contextlib.ExitStack() as stack:
             for role, spec in ({"client": slot.client} | slot.containers).items():
                 is_server = role == "server"
-                env = {} if is_server else {"USER": getpass.getuser(), **private_home(folder / role)}
+                env = {} if is_server else {"USER": _user_name(), **CALLER_FOLDERS}
+                folders = {} if is_server else writable_mounts(spec, folder / role)
                 user = {} if is_server and slot.real else owner
                 options = {"name": f"{name}-{role}", "network_mode": network, **user}
-                containers[role] = stack.enter_context(self._container(spec, folder / role, env, **options))
+                started = self._container(spec, folder / role, env, folders, **options)
+                containers[role] = stack.enter_context(started)
                 network = f"container:{containers['client'].id}"
+            if slot.outbound:
+                self._close_ports(slot.client, folder / "client", network)
             yield DockerContainers(containers)
+
+    def _close_ports(self, client: ContainerSpec, folder: Path, network: str) -> None:
+        """In a container of its own, so that the agent's never has the right to open them again."""
+        try:
+            self._docker.containers.run(
+                client.image,
+                entrypoint=["bash", "-c", '"${BOX_PYTHON:-python3}" -IS /firewall.py'],
+                environment={"NVIDIA_VISIBLE_DEVICES": "void", **_python(client)},
+                mounts=[Mount("/firewall.py", str(folder / FIREWALL), "bind", read_only=True)],
+                network_mode=network,
+                user="root",
+                cap_add=["NET_ADMIN"],
+                labels={STUDY_LABEL: self.label},
+                remove=True,
+            )
+        except (APIError, ContainerError) as error:
+            raise ContainerEnded(
+                f"Docker could not close the server's ports to its bridge ({str(error)[-300:]}); "
+                "allow containers the NET_ADMIN capability, or do without `agent.network`"
+            ) from error
 
     @contextlib.contextmanager
     def _container(
-        self, spec: ContainerSpec, folder: Path, env: dict[str, str], **options: Any
+        self,
+        spec: ContainerSpec,
+        folder: Path,
+        env: dict[str, str],
+        folders: dict[Path, Path],
+        **options: Any,
     ) -> Iterator[Container]:
-        gpu = gpu_options(spec.gpu, spec.gpu_request)
-        python = {"BOX_PYTHON": spec.python} if spec.python else {}
-        mounts = {**dict.fromkeys(spec.read_only, True), **dict.fromkeys((*spec.writable, folder), False)}
+        form = chosen_form(spec.gpu_request, self._docker.info()) if spec.gpu else spec.gpu_request
+        gpu = gpu_options(spec.gpu, form)
+        same_path = {**dict.fromkeys(spec.read_only, True), **dict.fromkeys((*spec.writable, folder), False)}
+        mounts = [Mount(str(path), str(path), "bind", read_only) for path, read_only in same_path.items()]
+        mounts += [Mount(str(target), str(source), "bind") for target, source in folders.items()]
         with contextlib.ExitStack() as stack:
             try:
                 container = self._docker.containers.create(
                     spec.image,
                     entrypoint=["bash"],
                     command=[str(folder / SCRIPT)],
-                    environment={**gpu.pop("environment"), **env, **python, **spec.env},
-                    mounts=[
-                        Mount(str(path), str(path), "bind", read_only) for path, read_only in mounts.items()
-                    ],
+                    environment={**gpu.pop("environment"), **env, **_python(spec), **spec.env},
+                    mounts=mounts,
                     working_dir=str(spec.workdir) if spec.workdir else None,
                     labels={STUDY_LABEL: self.label},
                     auto_remove=True,  # the job runner ends when the host does, even after kill -9
@@ -147,6 +178,17 @@ class DockerRuntime(Scratch):
         for container in left:
             _remove(container)
         return [f"container {container.name}" for container in left] + super().clean()
+
+
+def _python(spec: ContainerSpec) -> dict[str, str]:
+    return {"BOX_PYTHON": spec.python} if spec.python else {}
+
+
+def _user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a user id with no account
+        return "agent"
 
 
 def _remove(container: Container) -> None:

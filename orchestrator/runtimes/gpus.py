@@ -12,6 +12,7 @@ from defusedxml import ElementTree
 from routekit.errors import InputError
 
 ANSWER_S = 60.0
+LEAST_SERVER_MIB = 1000  # a town takes several GB; Vulkan leaves a few MiB on every card that it lists
 HEADROOM = 0.9  # CARLA's use spikes, and it corrupts images before it crashes
 
 
@@ -80,31 +81,21 @@ def share(usable: Sequence[Card], slot_gb: float) -> list[Card]:
     return [card for turn in itertools.zip_longest(*room) for card in turn if card]
 
 
-def cards_of(pids: set[int]) -> set[str]:
-    """The card on which these processes hold most memory; none if the driver hides its processes.
+def cards_of(pids: set[int]) -> set[str] | None:
+    """The cards that these processes render on, if any. None if the driver does not tell.
 
-    Only the XML report lists graphics processes. Vulkan leaves a few MiB on every card that it enumerates.
+    Only the XML report lists graphics processes.
     """
     report = _nvidia_smi("-q", "-x")
     held = [
-        (int(memory[0]) if memory[0].isdigit() else 0, gpu.findtext("uuid", ""))
+        (int(memory[0]), gpu.findtext("uuid", ""))
         for gpu in (ElementTree.fromstring(report).iter("gpu") if report else ())
         for process in gpu.iter("process_info")
-        for memory in [process.findtext("used_memory", "0").split()]
-        if int(process.findtext("pid", "0")) in pids
+        for memory in [process.findtext("used_memory", "N/A").split()]
+        if int(process.findtext("pid", "0")) in pids and memory[0].isdigit()
     ]
-    return {uuid for mib, uuid in held if mib == max(held)[0]}
+    return {uuid for mib, uuid in held if mib == max(held)[0] >= LEAST_SERVER_MIB} if held else None
 
 
 def index_of(uuid: str) -> int:
     return next((card.index for card in cards() if card.uuid == uuid), 0)
-
-
-def next_adapter(tried: Sequence[int], wanted: str, found: str) -> int:
-    """The `-graphicsadapter` to try, now that the last one led to `found`.
-
-    Vulkan's numbers are often nvidia-smi's, shifted by a software device.
-    """
-    shifted = tried[-1] + index_of(wanted) - index_of(found)
-    guesses = (shifted, *range(len(cards()) + 1))
-    return next((guess for guess in guesses if guess >= 0 and guess not in tried), tried[0])

@@ -12,10 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.config.engines import package_folder
+from orchestrator.runtimes.job_log import JobLog
 
 SCRIPT = "job_runner.sh"
 PYTHON = "python"  # as a command's first word: the container's own interpreter
-STOP_S = 15.0
+REAPER = "reaper.py"
+STOP_S = 20.0
 
 
 class ContainerEnded(Exception):
@@ -25,7 +27,7 @@ class ContainerEnded(Exception):
 @dataclass
 class Job:
     name: str
-    log: Path
+    log: JobLog
     status: int | None = None  # 128 + N after signal N
     stopped: bool = False
 
@@ -51,17 +53,21 @@ class JobRunner:
             self._pipes.callback(os.close, descriptor)
         for path in (folder, *folder.glob("code/**/*"), folder / "code"):
             path.chmod(0o755)
-        script = Path(__file__).with_name(SCRIPT).read_text()
-        self._publish(SCRIPT, script)  # last: a container may be waiting for it
+        for name in (REAPER, SCRIPT):  # the script last: a container may be waiting for it
+            self._publish(name, Path(__file__).with_name(name).read_text())
 
-    def start(self, kind: str, command: Sequence[str]) -> Job:
+    def start(self, kind: str, command: Sequence[str], *, reap: bool = False) -> Job:
+        """With `reap`, which needs Python in the container, not even a detached child outlives the job."""
         name = f"{kind}-{next(self._numbers)}"
         program = '"${BOX_PYTHON:-python3}"' if command[0] == PYTHON else shlex.quote(command[0])
         self._publish(f"{name}.sh", f"exec {program} {shlex.join(command[1:])}\n")
-        self._publish(f"{name}.log", "")
-        job = self._jobs[name] = Job(name, self.folder / f"{name}.log")
-        os.write(self._requests, f"start {name}\n".encode())
+        job = self._jobs[name] = Job(name, JobLog(self.folder / f"{name}.log"))
+        os.write(self._requests, f"{'reap' if reap else 'start'} {name}\n".encode())
         return job
+
+    def client_command(self, module: str, *arguments: str) -> list[str]:
+        """Runs a module that imports the CARLA client, with a map cache that is this container's own."""
+        return [PYTHON, "-m", "routekit.world.map_cache", str(self.folder), module, *arguments]
 
     def stop(self, job: Job) -> None:
         """Kill the job and all it started, and wait until they are gone."""
@@ -74,6 +80,7 @@ class JobRunner:
                 listen([self], 0.1)
                 self.frozen = not job.stopped and time.monotonic() > deadline
         del self._jobs[job.name]
+        job.log.close()
         (self.folder / f"{job.name}.sh").unlink()
 
     def fileno(self) -> int:
@@ -94,6 +101,8 @@ class JobRunner:
     def close(self) -> None:
         """Hang up, at which the job runner ends its jobs and itself."""
         self._pipes.close()
+        for job in self._jobs.values():
+            job.log.close()
 
     def _publish(self, name: str, text: str) -> None:
         draft = self.folder / "draft"

@@ -4,8 +4,6 @@ import contextlib
 import functools
 import os
 import shlex
-import signal
-import site
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -16,7 +14,7 @@ import psutil
 
 from orchestrator.runtimes import netns
 from orchestrator.runtimes.job_runner import SCRIPT, STOP_S
-from orchestrator.runtimes.scratch import Scratch, private_home
+from orchestrator.runtimes.scratch import Scratch
 from orchestrator.runtimes.slot_spec import ContainerSpec, SlotSpec
 from routekit.errors import InputError
 
@@ -54,14 +52,27 @@ class Processes:
 
 
 def _end_strays(stem: str, leader: int | None = None) -> list[int]:
-    """Kill what outlived its job runner: it descends from the slot's `setsid`, or still writes to a slot's log."""
-    strays = []
-    for pid in psutil.pids():
-        with contextlib.suppress(OSError):
-            if os.getsid(pid) == leader or str(Path(f"/proc/{pid}/fd/1").readlink()).startswith(stem):
-                os.kill(pid, signal.SIGKILL)
-                strays.append(pid)
-    return strays
+    """Kill what outlived its job runner, with its descendants."""
+    strays: set[psutil.Process] = set()
+    for process in psutil.process_iter():
+        with contextlib.suppress(OSError, psutil.Error):
+            if _is_of_slot(process, stem, leader):
+                strays.update((process, *process.children(recursive=True)))
+    strays -= {psutil.Process(), *psutil.Process().parents()}
+    for end in (psutil.Process.suspend, psutil.Process.kill):  # so that no agent sees its helper die
+        for process in strays:
+            with contextlib.suppress(psutil.Error):
+                end(process)
+    return sorted(process.pid for process in strays)
+
+
+def _is_of_slot(process: psutil.Process, stem: str, leader: int | None) -> bool:
+    """It is in the slot's session, has the job runner's PYTHONPATH, or writes to a job's log."""
+    return (
+        os.getsid(process.pid) == leader
+        or process.environ().get("PYTHONPATH", "").startswith(stem)
+        or str(Path(f"/proc/{process.pid}/fd/1").readlink()).startswith(stem)
+    )
 
 
 class ProcessRuntime(Scratch):
@@ -73,15 +84,11 @@ class ProcessRuntime(Scratch):
         private = self._choose_network(spec)
         # Values travel in the environment, where other users cannot read them as they can a command line.
         env, lines = dict(os.environ), []
-        carriers = " ".join(f"${{!BOX_{role}_@}}" for role in spec.containers)
+        carriers = " ".join(f"${{!SLOT_{role}_@}}" for role in spec.containers)
         for role, container in spec.containers.items():
-            variables = (
-                self._server_env(container)
-                if role == "server"
-                else self._caller_env(container, folder / role)
-            )
-            env |= {f"BOX_{role}_{name}": value for name, value in variables.items()}
-            exports = "".join(f'export {name}="$BOX_{role}_{name}"; ' for name in variables)
+            variables = self._server_env(container) if role == "server" else self._caller_env(container)
+            env |= {f"SLOT_{role}_{name}": value for name, value in variables.items()}
+            exports = "".join(f'export {name}="$SLOT_{role}_{name}"; ' for name in variables)
             command = shlex.join(self._runner_command(container, folder / role))
             workdir = shlex.quote(str(container.workdir or folder))
             lines.append(f"({exports}unset {carriers}; cd {workdir} && exec {command}) &")
@@ -112,13 +119,9 @@ class ProcessRuntime(Scratch):
     def _server_env(self, container: ContainerSpec) -> dict[str, str]:
         return {"BOX_PYTHON": sys.executable, "OPENBLAS_NUM_THREADS": "1", **container.env}
 
-    def _caller_env(self, container: ContainerSpec, folder: Path) -> dict[str, str]:
+    def _caller_env(self, container: ContainerSpec) -> dict[str, str]:
         """The variables that a client's or an agent's container gets on top of the caller's."""
         return {
-            **private_home(folder),
-            # What the caller keeps under the real home stays in reach: user packages, model caches.
-            "PYTHONUSERBASE": site.getuserbase(),
-            "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
             "BOX_PYTHON": container.python or sys.executable,
             **({"CUDA_VISIBLE_DEVICES": container.gpu} if container.gpu else {}),
             **container.env,

@@ -6,7 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from orchestrator.runtimes.slot_spec import SlotSpec
+from orchestrator.runtimes.agent_home import HOME_IN_CONTAINER
+from orchestrator.runtimes.slot_spec import ContainerSpec, SlotSpec
+
+# Short, because programs make Unix sockets there, whose paths end at 107 bytes.
+TMPDIR_IN_CONTAINER = Path("/slot-tmp")
+CALLER_FOLDERS = {"HOME": str(HOME_IN_CONTAINER), "TMPDIR": str(TMPDIR_IN_CONTAINER)}
 
 
 class Scratch:
@@ -29,8 +34,9 @@ class Scratch:
         return [f"folder {folder}" for folder in left]
 
 
-def private_home(container_folder: Path) -> dict[str, str]:
-    """Variables that give a client a home of its own: the library caches map files there, without locks."""
-    home = container_folder / "home"
-    home.mkdir(exist_ok=True)
-    return {"HOME": str(home), "TMPDIR": str(home)}
+def writable_mounts(container: ContainerSpec, folder: Path) -> dict[Path, Path]:
+    """The host's folders behind CALLER_FOLDERS, by their paths in the container."""
+    for name in ("home", "tmp"):
+        (folder / name).mkdir(exist_ok=True)
+    home = container.home.make() if container.home else {HOME_IN_CONTAINER: folder / "home"}
+    return {**home, TMPDIR_IN_CONTAINER: folder / "tmp"}

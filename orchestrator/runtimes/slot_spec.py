@@ -8,8 +8,9 @@ from pathlib import Path
 from orchestrator.config.agent import agent_config_paths, agent_environment, agent_folder
 from orchestrator.config.arms import Arm
 from orchestrator.config.engines import EngineProfile
-from orchestrator.config.secrets import declaration
+from orchestrator.config.secrets import declaration, with_secrets
 from orchestrator.config.sections import Execution
+from orchestrator.runtimes.agent_home import HOMES, AgentHome, model_caches
 from orchestrator.runtimes.job_runner import PYTHON
 from routekit.errors import InputError
 
@@ -29,7 +30,8 @@ class ContainerSpec:
     writable: tuple[Path, ...] = ()
     workdir: Path | None = None
     gpu: str | None = None  # a UUID
-    gpu_request: str = "gpus"  # the form in which Docker is asked for it
+    gpu_request: str = "auto"  # the form in which Docker is asked for it
+    home: AgentHome | None = None  # where a user's agent runs in an image
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ def slot_spec(arm: Arm, execution: Execution, study: Path) -> SlotSpec:
     server = ContainerSpec(
         image=settings.server_image or (engine.profile.image if engine.real else STANDIN_IMAGE),
         packages=() if engine.real else ("carla_standin",),
-        env=settings.server_env,
+        env=with_secrets(settings.server_env, f"engines.{engine.name}.server_env"),
         read_only=(*maps, *settings.server_mounts),
         gpu_request=execution.gpu_request,
     )
@@ -116,8 +118,10 @@ def _client_and_agent(
         gpu_request=execution.gpu_request,
     )
     code = (*filter(None, [agent_folder(agent)]), *client.read_only)
+    in_image = agent_folder(agent) and execution.runtime != "process"
     hosting = replace(
         client,
+        home=AgentHome(study / HOMES / arm.slot, model_caches()) if in_image else None,
         env=agent_environment(agent) | declaration(agent.env) | _python_path(agent.python_path),
         read_only=(*code, *agent.python_path, *agent.mounts, *agent_config_paths(agent)),
         workdir=agent.workdir if code else None,

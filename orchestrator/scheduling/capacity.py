@@ -1,10 +1,14 @@
 """How many workers this node runs, and on which GPUs."""
 
+import contextlib
 import itertools
 import json
 import logging
 import os
 from collections.abc import Sequence
+from pathlib import Path
+
+import psutil
 
 from orchestrator import cache
 from orchestrator.config.arms import Arm
@@ -17,12 +21,46 @@ from routekit.files import write_json
 
 CORES_PER_REAL_SLOT = 4
 MOST_STANDIN_SLOTS = 8
+# By whether the server renders. A 0.10.0 server is reported to take 11.4 and 3.9 GB; the rest is the client's.
+RAM_GB_PER_REAL_SLOT = {True: 14.0, False: 6.0}
+CGROUPS = Path("/sys/fs/cgroup")
 
 log = logging.getLogger(__name__)
 
 
 def worker_cards(arms: Sequence[Arm], execution: Execution) -> list[Card | None]:
-    """A card for each worker. Any worker may drive any arm, so each has room for the largest."""
+    """A card for each worker. Unless `slots` gives their number, there are no more than free RAM holds."""
+    cards = _by_cores_and_gpu_memory(arms, execution)
+    if not any(arm.engine.real for arm in arms):
+        return cards
+    slot_gb, free_gb = RAM_GB_PER_REAL_SLOT[any(arm.renders for arm in arms)], free_ram_gb()
+    fitting = max(1, int(free_gb // slot_gb))
+    if fitting >= len(cards):
+        return cards
+    cause = f"each takes about {slot_gb:g} GB of RAM, and {free_gb:.0f} GB are free"
+    if execution.slots:
+        log.warning(f"{len(cards)} slots may run out of memory: {cause}.")
+        return cards
+    log.warning(f"Using {fitting} of {len(cards)} slots: {cause}. `slots` overrides this.")
+    return cards[:fitting]
+
+
+def free_ram_gb() -> float:
+    """The node's, within the limits of this process's control groups, by which Slurm and Docker ration it."""
+    limits = [psutil.virtual_memory().available]
+    for line in Path("/proc/self/cgroup").read_text().splitlines():
+        _, controllers, group = line.split(":", 2)
+        if controllers in ("", "memory"):  # version 2, version 1
+            own = Path(group.lstrip("/"))
+            for folder in (own, *own.parents):
+                name = "memory.limit_in_bytes" if controllers else "memory.max"
+                with contextlib.suppress(OSError, ValueError):  # "max" is no limit
+                    limits.append(int((CGROUPS / controllers / folder / name).read_text()))
+    return float(min(limits)) / 2**30
+
+
+def _by_cores_and_gpu_memory(arms: Sequence[Arm], execution: Execution) -> list[Card | None]:
+    """Any worker may drive any arm, so each has room for the largest."""
     renders, real = any(arm.renders for arm in arms), any(arm.engine.real for arm in arms)
     own_agent = any(arm.agent.file not in BUILT_IN for arm in arms)
     usable = gpus.allowed(execution.gpus) if renders or own_agent else []

@@ -2,19 +2,20 @@
 
 import contextlib
 import logging
-import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from orchestrator.config.arms import Arm
-from orchestrator.errors import Paused, Unavailable
+from orchestrator.errors import Unavailable
 from orchestrator.results.episodes import Episode
 from orchestrator.runtimes.job_runner import ContainerEnded
 from orchestrator.scheduling.queue import Queue
 from orchestrator.study.attempts import Claim
 from orchestrator.supervision.context import Context
 from orchestrator.supervision.diagnosis import Diagnosis
-from orchestrator.supervision.server import LaunchFailed, ServerFacts
+from orchestrator.supervision.disk import require_space
+from orchestrator.supervision.server import LaunchFailed, ProbeCrashed, ServerFacts
 from orchestrator.supervision.slot import Slot, open_slot
 from orchestrator.supervision.task import Task
 from routekit.episode.result import AttemptResult
@@ -22,7 +23,6 @@ from routekit.episode.result import AttemptResult
 LAUNCHES = 4  # one launch in ten fails by chance, so four in a row are no chance
 FAILED_ROUTES = 3  # a worker that fails on this many different routes in a row is itself at fault
 FAILED_EPISODES = 6  # at this many even the last worker gives up, before it spoils the whole queue
-LEAST_DISK_MB = 20
 
 OnResult = Callable[[Episode, AttemptResult, bool], None]  # the flag: whether the episode is now settled
 
@@ -43,7 +43,11 @@ class Worker:
             raise Unavailable(f"no slot for {arm.slot}: {error}") from error
 
     def survey(self, arm: Arm, towns: tuple[str, ...]) -> ServerFacts:
-        return self._launch(arm, towns)
+        """Where a release cannot load one town after another, each load gets a new server."""
+        facts = self._launch(arm, towns)
+        while left := tuple(town for town in towns if town in facts.towns and town not in facts.maps):
+            facts = replace(facts, maps=facts.maps | self._launch(arm, left).maps)
+        return facts
 
     def inspect(self, arm: Arm, town: str) -> dict[str, Any]:
         try:
@@ -78,7 +82,7 @@ class Worker:
     def _attempt(self, queue: Queue, task: Task, claim: Claim, on_result: OnResult) -> None:
         arm, result = self._context.arms[task.episode.arm], None
         try:
-            self._require_disk()
+            require_space(self._context.attempts.study)
             result = self._ready_slot(arm).drive(task, claim, lambda: queue.has_more(arm.name))
         except LaunchFailed as error:
             self._retire(queue, arm.slot, f"its server does not start: {error}")
@@ -101,14 +105,6 @@ class Worker:
         if replaceable or len(failed) >= FAILED_EPISODES:
             self._retire(
                 queue, name, f"{len(failed)} episodes in a row failed there, last as {result.reason}"
-            )
-
-    def _require_disk(self) -> None:
-        """A full disk would use up the attempts of every episode that is left."""
-        study = self._context.attempts.study
-        if (free_mb := shutil.disk_usage(study).free / 1e6) < LEAST_DISK_MB:
-            raise Paused(
-                f"the disk is full ({free_mb:.0f} MB free for {study}); free some space, then repeat the command"
             )
 
     def _retire(self, queue: Queue, name: str, why: str) -> None:
@@ -135,15 +131,21 @@ class Worker:
             try:
                 slot = self._slot(arm)
                 slot.prepare(arm)
-                return slot.server.launch(towns)
+                return slot.server.launch(
+                    towns, reloads=arm.engine.profile.reuse_server or not arm.engine.real
+                )
             except ContainerEnded as error:
                 self._close_slot(arm.slot)
                 failure = LaunchFailed(Diagnosis(str(error)))
             except LaunchFailed as error:
                 failure = error
+            require_space(self._context.attempts.study)
             if failure.hopeless or not left:
                 break
-            log.warning(f"{self.label(arm.slot)}: launching again, as the server failed: {failure}")
+            cause = "" if isinstance(failure, ProbeCrashed) else "the server failed: "
+            log.warning(f"{self.label(arm.slot)}: launching again, as {cause}{failure}")
+        if isinstance(failure, ProbeCrashed):
+            raise Unavailable(f"{arm.slot}: {failure}")
         raise failure
 
     def _slot(self, arm: Arm) -> Slot:

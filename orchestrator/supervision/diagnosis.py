@@ -19,9 +19,10 @@ class Diagnosis:
 
 
 VULKAN_REMEDY = (
-    "check that `vulkaninfo` lists the GPU; in a container, mount the host's nvidia_icd.json with "
-    "`server_mounts`; an agent without cameras can use `rendering: false`"
+    "check that `vulkaninfo` lists the GPU, with a driver new enough for this release; under Docker, try another "
+    "`gpu_request`; an agent without cameras can use `rendering: false`"
 )
+NO_VULKAN_DEVICE = Diagnosis("Vulkan offers it no GPU that it can use", VULKAN_REMEDY, hopeless=True)
 ROOT_USER = Diagnosis(
     "Unreal refuses to run as root", "run as an ordinary user, or use `runtime: docker`", hopeless=True
 )
@@ -32,9 +33,11 @@ KNOWN_LINES = {
     "Refusing to run with the root privileges": ROOT_USER,
     ".sh: Permission denied": Diagnosis(
         "its launcher is not readable by this user",
-        "make the release readable (chmod -R a+rX), or keep the image's own user",
+        "make the release readable (chmod -R a+rX); under Apptainer, do so in the `%post` of a definition file",
         hopeless=True,
     ),
+    "Vulkan failed to select physical device": NO_VULKAN_DEVICE,
+    "Vulkan device could not be created": NO_VULKAN_DEVICE,
     "No space left on device": Diagnosis(
         "the disk is full", "free some space, then repeat the command", hopeless=True
     ),

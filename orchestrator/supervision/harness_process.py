@@ -9,7 +9,7 @@ from orchestrator.config.arms import Arm
 from orchestrator.config.secrets import Secrets
 from orchestrator.runtimes.job_runner import PYTHON, Job, JobRunner
 from orchestrator.supervision.diagnosis import describe_exit
-from orchestrator.supervision.server import last_line, tail
+from orchestrator.supervision.server import last_line
 from routekit.episode.entry_point import CHECK_FILE, SETUP_FILE
 from routekit.errors import InputError
 from routekit.files import write_json
@@ -32,11 +32,13 @@ class HarnessProcess:
         self.arm, self.folder = arm, folder
         self._client, self._agent_container = client, agent_container
         write_json(folder / SETUP_FILE, asdict(arm.setup))
-        self.job = client.start("harness", [PYTHON, "-m", MODULES[arm.harness], str(folder), "--wait"])
+        self.job = client.start(
+            "harness", client.client_command(MODULES[arm.harness], str(folder), "--wait"), reap=True
+        )
         self.agent: Job | None = None
         if arm.setup.agent.bridged:
             bridge = [PYTHON, "-m", "routekit.agents.bridge", str(folder), f"--stall-s={agent_s / 3}"]
-            self.agent = agent_container.start("agent", bridge)
+            self.agent = agent_container.start("agent", bridge, reap=True)
 
     @property
     def alive(self) -> bool:
@@ -58,7 +60,7 @@ class HarnessProcess:
         """For one that ended or stalled before it reported."""
 
         def cause(job: Job) -> str:
-            return secrets.mask(stall or f"it {describe_exit(job.status or 0)}: {last_line(tail(job.log))}")
+            return stall or f"it {describe_exit(job.status or 0)}: {last_line(job.log.recent(secrets))}"
 
         if self.agent and self.job.status is None:
             return InputError(
@@ -76,8 +78,7 @@ class HarnessProcess:
             self._agent_container.stop(self.agent)
 
     def keep_logs(self, secrets: Secrets) -> None:
-        """Move them from the containers into its folder."""
+        """Write them to its folder."""
         for job, name in ((self.job, "harness.log"), (self.agent, AGENT_LOG)):
             if job:
-                secrets.copy_log(job.log, self.folder / name)
-                job.log.unlink()
+                job.log.save(self.folder / name, secrets)

@@ -1,18 +1,21 @@
 """One server and its client: runs a harness there, and watches for what goes wrong."""
 
 import contextlib
+import logging
 import shutil
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from orchestrator.config.arms import Arm
+from orchestrator.errors import Paused
 from orchestrator.runtimes import Containers
-from orchestrator.runtimes.job_runner import ContainerEnded, JobRunner, listen
-from orchestrator.runtimes.slot_spec import SlotSpec, slot_spec
+from orchestrator.runtimes.job_runner import SCRIPT, ContainerEnded, JobRunner, listen
+from orchestrator.runtimes.slot_spec import ContainerSpec, SlotSpec, slot_spec
 from orchestrator.study.attempts import Claim
 from orchestrator.supervision.context import POLL_S, Context, Timeouts
 from orchestrator.supervision.diagnosis import KILLED, OUT_OF_MEMORY, describe_exit
+from orchestrator.supervision.disk import require_space, shortage
 from orchestrator.supervision.harness_process import AGENT_LOG, HarnessProcess
 from orchestrator.supervision.outcome import Fault, conclude, refuse_changed_agent
 from orchestrator.supervision.server import Server
@@ -21,6 +24,7 @@ from orchestrator.supervision.watchdog import Watchdog
 from routekit.agents.bridge.channel import AGENT_ENDED
 from routekit.episode.file import EpisodeFile, ServerInfo
 from routekit.episode.heartbeat import Phase
+from routekit.episode.result import FILE_NAME as RESULT_FILE
 from routekit.episode.result import AttemptResult
 from routekit.errors import InputError
 
@@ -28,12 +32,16 @@ CONTAINER_START_S = 120.0
 IMPORT_POLL_S = 0.01
 AGENT_EXIT_S = 2.0
 AGENT_PHASES = (Phase.IMPORTING, Phase.AGENT_SETUP, Phase.AGENT)
+SEARCH_S = 10.0
+
+log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
 def open_slot(context: Context, arm: Arm, gpu: str | None) -> Iterator["Slot"]:
     """The slot for all arms with this one's agent and engine. Raises ContainerEnded if it cannot start."""
     spec = slot_spec(arm, context.execution, context.attempts.study).on_gpu(gpu)
+    require_space(context.attempts.study)
     with contextlib.ExitStack() as stack:
         folder = stack.enter_context(context.runtime.folder(spec))
         runners = tuple(
@@ -52,8 +60,28 @@ def open_slot(context: Context, arm: Arm, gpu: str | None) -> Iterator["Slot"]:
             ):
                 raise ContainerEnded(failure)
         slot = Slot(context, spec, containers, runners, Timeouts.of(context.execution.timeouts, arm.engine))
+        stack.callback(_name_lost_files, context, spec.agent_container, runners[-1])
         stack.callback(slot.drop_spare)
         yield slot
+
+
+def _name_lost_files(context: Context, container: ContainerSpec, runner: JobRunner) -> None:
+    """Warn of what an agent wrote to its working folder, where that exists only in its container."""
+    workdir, mounts = container.workdir, (*container.read_only, *container.writable)
+    if not container.home or not workdir or any(map(workdir.is_relative_to, mounts)):
+        return
+    since_the_start = ["-newer", str(runner.folder / SCRIPT)]
+    with contextlib.suppress(ContainerEnded, OSError):
+        job = runner.start("find", ["find", str(workdir), "-xdev", "-type", "f", *since_the_start])
+        deadline = time.monotonic() + SEARCH_S
+        while job.status is None and time.monotonic() < deadline:
+            listen([runner], POLL_S)
+        runner.stop(job)
+        if lost := [line for line in job.log.recent(context.secrets).splitlines() if line.startswith("/")]:
+            log.warning(
+                f"The agent wrote {lost[0]}{f' and {len(lost) - 1} more' if lost[1:] else ''} inside its "
+                "container, which is now removed. Files under $SAVE_PATH and ~ are kept."
+            )
 
 
 class Slot:
@@ -119,7 +147,8 @@ class Slot:
         started = time.monotonic()
         harness, self._spare = self.prepare(arm), None
         assert self.server.job
-        server_log, server_log_start = self.server.job.log, self.server.job.log.stat().st_size
+        server_log = self.server.job.log
+        server_log.start_over()
         claim.work_in(harness.folder)
         try:
             fault = self._supervise(harness, harness.has_reported, IMPORT_POLL_S)
@@ -129,12 +158,17 @@ class Slot:
                     self.prepare(arm)
                 fault = self._supervise(harness, lambda: False, POLL_S)
         finally:
+            full_disk = shortage(self._context.attempts.study)  # before the agent's files are freed
             harness.stop()
             harness.keep_logs(self._context.secrets)
-            self._context.secrets.copy_log(server_log, harness.folder / "server.log", server_log_start)
+            server_log.save(harness.folder / "server.log", self._context.secrets)
         if fault or (arm.engine.real and not arm.engine.profile.reuse_server):
             self.server.stop()
-        return conclude(self._context, harness, fault, time.monotonic() - started, self._gpu)
+        result = conclude(self._context, harness, fault, time.monotonic() - started, self._gpu)
+        if full_disk and result.outcome != "scored":  # filed as interrupted, which costs no attempt
+            (harness.folder / RESULT_FILE).unlink()
+            raise Paused(full_disk)
+        return result
 
     def _supervise(self, harness: HarnessProcess, reached: Callable[[], bool], poll_s: float) -> Fault | None:
         """Wait until the harness has reached that point, or ended. None if all went well."""

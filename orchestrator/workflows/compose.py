@@ -1,18 +1,46 @@
 """`orchestrator compose`: a config's job as a Compose file."""
 
+import os
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.config.loading import config_file_in_use, load_config
 from orchestrator.config.schema import named_paths
+from orchestrator.config.yaml_file import expand_home, read_mapping
 from orchestrator.runtimes.compose_file import compose_file
+from orchestrator.runtimes.docker import connect
+from orchestrator.runtimes.gpu_request import chosen_form
 from orchestrator.workflows.runner import arms_of
+from routekit.errors import InputError
 
 
 def compose_job(config_file: Path | None, command: str) -> str:
     """`command` is `run` or `calibrate`."""
     file = config_file_in_use(config_file)
+    file = file and file.resolve()
     config = load_config(file, {"runtime": "docker"})
-    inputs = [file.resolve(), *named_paths(config)] if file else []
-    return compose_file(
-        list(arms_of(config).values()), config.execution, file and file.resolve(), inputs, command
-    )
+    arms, execution = list(arms_of(config).values()), config.execution
+    if execution.gpu_request == "auto" and any(arm.renders for arm in arms):
+        execution = replace(execution, gpu_request=_gpu_request_here())
+    inputs = [file, *named_paths(config)] if file else []
+    spellings = list(_paths_as_written(read_mapping(file), file.parent)) if file else []
+    return compose_file(arms, execution, file, inputs, spellings, command)
+
+
+def _gpu_request_here() -> str:
+    try:
+        return chosen_form("auto", connect().info())
+    except InputError:  # the file is for another machine, and this is the form that CARLA documents
+        return "runtime"
+
+
+def _paths_as_written(value: object, base: Path) -> Iterator[Path]:
+    """Each text in the config, or part of one between `+` signs, that names something which exists."""
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _paths_as_written(item, base)
+    elif isinstance(value, str):
+        for text in {value, *value.split("+")}:
+            if os.path.exists(base / expand_home(text)):  # noqa: PTH110 (never raises)
+                yield Path(text) if expand_home(text) != Path(text) else base / text

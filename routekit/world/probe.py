@@ -1,4 +1,4 @@
-"""Waits until a server really works, and reports what it is. The host runs this in the client's box."""
+"""Waits until a server really works, and reports what it is. The host runs this in the client's container."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import os
 import socket
 import threading
 import time
+import traceback
 from pathlib import Path
 from typing import Any
 
@@ -43,53 +44,64 @@ def _wait_for_a_picture(world: carla.World) -> None:
     camera.destroy()
 
 
-def probe(port: int, timeout_s: float, camera: bool, towns: list[str]) -> dict[str, Any]:
+def connect(port: int, timeout_s: float) -> carla.Client:
     _awaiting(f"its RPC port {port} never opened")
     _wait_for_port(port)
     _awaiting(f"its RPC port {port} opened but never answered")
     client = carla.Client("127.0.0.1", port)
     client.set_timeout(timeout_s)
+    return client
+
+
+def probe(client: carla.Client, options: argparse.Namespace) -> dict[str, Any]:
     version = client.get_server_version()
-    _awaiting(f"it answered, but no frame came from its streaming port {port + 1}")
+    _awaiting(f"it answered, but no frame came from its streaming port {options.port + 1}")
     world = client.get_world()
-    world.wait_for_tick(timeout_s)
-    if camera:
+    world.wait_for_tick(options.timeout)
+    if options.camera:
         _awaiting("it ticked, but its renderer never sent a camera frame")
         _wait_for_a_picture(world)
     available = sorted(name.split("/")[-1] for name in client.get_available_maps())
     blueprints = sorted(blueprint.id for blueprint in world.get_blueprint_library())
-    maps = {}
-    for town in filter(available.__contains__, towns):
+    booted_in = world.get_map().name.split("/")[-1]
+    maps = {booted_in: world.get_map().to_opendrive()} if booted_in in options.town else {}
+    others = [town for town in options.town if town in available and town != booted_in]
+    loads = others[:1] if options.one_load else others
+    for town in loads:
         _awaiting(f"it never finished loading {town}")
-        if world.get_map().name.split("/")[-1] != town:
-            world = client.load_world(town)
-        maps[town] = world.get_map().to_opendrive()
+        maps[town] = client.load_world(town).get_map().to_opendrive()
     return {
         "version": version,
         "standin": STANDIN_BLUEPRINT in blueprints,
         "towns": available,
         "blueprints": blueprints,
         "maps": maps,
+        "loads": len(loads),
     }
 
 
-def ping(port: int, timeout_s: float) -> None:
-    """Return once the game thread has served a call. It disturbs no drive."""
-    client = carla.Client("127.0.0.1", port)
-    client.set_timeout(timeout_s)
-    client.get_world().get_settings()
-
-
-if __name__ == "__main__":
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--answer", type=Path, help="where the report goes; without it, only ping")
     parser.add_argument("--port", type=int, required=True)
     parser.add_argument("--timeout", type=float, required=True)
     parser.add_argument("--camera", action="store_true", help="also wait for a rendered frame")
     parser.add_argument("--town", action="append", default=[], help="also fetch this town's OpenDRIVE")
+    parser.add_argument("--one-load", action="store_true", help="leave out towns that need a second load")
     options = parser.parse_args()
-    if options.answer:
-        write_json(options.answer, probe(options.port, options.timeout, options.camera, options.town))
-    else:
-        ping(options.port, options.timeout)
-    os._exit(0)  # the client can abort while the interpreter shuts down
+    # The 0.10.0 library can segfault when a Client is dropped, so this one lives until the process ends.
+    client = connect(options.port, options.timeout)
+    status = 0
+    try:
+        if options.answer:
+            write_json(options.answer, probe(client, options))
+        else:
+            client.get_world().get_settings()  # served by the game thread, and disturbs no drive
+    except Exception:
+        traceback.print_exc()
+        status = 1
+    os._exit(status)
+
+
+if __name__ == "__main__":
+    main()

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from orchestrator.config.schema import Config
 from orchestrator.runtimes import gpus
-from orchestrator.runtimes.apptainer import VULKAN_MANIFESTS
+from orchestrator.runtimes.gpu_request import chosen_form, served_forms
 from orchestrator.runtimes.process import namespaces_allowed
+from orchestrator.runtimes.vulkan import HOST_MANIFESTS
 from orchestrator.supervision.diagnosis import ROOT_USER
 from orchestrator.workflows.doctor.check import Check, failure
 from routekit.errors import InputError
@@ -17,7 +18,12 @@ from routekit.errors import InputError
 LEAST_DISK_GB = 0.5
 AMPLE_DISK_GB = 5.0
 TOOLKIT = "install the NVIDIA Container Toolkit"
-CDI_FOLDERS = (Path("/etc/cdi"), Path("/var/run/cdi"))
+GPU_REMEDIES = {
+    "auto": f"{TOOLKIT}, run `nvidia-ctk runtime configure`, and restart Docker",
+    "runtime": f"{TOOLKIT}, run `nvidia-ctk runtime configure`, and restart Docker",
+    "cdi": f"{TOOLKIT}, run `nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`, and enable CDI in Docker",
+    "gpus": f"{TOOLKIT}, and restart Docker",
+}
 
 
 def node_checks(config: Config, out: Path) -> Iterator[Check]:
@@ -78,19 +84,11 @@ def _docker(config: Config, renders: bool) -> Iterator[Check]:
     yield Check("Docker", "ok", f"version {info['ServerVersion']}")
     if not renders:
         return
-    present, remedy = {
-        "gpus": (bool(shutil.which("nvidia-container-runtime-hook")), f"{TOOLKIT}, and restart Docker"),
-        "runtime": ("nvidia" in info["Runtimes"], f"{TOOLKIT}, and run `nvidia-ctk runtime configure`"),
-        "cdi": (
-            any(any(folder.glob("*nvidia*")) for folder in CDI_FOLDERS),
-            f"{TOOLKIT}, and run `nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`",
-        ),
-    }[config.gpu_request]
-    form = f"`gpu_request: {config.gpu_request}`"
-    if present:
-        yield Check("GPU runtime", "ok", f"Docker can serve {form}")
+    if (form := chosen_form(config.gpu_request, info)) in served_forms(info):
+        yield Check("GPU runtime", "ok", f"Docker can serve `gpu_request: {form}`")
     else:
-        yield Check("GPU runtime", "failed", f"nothing here serves {form}", remedy)
+        detail = f"nothing here serves `gpu_request: {config.gpu_request}`"
+        yield Check("GPU runtime", "failed", detail, GPU_REMEDIES[config.gpu_request])
 
 
 def _gpu(config: Config) -> Check:
@@ -111,11 +109,11 @@ def _gpu(config: Config) -> Check:
 
 def _vulkan() -> Check:
     """Only a hint: manifests can lie elsewhere, and the server's first picture is the proof."""
-    if manifest := next((path for path in VULKAN_MANIFESTS if path.exists()), None):
+    if manifest := next((path for path in HOST_MANIFESTS if path.exists()), None):
         return Check("Vulkan", "ok", f"the driver's manifest is {manifest}")
     return Check(
         "Vulkan",
         "note",
-        f"no {VULKAN_MANIFESTS[0].name} in the usual places, and CARLA quits silently without that driver",
+        f"no {HOST_MANIFESTS[0].name} in the usual places, and CARLA quits silently without that driver",
         "install the driver's graphics libraries (libnvidia-gl on Ubuntu); compute-only drivers lack them",
     )

@@ -144,9 +144,10 @@ def test_a_compose_file_holds_no_secret_and_asks_for_a_gpu_for_real_servers(tmp_
     (tmp_path / "orchestrator.yaml").write_text(
         f"simulator: carla\nharness: executor\nroutes: {ROOT}/configs/town10hd-10/routes.xml\n"
         "agent: {env: {HUB_TOKEN: do-not-store-me, PASSED_ON: null}}\n"
+        "engines: {ue5: {server_env: {LICENCE_KEY: do-not-store-me}}}\n"
     )
     text = orchestrator("compose", cwd=tmp_path, env={"PASSED_ON": "do-not-store-me"}).stdout
-    assert "do-not-store-me" not in text
+    assert "do-not-store-me" not in text and "${LICENCE_KEY" in text
     assert "${PASSED_ON" in text and "${UE5_GPU:-0}" in text and "carlasim/carla:0.10.0" in text
 
 

@@ -7,7 +7,8 @@ import pytest
 from orchestrator.config.loading import load_config
 from orchestrator.config.resolving import resolve_arms
 from orchestrator.errors import Unavailable
-from orchestrator.scheduling.capacity import worker_cards
+from orchestrator.runtimes.vulkan import AdapterSearch
+from orchestrator.scheduling import capacity
 from routekit.errors import InputError
 from tests.orchestrator.node import A, B, C, Node
 from tests.orchestrator.rig import Rig
@@ -66,6 +67,54 @@ def test_a_server_that_always_lands_on_another_card_drives_nothing(tmp_path):
     assert node.drives() == []
 
 
+def test_a_server_on_the_software_device_is_not_taken_for_one_on_every_card(tmp_path):
+    node = Node(tmp_path, free_gb=[40, 40], adapters=["llvmpipe", A, B], gpus=[0])
+    run = node.run()
+    assert run.returncode == 0 and "it runs on no GPU" in run.stderr, run.stderr
+    assert [launch[-1] for launch in node.launches()] == ["0", "1"]
+
+
+def test_a_failed_launch_moves_on_to_the_next_adapter(tmp_path):
+    node = Node(tmp_path, free_gb=[40], adapters=["llvmpipe", A])
+    launcher = node.release_folder / "CarlaUE4.sh"
+    refusal = '[[ $card == GPU* ]] || { echo "Vulkan failed to select physical device"; exit 1; }\n'
+    launcher.write_text(launcher.read_text().replace('echo "$card"', f'{refusal}echo "$card"'))
+    assert node.run().returncode == 0
+    assert [launch[-1] for launch in node.launches()] == ["0", "1"]
+
+
+def test_a_launch_that_fails_by_chance_does_not_lose_the_right_adapter(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", Node(tmp_path, [40, 40, 40]).env["PATH"])
+    search = AdapterSearch(B)
+    search.launch_failed()
+    assert search.current == 2
+    search.landed_on(C)
+    assert search.current == 1
+    search.confirm()
+    search.launch_failed()
+    assert search.current == 1
+    hidden = AdapterSearch(B)
+    hidden.launch_failed()
+    assert not hidden.cannot_verify() and hidden.current == 1 and hidden.cannot_verify()
+
+
+@pytest.mark.parametrize(
+    ("ram_gb", "slots", "cards"), [(30, None, [A, B]), (8, None, [A]), (8, 3, [A, B, C])]
+)
+def test_slots_are_fitted_to_free_ram_unless_their_number_is_given(
+    tmp_path, monkeypatch, ram_gb, slots, cards
+):
+    assert cards_of(Node(tmp_path, [40, 40, 40], slots=slots), monkeypatch, ram_gb) == cards
+
+
+def test_free_ram_heeds_the_limit_of_a_control_group(tmp_path, monkeypatch):
+    (tmp_path / "memory").mkdir()
+    for file in ("memory.max", "memory/memory.limit_in_bytes"):
+        (tmp_path / file).write_text(f"{2**26}\n")
+    monkeypatch.setattr(capacity, "CGROUPS", tmp_path)
+    assert capacity.free_ram_gb() == 1 / 16
+
+
 def test_on_one_slot_the_engines_take_turns(tmp_path):
     rig = Rig(tmp_path, agent=["", "hold()"], engine="both")
     with rig.held():
@@ -81,11 +130,14 @@ def test_smoke_remembers_the_gpu_memory_that_one_slot_took(tmp_path, monkeypatch
     assert cards_of(node, monkeypatch) == [A, A]
 
 
-def cards_of(node, monkeypatch):
+def cards_of(node, monkeypatch, ram_gb=500):
+    monkeypatch.setattr(capacity, "free_ram_gb", lambda: ram_gb)
     for name in ("PATH", "XDG_CACHE_HOME"):
         monkeypatch.setenv(name, node.env[name])
     config = load_config(node.save())
-    return [card.uuid for card in worker_cards(list(resolve_arms(config).values()), config.execution)]
+    return [
+        card.uuid for card in capacity.worker_cards(list(resolve_arms(config).values()), config.execution)
+    ]
 
 
 @pytest.mark.parametrize(

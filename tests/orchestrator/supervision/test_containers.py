@@ -1,4 +1,4 @@
-"""Supervision where the boxes are containers."""
+"""Supervision where jobs run in Docker's containers."""
 
 import json
 import os
@@ -52,7 +52,9 @@ def test_a_real_servers_container_keeps_its_images_user_and_gets_none_of_our_cod
     docker, label = connect(), {"label": f"{STUDY_LABEL}={StudyFolder(node.study).label}"}
     with node.running() as run:
         wait_until(lambda: len(docker.containers.list(filters=label)) == 2 or run.poll() is not None)
-        users = {box.name[-6:]: box.attrs["Config"]["User"] for box in docker.containers.list(filters=label)}
+        users = {
+            each.name[-6:]: each.attrs["Config"]["User"] for each in docker.containers.list(filters=label)
+        }
         assert not list(node.scratch.glob("*/server/code/*"))
         assert run.wait() == 0, run.stdout.read()
     image_user = docker.images.get(image).attrs["Config"].get("User", "")

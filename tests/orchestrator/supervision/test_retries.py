@@ -2,12 +2,17 @@
 
 import json
 import signal
+from pathlib import Path
 
 import pytest
 
 from routekit.routes.route_xml import read_routes
 from tests.orchestrator.rig import Rig
 from tests.support import PRIVATE_NETWORK, ROOT
+
+
+def log_of(process):
+    return Path(f"/proc/{process.pid}/fd/1").readlink().name
 
 
 def test_each_way_of_dying_costs_one_retry_with_the_same_seed_and_gets_its_diagnosis(tmp_path):
@@ -68,7 +73,7 @@ def test_a_client_that_aborts_before_its_result_is_retried_and_one_that_aborts_a
     rig = Rig(tmp_path, agent=["os.abort()", while_saving, "finally:os.abort()", "hold()"], seeds=2)
     with rig.held() as run:
         (server,) = rig.processes("carla_standin")
-        assert "server-4.log" in server.open_files()[0].path, "no server outlives an unclean client"
+        assert log_of(server) == "server-4.log", "no server outlives an unclean client"
         rig.release()
         assert run.wait() == 0
     assert rig.outcomes(0) == ["missing", "missing", "scored"]
@@ -111,7 +116,7 @@ def test_a_server_that_freezes_during_the_agents_step_is_not_taken_for_a_slow_ag
 
 
 @pytest.mark.parametrize("victim", ["carla_standin", "job_runner.sh"])
-def test_a_dead_server_or_box_ends_a_client_that_is_asleep_and_ignores_sigterm(tmp_path, victim):
+def test_a_dead_server_or_job_runner_ends_a_client_that_is_asleep_and_ignores_sigterm(tmp_path, victim):
     deaf = f"__import__('signal').signal({signal.SIGTERM:d}, __import__('signal').SIG_IGN); hold()"
     rig = Rig(tmp_path, agent=[deaf])
     with rig.held() as run:
@@ -137,7 +142,7 @@ def test_a_clean_server_is_reused(tmp_path):
     rig = Rig(tmp_path, agent=["", "", "hold()"], seeds=3)
     with rig.held() as run:
         (server,) = rig.processes("carla_standin")
-        assert "server-1.log" in server.open_files()[0].path
+        assert log_of(server) == "server-1.log"
         run.terminate()
         run.wait()
     rig.assert_nothing_is_left()

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.config.secrets import Secrets
+from orchestrator.config.secrets import MASK, Secrets, is_secret, with_secrets
+from routekit.errors import InputError
 from tests.orchestrator.node import Node
 from tests.orchestrator.rig import Rig
 from tests.support import PRIVATE_NETWORK, wait_until
@@ -44,7 +45,7 @@ def rig_with_secrets(folder, **settings):
 
 def leaks(rig, output=""):
     texts = {"the output": output.encode()}
-    for file in filter(lambda path: path.is_file(), rig.study.rglob("*")):
+    for file in filter(lambda path: path.is_file(), [*rig.study.rglob("*"), *rig.scratch.rglob("*")]):
         content = file.read_bytes()  # zlib, since gzip refuses a trace that was cut short
         texts[str(file)] = (
             zlib.decompressobj(wbits=31).decompress(content) if file.suffix == ".gz" else content
@@ -85,6 +86,50 @@ def test_a_secret_in_the_agents_config_text_is_refused(tmp_path, name):
     run = rig.run("--agent-config", f"weights.pt+{SECRETS[name]}")
     assert run.returncode == 2 and f"the secret {name}" in run.stderr
     assert leaks(rig, run.stderr) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "hidden"),
+    [
+        *((name, "hunter2!", "hunter2!") for name in ("PGPASSWORD", "GITHUB_PAT", "DB_PASS", "MYSQL_PWD")),
+        ("DB_URL", "postgres://me:hunter%402@db/x", "hunter%402"),
+        ("DB_URL", "postgres://me:hunter%402@db/x", "hunter@2"),
+    ],
+)
+def test_these_are_secrets(name, value, hidden):
+    assert is_secret(name, value)
+    assert Secrets({name: value}).mask(f"it is {hidden}.") == "it is [secret]."
+
+
+@pytest.mark.parametrize(
+    "variable",
+    ["PWD=/a/folder", "PATH=/usr/bin", "MAX_TOKENS=4096", "SECOND_PASS=1", "HUB=https://hub:8080/a@main"],
+)
+def test_these_are_settings(variable):
+    assert not is_secret(*variable.split("="))
+
+
+def test_a_password_in_any_url_is_masked_and_refused_in_the_config_text():
+    assert Secrets().mask("GET ftp://me:abc@host/x") == "GET ftp://me:[secret]@host/x"
+    with pytest.raises(InputError, match="URL with a password"):
+        Secrets().refuse_in_agent_config("https://me:abc@host/weights.pt")
+
+
+def test_a_stored_mask_stands_for_the_callers_value_and_is_never_passed_on(monkeypatch):
+    with pytest.raises(InputError, match="server_env: LICENCE_URL is a secret"):
+        with_secrets({"LICENCE_URL": MASK}, "server_env")
+    monkeypatch.setenv("LICENCE_URL", "the real one")
+    assert with_secrets({"LICENCE_URL": MASK, "A": ""}, "") == {"LICENCE_URL": "the real one", "A": ""}
+    assert Secrets({"LICENCE_URL": MASK}).mask("the real one") == MASK
+
+
+def test_a_secret_in_server_env_reaches_the_server_and_no_file(tmp_path):
+    node = Node(tmp_path, rendering=False)
+    node.config["engines"]["ue4"]["server_env"] = {"LICENCE_TOKEN": SECRETS["LICENCE"]}
+    (node.release_folder / "CarlaUE4.sh").write_text('echo "bad licence: $LICENCE_TOKEN"; exit 1')
+    run = node.run()
+    assert "bad licence: [secret]" in run.stderr
+    assert leaks(node, run.stderr) == []
 
 
 @given(st.lists(st.text("abc", min_size=6, max_size=9), min_size=1, max_size=3), st.text("xyz \n"))
