@@ -165,7 +165,7 @@ class Slot:
         if fault or (arm.engine.real and not arm.engine.profile.reuse_server):
             self.server.stop()
         result = conclude(self._context, harness, fault, time.monotonic() - started, self._gpu)
-        if full_disk and result.outcome != "scored":  # filed as interrupted, which costs no attempt
+        if full_disk and result.reason:  # a failure or a crash; as an interruption it costs no attempt
             (harness.folder / RESULT_FILE).unlink()
             raise Paused(full_disk)
         return result

@@ -1,5 +1,6 @@
 """`orchestrator compose`: a config's job as a Compose file."""
 
+import logging
 import os
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,12 +8,15 @@ from pathlib import Path
 
 from orchestrator.config.loading import config_file_in_use, load_config
 from orchestrator.config.schema import named_paths
+from orchestrator.config.secrets import is_secret
 from orchestrator.config.yaml_file import expand_home, read_mapping
 from orchestrator.runtimes.compose_file import compose_file
 from orchestrator.runtimes.docker import connect
 from orchestrator.runtimes.gpu_request import chosen_form
 from orchestrator.workflows.runner import arms_of
 from routekit.errors import InputError
+
+log = logging.getLogger(__name__)
 
 
 def compose_job(config_file: Path | None, command: str) -> str:
@@ -23,6 +27,13 @@ def compose_job(config_file: Path | None, command: str) -> str:
     arms, execution = list(arms_of(config).values()), config.execution
     if execution.gpu_request == "auto" and any(arm.renders for arm in arms):
         execution = replace(execution, gpu_request=_gpu_request_here())
+    environments = [env for arm in arms for env in (arm.agent.env, arm.engine.settings.server_env)]
+    if secrets := sorted(
+        {name for env in environments for name, value in env.items() if is_secret(name, value)}
+    ):
+        log.warning(
+            f"The file holds no secrets, so export these for `docker compose up`: {', '.join(secrets)}"
+        )
     inputs = [file, *named_paths(config)] if file else []
     spellings = list(_paths_as_written(read_mapping(file), file.parent)) if file else []
     return compose_file(arms, execution, file, inputs, spellings, command)

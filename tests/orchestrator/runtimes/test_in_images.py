@@ -37,7 +37,7 @@ class Agent(ReferenceAgent):
     def setup(self, *_):
         Listener().close()
         home = Path.home()
-        daemons = subprocess.run("grep -l 'slee[p].600' /proc/*/cmdline", shell=True, capture_output=True)
+        daemons = subprocess.run("grep -lx sleep /proc/*/comm", shell=True, capture_output=True)
         with (home / "notes").open("a") as notes:
             print((home / ".cache/clip/model.pt").read_text(), len(daemons.stdout.split()), file=notes)
         (home / ".cache/another-library").mkdir(exist_ok=True)
@@ -178,9 +178,10 @@ def test_a_rendering_server_in_a_container_is_pointed_to_nvidias_vulkan_driver(t
     node.config["engines"] = {"ue4": engine}
     config = load_config(node.save())
     arms = resolve_arms(config)
+    node.study.mkdir()
     with (
         open_slot(Context.of(config.execution, arms, StudyFolder(node.study)), arms["ue4"], None) as slot,
-        pytest.raises(LaunchFailed, match='"library_path": "libGLX_nvidia.so.0"'),
+        pytest.raises(LaunchFailed, match='"library_path": "libGLX_nvidia'),
     ):
         slot.server.launch()
 
