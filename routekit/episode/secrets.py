@@ -28,7 +28,7 @@ def is_secret(name: str, value: str | None) -> bool:
 
 def pieces(values: Iterable[str]) -> list[str]:
     """The values line by line and the passwords of their URLs, longest first: one secret may hold another."""
-    found = set()
+    found: set[str] = set()
     for value in values:
         passwords = [match[2] for match in URL_PASSWORD.finditer(value)]
         found.update(value.splitlines(), passwords, map(unquote, passwords))
