@@ -44,10 +44,11 @@ def load_towns(paths: list[Path], profile: Profile) -> dict[str, Town]:
 
 
 def serve(options: argparse.Namespace) -> NoReturn:
+    profile = PROFILES[options.profile]
     profile = dataclasses.replace(
-        PROFILES[options.profile],
-        look=LOOKS[options.look or options.profile],
-        handling=HANDLINGS[options.physics or options.profile],
+        profile,
+        look=LOOKS.get(options.look, profile.look),
+        handling=HANDLINGS.get(options.physics, profile.handling),
     )
     fault_file = options.fault_file.expanduser() if options.fault_file else None
     script = faults.FaultScript(

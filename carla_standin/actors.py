@@ -48,9 +48,12 @@ class Actor:
         yaw = math.radians(yaw_deg)
         return Footprint(x, y, math.cos(yaw), math.sin(yaw), self.extent[0], self.extent[1])
 
-    def encoded(self) -> list[Any]:
-        parent_id, description = self.parent.id if self.parent else 0, self.description.encoded()
-        return wire.actor(self.id, parent_id, description, self.centre, self.extent, self.label, self.token)
+    def encoded(self, wire_format: wire.WireFormat) -> list[Any]:
+        parent_id, description = self.parent.id if self.parent else 0, self.description.encoded(wire_format)
+        return wire.actor(self.id, parent_id, description, self.box(wire_format), self.label, self.token)
+
+    def box(self, wire_format: wire.WireFormat) -> list[Any]:
+        return wire_format.box(self.centre, self.extent, ZERO, self.id)
 
     def record(self) -> bytes:
         return self.motion() + self.detail()
@@ -89,6 +92,8 @@ class Vehicle(Body):
         self.physics_control: list[Any] | None = None
         self.lamps = 0
         self.odometer_m = 0.0
+        self.steer = 0.0  # the command, as far as the rate limit has let it through
+        self.rested_s = 0.0
         self.signal_id = 0  # of the light or sign whose trigger it is on
         self.signal_since_s = 0.0
         self.signal_state = LightState.GREEN

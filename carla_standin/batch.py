@@ -45,9 +45,9 @@ def apply(sim: Simulator, command: Any, spawned_id: int | None = None) -> list[A
     return [[1, actor_id]]
 
 
-def _spawn(sim: Simulator, description: Any, transform: Any, parent: Any, follow_ups: Any) -> int:
-    spawned = rpcs.spawn_actor_with_parent(sim, description, transform, wire.read_optional(parent), 0)
-    actor_id: int = spawned[0]
+def _spawn(sim: Simulator, description: Any, transform: Any, parent: Any, *rest: Any) -> int:
+    (follow_ups,) = rest[2:] if sim.profile.wire_format.has_sockets else rest
+    actor_id: int = rpcs.spawn(sim, description, transform, wire.read_optional(parent))[0]
     for command in follow_ups:
         apply(sim, command, actor_id)
     return actor_id

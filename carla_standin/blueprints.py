@@ -7,7 +7,7 @@ from typing import Any
 from carla_standin.errors import Refused
 from carla_standin.geometry import ZERO, Vector
 from carla_standin.profiles import Model, Profile
-from carla_standin.wire import read_number
+from carla_standin.wire import WireFormat, read_number
 
 Value = bool | int | float | str | tuple[int, ...]  # a tuple is a colour
 
@@ -77,9 +77,9 @@ class Blueprint:
     settable: Mapping[str, Value] = field(default_factory=dict)
     fixed: Mapping[str, Value] = field(default_factory=dict)
 
-    def definition(self, uid: int) -> list[Any]:
+    def definition(self, uid: int, wire_format: WireFormat) -> list[Any]:
         attributes = [
-            [name, _WIRE_TYPES[type(value)], _text(value), _recommended(value), name in self.settable, False]
+            [*_attribute(name, value, wire_format), _recommended(value), name in self.settable, False]
             for name, value in {**self.settable, **self.fixed}.items()
         ]
         return [uid, self.id, self.id.replace(".", ","), attributes]
@@ -103,10 +103,8 @@ class Description:
     extent: Vector = ZERO
     attributes: Mapping[str, Any] = field(default_factory=dict)
 
-    def encoded(self) -> list[Any]:
-        attributes = [
-            [name, _WIRE_TYPES[type(value)], _text(value)] for name, value in self.attributes.items()
-        ]
+    def encoded(self, wire_format: WireFormat) -> list[Any]:
+        attributes = [_attribute(name, value, wire_format) for name, value in self.attributes.items()]
         return [0, self.type_id, attributes]
 
 
@@ -149,6 +147,10 @@ def _vehicle(name: str, model: Model) -> Blueprint:
             "has_dynamic_doors": not is_bicycle,
         },
     )
+
+
+def _attribute(name: str, value: Value, wire_format: WireFormat) -> list[Any]:
+    return [name, wire_format.first_attribute_type + _WIRE_TYPES[type(value)], _text(value)]
 
 
 def _text(value: Value) -> str:

@@ -43,6 +43,7 @@ class Kind(str, Enum):
     PHYSICS_SLEEP = "physics-sleep"
     WEAK_STEERING = "weak-steering"
     STUBBORN_LIGHTS = "stubborn-lights"
+    NO_SIGNALS = "no-signals"
     HEALTHY = "healthy"  # lets one episode of a script pass
 
 

@@ -31,6 +31,11 @@ def drive(car: Vehicle, handling: Handling, step_s: float) -> None:
     yaw = math.radians(yaw_deg)
     cos, sin = math.cos(yaw), math.sin(yaw)
 
+    steer = _steering(car, steer, handling, step_s)
+    car.rested_s = 0.0 if vx or vy else car.rested_s + step_s
+    if car.rested_s > handling.sleeps_after_s:
+        throttle = 0.0
+
     speed = vx * cos + vy * sin + (-throttle if reverse else throttle) * handling.throttle_mps2 * step_s
     drag = handling.rolling_resistance_mps2 + 0.1 * abs(speed) + 0.002 * speed * speed
     slowing = drag + brake * handling.brake_mps2 + hand_brake * HAND_BRAKE_MPS2
@@ -52,6 +57,14 @@ def drive(car: Vehicle, handling: Handling, step_s: float) -> None:
     car.pose = Pose(x, y, z, 0.0, wrapped(math.degrees(yaw)), 0.0)
     car.velocity = speed * cos - sideways * sin, speed * sin + sideways * cos, vz
     car.yaw_rate_dps = math.degrees(yaw_rate)
+
+
+def _steering(car: Vehicle, command: float, handling: Handling, step_s: float) -> float:
+    """The share of full lock that the wheels reach on this step."""
+    change = command - car.steer
+    rate = handling.steering_rise_per_s if change * car.steer >= 0 else handling.steering_fall_per_s
+    car.steer = command if abs(change) <= rate * step_s else car.steer + math.copysign(rate * step_s, change)
+    return math.copysign(abs(car.steer) ** handling.steering_exponent, car.steer)
 
 
 def walk(walker: Walker, step_s: float) -> None:

@@ -1,13 +1,17 @@
-"""What differs between the two CARLA versions that the stand-in imitates, as data.
+"""What differs between the CARLA releases that the stand-in imitates, as data.
 
-Versions, names and layouts follow the real servers. The handling figures and the colours are invented.
+Names, wire formats, steering laws and quirks follow the real servers' source or their users' reports.
+The accelerations, the time to fall asleep and the colours are invented.
 """
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from carla_standin import geodesy
 from carla_standin.geometry import ZERO, Vector
+from carla_standin.wire import WireFormat
 
 Colour = tuple[int, int, int]
 
@@ -29,6 +33,10 @@ class Handling:
     rolling_resistance_mps2: float
     brake_mps2: float = 8.0
     full_lock_deg: float = 55.0
+    steering_exponent: float = 1.0  # applied to the command after the two limits below
+    steering_rise_per_s: float = math.inf
+    steering_fall_per_s: float = math.inf
+    sleeps_after_s: float = math.inf  # at rest; then only a push wakes the car
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,9 @@ class Profile:
     physics_control: list[Any]
     look: Look
     handling: Handling
+    wire_format: WireFormat = field(default_factory=WireFormat)
+    projection: geodesy.Projection = geodesy.mercator
+    reports_invincible_walkers: bool = True  # to a collision sensor
 
 
 LOOKS = {
@@ -83,12 +94,18 @@ LOOKS = {
         hedge=(60, 25, 75),
     ),
 }
+_PHYSX = Handling(throttle_mps2=5.0, rolling_resistance_mps2=0.15)
+_CHAOS = Handling(
+    throttle_mps2=4.0, rolling_resistance_mps2=0.6, steering_rise_per_s=2.5, steering_fall_per_s=5.0
+)
 HANDLINGS = {
-    "0.9.15": Handling(throttle_mps2=5.0, rolling_resistance_mps2=0.15),
-    "0.10.0": Handling(throttle_mps2=4.0, rolling_resistance_mps2=0.6),
+    "0.9.15": _PHYSX,
+    "0.9.16": _PHYSX,
+    "0.10.0": replace(_CHAOS, steering_exponent=2.0, sleeps_after_s=30.0),
+    "1.0": _CHAOS,
 }
 
-# A model has one size in both versions, so that only the look and the handling tell them apart.
+# A model has one size in all versions, so that only the look and the handling tell them apart.
 _LINCOLN = Model((2.446, 0.918, 0.745))
 _CHARGER = Model((2.5, 0.94, 0.77))
 _MINI = Model((2.28, 0.95, 0.85))
@@ -136,7 +153,7 @@ PROFILES = {
         map_names={"Town10HD": ("Town10HD", "Town10HD_Opt")},
         vehicles={
             "lincoln.mkz_2020": _LINCOLN,
-            "lincoln.mkz_2017": _LINCOLN,
+            "lincoln.mkz_2017": Model((2.451, 1.064, 0.755)),
             "dodge.charger_2020": _CHARGER,
             "mini.cooper_s_2021": _MINI,
             "nissan.patrol_2021": _PATROL,
@@ -156,6 +173,7 @@ PROFILES = {
         physics_control=_physx_control(),
         look=LOOKS["0.9.15"],
         handling=HANDLINGS["0.9.15"],
+        reports_invincible_walkers=False,
     ),
     "0.10.0": Profile(
         version="0.10.0",
@@ -182,3 +200,19 @@ PROFILES = {
         handling=HANDLINGS["0.10.0"],
     ),
 }
+PROFILES["0.9.16"] = replace(
+    PROFILES["0.9.15"],
+    version="0.9.16",
+    wire_format=WireFormat(episode_type=17, first_attribute_type=1, has_sockets=True, box_has_actor=True),
+    projection=geodesy.mirrored_transverse_mercator,
+    reports_invincible_walkers=True,
+)
+# No 1.0 client could be had, so its wire format, blueprints and GNSS are assumed to be 0.10.0's.
+PROFILES["1.0"] = replace(
+    PROFILES["0.10.0"],
+    version="1.0",
+    engine_banner="5.8.0-0+UE5",
+    map_names={town: (f"{town}_Opt",) for town in ("Town10HD", *(f"Town0{n}" for n in range(1, 8)))},
+    has_weather=True,
+    handling=HANDLINGS["1.0"],
+)

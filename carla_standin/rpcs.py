@@ -150,17 +150,27 @@ def start_recorder(sim: Simulator, _name: Any, _additional_data: Any) -> str:
 
 @rpc
 def get_actor_definitions(sim: Simulator) -> list[Any]:
-    return [blueprint.definition(uid) for uid, blueprint in enumerate(sim.library.values(), 1)]
+    return [each.definition(uid, sim.profile.wire_format) for uid, each in enumerate(sim.library.values(), 1)]
 
 
 @rpc
 def get_spectator(sim: Simulator) -> list[Any]:
-    return sim.world.spectator.encoded()
+    return sim.world.spectator.encoded(sim.profile.wire_format)
 
 
 @rpc
 def get_actors_by_id(sim: Simulator, actor_ids: Any) -> list[Any]:
-    return [sim.world.actors[each].encoded() for each in actor_ids if each in sim.world.actors]
+    return [
+        sim.world.actors[each].encoded(sim.profile.wire_format)
+        for each in actor_ids
+        if each in sim.world.actors
+    ]
+
+
+@rpc
+def get_actor_bounding_box(sim: Simulator, actor_id: Any) -> list[Any]:
+    """The 0.9.16 client asks for it, where the others keep the box that came with the actor."""
+    return sim.world.find(actor_id, Actor).box(sim.profile.wire_format)
 
 
 @rpc
@@ -175,19 +185,25 @@ def get_actor_class_name(sim: Simulator, actor_id: Any) -> str:
 
 @rpc
 def spawn_actor(sim: Simulator, description: Any, transform: Any) -> list[Any]:
-    return spawn_actor_with_parent(sim, description, transform, None, 0)
+    return spawn(sim, description, transform, None)
 
 
 @rpc
 def spawn_actor_with_parent(
-    sim: Simulator, description: Any, transform: Any, parent_id: Any, _how: Any
+    sim: Simulator, description: Any, transform: Any, parent_id: Any, _how: Any, *socket: Any
 ) -> list[Any]:
+    if len(socket) != sim.profile.wire_format.has_sockets:
+        raise TypeError("the arguments do not match this server's version")
+    return spawn(sim, description, transform, parent_id)
+
+
+def spawn(sim: Simulator, description: Any, transform: Any, parent_id: Any) -> list[Any]:
     _, type_id, attributes = description
     if type_id not in sim.library:
         raise Refused("Spawn failed because of invalid actor description")
     described = sim.library[type_id].described({name: wire.read_text(text) for name, _, text in attributes})
     parent = None if parent_id is None else sim.world.find(parent_id, Actor)
-    return sim.spawn(described, wire.read_pose(transform), parent).encoded()
+    return sim.spawn(described, wire.read_pose(transform), parent).encoded(sim.profile.wire_format)
 
 
 @rpc
@@ -348,4 +364,4 @@ def get_group_traffic_lights(sim: Simulator, actor_id: Any) -> list[int]:
 @rpc
 def get_light_boxes(sim: Simulator, actor_id: Any) -> list[Any]:
     head = sim.world.find(actor_id, Light).head
-    return [[head[:3], Light.HEAD_EXTENT, head[3:]]]
+    return [sim.profile.wire_format.box(head[:3], Light.HEAD_EXTENT, head[3:], actor_id)]

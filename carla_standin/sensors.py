@@ -3,7 +3,6 @@
 import math
 import random
 
-import carla
 import msgpack
 
 from carla_standin.actors import Actor
@@ -39,10 +38,12 @@ class Collision(Sensor):
     kind = SensorType.COLLISION
 
     def payloads(self, world: World, step_s: float) -> list[Payload]:
+        profile = world.profile
         return [
-            (msgpack.packb([body.encoded(), other.encoded(), impulse]),)
+            (msgpack.packb([body.encoded(profile.wire_format), other.encoded(profile.wire_format), impulse]),)
             for body, other, impulse in world.contacts
             if body is self.actor.parent
+            and (profile.reports_invincible_walkers or not other.description.attributes.get("is_invincible"))
         ]
 
 
@@ -59,9 +60,9 @@ class Gnss(_Noisy):
     kind = SensorType.GNSS
 
     def measure(self, world: World, step_s: float) -> Payload:
-        place = world.town.map.transform_to_geolocation(carla.Location(*self.actor.pose[:3]))
-        latitude = -place.latitude if Kind.GNSS_SIGN in world.faults.active else place.latitude
-        exact = {"lat": latitude, "lon": place.longitude, "alt": place.altitude}
+        x, y, z = self.actor.pose[:3]
+        lat, lon = world.profile.projection(world.town.origin, x, y)
+        exact = {"lat": -lat if Kind.GNSS_SIGN in world.faults.active else lat, "lon": lon, "alt": z}
         fix = [
             self.noisy(value, f"noise_{axis}_stddev", f"noise_{axis}_bias") for axis, value in exact.items()
         ]

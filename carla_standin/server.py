@@ -1,5 +1,11 @@
-"""The RPC port and the main loop: requests in arrival order, frames on cue or by the clock."""
+"""The RPC port and the main loop: requests in arrival order, frames on cue or by the clock.
 
+One request is overtaken. A real server hands calls to its game thread from several threads, so a control that
+the client does not wait for can take effect after the tick that follows it. Here the ego's always does, unless
+the client waits for some other call in between.
+"""
+
+import contextlib
 import functools
 import selectors
 import socket
@@ -11,7 +17,7 @@ import msgpack
 
 from carla_standin import batch, rpcs, wire
 from carla_standin.errors import Refused
-from carla_standin.pacing import Pacing
+from carla_standin.pacing import LAST_CALL, Pacing
 from carla_standin.simulator import FREE_RUNNING_STEP_S, Simulator
 from carla_standin.streams import StreamConnection
 from carla_standin.transport import Connection, Network
@@ -19,6 +25,7 @@ from carla_standin.transport import Connection, Network
 LARGEST_REQUEST_BYTES = 4 << 20
 LONGEST_ARRAY = 20_000
 RESPONSE = 1
+CONTROL = "apply_control_to_vehicle"
 NEW_EPISODE_PAUSE_S = 0.002
 # What a request of the wrong shape raises on its way through the readers.
 MALFORMED = (TypeError, ValueError, LookupError, RecursionError)
@@ -32,6 +39,7 @@ class RpcConnection(Connection):
             max_buffer_size=LARGEST_REQUEST_BYTES, max_array_len=LONGEST_ARRAY, max_map_len=0
         )
         self.traffic_managers: dict[int, str] = {}  # address by port
+        self.late_control: list[Any] | None = None  # the arguments of an overtaken call
 
     def received(self, data: bytes) -> None:
         try:
@@ -81,7 +89,13 @@ class Server:
     ) -> None:
         if name == "tick_cue":
             self._cues.append((client, number))
+        elif is_async and name == CONTROL and self._is_for_a_ticked_ego(arguments):
+            client.late_control = arguments
+            client.reply(number, None)
         else:
+            # The Traffic Manager's thread makes that call at a moment of its own, so it settles nothing.
+            if not is_async and name != LAST_CALL:
+                self._apply_late_control(client)
             try:
                 result = self._result(client, name, arguments)
                 client.reply(number, None if is_async else result)
@@ -90,6 +104,16 @@ class Server:
             if client.traffic_managers:
                 self._pacing.answered(name)
         self._answer_cues()
+
+    def _is_for_a_ticked_ego(self, arguments: list[Any]) -> bool:
+        ego = self._simulator.world.ego
+        return self._simulator.is_synchronous and ego is not None and arguments[:1] == [ego.id]
+
+    def _apply_late_control(self, client: RpcConnection) -> None:
+        arguments, client.late_control = client.late_control, None
+        if arguments:
+            with contextlib.suppress(Refused, *MALFORMED):  # nobody waits to hear of it
+                rpcs.PROCEDURES[CONTROL](self._simulator, *arguments)
 
     def _answer_cues(self) -> None:
         """The answer follows the frame, because a client that has it spins until the frame arrives."""
@@ -103,6 +127,7 @@ class Server:
                 sim.advance()
             else:
                 sim.advance(after_state=functools.partial(self._end_tick, client, number))
+            self._apply_late_control(client)
 
     def _end_tick(self, client: RpcConnection, number: int) -> None:
         self._pacing.let_worker_fall_asleep()

@@ -96,7 +96,8 @@ class Simulator:
         world.step(self.step_s)
         faults = world.faults.active
         crashes.on_tick(faults, self.profile)
-        is_reported = world.contacts and self._publish_sensors(collisions=True)
+        heard = [sensor for key, sensor in self._sensors.items() if self.streams[key].takes_frame()]
+        is_reported = world.contacts and self._publish_sensors(heard, collisions=True)
         if is_reported and any((contact.body, contact.other) not in touched for contact in world.contacts):
             # Streams are separate sockets: only time puts the callback before the end of the tick.
             time.sleep(COLLISION_HEAD_START_S)
@@ -105,23 +106,25 @@ class Simulator:
         if Kind.LATE_FRAME in faults:
             time.sleep(LATE_FRAME_S)
         if Kind.DROPPED_FRAME not in faults:
-            self._publish_sensors(collisions=False)
+            self._publish_sensors(heard, collisions=False)
 
     def _publish_state(self) -> None:
         world = self.world
         header = wire.EPISODE_HEADER.pack(self.episode, time.time(), self.step_s, self.is_new_episode)
         records = [actor.record() for actor in world.actors.values()]
         self.episode_stream.publish(
-            wire.message(wire.SensorType.EPISODE, self.frame, world.time_s, Pose(), header, *records)
+            wire.message(
+                self.profile.wire_format.episode_type, self.frame, world.time_s, Pose(), header, *records
+            )
         )
         self.is_new_episode = False
 
-    def _publish_sensors(self, collisions: bool) -> bool:
+    def _publish_sensors(self, sensors: list[Sensor], collisions: bool) -> bool:
         """Whether anything was sent."""
         world, sent = self.world, False
-        for actor_id, sensor in self._sensors.items():
-            stream = self.streams[actor_id]
-            if isinstance(sensor, Collision) == collisions and stream.is_wanted:
+        for sensor in sensors:
+            stream = self.streams[sensor.actor.id]
+            if isinstance(sensor, Collision) == collisions:
                 for payload in sensor.payloads(world, self.step_s):
                     stream.publish(
                         wire.message(sensor.kind, self.frame, world.time_s, sensor.actor.pose, *payload)

@@ -16,14 +16,24 @@ class Stream:
         self._replays_latest = replays_latest
         self._held: deque[bytes] = deque(maxlen=1 if replays_latest else MOST_HELD_MESSAGES)
         self._expects_subscriber = False
+        self._is_connecting = False
 
     @property
     def is_wanted(self) -> bool:
         return self._expects_subscriber or any(each.is_open for each in self._subscribers)
 
     def expect_subscriber(self) -> None:
-        """A client's `listen` returns before it has connected; hold what it would miss."""
+        """A client's `listen` returns before it has connected, and a real sensor is silent until then.
+
+        Here that always costs one frame. Later ones are held, so that the loss does not depend on timing.
+        """
+        self._is_connecting |= not self.is_wanted
         self._expects_subscriber = True
+
+    def takes_frame(self) -> bool:
+        """Whether its sensor measures on this frame. Ask once a frame."""
+        was_connecting, self._is_connecting = self._is_connecting, False
+        return self.is_wanted and not was_connecting
 
     def subscribe(self, connection: Connection) -> None:
         self._subscribers = [each for each in self._subscribers if each.is_open] + [connection]

@@ -13,6 +13,7 @@ import carla
 from defusedxml import ElementTree
 
 from carla_standin.errors import SetupError
+from carla_standin.geodesy import Degrees
 from carla_standin.geometry import Footprint, Overlap, Pose, wrapped
 
 OWN_TOWN = Path(__file__).parent / "data" / "Gridley.xodr"
@@ -48,6 +49,8 @@ class Town:
             raise SetupError(f"{path}: CARLA cannot build a road network from it ({error})") from None
         if not self._waypoints:
             raise SetupError(f"{path}: it has no driving lane")
+        origin = self.map.transform_to_geolocation(carla.Location())
+        self.origin: Degrees = origin.latitude, origin.longitude
         self._is_flat = all(abs(each.transform.location.z) < 0.02 for each in self._waypoints)
         self._cell_is_road = functools.lru_cache(maxsize=1 << 16)(self._probe_cell)
 

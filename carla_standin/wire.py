@@ -5,9 +5,9 @@ A reader raises TypeError or ValueError, so nothing malformed is ever stored in 
 
 import struct
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
-from carla_standin.geometry import ZERO, Pose, Vector
+from carla_standin.geometry import Pose, Vector
 
 EPISODE_STREAM = 1
 LARGEST_NUMBER = 1e7
@@ -24,6 +24,18 @@ LIGHT_DETAIL = struct.Struct("<31sx4fI?B")  # signal id, three times, elapsed, p
 SIGN_DETAIL = struct.Struct("<31s23x")  # signal id
 
 
+class WireFormat(NamedTuple):
+    """Where releases differ. The defaults are 0.9.15's, which 0.10.0 kept."""
+
+    episode_type: int = 16  # the sensor type of the world's state
+    first_attribute_type: int = 0
+    has_sockets: bool = False  # a spawn names the parent's socket, and a batch's spawn the attachment too
+    box_has_actor: bool = False  # a bounding box ends with its actor's id
+
+    def box(self, centre: Vector, extent: Vector, rotation: Vector, actor_id: int) -> list[Any]:
+        return [centre, extent, rotation, *([actor_id] if self.box_has_actor else [])]
+
+
 class SensorType(IntEnum):
     COLLISION = 0
     GNSS = 4
@@ -31,7 +43,6 @@ class SensorType(IntEnum):
     RADAR = 9
     LIDAR = 11
     CAMERA = 13
-    EPISODE = 16
 
 
 class Label(IntEnum):
@@ -58,21 +69,13 @@ def token(stream: int, port: int) -> bytes:
     return TOKEN.pack(stream, port, 1, 0)
 
 
-def message(kind: SensorType, frame: int, time_s: float, pose: Pose, *payload: bytes) -> bytes:
+def message(kind: int, frame: int, time_s: float, pose: Pose, *payload: bytes) -> bytes:
     length = MESSAGE_HEADER.size - 4 + sum(map(len, payload))
     return b"".join((MESSAGE_HEADER.pack(length, kind, frame, time_s, *pose), *payload))
 
 
-def actor(
-    actor_id: int,
-    parent_id: int,
-    description: Any,
-    centre: Vector,
-    extent: Vector,
-    label: Label,
-    token: bytes,
-) -> list[Any]:
-    return [actor_id, parent_id, description, [centre, extent, ZERO], bytes([label]) if label else b"", token]
+def actor(actor_id: int, parent_id: int, description: Any, box: Any, label: Label, token: bytes) -> list[Any]:
+    return [actor_id, parent_id, description, box, bytes([label]) if label else b"", token]
 
 
 def transform(pose: Pose) -> list[Any]:

@@ -16,6 +16,7 @@ from carla_standin.town import Town
 
 MOST_ACTORS = 5000
 CLEAR_NOON = [5.0, 0.0, 0.0, 10.0, -1.0, 45.0, 2.0, 0.75, 0.1, 0.0, 1.0, 0.03, 0.0331, 0.0]
+UNSET_WEATHER = [*[0.0] * 12, 0.0331, 0.0]  # the defaults of the struct: the sun is on the horizon
 SINKING_MPS = 10.0
 SOLID_KINDS: dict[str, type[Body]] = {"vehicle": Vehicle, "walker": Walker, "static": Body}
 
@@ -28,15 +29,16 @@ class World:
     ) -> None:
         self.map_name, self.town, self.profile, self.faults = map_name, town, profile, faults
         self.time_s = 0.0
-        self.weather = CLEAR_NOON
+        self.weather = CLEAR_NOON if profile.has_weather else UNSET_WEATHER
         self.spectator = Actor(next(actor_ids), Description("spectator"), Pose())
         self.signals = Signals(town, actor_ids)
-        self.actors = {actor.id: actor for actor in (self.spectator, *self.signals.actors)}
+        listed = () if Kind.NO_SIGNALS in faults.active else self.signals.actors
+        self.actors = {actor.id: actor for actor in (self.spectator, *listed)}
         self.bodies: list[Body] = []
         self.contacts: list[physics.Contact] = []
         self._attached: list[Actor] = []
         self._actor_ids = actor_ids
-        self._ego: Vehicle | None = None
+        self.ego: Vehicle | None = None
 
     def find(self, actor_id: Any, kind: type[A]) -> A:
         actor = self.actors.get(actor_id)
@@ -60,8 +62,8 @@ class World:
 
     def destroy(self, actor: Actor) -> None:
         del self.actors[actor.id]
-        if actor is self._ego:
-            self._ego = None
+        if actor is self.ego:
+            self.ego = None
         self.bodies = [body for body in self.bodies if body is not actor]
         self._attached = [child for child in self._attached if child is not actor]
 
@@ -84,13 +86,13 @@ class World:
     def _add_body(self, body: Body) -> None:
         if body.can_move and any(physics.touching(body, other) for other in self.bodies):
             raise Refused("Spawn failed because of collision at spawn position")
-        if isinstance(body, Vehicle) and body.description.attributes["role_name"] == "hero" and not self._ego:
-            self._ego = body
+        if isinstance(body, Vehicle) and body.description.attributes["role_name"] == "hero" and not self.ego:
+            self.ego = body
             self.faults.ego_spawned(body.pose)
         self.bodies.append(body)
 
     def _move(self, body: Body, step_s: float) -> None:
-        faults = self.faults.active if body is self._ego else ()
+        faults = self.faults.active if body is self.ego else ()
         if isinstance(body, Vehicle):
             handling = self.profile.handling
             if Kind.WEAK_STEERING in faults:

@@ -25,6 +25,7 @@ from routekit.errors import InputError
 from routekit.routes.gps import geo_reference, to_gps
 from routekit.trace import Cause
 from routekit.world.client import client_version
+from routekit.world.driving.controls import SleepingCars, apply_acknowledged
 from routekit.world.injection.live import make_injection
 from routekit.world.recorder import Recorder
 from routekit.world.traffic import OFFICIAL_MODULE, make_traffic, traffic_flags
@@ -35,8 +36,6 @@ from routekit.world.upstream import (
     register_actor,
     world_plan,
 )
-
-WARM_UP_TICKS = 10
 
 
 class Executor:
@@ -65,13 +64,16 @@ class ExecutorDrive:
     def __init__(self, loaded: LoadedAgent, episode: EpisodeFile, attempt: Attempt) -> None:
         self._heartbeat = attempt.heartbeat
         plan = world_plan(episode.dense_route)
-        self._scene = world_setup = set_up_world(episode, start=plan[0][0])
+        self._world_setup = world_setup = set_up_world(
+            episode, plan[0][0], _needs_traffic_manager(loaded, episode)
+        )
         world, ego = world_setup.world, world_setup.ego
         self._weather = WeatherController(world, ego, episode.route.weathers, [pose for pose, _ in plan])
         world.tick()
         self._traffic = make_traffic(
             world_setup.client, world, world_setup.traffic_manager, ego, episode, register_actor
         )
+        self._sleeping_cars = SleepingCars(world_setup.client, world, ego, episode.setup.engine)
         self._recorder = Recorder(world, ego, episode, attempt.folder)
         data_provider().set_runtime_init_mode(True)
 
@@ -89,7 +91,8 @@ class ExecutorDrive:
         self._heartbeat.enter(Phase.SIMULATOR)
         try:
             while not self._tick():
-                pass
+                if self._injection.is_over:
+                    return self._result(Cause.STOPPED)
         except AgentCrashed as crash:
             traceback.print_exc()
             return self._result(Cause.AGENT_CRASHED, str(crash))
@@ -102,34 +105,33 @@ class ExecutorDrive:
             self._weather,
             self._sensors,
             self._recorder,
-            self._scene,
+            self._world_setup,
         ):
             part.close()
         self._agent.destroy()
 
     def _attach_sensors(self) -> SensorRig:
-        world, specs = self._scene.world, self._agent.sensors()
-        sensors = SensorRig(world, self._scene.ego, specs)
+        world, specs = self._world_setup.world, self._agent.sensors()
+        sensors = SensorRig(world, self._world_setup.ego, specs)
         for spec in specs:
             actor = sensors.actors.get(spec["id"])
             self._agent.sensor_interface.register_sensor(spec["id"], spec["type"], actor)
-        sensors.skip_until(world.get_snapshot().frame + WARM_UP_TICKS + 1)
-        for _ in range(WARM_UP_TICKS):
-            world.tick()
+        sensors.warm_up(world.tick)
         return sensors
 
     def _tick(self) -> bool:
         """True when the route is over."""
-        world_setup, clock = self._scene, game_time()
+        world_setup, clock = self._world_setup, game_time()
         world_setup.world.tick()
         snapshot = world_setup.world.get_snapshot()
         clock.on_carla_tick(snapshot.timestamp)
         data_provider().on_carla_tick()
         control = self._injection.control(self._ask_agent(snapshot.frame, clock.get_time()))
         if control is not None:
-            world_setup.ego.apply_control(control)
+            apply_acknowledged(world_setup.client, world_setup.ego, control)
         self._weather.step()
         self._traffic.step()
+        self._sleeping_cars.step()
         over = self._recorder.tick(snapshot, clock.get_time())
         world_setup.watch_ego_from(70)
         return over
@@ -145,10 +147,11 @@ class ExecutorDrive:
     def _result(self, cause: Cause | None = None, reason: str = "") -> AttemptResult:
         facts = {
             "client": client_version(),
-            "ego": self._scene.ego.type_id,
+            "ego": self._world_setup.ego.type_id,
             "weather": self._weather.reported_at_start,
             "traffic": self._traffic.facts(),
             "missing_sensor_attributes": sorted(set(self._sensors.missing_attributes)),
+            **self._sleeping_cars.facts(),
             **self._agent.facts(),
             **self._injection.facts(),
         }
@@ -156,6 +159,12 @@ class ExecutorDrive:
             cause, reason=reason, sensors=self._agent.listed_sensors(), facts=facts
         )
         return replace(result, flags=[*result.flags, *self._agent.flags(), *traffic_flags(facts)])
+
+
+def _needs_traffic_manager(loaded: LoadedAgent, episode: EpisodeFile) -> bool:
+    """A user's agent in this process may ask for it, and must then get ours, which is set up safely."""
+    agent_may_ask = not (loaded.built_in or episode.setup.agent.bridged)
+    return agent_may_ask or episode.setup.traffic != "none" or episode.injection is not None
 
 
 def _gps_plan(world: carla.World, episode: EpisodeFile, plan: list[Any]) -> list[Any]:

@@ -16,6 +16,7 @@ from routekit.errors import BrokenAttempt
 from routekit.world.client import find_blueprint
 
 FRAME_TIMEOUT_S = 20.0
+WARM_UP_TICKS = 10  # as in the evaluator
 
 
 class _Borrowed:
@@ -69,9 +70,11 @@ class SensorRig:
             if spec["type"] in _PAYLOADS:
                 self._spawn(library, spec)
 
-    def skip_until(self, frame: int) -> None:
-        """Let go of earlier frames as they arrive."""
-        self._wanted_from_frame = frame
+    def warm_up(self, tick: Callable[[], object]) -> None:
+        """Call before the first `read`: a sensor sends nothing until its stream has connected."""
+        self._wanted_from_frame = self._world.get_snapshot().frame + WARM_UP_TICKS + 1
+        for _ in range(WARM_UP_TICKS):
+            tick()
 
     def read(self, frame: int, game_time_s: float) -> dict[str, Any]:
         """Every payload of this very frame, by sensor id. The map comes first, when it is due."""

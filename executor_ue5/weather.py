@@ -68,7 +68,8 @@ class WeatherController:
         self._lamps.set_day_night_cycle(False)
         self._lit = False
         self._set(_parameters(weathers[0].parameters if weathers else {}))
-        self.reported_at_start = reported_weather(world)
+        # Without weather, a server reports the defaults of the struct and not the sky that it shows.
+        self.reported_at_start = reported_weather(world) if self._can_darken else "fixed"
 
     def step(self) -> None:
         """The lights first, so they follow the weather one tick late."""

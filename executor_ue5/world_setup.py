@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import carla
 
 from routekit.agents.hosting.profiles import PROFILES
+from routekit.episode.engine import EngineTraits
 from routekit.episode.file import EpisodeFile
 from routekit.errors import BrokenAttempt
 from routekit.world.client import connect, find_blueprint, make_synchronous, open_traffic_manager
@@ -20,7 +21,7 @@ _SPAWN_DROP_M = 0.2
 class WorldSetup:
     client: carla.Client
     world: carla.World
-    traffic_manager: carla.TrafficManager
+    traffic_manager: carla.TrafficManager | None
     ego: carla.Vehicle
     spectator: carla.Actor
 
@@ -31,21 +32,18 @@ class WorldSetup:
 
     def close(self) -> None:
         """The server stays synchronous, so that it renders nothing while it waits for the next episode."""
-        self.world.tick()  # shutting down runs one last cycle, which aborts on a car that it thinks alive
-        self.traffic_manager.shut_down()
+        if self.traffic_manager is not None:
+            self.world.tick()  # shutting down runs one last cycle, which aborts on a car that it thinks alive
+            self.traffic_manager.shut_down()
         self.ego.destroy()
 
 
-def set_up_world(episode: EpisodeFile, start: carla.Transform) -> WorldSetup:
+def set_up_world(episode: EpisodeFile, start: carla.Transform, with_traffic_manager: bool) -> WorldSetup:
     """Load the town, restart its lights and spawn the ego: three frames from that restart."""
     client = connect(episode.server)
-    world = _load_town(client, episode.server.map_name)
-    # The evaluator starts this before it loads the town, and so builds its road graph twice.
-    traffic_manager = open_traffic_manager(client, episode.server)
-    traffic_manager.set_synchronous_mode(True)
-    traffic_manager.set_hybrid_physics_mode(True)
+    world = _load_town(client, episode.server.map_name, episode.setup.engine)
+    traffic_manager = _start_traffic_manager(client, episode) if with_traffic_manager else None
     _fill_provider(client, world, episode)
-    traffic_manager.set_random_device_seed(episode.traffic_seed)  # also restarts the lights
     world.tick()
     world_setup = WorldSetup(
         client, world, traffic_manager, _spawn_ego(world, episode, start), world.get_spectator()
@@ -56,17 +54,33 @@ def set_up_world(episode: EpisodeFile, start: carla.Transform) -> WorldSetup:
     return world_setup
 
 
-def _load_town(client: carla.Client, name: str) -> carla.World:
-    make_synchronous(client.get_world())
-    world = client.load_world(name, reset_settings=False)
+def _load_town(client: carla.Client, name: str, traits: EngineTraits) -> carla.World:
+    world = client.get_world()
+    is_unused = not world.get_settings().synchronous_mode  # every episode leaves its server synchronous
+    make_synchronous(world)
+    if not (traits.keeps_boot_town and is_unused and _town_of(world) == name):
+        world = client.load_world(name, reset_settings=False)
     settings = world.get_settings()
     settings.tile_stream_distance = settings.actor_active_distance = _LARGE_MAP_RANGE_M
     world.apply_settings(settings)
     world.reset_all_traffic_lights()
-    loaded = world.get_map().name.rpartition("/")[2]
+    loaded = _town_of(world)
     if loaded != name:
         raise BrokenAttempt(f"the server loaded {loaded} when asked for {name}")
     return world
+
+
+def _town_of(world: carla.World) -> str:
+    return str(world.get_map().name.rpartition("/")[2])
+
+
+def _start_traffic_manager(client: carla.Client, episode: EpisodeFile) -> carla.TrafficManager:
+    """The evaluator does this before it loads the town, and so builds the road graph twice."""
+    traffic_manager = open_traffic_manager(client, episode.server)
+    traffic_manager.set_synchronous_mode(True)
+    traffic_manager.set_hybrid_physics_mode(True)
+    traffic_manager.set_random_device_seed(episode.traffic_seed)  # also restarts the lights
+    return traffic_manager
 
 
 def _fill_provider(client: carla.Client, world: carla.World, episode: EpisodeFile) -> None:

@@ -1,4 +1,4 @@
-"""What tests of several packages need: outside data, both clients, a stand-in server and the command."""
+"""What tests of several packages need: outside data, the clients, a stand-in server and the command."""
 
 import contextlib
 import os
@@ -37,12 +37,11 @@ def checkout(name):
 
 
 def client_python(version):
-    """An interpreter with that client library: this one, or $TEST_OTHER_PYTHON. Else a skip."""
+    """An interpreter with that client library: this one, or the one that a variable names. Else a skip."""
     if version == CLIENT_VERSION:
         return sys.executable
-    return os.environ.get("TEST_OTHER_PYTHON") or pytest.skip(
-        f"needs the {version} client: $TEST_OTHER_PYTHON"
-    )
+    variable = "TEST_PYTHON_0_9_16" if version == "0.9.16" else "TEST_OTHER_PYTHON"
+    return os.environ.get(variable) or pytest.skip(f"needs the {version} client: ${variable}")
 
 
 def free_port():

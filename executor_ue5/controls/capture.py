@@ -32,6 +32,7 @@ class Capture(Driverless):
         _hold_lights(world_setup.world)
         weather = WeatherController(world_setup.world, world_setup.ego, episode.route.weathers, poses)
         rig = SensorRig(world_setup.world, world_setup.ego, [_CAMERA])
+        rig.warm_up(lambda: tick(world_setup, attempt))
         frames = []
         for number, pose in enumerate(poses):
             world_setup.ego.set_transform(pose)

@@ -1,4 +1,4 @@
-"""What a harness without an agent needs: an empty town with the ego in it, and a sign of life."""
+"""What a harness without an agent needs: an empty town with the ego in it, and a heartbeat."""
 
 from __future__ import annotations
 
@@ -25,7 +25,9 @@ class Driverless:
         return {"client": client_version()}
 
     def drive(self, episode: EpisodeFile, attempt: Attempt) -> None:
-        world_setup = set_up_world(episode, start=world_plan(episode.dense_route)[0][0])
+        world_setup = set_up_world(
+            episode, start=world_plan(episode.dense_route)[0][0], with_traffic_manager=False
+        )
         attempt.finish(AttemptResult("scored", facts=self.measure(world_setup, episode, attempt)))
         world_setup.close()
 

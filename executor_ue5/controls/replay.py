@@ -14,6 +14,7 @@ from routekit.episode.file import EpisodeFile
 from routekit.episode.manoeuvres import MANOEUVRES, Sample, Step
 from routekit.errors import BrokenAttempt
 from routekit.trace.model import TICK_S
+from routekit.world.driving.controls import apply_acknowledged
 from routekit.world.driving.line import heading_of, place_of
 from routekit.world.upstream import world_plan
 
@@ -50,8 +51,7 @@ class Replay(Driverless):
 def _play(steps: Sequence[Step], world_setup: WorldSetup, attempt: Attempt) -> Iterator[int]:
     for step in steps:
         control = carla.VehicleControl(step.throttle, step.steer, step.brake)
-        # Synchronously, since a plain apply_control can reach the server after the tick that it is meant for.
-        world_setup.client.apply_batch_sync([carla.command.ApplyVehicleControl(world_setup.ego.id, control)])
+        apply_acknowledged(world_setup.client, world_setup.ego, control)
         for _ in range(round(step.seconds / TICK_S)):
             yield tick(world_setup, attempt)
 

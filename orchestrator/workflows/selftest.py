@@ -1,4 +1,4 @@
-"""Does the scorer work on these engines? Clean drives must be clean, and each arranged violation must be seen."""
+"""Tests the scorer and the profiles on live engines, with clean drives, measurements and arranged violations."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -80,7 +80,7 @@ def _with_reference_agent(config: Config) -> Config:
 
 
 def _arms(config: Config, only: Sequence[str]) -> dict[str, Arm]:
-    """Each engine under the executor in an empty town; with checkouts, UE4 under both harnesses in traffic."""
+    """Each engine under the executor in an empty town; with checkouts, under both harnesses in traffic too."""
     arms = {}
     for engine, arm in arms_of(config).items():
         setup = replace(arm.setup, traffic="none", rules=_RULES.name, limits=_RULES.limits, checkouts=None)
@@ -94,7 +94,7 @@ def _arms(config: Config, only: Sequence[str]) -> dict[str, Arm]:
                 arms[f"{engine}-{harness}"] = replace(arm, name=f"{engine}-{harness}", harness=harness)
     if BOTH_HARNESSES in only and len(arms) == len(config.engine):
         raise InputError(
-            f"--check {BOTH_HARNESSES}: needs the ue4 engine and checkouts; set LEADERBOARD_ROOT"
+            f"--check {BOTH_HARNESSES}: needs an engine with the evaluator, and checkouts; set LEADERBOARD_ROOT"
         )
     return arms
 

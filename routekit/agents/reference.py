@@ -1,4 +1,7 @@
-"""`reference`: a deterministic driver that has no sensors and reads the live world."""
+"""`reference`: a deterministic driver that has no sensors and reads the live world.
+
+It steers linearly, and its host undoes the engine's steering curve for it.
+"""
 
 from __future__ import annotations
 

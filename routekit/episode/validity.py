@@ -1,4 +1,4 @@
-"""Drives that must not count because the machinery was at fault, and one that counts but is flagged."""
+"""Drives that must not count because the machinery was at fault."""
 
 from __future__ import annotations
 
@@ -21,11 +21,15 @@ _STALL_MPS = 0.01
 _CONTACT_LEAD_TICKS = 20
 
 
+def gnss_gap_m(first: Sequence[float], second: Sequence[float]) -> float:
+    """Between two nearby places, each (latitude, longitude, ...)."""
+    east_deg = (first[1] - second[1]) * math.cos(math.radians(second[0]))
+    return math.hypot(first[0] - second[0], east_deg) * _METRES_PER_DEGREE
+
+
 def check_first_gnss(reading: Sequence[float], start: Mapping[str, float]) -> None:
     """`reading` is the agent's first (latitude, longitude, ...); `start` is the GPS plan's first point."""
-    north_deg = reading[0] - start["lat"]
-    east_deg = (reading[1] - start["lon"]) * math.cos(math.radians(start["lat"]))
-    gap_m = math.hypot(north_deg, east_deg) * _METRES_PER_DEGREE
+    gap_m = gnss_gap_m(reading, (start["lat"], start["lon"]))
     if not gap_m <= _GNSS_TOLERANCE_M:
         raise BrokenAttempt(
             f"the first GNSS reading is {gap_m:.0f} m from the route's start; "
@@ -34,7 +38,7 @@ def check_first_gnss(reading: Sequence[float], start: Mapping[str, float]) -> No
 
 
 def check_dense_route(planned: Sequence[DensePoint], expected: Sequence[DensePoint]) -> None:
-    """The route that this side planned must be the study's."""
+    """The route that this harness planned must be the study's."""
     if len(planned) != len(expected):
         raise BrokenAttempt(
             f"the dense routes differ: {len(planned)} points here, {len(expected)} in the study"
@@ -63,7 +67,7 @@ class GroundWatch:
 
 
 def physics_stall(trace: Trace) -> str | None:
-    """A flag for the first spell of throttle with no brake, no motion and no contact."""
+    """Why the drive does not count, if it has a spell of throttle with no brake, no motion and no contact."""
     touched = {contact.frame for contact in trace.contacts}
     since, last_touched = None, -math.inf
     for number, tick in enumerate(trace.ticks()):

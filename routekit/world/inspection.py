@@ -1,48 +1,125 @@
-"""Tries out on a live server what the engine profiles only assume. The host runs this in the client's box."""
+"""Measures on a live server what the engine profiles assume. The host runs this in the client's container."""
 
 from __future__ import annotations
 
 import argparse
 import os
 import queue
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Iterator, TypeVar
 
 import carla
 
+from routekit.episode.findings import GnssFix, Signals
+from routekit.episode.handling import ControlLatency, PullAway, Waking
 from routekit.files import text_hash, write_json
 from routekit.routes.gps import geo_reference, to_gps
 from routekit.routes.route import Point
 from routekit.world.client import HOST, make_synchronous, reported_weather, weather_is_enabled
+from routekit.world.driving import handling
+from routekit.world.driving.controls import apply_acknowledged, nudge
+from routekit.world.driving.gnss import GnssConverter
+from routekit.world.lanes import open_road
 
 GNSS_PLACE = Point(100.0, 100.0, 5.0)  # far enough from the origin for a wrong sign to show
 RAIN = 80.0
+_LIGHT, _STOP = "1000001", "206"  # OpenDRIVE signal types
+_ROOM_M = 30
+_LANDING_S = 2.0
+_CONTROLS_TIMED = 20
+
+T = TypeVar("T")
 
 
 def findings(client: carla.Client, town: str, timeout_s: float) -> Iterator[tuple[str, Any]]:
-    """The riskiest comes last, so that a crash costs no other finding."""
-    make_synchronous(client.get_world())
-    world = client.load_world(town, reset_settings=False)
+    """As JSON values. The riskiest comes last, so that a crash costs no other finding."""
+    world = client.get_world()
+    make_synchronous(world)
+    if world.get_map().name.rpartition("/")[2] != town:
+        world = client.load_world(town, reset_settings=False)
     world.tick()
-    opendrive = world.get_map().to_opendrive()
-    yield "map", text_hash(opendrive)
-    yield "lights", _lights(world)
-    yield "gnss", _gnss(world, opendrive, timeout_s)
+    yield "map", text_hash(world.get_map().to_opendrive())
+    yield "lights", asdict(_signals(world))
+    yield "gnss", asdict(_gnss(world, timeout_s))
     yield "weather", _weather(world)
+    car = _TestCar(client, world)
+    yield "latency", asdict(car.latency())
+    yield "pull_away", asdict(PullAway(car.run(handling.pull_away(car.actor))))
+    yield "steering", asdict(car.run(handling.steering_curve(car.actor)))
+    yield "waking", asdict(car.waking())
     yield "reload", _reloads(client, town)
 
 
-def _lights(world: carla.World) -> dict[str, Any]:
-    actors = world.get_actors()
-    lights = list(actors.filter("*traffic_light*"))
+class _TestCar:
+    """The leaderboard's Lincoln if the server has it, at rest on an open road."""
+
+    def __init__(self, client: carla.Client, world: carla.World) -> None:
+        self._client, self._world = client, world
+        library, town = world.get_blueprint_library(), world.get_map()
+        models = list(library.filter("vehicle.lincoln.mkz*")) or list(library.filter("vehicle.*"))
+        blueprint = max(models, key=lambda model: model.id)
+        blueprint.set_attribute("role_name", "hero")
+        starts = town.get_spawn_points()
+        self.actor = world.spawn_actor(blueprint, next((s for s in starts if _has_room(town, s)), starts[0]))
+        self.run(handling.stand(_LANDING_S))
+
+    def run(self, measurement: handling.Measurement[T]) -> T:
+        while True:
+            try:
+                control = next(measurement)
+            except StopIteration as end:
+                found: T = end.value
+                return found
+            apply_acknowledged(self._client, self.actor, control)
+            self._world.tick()
+
+    def latency(self) -> ControlLatency:
+        return ControlLatency(_CONTROLS_TIMED, self._late(acknowledged=True), self._late(acknowledged=False))
+
+    def waking(self) -> Waking:
+        self.run(handling.stand())
+        unaided_s = self.run(handling.pull_away(self.actor))
+        if unaided_s is not None:
+            return Waking(unaided_s, None)
+        nudge(self._client, self.actor)
+        return Waking(None, self.run(handling.pull_away(self.actor)))
+
+    def _late(self, acknowledged: bool) -> int:
+        """Each control has a brake value of its own, which the next frame should show."""
+        late = 0
+        for number in range(_CONTROLS_TIMED):
+            control = carla.VehicleControl(brake=0.5 + number / 100)
+            if acknowledged:
+                apply_acknowledged(self._client, self.actor, control)
+            else:
+                self.actor.apply_control(control)
+            self._world.tick()
+            late += abs(self.actor.get_control().brake - control.brake) > 0.001
+        return late
+
+
+def _has_room(town: carla.Map, start: carla.Transform) -> bool:
+    """Whether a straight piece of road lies ahead."""
+    lane = open_road(town.get_waypoint(start.location), _ROOM_M)
+    ahead = start.get_forward_vector()
+    return len(lane) > _ROOM_M and all(
+        each.transform.get_forward_vector().dot(ahead) > 0.999 for each in lane
+    )
+
+
+def _signals(world: carla.World) -> Signals:
+    actors, town = world.get_actors(), world.get_map()
+    lights, signs = list(actors.filter("*traffic_light*")), list(actors.filter("traffic.stop"))
     timings = {(light.get_green_time(), light.get_yellow_time(), light.get_red_time()) for light in lights}
-    signs = list(actors.filter("traffic.stop"))
-    return {
-        "count": len(lights),
-        "timings_s": sorted(timings),
-        "stop_signs": len(signs),
-        "triggers": sorted(map(_trigger, lights + signs)),
-    }
+    return Signals(
+        count=len(lights),
+        timings_s=sorted(timings),
+        stop_signs=len(signs),
+        triggers=sorted(map(_trigger, lights + signs)),
+        map_has_lights=bool(town.get_all_landmarks_of_type(_LIGHT)),
+        map_has_stop_signs=bool(town.get_all_landmarks_of_type(_STOP)),
+    )
 
 
 def _trigger(actor: carla.Actor) -> list[float]:
@@ -52,7 +129,7 @@ def _trigger(actor: carla.Actor) -> list[float]:
     return [round(metres, 1) for metres in (centre.x, centre.y, box.extent.x, box.extent.y)]
 
 
-def _gnss(world: carla.World, opendrive: str, timeout_s: float) -> dict[str, Any]:
+def _gnss(world: carla.World, timeout_s: float) -> GnssFix:
     blueprint = world.get_blueprint_library().find("sensor.other.gnss")
     sensor = world.spawn_actor(blueprint, carla.Transform(carla.Location(*GNSS_PLACE)))
     readings: queue.Queue[tuple[float, float]] = queue.Queue()
@@ -62,7 +139,9 @@ def _gnss(world: carla.World, opendrive: str, timeout_s: float) -> dict[str, Any
     reading = readings.get(timeout=timeout_s)
     sensor.stop()
     sensor.destroy()
-    return {"reading": reading, "plan": to_gps(geo_reference(opendrive), GNSS_PLACE)}
+    town = world.get_map()
+    plan = to_gps(geo_reference(town.to_opendrive()), GNSS_PLACE)
+    return GnssFix(reading, GnssConverter(town).convert(*reading), (plan["lat"], plan["lon"]))
 
 
 def _weather(world: carla.World) -> bool:
@@ -72,11 +151,7 @@ def _weather(world: carla.World) -> bool:
 
 
 def _reloads(client: carla.Client, town: str) -> bool:
-    """Whether a second load gives a world that ticks and has none of the first one's cars."""
-    world = client.get_world()
-    car = world.get_blueprint_library().filter("vehicle.*")[0]
-    world.spawn_actor(car, world.get_map().get_spawn_points()[0])
-    world.tick()
+    """Whether loading the town again gives a world that ticks and no longer has the test car."""
     world = client.load_world(town, reset_settings=False)
     world.tick()
     return not len(world.get_actors().filter("vehicle.*"))

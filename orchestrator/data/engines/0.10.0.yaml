@@ -17,9 +17,14 @@ vram_gb: 9.0
 towns: [Town10HD_Opt, Mine_01]
 town_names: {Town10HD: Town10HD_Opt}
 ego: vehicle.lincoln.mkz
+# Cars at one place in the profiles' lists have one size.
 traffic:
   - vehicle.dodge.charger
   - vehicle.lincoln.mkz
   - vehicle.mini.cooper
   - vehicle.nissan.patrol
   - vehicle.taxi.ford
+traits:
+  steering_exponent: 2  # Chaos's default input curve
+  cars_sleep: true
+  keeps_boot_town: true

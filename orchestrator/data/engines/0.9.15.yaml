@@ -12,15 +12,17 @@ reuse_server: true
 launch_s: 300
 vram_gb: 8.1
 # The survey of a server decides in the end. The last six come with the AdditionalMaps pack.
+# Town03_Opt is left out: the Traffic Manager cache that ships with it crashes the client.
 towns: [Town01, Town02, Town03, Town04, Town05, Town10HD,
-        Town01_Opt, Town02_Opt, Town03_Opt, Town04_Opt, Town05_Opt,
+        Town01_Opt, Town02_Opt, Town04_Opt, Town05_Opt,
         Town06, Town07, Town11, Town12, Town13, Town15]
 # Agents look their data files up by map name, and have none for Town10HD_Opt.
 town_names: {Town10HD_Opt: Town10HD}
 ego: vehicle.lincoln.mkz_2020
+# Cars at one place in the profiles' lists have one size.
 traffic:
   - vehicle.dodge.charger_2020
-  - vehicle.lincoln.mkz_2017
+  - vehicle.lincoln.mkz_2020
   - vehicle.mini.cooper_s_2021
   - vehicle.nissan.patrol_2021
   - vehicle.ford.crown

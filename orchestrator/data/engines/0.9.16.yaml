@@ -18,9 +18,12 @@ towns: [Town01, Town02, Town03, Town04, Town05, Town10HD,
 # Agents look their data files up by map name, and have none for Town10HD_Opt.
 town_names: {Town10HD_Opt: Town10HD}
 ego: vehicle.lincoln.mkz_2020
+# Cars at one place in the profiles' lists have one size.
 traffic:
   - vehicle.dodge.charger_2020
-  - vehicle.lincoln.mkz_2017
+  - vehicle.lincoln.mkz_2020
   - vehicle.mini.cooper_s_2021
   - vehicle.nissan.patrol_2021
   - vehicle.ford.crown
+traits:
+  gnss_matches_plan: false  # transverse Mercator, with latitude growing towards +y

@@ -22,9 +22,14 @@ towns: [Town10HD_Opt, Town12, Town15,
 town_names: {Town10HD: Town10HD_Opt, Town01: Town01_Opt, Town02: Town02_Opt, Town03: Town03_Opt,
              Town04: Town04_Opt, Town05: Town05_Opt, Town06: Town06_Opt, Town07: Town07_Opt}
 ego: vehicle.lincoln.mkz
+# Cars at one place in the profiles' lists have one size.
 traffic:
   - vehicle.dodge.charger
   - vehicle.lincoln.mkz
   - vehicle.mini.cooper
   - vehicle.nissan.patrol
   - vehicle.taxi.ford
+traits:
+  cars_sleep: true  # not reported of 1.0, but it has the same physics, and a car that moves is never nudged
+  gnss_matches_plan: false  # the map's own projection
+  keeps_boot_town: true

@@ -26,7 +26,7 @@ _BRAKING_MPS2 = 3.0
 _GAP_M = 3.5  # from the ego's centre to the first covered point of the line: about 2.5 m between bumpers
 _HEADWAY_S = 0.5
 _QUEUE_MPS = 1.5
-_WHEELBASE_M = 2.9
+WHEELBASE_M = 2.9
 _FULL_LOCK_RAD = 1.0
 
 
@@ -41,7 +41,10 @@ class Lapses:
 
 
 class Driver:
-    """Change `lapses`, `lights` and `signs` to make it misbehave."""
+    """Change `lapses`, `lights` and `signs` to make it misbehave.
+
+    Its `steer` is a share of full lock, which `EngineTraits.steering_command` turns into an engine's command.
+    """
 
     def __init__(self, world: carla.World, ego: carla.Vehicle, plan: Sequence[tuple[Any, Any]]) -> None:
         self._world, self._ego = world, ego
@@ -50,7 +53,7 @@ class Driver:
         self.signs = signs_on(self.line, world)
         self.lapses = Lapses()
         self.along_m = 0.0
-        self._lookout = ObstacleDetector(world, ego, self.line)
+        self._obstacles = ObstacleDetector(world, ego, self.line)
         self._corner_mps = _corner_speeds(self.line)
         self._ticks = 0
 
@@ -58,16 +61,16 @@ class Driver:
         pose, speed_mps = self._ego.get_transform(), abs(place_of(self._ego.get_velocity()))
         place, heading = place_of(pose.location), heading_of(pose.rotation.yaw)
         self.along_m = self.line.progress_m(place, self.along_m)
-        throttle, brake = _pedals(min(self._speed_limits(speed_mps)), speed_mps)
+        throttle, brake = pedals(min(self._speed_limits(speed_mps)), speed_mps)
         self._ticks += 1
         return carla.VehicleControl(throttle, self._steer(place, heading, speed_mps), brake)
 
     def _steer(self, place: complex, heading: complex, speed_mps: float) -> float:
         aim_m = self.along_m + 2.0 + 0.35 * speed_mps
         start_m, end_m, left_m = self.lapses.swerve
-        rear_axle = place - heading * _WHEELBASE_M / 2
+        rear_axle = place - heading * WHEELBASE_M / 2
         aim = (self.line.at(aim_m, left_m if start_m <= aim_m < end_m else 0.0) - rear_axle) / heading
-        wheel_rad = math.atan2(2 * _WHEELBASE_M * aim.imag, abs(aim) ** 2)
+        wheel_rad = math.atan2(2 * WHEELBASE_M * aim.imag, abs(aim) ** 2)
         return min(max(wheel_rad / _FULL_LOCK_RAD, -1.0), 1.0)
 
     def _speed_limits(self, speed_mps: float) -> Iterator[float]:
@@ -81,7 +84,7 @@ class Driver:
                 if halt_m is not None:
                     yield _approach_mps(halt_m - self.along_m)
         if not self.lapses.blind_to_others:
-            obstacle = self._lookout.nearest(self._world.get_snapshot(), self.along_m, self._ticks)
+            obstacle = self._obstacles.nearest(self._world.get_snapshot(), self.along_m, self._ticks)
             if obstacle is not None:
                 room_m = obstacle.along_m - self.along_m - _GAP_M - _HEADWAY_S * obstacle.speed_mps
                 yield _approach_mps(room_m, obstacle.speed_mps)
@@ -109,7 +112,7 @@ def _corner_speeds(line: Line) -> list[float]:
     return speeds
 
 
-def _pedals(wanted_mps: float, speed_mps: float) -> tuple[float, float]:
+def pedals(wanted_mps: float, speed_mps: float) -> tuple[float, float]:
     """Throttle and brake. The throttle's base is above the 0.2 that 0.10.0's car needs to pull away."""
     if wanted_mps == 0:
         return 0.0, 1.0

@@ -6,9 +6,10 @@ from typing import Literal
 
 from routekit.episode.result import AttemptResult
 
-Outcome = Literal["clean", "detected", "missed", "did not happen"]
+Outcome = Literal["clean", "detected", "missed", "mismatch", "did not happen"]
 
 BASELINES = ("baseline", "autopilot")
+HANDLING = ("steering", "waking")  # of the server against the engine's profile
 INFRACTIONS = {  # each violation, and the list of the route record that must show it
     "vehicle_collision": "collisions_vehicle",
     "pedestrian_collision": "collisions_pedestrian",
@@ -21,13 +22,15 @@ INFRACTIONS = {  # each violation, and the list of the route record that must sh
     "timeout": "route_timeout",
     "crawling": "min_speed_infractions",
 }
-CHECKS = (*BASELINES, *INFRACTIONS)
+CHECKS = (*BASELINES, *HANDLING, *INFRACTIONS)
 
 
 def outcome(name: str, result: AttemptResult) -> Outcome:
     """A baseline that was penalised is a clean drive that did not happen."""
     if result.record is None or not result.facts["injection"]["witnessed"]:
         return "did not happen"
+    if name in HANDLING:
+        return "clean" if result.facts["injection"]["fits_profile"] else "mismatch"
     if name in BASELINES:
         return "clean" if result.record["status"] == "Perfect" else "did not happen"
     return "detected" if result.record["infractions"][INFRACTIONS[name]] else "missed"

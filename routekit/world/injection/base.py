@@ -20,6 +20,8 @@ class CannotArrange(Exception):
 class Injection:
     """This base is an ordinary episode: the agent drives."""
 
+    is_over = False  # true: a check has its answer, and the ego cannot go on
+
     def control(self, agents: carla.VehicleControl) -> carla.VehicleControl | None:
         """What to apply on this tick; None leaves the ego to the Traffic Manager."""
         return agents
@@ -90,7 +92,9 @@ class Violation(Check):
         super().prepare()
 
     def steer(self, agents: carla.VehicleControl) -> carla.VehicleControl:
-        return self.driver.control()
+        control = self.driver.control()
+        control.steer = self.episode.setup.engine.steering_command(control.steer)
+        return control
 
     def close(self) -> None:
         self.world.freeze_all_traffic_lights(False)

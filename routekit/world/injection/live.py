@@ -15,6 +15,7 @@ from routekit.world.driving.driver import CRUISE_MPS, Driver
 from routekit.world.driving.line import place_of
 from routekit.world.driving.signals import TAIL_CLEAR_M
 from routekit.world.injection.base import CannotArrange, Check, Injection, Violation
+from routekit.world.injection.handling import Steering, Waking
 from routekit.world.injection.places import (
     NEEDS,
     WRONG_LANE_POINTS,
@@ -59,7 +60,9 @@ class Collision(Violation):
         found = [name for pattern in self.wanted for name in sorted(b.id for b in library.filter(pattern))]
         if not found:
             raise CannotArrange(f"the server has no blueprint like {' or '.join(self.wanted)}")
-        self._obstacle = self.place_ahead(library.find(found[0]), self.raise_m)
+        # Walkers are invincible by default, and 0.9.15's collision sensor misses those.
+        blueprint = find_blueprint(library, found[0], is_invincible="false")
+        self._obstacle = self.place_ahead(blueprint, self.raise_m)
         self._ticks_touched = 0
         self._last_speed_mps = 0.0
         self.driver.lapses.blind_to_others = True
@@ -237,6 +240,8 @@ def _first(check: str, found: list[Any]) -> Any:
 _CHECKS: dict[str, type[Check]] = {
     "baseline": Baseline,
     "autopilot": Autopilot,
+    "steering": Steering,
+    "waking": Waking,
     "vehicle_collision": VehicleCollision,
     "pedestrian_collision": PedestrianCollision,
     "layout_collision": LayoutCollision,
