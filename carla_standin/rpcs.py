@@ -169,8 +169,12 @@ def get_actors_by_id(sim: Simulator, actor_ids: Any) -> list[Any]:
 
 @rpc
 def get_actor_bounding_box(sim: Simulator, actor_id: Any) -> list[Any]:
-    """The 0.9.16 client asks for it, where the others keep the box that came with the actor."""
-    return sim.world.find(actor_id, Actor).box(sim.profile.wire_format)
+    """The 0.9.16 client asks for it, where the others keep the box that came with the actor.
+
+    An actor that is gone gets an empty box, as a refusal would abort the Traffic Manager's thread.
+    """
+    actor, wire_format = sim.world.actors.get(actor_id), sim.profile.wire_format
+    return actor.box(wire_format) if actor else wire_format.box(ZERO, ZERO, ZERO, 0)
 
 
 @rpc

@@ -46,10 +46,11 @@ class Session:
         return self.spawn("vehicle.lincoln.*", transform, **attributes)
 
     def listen(self, name, transform, parent=None, **attributes):
-        """A new sensor and the queue of its measurements."""
+        """A new sensor and the queue of its measurements, after the tick that passes while it connects."""
         sensor, measurements = self.spawn(f"sensor.{name}", transform, parent, **attributes), queue.Queue()
         sensor.listen(measurements.put)
         self._sensors.append(sensor)
+        self.run(STEP_S)
         return sensor, measurements
 
     def measure(self, name, transform, parent=None, **attributes):

@@ -16,6 +16,7 @@ from carla_standin.geometry import Pose
 from carla_standin.profiles import PROFILES
 from carla_standin.simulator import Simulator
 from carla_standin.town import OWN_TOWN, Town
+from routekit.world.driving.controls import apply_acknowledged
 from tests.carla_standin.clients import Session, Wire, at, mounted
 from tests.support import ROOT, free_port, standin
 
@@ -116,7 +117,7 @@ def test_a_frozen_server_lives_and_says_nothing():
 
 @pytest.mark.parametrize(("kind", "ticks"), [("dropped-frame", [1, 3, 4]), ("late-frame", [1, 2, 3, 4])])
 def test_a_dropped_frame_leaves_a_gap_and_a_late_one_keeps_its_place(kind, ticks):
-    with ego_under(f"{kind}@2") as (session, ego):
+    with ego_under(f"{kind}@3") as (session, ego):
         _, fixes = session.listen("other.gnss", mounted(), ego)
         start = session.world.get_snapshot().frame
         session.run(0.2)
@@ -170,7 +171,7 @@ def test_weak_steering_halves_the_egos_turn():
     with ego_under("weak-steering") as (session, ego):
         other = session.car(at(230))
         for car in (ego, other):
-            car.apply_control(carla.VehicleControl(throttle=1.0, steer=0.2))
+            apply_acknowledged(session.client, car, carla.VehicleControl(throttle=1.0, steer=0.2))
         session.run(1)
         assert ego.get_transform().rotation.yaw == pytest.approx(
             other.get_transform().rotation.yaw / 2, rel=0.05

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from carla_standin.geometry import Footprint, Pose, overlap, turned
-from tests.carla_standin.clients import OUTER_LANE_Y, at, mounted
+from tests.carla_standin.clients import OUTER_LANE_Y, Session, at, mounted
+from tests.support import standin
 
 FULL_THROTTLE = carla.VehicleControl(throttle=1.0)
 angles = st.floats(-180, 180)
@@ -40,13 +41,69 @@ def test_a_car_spawned_as_the_evaluator_does_has_landed_by_the_end_of_the_warm_u
 
 def test_a_control_lasts_until_the_next_and_positive_steer_turns_right(session):
     car = session.car(at(200))
-    car.apply_control(carla.VehicleControl(throttle=0.6, steer=0.2))
+    car.apply_control(carla.VehicleControl(throttle=0.6, steer=0.4))
     session.run(2)
     assert car.get_velocity().length() > 3
     assert car.get_transform().rotation.yaw > 5
     car.apply_control(carla.VehicleControl(brake=1.0))
     session.run(1)
     assert car.get_velocity().length() == 0
+
+
+def turn_deg(session, x, steer, seconds):
+    car = session.car(at(x))
+    car.enable_constant_velocity(carla.Vector3D(2, 0, 0))
+    car.apply_control(carla.VehicleControl(steer=steer))
+    session.run(seconds)
+    return car.get_transform().rotation.yaw
+
+
+@pytest.mark.parametrize(
+    ("version", "ratio", "is_rate_limited"), [("0.9.15", 2, False), ("0.10.0", 4, True), ("1.0", 2, True)]
+)
+def test_only_0_10_0_squares_the_steering_and_chaos_limits_its_rate(version, ratio, is_rate_limited):
+    with standin(f"--profile={version}") as port, Session(port) as session:
+        assert turn_deg(session, 200, 0.4, 2) / turn_deg(session, 215, 0.2, 2) == pytest.approx(
+            ratio, rel=0.1
+        )
+        first_ticks = turn_deg(session, 230, 0.2, 0.05), turn_deg(session, 245, 1.0, 0.05)
+        assert (first_ticks[0] == first_ticks[1]) == is_rate_limited
+
+
+@pytest.mark.parametrize(("version", "sleeps"), [("0.9.15", False), ("0.10.0", True)])
+def test_on_0_10_0_a_car_that_stood_for_long_needs_a_push(version, sleeps):
+    with standin(f"--profile={version}") as port, Session(port) as session:
+        car = session.car(at(200))
+        session.run(31)
+        car.apply_control(FULL_THROTTLE)
+        session.run(1)
+        assert (car.get_velocity().length() == 0) == sleeps
+        car.set_target_velocity(carla.Vector3D(0.09, 0, 0))
+        session.run(1)
+        assert car.get_velocity().length() > 3
+
+
+def test_the_egos_control_misses_its_tick_unless_the_client_waits_for_a_call(session):
+    ego, brakes = session.car(at(200), role_name="hero"), []
+    for brake, then in ((0.25, lambda: None), (0.25, lambda: None), (0.5, session.world.get_weather)):
+        ego.apply_control(carla.VehicleControl(brake=brake))
+        then()
+        session.world.tick()
+        brakes.append(ego.get_control().brake)
+    assert brakes == [0, 0.25, 0.5]
+
+
+def test_0_9_15_reports_no_collision_with_an_invincible_walker():
+    with standin("--profile=0.9.15") as port, Session(port) as session:
+        car = session.car(at(200))
+        session.spawn("walker.*", at(204, z=1.0))
+        behind_it = session.spawn("walker.*", at(210, z=1.0), is_invincible="false")
+        _, collisions = session.listen("other.collision", mounted(), car)
+        car.apply_control(FULL_THROTTLE)
+        session.run(2)
+        next(w for w in session.world.get_actors().filter("walker.*") if w.id != behind_it.id).destroy()
+        session.run(4)
+        assert collisions.get(timeout=30).other_actor.id == behind_it.id
 
 
 def test_a_nan_control_counts_as_zero(session):

@@ -1,6 +1,7 @@
 """The real Traffic Manager and the unmodified evaluator run on the stand-in."""
 
 import contextlib
+import itertools
 import json
 import os
 import subprocess
@@ -8,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from carla_standin.profiles import PROFILES
 from tests.support import PRIVATE_NETWORK, checkout, client_python, standin
 
 pytestmark = pytest.mark.skipif(not PRIVATE_NETWORK, reason="the Traffic Manager binds every interface")
@@ -27,8 +27,9 @@ def run_client(command, home, timeout_s, **environment):
     return subprocess.check_output(command, **options)
 
 
-@pytest.mark.parametrize("profile", PROFILES)
-@pytest.mark.parametrize("client", PROFILES)
+@pytest.mark.parametrize(
+    ("client", "profile"), [*itertools.product(("0.9.15", "0.10.0"), repeat=2), ("0.9.16", "0.9.16")]
+)
 def test_traffic_obeys_lights_and_repeats_bit_for_bit_on_a_reused_server(client, profile, tmp_path):
     with standin(f"--profile={profile}") as port:
         command = [client_python(client), Path(__file__).with_name("traffic_episode.py"), str(port)]

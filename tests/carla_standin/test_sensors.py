@@ -24,6 +24,11 @@ def test_gnss_is_the_leaderboards_mercator(session):
     assert math.radians(fix.latitude) * 6378137 == pytest.approx(-100, abs=0.01)
 
 
+def test_a_sensor_misses_the_frame_on_which_it_connects(session):
+    _, fixes = session.listen("other.gnss", at(200))
+    assert session.world.tick() == fixes.get(timeout=30).frame
+
+
 def test_noise_follows_its_seed(session):
     fixes = [
         session.measure("other.gnss", at(200), noise_lat_stddev=5e-6, noise_seed=seed) for seed in (1, 1, 2)
@@ -60,7 +65,7 @@ def test_radar_measures_range_and_closing_speed(session):
     detections = session.measure("other.radar", mounted(z=0.7), car, horizontal_fov=1, vertical_fov=1)
     assert len(detections) == 75
     for detection in detections:
-        assert detection.depth == pytest.approx(19.8 - ahead.bounding_box.extent.x, abs=0.05)
+        assert detection.depth == pytest.approx(19.6 - ahead.bounding_box.extent.x, abs=0.05)
         assert detection.velocity == pytest.approx(-4, abs=0.01)
 
 
@@ -108,7 +113,7 @@ def observe(*options):
 
 
 @pytest.mark.parametrize("look", LOOKS)
-@pytest.mark.parametrize("physics", PROFILES)
+@pytest.mark.parametrize("physics", ["0.9.15", "0.10.0"])
 def test_look_and_physics_change_singly_and_are_all_that_the_profiles_differ_in(look, physics, baseline):
     picture, speed = observe("--profile=0.10.0", f"--look={look}", f"--physics={physics}")
     changed = (picture != baseline[0]).any(axis=2).mean()

@@ -12,8 +12,10 @@ import carla
 import pytest
 
 from carla_standin import batch, rpcs
+from carla_standin.profiles import PROFILES
 from carla_standin.simulator import DEFAULT_SETTINGS
 from carla_standin.town import OWN_TOWN
+from orchestrator.config.engines import load_profile, shipped_versions
 from tests.carla_standin.clients import Session, Wire, at
 from tests.support import CLIENT_VERSION, ROOT, free_port, standin
 
@@ -54,7 +56,8 @@ def test_a_missing_map_and_an_unknown_fault_are_named():
 
 
 @pytest.mark.parametrize(
-    ("version", "names"), [("0.9.15", ["Town10HD", "Town10HD_Opt"]), ("0.10.0", ["Town10HD_Opt"])]
+    ("version", "names"),
+    [("0.9.15", ["Town10HD", "Town10HD_Opt"]), ("0.10.0", ["Town10HD_Opt"]), ("1.0", ["Town10HD_Opt"])],
 )
 def test_a_profile_names_maps_as_its_version_does_and_boots_on_the_first(tmp_path, version, names):
     (path := tmp_path / "Town10HD.xodr").write_text(GRIDLEY, encoding="utf-8-sig", newline="\r\n")
@@ -70,8 +73,26 @@ def test_only_the_old_version_has_weather_and_the_2020_lincoln(version, obeys):
     with standin(f"--profile={version}") as port, Session(port) as session:
         session.world.set_weather(carla.WeatherParameters(precipitation=80))
         assert (session.world.get_weather().precipitation == 80) == obeys
+        assert obeys or session.world.get_weather() == carla.WeatherParameters()
         assert bool(session.library.filter("vehicle.lincoln.mkz_2020")) == obeys
         assert session.library.filter("static.prop.standin")
+
+
+@pytest.mark.parametrize("version", shipped_versions())
+def test_each_shipped_profile_is_served_with_its_towns_and_with_traffic_of_the_same_sizes(version):
+    def sizes(version):
+        models = load_profile(version).traffic
+        return [PROFILES[version].vehicles[model.removeprefix("vehicle.")].extent for model in models]
+
+    shipped, served = load_profile(version), PROFILES[version]
+    assert sizes(version) == sizes("0.10.0")
+    assert (served.has_weather, served.handling.steering_exponent) == (
+        shipped.weather,
+        shipped.traits.steering_exponent,
+    )
+    assert all(
+        name in served.map_names[town.removesuffix("_Opt")] for town, name in shipped.town_names.items()
+    )
 
 
 def test_physics_control_has_this_clients_layout_and_is_kept(session):

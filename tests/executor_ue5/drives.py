@@ -37,9 +37,12 @@ def episode_of(port, setup=None, route=None, engine="ue4", town=GRIDLEY, seed=0,
     server = ServerInfo(
         port, port + 3, PRIVATE_NETWORK, profile.map_name(route.town), profile.ego, list(profile.traffic)
     )
-    return EpisodeFile(
-        setup or setup_of(), server, route, planner(town).plan(route.keypoints), seed, **options
-    )
+    setup = replace(setup or setup_of(), engine=profile.traits)
+    return EpisodeFile(setup, server, route, planner(town).plan(route.keypoints), seed, **options)
+
+
+def with_traits(episode, **changes):
+    return replace(episode, setup=replace(episode.setup, engine=replace(episode.setup.engine, **changes)))
 
 
 def with_server(episode, **changes):

@@ -145,7 +145,7 @@ def test_a_sensor_frame_that_never_comes_breaks_the_attempt(spare_port, monkeypa
         world.get_blueprint_library().filter("vehicle.*")[0], world.get_map().get_spawn_points()[0]
     )
     rig = sensors.SensorRig(world, ego, [{"id": "gps", "type": "sensor.other.gnss", "x": 0, "y": 0, "z": 0}])
-    world.tick()
+    rig.warm_up(world.tick)
     frame = world.tick()
     assert list(rig.read(frame, 0.05)) == ["gps"]
     monkeypatch.setattr(sensors, "FRAME_TIMEOUT_S", 0.05)

@@ -8,10 +8,10 @@ import pytest
 from orchestrator.workflows.selftest import harness_agreement
 from routekit.episode.result import AttemptResult
 from routekit.routes.route_xml import read_routes, routes_xml
-from routekit.world.injection import BASELINES, CHECKS
+from routekit.world.injection import CHECKS, INFRACTIONS
 from routekit.world.injection.places import pick_routes
 from tests.executor_ue5.drives import GRIDLEY, ROUTES, drive, episode_of, official_checkouts, planner
-from tests.support import orchestrator
+from tests.support import client_python, orchestrator
 
 RED_LIGHTS_OFF = """
 import sys
@@ -38,11 +38,34 @@ def route_without_a_stop_sign():
 
 def test_baselines_are_clean_and_every_violation_is_detected_on_both_profiles(tmp_path):
     expected = {
-        (engine, name): "clean" if name in BASELINES else "detected"
+        (engine, name): "detected" if name in INFRACTIONS else "clean"
         for engine in ("ue4", "ue5")
         for name in CHECKS
     }
     assert selftest(tmp_path) == (0, expected)
+
+
+def test_0_9_16_passes_with_its_own_client(tmp_path):
+    engines = {"newer": {"profile": "0.9.16", "python": client_python("0.9.16")}}
+    (tmp_path / "orchestrator.yaml").write_text(json.dumps({"engine": "newer", "engines": engines}))
+    status, outcomes = selftest(tmp_path)
+    assert (status, len(outcomes)) == (0, len(CHECKS))
+
+
+@pytest.mark.parametrize(
+    ("version", "traits", "wrong"),
+    [
+        ("0.10.0", {"steering_exponent": 1, "cars_sleep": True}, "steering"),
+        ("0.9.15", {"steering_exponent": 2}, "steering"),
+        ("0.10.0", {"steering_exponent": 2, "cars_sleep": False}, "waking"),
+        ("1.0", {}, None),
+    ],
+)
+def test_a_profile_that_the_server_contradicts_fails_it(tmp_path, version, traits, wrong):
+    (tmp_path / "mine.yaml").write_text(json.dumps({"version": version, "traits": traits}))
+    (tmp_path / "orchestrator.yaml").write_text("engine: mine\nengines: {mine: {profile: mine.yaml}}")
+    outcomes = {("mine", name): "mismatch" if name == wrong else "clean" for name in ("steering", "waking")}
+    assert selftest(tmp_path, "--check", "steering", "--check", "waking") == (bool(wrong), outcomes)
 
 
 def test_a_criterion_that_is_switched_off_fails_it(tmp_path):
