@@ -1,4 +1,4 @@
-"""How a built-in agent fares on a set of routes, and how often it meets a lead or crossing car within 15 m.
+"""How a built-in agent fares on a set of routes, how often it meets a car, and how well the traffic keeps its lanes.
 
 python -m orchestrator.runtimes.netns python -m benchmarks.seeded_traffic [--map XODR --routes XML] ...
 """
@@ -8,6 +8,8 @@ import math
 import statistics
 import tempfile
 from pathlib import Path
+
+import carla
 
 from orchestrator.config.engines import load_profile
 from orchestrator.results.episodes import Episode
@@ -34,7 +36,18 @@ def met_a_car(folder):
     return False
 
 
+def lane_offsets_m(folder, town):
+    """Of the cars near the ego from their lanes' centres, twice a second, outside junctions."""
+    trace = read_trace(folder)
+    for number in range(0, len(trace), 10):
+        for other in trace.others(number):
+            lane = town.get_waypoint(carla.Location(other.x, other.y, 0.0))
+            if not lane.is_junction:
+                yield math.hypot(other.x - lane.transform.location.x, other.y - lane.transform.location.y)
+
+
 def drives(options, port):
+    town = carla.Map("town", options.map.read_text())
     setup = setup_of(options.agent, options.traffic)
     for route in read_routes(options.routes):
         for seed in range(options.seeds):
@@ -46,7 +59,15 @@ def drives(options, port):
                 if record["status"] != "Perfect":
                     kinds = ", ".join(kind for kind, found in record["infractions"].items() if found)
                     print(f"route {route.id} seed {seed}: {record['scores']['score_composed']:.1f} {kinds}")
-                yield record["scores"]["score_composed"], result.ticks, met_a_car(Path(folder))
+                widest_m = max(lane_offsets_m(Path(folder), town), default=0.0)
+                nudges = sum(result.facts.get("nudges", {}).values())
+                yield (
+                    record["scores"]["score_composed"],
+                    result.ticks,
+                    met_a_car(Path(folder)),
+                    widest_m,
+                    nudges,
+                )
 
 
 def main():
@@ -60,10 +81,12 @@ def main():
     options = parser.parse_args()
     maps = [] if options.map == GRIDLEY else ["--map", options.map]
     with standin("--profile", load_profile(options.engine).version, *maps) as port:
-        scores, ticks, met = zip(*drives(options, port), strict=True)
+        scores, ticks, met, widest_m, nudges = zip(*drives(options, port), strict=True)
     print(
         f"{len(scores)} episodes: mean DS {statistics.mean(scores):.1f}, {scores.count(100)} perfect, "
-        f"{sum(met)} met a car, {statistics.mean(ticks):.0f} ticks on average and {max(ticks)} at most"
+        f"{sum(met)} met a car, {statistics.mean(ticks):.0f} ticks on average and {max(ticks)} at most; "
+        f"{sum(nudges)} nudges; the traffic's widest offset from its lane is {statistics.median(widest_m):.2f} m "
+        f"in the median episode and {max(widest_m):.2f} m at most"
     )
 
 
