@@ -4,13 +4,13 @@ import itertools
 import math
 from dataclasses import replace
 
-import carla
 import pytest
 
 from routekit.episode.result import AttemptResult
 from routekit.episode.validity import gnss_gap_m
 from routekit.rules import Limits
 from routekit.trace import read_trace
+from tests.carla_standin.clients import Wire
 from tests.executor_ue5.drives import (
     agent_file,
     drive,
@@ -117,12 +117,12 @@ def test_nudges_do_not_save_an_agent_with_too_little_throttle_from_being_blocked
 
 @pytest.mark.parametrize(("keeps_boot_town", "loads"), [(True, [False, True]), (False, [True, True])])
 def test_only_a_new_server_keeps_the_town_that_it_booted_in(tmp_path, keeps_boot_town, loads):
-    with standin("--profile=0.10.0") as port:
+    with standin("--profile=0.10.0") as port, Wire(port) as wire:
         episode = episode_of(port, setup_of(traffic="seeded"), engine="ue5", stop_after_s=10)
-        worlds = [carla.Client("127.0.0.1", port).get_world().id]
+        worlds = [wire.call("get_episode_info")[0]]
         for name in "ab":
             result = drive(with_traits(episode, keeps_boot_town=keeps_boot_town), tmp_path / name)
-            worlds.append(carla.Client("127.0.0.1", port).get_world().id)
+            worlds.append(wire.call("get_episode_info")[0])
     assert [before != after for before, after in itertools.pairwise(worlds)] == loads
     first, second = ([(t.location, t.traffic_mps) for t in ticks_of(tmp_path / name)] for name in "ab")
     assert first == second
