@@ -19,6 +19,7 @@ from submitit.core.utils import FailedJobError, FailedSubmissionError, Uncomplet
 
 from orchestrator.config.arms import Arm
 from orchestrator.config.secrets import is_secret
+from orchestrator.config.sections import SlurmConfig
 from orchestrator.errors import Paused, Unavailable
 from orchestrator.results.episodes import Episode
 from orchestrator.scheduling.slurm_job import Answer, SlurmJob
@@ -31,6 +32,7 @@ from routekit.files import write_json
 
 FRUITLESS_JOBS = 3  # for each job asked for: how many may end in a row with no episode settled
 REQUEUES = 1000
+REAL_SERVER_GB = 32  # a 0.10.0 server has been seen to take 11 GB, and many sites give a job far less
 WARNING_S = 30  # before the time limit, to end the servers and queue again
 
 log = logging.getLogger(__name__)
@@ -160,27 +162,9 @@ class SlurmScheduler:
     def _submit(self, method: str, *arguments: Any) -> submitit.Job[Answer]:
         slurm, context = self._slurm, self._context
         executor = submitit.SlurmExecutor(self._folder, max_num_timeout=REQUEUES)
-        options = {
-            "partition": slurm.partition,
-            "account": slurm.account,
-            "gres": slurm.gpus and f"gpu:{slurm.gpus}",
-            "mem": slurm.memory_gb and f"{slurm.memory_gb * 1024:.0f}M",
-            "exclude": ",".join(self._excluded),
-        }
-        executor.update_parameters(
-            job_name=self._name,
-            time=slurm.minutes,
-            cpus_per_task=slurm.cpus,
-            signal_delay_s=WARNING_S,
-            additional_parameters={key: value for key, value in options.items() if value} | slurm.options,
-        )
-        slurm_job = SlurmJob(
-            context.execution,
-            _without_secrets(context.arms),
-            context.attempts.study,
-            context.agent_code,
-            context.weights,
-        )
+        real = any(arm.engine.real for arm in context.arms.values())
+        executor.update_parameters(job_name=self._name, **job_parameters(slurm, real, self._excluded))
+        slurm_job = SlurmJob(context.execution, _without_secrets(context.arms), context.attempts.study)
         try:
             job = executor.submit(slurm_job, method, *arguments)
         except (FailedJobError, FailedSubmissionError) as error:
@@ -191,6 +175,30 @@ class SlurmScheduler:
             ) from error
         self._jobs.append(job)
         return job
+
+
+def job_parameters(slurm: SlurmConfig, real: bool, excluded: Sequence[str]) -> dict[str, Any]:
+    """What submitit is told of a job. The user's own `options` win."""
+    given = {key.replace("_", "-"): value for key, value in slurm.options.items()}
+    sets_memory = any(
+        key in given for key in ("mem", "mem-per-cpu", "mem-per-gpu")
+    )  # these exclude each other
+    memory_gb = slurm.memory_gb or (REAL_SERVER_GB if real and not sets_memory else None)
+    options = {
+        "partition": slurm.partition,
+        "account": slurm.account,
+        "gres": slurm.gpus and f"gpu:{slurm.gpus}",
+        "mem": memory_gb and f"{memory_gb * 1024:.0f}M",
+        "exclude": ",".join(excluded),
+    }
+    cpus = given.pop("cpus-per-task", slurm.cpus)
+    return {
+        "time": slurm.minutes,
+        "cpus_per_task": cpus,
+        "srun_args": [f"--cpus-per-task={cpus}"],  # from Slurm 22.05 to 23.02, srun does not inherit it
+        "signal_delay_s": WARNING_S,
+        "additional_parameters": {key: value for key, value in options.items() if value} | given,
+    }
 
 
 def _nobody_watches(episode: Episode) -> None:

@@ -15,7 +15,6 @@ from orchestrator.config.sections import Execution
 from orchestrator.errors import Unavailable
 from orchestrator.scheduling.local import LocalScheduler
 from orchestrator.study.folder import StudyFolder
-from orchestrator.study.weights import Stamps
 from orchestrator.supervision.context import Context
 from routekit.errors import InputError
 
@@ -31,24 +30,14 @@ class Answer:
 class SlurmJob(Checkpointable):
     """Calls one method of the scheduler. Being checkpointable, it is queued again at its time limit."""
 
-    def __init__(
-        self,
-        execution: Execution,
-        arms: Mapping[str, Arm],
-        study: Path,
-        agent_code: dict[str, Any],
-        weights: Stamps,
-    ) -> None:
-        self._execution, self._arms, self._study, self._agent_code = execution, arms, study, agent_code
-        self._weights = weights
+    def __init__(self, execution: Execution, arms: Mapping[str, Arm], study: Path) -> None:
+        self._execution, self._arms, self._study = execution, arms, study
 
     def __call__(self, method: str, *arguments: Any) -> Answer:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # submitit would ignore a cancellation
         node = os.environ["SLURMD_NODENAME"]
         try:
             context = Context.of(self._execution, self._arms, StudyFolder(self._study))
-            context.agent_code.update(self._agent_code)
-            context.weights.update(self._weights)
             with contextlib.closing(LocalScheduler(context)) as scheduler:
                 return Answer(node, getattr(scheduler, method)(*arguments), scheduler.hardware)
         except (InputError, Unavailable) as error:

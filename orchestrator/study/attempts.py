@@ -116,6 +116,9 @@ class Claim:
         with contextlib.suppress(FileNotFoundError):
             workplace = self._attempts.study / "running" / json.loads(self._note.read_bytes())[1]
             if workplace.exists():
+                from orchestrator.study.inputs import admit  # too slow an import for `status`
+
+                admit(workplace)
                 folder = self._attempts.folder(self._episode)
                 folder.mkdir(parents=True, exist_ok=True)
                 workplace.rename(folder / f"attempt-{max(_numbers(folder), default=0) + 1}")

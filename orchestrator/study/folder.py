@@ -12,13 +12,14 @@ from pydantic import ValidationError
 
 from orchestrator.study import FORMAT, MANIFEST
 from orchestrator.study.attempts import Attempts
+from orchestrator.study.inputs import StudyInputs
 from orchestrator.study.locks import LOCK, take_lock
 from orchestrator.study.manifest import Manifest
 from routekit.errors import InputError
 from routekit.files import write_atomically
 
 STUDIES = Path("studies")
-EARLY_ENTRIES = {"running", "launches", "maps", "mapping.json", "registration.json"}
+EARLY_ENTRIES = {"running", "inputs", "launches", "maps", "mapping.json", "registration.json"}
 
 
 class StudyFolder:
@@ -69,6 +70,7 @@ class StudyFolder:
         ):
             for path in list(self.folder.glob(pattern)):
                 path.rename(aside / path.name)
+        StudyInputs(self.folder).forget()
         return aside
 
     @contextlib.contextmanager
@@ -92,7 +94,7 @@ class StudyFolder:
             try:
                 yield
             finally:
-                if is_new and [path.name for path in self.folder.iterdir()] == [LOCK]:
+                if is_new and {path.name for path in self.folder.iterdir()} <= {LOCK, "inputs"}:
                     shutil.rmtree(self.folder)
 
     def _require_empty(self) -> None:

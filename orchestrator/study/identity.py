@@ -7,14 +7,15 @@ from typing import Any
 
 from orchestrator import __version__
 from orchestrator.config.arms import Arm
-from orchestrator.config.engines import Engine
+from orchestrator.config.engines import Engine, package_folder
 from orchestrator.config.secrets import is_secret
 from orchestrator.study.manifest import Identity
-from orchestrator.study.weights import named_files
 from routekit.errors import InputError
-from routekit.files import file_hash
+from routekit.files import file_hash, text_hash
 
 ABSENT = "absent"
+VERSION_KEY, CODE_KEY = "carla_orchestrator", "carla_orchestrator's client code"
+_CLIENT_PACKAGES = ("routekit", "executor_ue5", "leaderboard_ue4")
 
 
 def settings_identity(arms: Sequence[Arm]) -> Identity:
@@ -23,7 +24,8 @@ def settings_identity(arms: Sequence[Arm]) -> Identity:
     identity: Identity = {
         "engines": list(dict.fromkeys(arm.engine.name for arm in arms)),
         **({"agents": list(agents)} if len(agents) > 1 else {}),
-        "carla_orchestrator": __version__,
+        VERSION_KEY: __version__,
+        CODE_KEY: client_code_digest(),
         "traffic": setup.traffic,
         "rules": setup.rules,
         **{f"limits.{name}": value for name, value in asdict(setup.limits).items()},
@@ -38,11 +40,19 @@ def settings_identity(arms: Sequence[Arm]) -> Identity:
             f"{key}.profile": agent.profile,
             f"{key}.track": agent.track,
             **{f"{key}.env.{name}": value for name, value in agent.env.items() if not is_secret(name, value)},
-            **{f"{key}'s file {name}": file_hash(file) for name, file in named_files(agent).items()},
         }
     for arm in arms:
         identity |= {f"{arm.engine.name} harness": arm.harness, **engine_identity(arm.engine)}
     return identity
+
+
+def client_code_digest() -> str:
+    """Of our code that drives and scores, which a checkout can change under one version number."""
+    folders = map(package_folder, _CLIENT_PACKAGES)
+    files = sorted(
+        (file.relative_to(folder.parent), file) for folder in folders for file in folder.rglob("*.py")
+    )
+    return text_hash("".join(f"{name} {file_hash(file)}\n" for name, file in files))
 
 
 def engine_identity(engine: Engine) -> Identity:
@@ -65,10 +75,14 @@ def engine_identity(engine: Engine) -> Identity:
 
 def refuse_changes(study: Path, before: Mapping[str, Any], now: Mapping[str, Any], *, whole: bool) -> None:
     if listing := changes(before, now, whole=whole):
-        raise InputError(
-            f"{study}: cannot be resumed, because its episodes would not be comparable:\n{listing}\n"
-            "Undo that to resume, or give another --out to start a new study."
-        )
+        raise not_comparable(study, listing)
+
+
+def not_comparable(study: Path, listing: str) -> InputError:
+    return InputError(
+        f"{study}: cannot be resumed, because its episodes would not be comparable:\n{listing}\n"
+        "Undo that to resume, or give another --out to start a new study."
+    )
 
 
 def changes(before: Mapping[str, Any], now: Mapping[str, Any], *, whole: bool) -> str:

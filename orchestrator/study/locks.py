@@ -22,6 +22,13 @@ def take_lock(path: Path) -> BinaryIO | None:
     return file
 
 
+def wait_for_lock(path: Path) -> BinaryIO:
+    """The open file that holds the lock until it is closed."""
+    file = path.open("ab")
+    fcntl.fcntl(file, fcntl.F_OFD_SETLKW, _WHOLE_FILE)
+    return file
+
+
 def is_locked(path: Path) -> bool:
     try:
         with path.open("rb") as file:

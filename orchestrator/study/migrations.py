@@ -22,6 +22,7 @@ def manifest_from_format_1(data: Json, study: Path) -> Json:
     )
     notes = " ".join(data["notes"])  # the only place where format 1 says whether anything was there to drop
     return {
+        "format": 1,
         **{key: data[key] for key in ("simulator", "rules", "identity", "maps", "notes")},
         "config": {**config, "engine": engines, "agents": {name: agent}},
         "attempts": config["attempts"],

@@ -11,7 +11,6 @@ from orchestrator.config.sections import Execution, TimeoutsConfig
 from orchestrator.runtimes import Runtime, make_runtime
 from orchestrator.study.attempts import Attempts
 from orchestrator.study.folder import StudyFolder
-from orchestrator.study.weights import Stamps, weight_stamps
 
 POLL_S = 0.1
 
@@ -44,8 +43,6 @@ class Context:
     runtime: Runtime
     attempts: Attempts
     secrets: Secrets
-    agent_code: dict[str, dict[str, str]] = field(default_factory=dict)  # by arm: file hashes at the start
-    weights: Stamps = field(default_factory=dict)  # at the start
     stop: threading.Event = field(default_factory=threading.Event)
 
     @classmethod
@@ -54,9 +51,8 @@ class Context:
         secrets = Secrets(*(agent.env for agent in agents))
         for agent in agents:
             secrets.refuse_in_agent_config(agent.config)
-        weights = {file: stamp for agent in agents for file, stamp in weight_stamps(agent).items()}
         runtime = make_runtime(execution.runtime, study.label)
-        return cls(execution, arms, runtime, study.attempts, secrets, weights=weights)
+        return cls(execution, arms, runtime, study.attempts, secrets)
 
     def check_not_stopped(self) -> None:
         if self.stop.is_set():

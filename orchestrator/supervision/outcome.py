@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from orchestrator.study.weights import rewritten
+from orchestrator.study.inputs import StudyInputs, admit
 from orchestrator.supervision.context import Context
 from orchestrator.supervision.harness_process import HarnessProcess
 from routekit.agents.bridge.channel import AGENT_ENDED
 from routekit.episode.entry_point import CHECK_FILE, SETUP_FILE
 from routekit.episode.heartbeat import FILE_NAME as HEARTBEAT_FILE
+from routekit.episode.inputs import refusal
 from routekit.episode.result import AttemptResult
 from routekit.rules import RULES
 from routekit.scorer import score_so_far
@@ -45,16 +46,13 @@ def conclude(
     result.write(harness.folder)
     for name in (SETUP_FILE, CHECK_FILE, HEARTBEAT_FILE):
         (harness.folder / name).unlink(missing_ok=True)
-    return result
+    admit(harness.folder)
+    return AttemptResult.read(harness.folder) or result
 
 
 def refuse_changed_agent(context: Context, harness: HarnessProcess) -> bool:
-    """Before the drive, so that not even a killed run leaves a score of the changed agent."""
-    now = harness.report().get("agent_code", {})
-    at_start = context.agent_code.get(harness.arm.name, {})
-    edited = [name for name, digest in now.items() if at_start.get(name, digest) != digest]
-    changed = ", ".join([*edited, *rewritten(context.weights)])
+    """Call it before every drive: it also binds the attempt to the check that follows the drive."""
+    changed = StudyInputs(context.attempts.study).expect(harness.arm, harness.folder)
     if changed:
-        reason = f"{changed} changed while the study ran; undo that and resume"
-        AttemptResult("refused", reason).write(harness.folder)
+        AttemptResult("refused", refusal(changed)).write(harness.folder)
     return bool(changed)

@@ -1,9 +1,10 @@
 """Driving a night, judging it, and adding it to the history."""
 
 import contextlib
+import functools
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
@@ -19,12 +20,20 @@ from orchestrator.results.calibration import (
     PanelScores,
 )
 from orchestrator.results.records import driving_score
-from orchestrator.study.calibration import conditions_of
+from orchestrator.study.calibration import (
+    changed_conditions,
+    conditions_of,
+    first_conditions,
+    is_only_the_upgrade,
+)
 from orchestrator.study.folder import StudyFolder, new_folder
+from orchestrator.study.inputs import FoundInputs, StudyInputs
 from orchestrator.study.locks import LOCK, take_lock
 from orchestrator.study.manifest import Manifest
 from orchestrator.study.results import read_comparison
-from orchestrator.workflows.run import run_study
+from orchestrator.workflows.run import CalibrationNight, run_study
+from orchestrator.workflows.runner import arms_of
+from routekit.episode.inputs import Inputs
 from routekit.errors import InputError
 
 NIGHTS = "nights"
@@ -71,13 +80,19 @@ def add_nights(config: Config, folder: Path, whole_baseline: bool, start_again: 
 def _with_another_night(
     earlier: CalibrationHistory | None, config: Config, folder: Path
 ) -> CalibrationHistory:
-    study, scores, missing = _drive(
-        config, folder, "night", lambda now: _refuse_another_panel(folder, earlier, now)
-    )
-    manifest = study.manifest()
+    tonight = CalibrationNight(earlier, functools.partial(_refuse_another_panel, folder, earlier))
+    study, scores, missing = _drive(config, folder, "night", tonight)
+    manifest, inputs = study.manifest(), StudyInputs(study.folder)
+    record = inputs.record(next(iter(arms_of(config).values())))
     history = earlier or CalibrationHistory(
-        terms=conditions_of(manifest), routes=[route.id for route in manifest.routes]
+        terms=first_conditions(manifest, record, inputs.written),
+        routes=[route.id for route in manifest.routes],
     )
+    used = {
+        arm.name: FoundInputs(record.engines.get(arm.engine, Inputs()), Inputs()) for arm in manifest.arms
+    }
+    changed = changed_conditions(history, manifest, used, inputs.written)
+    _refuse_another_panel(folder, earlier, manifest, changed)  # again, for a change while it drove
     status, second_pass = first_status(history, scores), PanelScores()
     if suspects := suspect_arms(history, scores):
         log.info(
@@ -85,7 +100,9 @@ def _with_another_night(
             "driving the panel again."
         )
         again = config.model_copy(update={"engine": suspects})
-        _, second_pass, also_missing = _drive(again, folder, "second-pass", lambda _: None)
+        _, second_pass, also_missing = _drive(
+            again, folder, "second-pass", CalibrationNight(None, lambda *_: None)
+        )
         status, missing = second_status(history, second_pass), missing + also_missing
     night = Night(
         study=str(study.folder.relative_to(folder.resolve())),
@@ -93,17 +110,17 @@ def _with_another_night(
         status=status,
         scores=scores,
         missing=missing,
-        changed=conditions_of(manifest).changed_since(history.terms),
+        changed=changed,
         second_pass=second_pass,
     )
     return history.model_copy(update={"nights": [*history.nights, night]})
 
 
 def _drive(
-    config: Config, folder: Path, kind: str, vet: Callable[[Manifest], None]
+    config: Config, folder: Path, kind: str, night: CalibrationNight
 ) -> tuple[StudyFolder, PanelScores, int]:
     study = StudyFolder(new_folder(kind, folder / NIGHTS))
-    run_study(config, study, introduce=lambda manifest, _: vet(manifest))
+    run_study(config, study, night=night)
     arms = read_comparison(study).sides
     scores = {
         arm.name: {run.route_id: driving_score(run.record) for run in arm.runs if run.record} for arm in arms
@@ -111,7 +128,9 @@ def _drive(
     return study, scores, sum(run.record is None for arm in arms for run in arm.runs)
 
 
-def _refuse_another_panel(folder: Path, history: CalibrationHistory | None, manifest: Manifest) -> None:
+def _refuse_another_panel(
+    folder: Path, history: CalibrationHistory | None, manifest: Manifest, changed: list[str]
+) -> None:
     """A changed agent or image is what the alarm is for, so only an unfinished baseline refuses one."""
     if history is None:
         return
@@ -121,7 +140,7 @@ def _refuse_another_panel(folder: Path, history: CalibrationHistory | None, mani
         raise InputError(
             f"{folder}: its nights had other routes, engines, rules or another simulator. {remedy}."
         )
-    if not history.has_baseline and (changed := now.changed_since(before)):
+    if not history.has_baseline and changed and not is_only_the_upgrade(history, changed):
         raise InputError(
             f"{folder}: its baseline is unfinished, and these have changed: {', '.join(changed)}. {remedy}."
         )

@@ -32,9 +32,6 @@ def found_identity(runner: Runner, ready: Readiness) -> Identity:
     for name, arm in context.arms.items():
         engine = arm.engine.name
         identity |= {f"{name} {key}": value for key, value in ready.facts[name].items()}
-        identity |= {
-            f"{arm.agent_name}'s {file}": digest for file, digest in context.agent_code[name].items()
-        }
         identity |= runner.server_identity(arm, ready)
         identity |= {
             route_key(engine, route.id): text_hash(routes_xml([route.driven(engine).route]))

@@ -4,41 +4,57 @@ import itertools
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.config.schema import Config
-from orchestrator.results.registration import Registration
+from orchestrator.results.calibration import CalibrationHistory
 from orchestrator.routes.configured import read_engine_routes
-from orchestrator.study.calibration import with_borrowed_bands
+from orchestrator.study.calibration import changed_conditions, probe_baseline, with_borrowed_bands
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.identity import refuse_changes, settings_identity
 from orchestrator.study.manifest import Manifest
 from orchestrator.supervision.task import tasks_for
 from orchestrator.workflows import protocol
 from orchestrator.workflows.new_study import found_identity, new_manifest, write_routes
+from orchestrator.workflows.old_study import require_finished
 from orchestrator.workflows.runner import arms_of, open_runner
 from routekit.errors import InputError
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class CalibrationNight:
+    """What makes a study a night of a calibration."""
+
+    history: CalibrationHistory | None
+    vet: Callable[[Manifest, list[str]], None]  # gets the conditions that have changed, and may refuse
+
+
 def run_study(
     config: Config,
     study: StudyFolder,
     retry_missing: bool = False,
-    introduce: Callable[[Manifest, Registration], None] = protocol.say_what_it_can_detect,
+    night: CalibrationNight | None = None,
 ) -> None:
-    """Start or resume the study, and drive all that it lacks. `introduce` may still refuse it."""
+    """Start or resume the study, and drive all that it lacks."""
     arms = arms_of(config)
     routes = read_engine_routes(arms.values(), config.route_selection)
     identity = settings_identity(list(arms.values()))
+    if study.exists and study.manifest().format == 1:
+        require_finished(config, study, identity, retry_missing)
+        return
+    borrowed = CalibrationHistory.read(config.design.calibration) if config.design.calibration else None
+    history = night.history if night else borrowed
     if not study.exists:  # refuse a hopeless design before any server starts
         protocol.draft(config, {route.id: "" for route in routes[0].routes})
     with open_runner(config.execution, arms, study) as runner, ThreadPoolExecutor(1) as meanwhile:
         earlier = _earlier_manifest(study)
         if earlier:
             refuse_changes(study.folder, earlier.identity, identity, whole=False)
-        ready = runner.get_ready(routes, config.route_selection)
+        probe_baseline(history, arms, runner.inputs)
+        ready = runner.get_ready(routes, config.route_selection, allow_changed_agent=not earlier)
         identity |= found_identity(runner, ready)
         if earlier:
             refuse_changes(study.folder, earlier.identity, identity, whole=True)
@@ -48,11 +64,20 @@ def run_study(
         manifest = new_manifest(config, runner, ready, identity, next(stages))
         if earlier:
             _refuse_fewer_episodes(study, earlier, manifest)
+        changed = (
+            changed_conditions(history, manifest, ready.inputs, runner.inputs.written) if history else []
+        )
         if config.design.calibration:
-            manifest = with_borrowed_bands(manifest, config.design.calibration)
-        introduce(manifest, registration)
-        if not earlier and study.exists and study.manifest().identity != identity:
-            log.info(f"The earlier try had other settings and no score; it is now in {study.set_aside()}.")
+            manifest = with_borrowed_bands(manifest, borrowed, changed)
+        if night:
+            night.vet(manifest, changed)
+        else:
+            protocol.say_what_it_can_detect(manifest, registration)
+        tried = study.manifest() if study.exists and not earlier else None
+        if tried and (tried.identity != identity or runner.changed_inputs(ready.inputs)):
+            log.info(
+                f"The earlier try had another agent or other settings, and no score; it is now in {study.set_aside()}."
+            )
         write_routes(study, ready)
         _announce(study, manifest, resumed=earlier is not None)
         meanwhile.submit(_prepare_report, [study.folder / path for path in manifest.maps.values()])

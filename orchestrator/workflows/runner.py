@@ -19,11 +19,14 @@ from orchestrator.runtimes.slot_spec import slot_spec
 from orchestrator.scheduling.local import local_scheduler
 from orchestrator.scheduling.scheduler import Scheduler
 from orchestrator.study.folder import StudyFolder
+from orchestrator.study.identity import not_comparable
+from orchestrator.study.inputs import FoundInputs, StudyInputs
 from orchestrator.study.manifest import Identity
 from orchestrator.supervision import server_facts
 from orchestrator.supervision.context import Context
 from orchestrator.supervision.server import ServerFacts
 from orchestrator.supervision.task import Task
+from routekit.episode.inputs import Change, Inputs, listing
 from routekit.files import text_hash
 
 log = logging.getLogger(__name__)
@@ -37,6 +40,7 @@ class Readiness:
     maps: dict[str, dict[str, str]]  # by engine and by town as the routes name it: the OpenDRIVE text
     facts: dict[str, dict[str, Any]]  # by arm: client, checkouts, images, server version
     standin: bool  # whether any server said that it is the stand-in
+    inputs: dict[str, FoundInputs]  # by arm
 
 
 def arms_of(config: Config) -> dict[str, Arm]:
@@ -68,12 +72,15 @@ class Runner:
     def __init__(self, context: Context, scheduler: Scheduler) -> None:
         self.context, self.scheduler = context, scheduler
         self._execution, self._arms = context.execution, context.arms
+        self.inputs = StudyInputs(context.attempts.study)
         self.digests = {  # of each arm's images
             name: context.runtime.digests(slot_spec(arm, context.execution, context.attempts.study))
             for name, arm in context.arms.items()
         }
 
-    def get_ready(self, routes: Sequence[EngineRoutes], selection: RouteSelection) -> Readiness:
+    def get_ready(
+        self, routes: Sequence[EngineRoutes], selection: RouteSelection, allow_changed_agent: bool = False
+    ) -> Readiness:
         """Check the imports, learn each engine's maps, and plan the routes on them.
 
         Whatever can be refused without a server is refused before one starts.
@@ -86,7 +93,9 @@ class Runner:
         expected = {arm.engine.name: self._expected_maps(arm, towns) for arm, towns in wanted}
         with ThreadPoolExecutor(1) as pool:
             planned = pool.submit(plan, expected) if all(expected.values()) else None
-            facts = self._check()
+            facts, inputs = self._check()
+            if not allow_changed_agent and (changed := self.changed_inputs(inputs)):
+                raise not_comparable(self.context.attempts.study, listing(changed))
             route_plan = planned.result() if planned else None
         servers = self.ask_servers(wanted)
         maps = {
@@ -98,7 +107,12 @@ class Runner:
             facts[name] |= {"server": servers[arm.engine.name].version, **self.digests[name]}
         if route_plan is None or maps != expected:
             route_plan = plan(maps)
-        return Readiness(route_plan, maps, facts, any(found.standin for found in servers.values()))
+        return Readiness(route_plan, maps, facts, any(found.standin for found in servers.values()), inputs)
+
+    def changed_inputs(self, inputs: Mapping[str, FoundInputs]) -> list[Change]:
+        """How the agents differ from those of the study's attempts."""
+        found = [self.inputs.changes(self._arms[name], each) for name, each in inputs.items()]
+        return list({change.subject: change for changes in found for change in changes}.values())
 
     def ask_servers(self, wanted: Sequence[tuple[Arm, Sequence[str]]]) -> dict[str, ServerFacts]:
         """By engine: what each arm's server is, with those towns' maps, from the cache or from a server."""
@@ -135,10 +149,14 @@ class Runner:
         with progress.counting(label, len(tasks) - len(caps), len(tasks)) as advance:
             self.scheduler.drive([task for task in tasks if task.episode in caps], caps, lambda _: advance())
 
-    def _check(self) -> dict[str, dict[str, Any]]:
+    def _check(self) -> tuple[dict[str, dict[str, Any]], dict[str, FoundInputs]]:
+        self.inputs.announce(self._arms.values())
         found = self.scheduler.check()
-        self.context.agent_code.update({name: answer["agent_code"] for name, answer in found.items()})
-        return {name: answer["facts"] for name, answer in found.items()}
+        inputs = {
+            name: FoundInputs(Inputs(**each["used"]), Inputs(**each["probed"]))
+            for name, each in found.items()
+        }
+        return {name: answer["facts"] for name, answer in found.items()}, inputs
 
     def _cached(self, arm: Arm, towns: Sequence[str]) -> ServerFacts | None:
         return server_facts.recall(arm.engine, self._execution.runtime, self.digests[arm.name], towns)

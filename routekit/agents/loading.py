@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from routekit.agents.hosting.loading import LoadedAgent, import_agent
+from routekit.agents.hosting.loading import LoadedAgent, import_agent, start_watch
 from routekit.agents.hosting.profiles import PROFILES
 from routekit.episode.file import Setup
 from routekit.world.upstream import provide_modules, provide_road_options
@@ -13,7 +13,7 @@ from routekit.world.upstream import provide_modules, provide_road_options
 def load_agent(setup: Setup, folder: Path) -> LoadedAgent:
     """Returns once the agent is imported, here or in its own process. `folder` is the attempt's."""
     if not setup.agent.bridged:
-        return import_agent(setup, folder)
+        return import_agent(setup, folder, start_watch(setup, folder))
     provide_modules(setup.checkouts)
     provide_road_options()
     from routekit.agents.bridge import link, proxy  # like any agent, the proxy needs those modules
@@ -21,4 +21,4 @@ def load_agent(setup: Setup, folder: Path) -> LoadedAgent:
     line = proxy.ProxyAgent.link = link.link_of(folder)
     profile, file = PROFILES[setup.agent.profile], Path(proxy.__file__)
     facts = {"bridge": line.facts}
-    return LoadedAgent(setup.agent, profile, file, proxy.ProxyAgent, setup.rendering, facts, line.agent_code)
+    return LoadedAgent(setup.agent, profile, file, proxy.ProxyAgent, setup.rendering, facts)

@@ -13,13 +13,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Callable, NoReturn, Protocol
 
+from routekit.episode import inputs
 from routekit.episode.file import FILE_NAME as EPISODE_FILE
 from routekit.episode.file import EpisodeFile, Setup
 from routekit.episode.heartbeat import Heartbeat, Phase
 from routekit.episode.result import AttemptResult
 from routekit.episode.secrets import mask_own
 from routekit.errors import BrokenAttempt, InputError
-from routekit.files import write_json
+from routekit.files import flush_to_disk, write_json
 
 SETUP_FILE = "setup.json"
 CHECK_FILE = "check.json"
@@ -37,14 +38,16 @@ class Attempt:
         """Save the result. Call this before clean-up, where the client library can abort Python."""
         self.heartbeat.enter(Phase.CLEANUP)
         result = replace(result, reason=mask_own(result.reason))
+        if (record := self.folder / inputs.FILE_NAME).exists():
+            flush_to_disk(record)  # a power cut must not leave a score without it
+            if not next(inputs.json_lines(record))["native_reads"]:
+                result = replace(result, flags=[*result.flags, inputs.PARTIAL_FLAG])
         replace(result, ticks=self.heartbeat.ticks, seconds=dict(self.heartbeat.seconds)).write(self.folder)
         self.finished = True
 
 
 class Harness(Protocol):
     """Building one imports the client, the checkouts and the agent, or raises InputError."""
-
-    agent_code: dict[str, str]
 
     def facts(self) -> dict[str, Any]:
         """What was imported, for the study's record. It has `client` (the library's version) at least."""
@@ -96,7 +99,8 @@ def _import(build: Callable[[Setup, Path], Harness], folder: Path, ahead: bool) 
     except InputError as error:
         write_json(folder / CHECK_FILE, {"error": mask_own(str(error))})
         raise
-    write_json(folder / CHECK_FILE, {"facts": harness.facts(), "agent_code": harness.agent_code})
+    found = {"used": vars(inputs.Inputs.read(folder)), "probed": vars(inputs.read_probe(folder))}
+    write_json(folder / CHECK_FILE, {"facts": harness.facts(), **found}, indent=None)
     return harness
 
 

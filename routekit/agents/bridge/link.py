@@ -31,9 +31,8 @@ class Link:
 
     def __init__(self, channel: Channel) -> None:
         self._channel, self._arena = channel, SharedMemoryPool()
-        hello = self._reply(facts=dict, agent_code=dict)
+        hello = self._reply(facts=dict)
         self.facts: dict[str, str] = hello["facts"]
-        self.agent_code: dict[str, str] = hello["agent_code"]
         channel.send_descriptor(self._arena.descriptor)
 
     def construct(self, hero: Message, plan: list[Any]) -> None:

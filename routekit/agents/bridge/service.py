@@ -23,7 +23,7 @@ from routekit.agents.bridge.shared_memory import SharedMemoryReader
 from routekit.agents.bridge.values import NotSupplied
 from routekit.agents.hosting.agent import HostedAgent
 from routekit.agents.hosting.faults import place_of_error
-from routekit.agents.hosting.loading import import_agent
+from routekit.agents.hosting.loading import import_agent, start_watch
 from routekit.episode.entry_point import SETUP_FILE
 from routekit.episode.file import EpisodeFile, Setup
 from routekit.episode.secrets import mask_own
@@ -37,12 +37,17 @@ class _Agent(HostedAgent):
     def _look_at(self, readings: dict[str, Any]) -> None:
         """The harness has done so, on its side."""
 
+    def _finite(self, control: Any) -> Any:
+        """The harness does this too, and flags it."""
+        return control
+
 
 class Service:
     def __init__(self, folder: Path, stall_s: float) -> None:
         self._folder, self._stall_s = folder, stall_s
         setup = Setup.from_json(json.loads((folder / SETUP_FILE).read_bytes()))
         self._setup = replace(setup, agent=replace(setup.agent, bridged=False))
+        self._watch = start_watch(self._setup, folder)
 
     def serve(self) -> None:
         """Until the harness hangs up."""
@@ -83,11 +88,9 @@ class Service:
 
     def _import(self) -> Message:
         forbid_connections()
-        self._loaded = import_agent(self._setup, self._folder)
-        return {
-            "facts": {"python": platform.python_version(), "numpy": np.__version__},
-            "agent_code": self._loaded.code,
-        }
+        self._loaded = import_agent(self._setup, self._folder, self._watch)
+        facts = {"python": platform.python_version(), "numpy": np.__version__}
+        return {"facts": facts}
 
     def _construct(self, hero: Message, plan: list[Any]) -> Message:
         self._hero = Hero(hero)

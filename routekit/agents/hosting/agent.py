@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import math
 import traceback
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator
 
 import carla
 
@@ -19,6 +21,9 @@ from routekit.episode.validity import check_first_gnss
 from routekit.errors import BrokenAttempt, InputError
 from routekit.world.client import HOST, hide_layered_map_suffix
 from routekit.world.upstream import data_provider
+
+_LOWEST = {"throttle": 0.0, "steer": -1.0, "brake": 0.0}
+_SWITCHES = ("hand_brake", "reverse", "manual_gear_shift", "gear")
 
 
 class HostedAgent:
@@ -36,6 +41,8 @@ class HostedAgent:
         self._specs: list[Spec] = []
         self._first_frames: list[dict[str, Any]] | None = None
         self._steps = 0
+        self._calls = 0
+        self._not_finite: dict[str, str] = {}  # a flag for each field of the control
 
     def set_global_plan(self, gps_plan: list[Any], world_plan: list[Any]) -> None:
         """Construct the agent and give it the dense plans."""
@@ -57,6 +64,7 @@ class HostedAgent:
             self._agent.setup(*arguments)
             self._specs = self._agent.sensors()
             self._loaded.check_sensors(self._specs, self._checked_track())
+        self._refuse_changed_inputs()
         self._watch_steps()
 
     def sensors(self) -> list[Spec]:
@@ -74,7 +82,10 @@ class HostedAgent:
         """One step. `sensors` is what carla_garage passes on: an [id, actor] pair per spawned sensor."""
         with blame(self._loaded.file, "driving", driving=True):
             control = self._agent(sensors) if self._profile.garage_calls else self._agent()
-        return self._checked_control(control, "__call__")
+        self._calls += 1
+        if self._calls == 1:  # many agents load their model only now
+            self._refuse_changed_inputs()
+        return self._finite(self._checked_control(control, "__call__"))
 
     def destroy(self, *_: Any) -> None:
         """As in the evaluator, a failure here is only printed."""
@@ -83,6 +94,8 @@ class HostedAgent:
                 self._agent.destroy(*([None] if self._profile.garage_calls else []))
         except Exception:
             traceback.print_exc()
+        if self._loaded.watch:
+            self._loaded.watch.catch_up()
 
     def listed_sensors(self) -> list[str]:
         """As a results file names them."""
@@ -93,7 +106,29 @@ class HostedAgent:
 
     def flags(self) -> list[str]:
         frames = self._first_frames or []
-        return [f"camera {f['id']!r} {FLAG_WORDS} {f['fault']} frame" for f in frames if f["fault"]]
+        faulty = [f"camera {f['id']!r} {FLAG_WORDS} {f['fault']} frame" for f in frames if f["fault"]]
+        return [*faulty, *self._not_finite.values()]
+
+    def _refuse_changed_inputs(self) -> None:
+        if self._loaded.watch:
+            self._loaded.watch.refuse_changes()
+
+    def _finite(self, control: carla.VehicleControl) -> carla.VehicleControl:
+        """Replace NaN and infinity as Unreal 4's clamp does, `x < low ? low : x < high ? x : high`.
+
+        The evaluator and CARLA pass them on unchecked. Done here, every engine gets the same command.
+        """
+        if math.isfinite(control.throttle + control.steer + control.brake):
+            return control
+        fields = {name: getattr(control, name) for name in (*_LOWEST, *_SWITCHES)}
+        for name, lowest in _LOWEST.items():
+            if not math.isfinite(value := fields[name]):
+                fields[name] = lowest if value < lowest else 1.0
+                flag = (
+                    f"the agent's {name} was {value}, first on tick {self._calls}; driven as {fields[name]:g}"
+                )
+                self._not_finite.setdefault(name, flag)
+        return carla.VehicleControl(**fields)
 
     def _prepare(self, gps_plan: list[Any]) -> None:
         if not self._loaded.built_in:
@@ -126,7 +161,8 @@ class HostedAgent:
         run_step = self._agent.run_step
 
         def watched(readings: dict[str, Any], *arguments: Any, **options: Any) -> carla.VehicleControl:
-            self._look_at(readings)
+            with _ours():
+                self._look_at(readings)
             return self._checked_control(run_step(readings, *arguments, **options), "run_step")
 
         self._agent.run_step = watched
@@ -143,10 +179,7 @@ class HostedAgent:
             names = [spec["id"] for spec in self._specs if spec["type"] == kind]
             return {name: readings[name][1] for name in names if name in readings}
 
-        try:
-            self._first_frames = save_first_frames(payloads(CAMERA), self._folder)
-        except OSError as error:  # ours, though it is raised within the agent's step
-            raise BrokenAttempt(f"cannot save the first camera frames: {error}") from error
+        self._first_frames = save_first_frames(payloads(CAMERA), self._folder)
         for fix in payloads(GNSS).values():
             check_first_gnss(fix, self._gps_start)
 
@@ -157,3 +190,14 @@ class HostedAgent:
                 "it must return a carla.VehicleControl"
             )
         return control
+
+
+@contextlib.contextmanager
+def _ours() -> Iterator[None]:
+    """For our own work within the agent's step, whose failure is never the agent's crash."""
+    try:
+        yield
+    except BrokenAttempt:
+        raise
+    except Exception as error:
+        raise BrokenAttempt(f"cannot check or save the sensors' data: {error!r}") from error

@@ -4,26 +4,37 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import os
 import re
+import shutil
+import sys
 import traceback
 from pathlib import Path
-from typing import Iterator
+from typing import Any, Iterator
 
 import carla
 
+from routekit.agents.inputs.roots import packages_folder
 from routekit.episode.secrets import mask_own
 from routekit.errors import BrokenAttempt, InputError
 
-_RESOURCE_ERRNOS = {errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ENOMEM, errno.EMFILE, errno.ESTALE}
-_RESOURCE_TEXT = re.compile(
+_RESOURCE_ERRNOS = {
+    *(errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ESTALE, errno.EROFS),
+    *(errno.ENOMEM, errno.EMFILE, errno.ENFILE),
+}
+_MACHINERY_TEXT = re.compile(
     r"(?i:out of memory|can(?:no|')t allocate memory|no space left on device)|std::bad_alloc"
-    r"|OutOfMemoryError|ResourceExhaustedError|CUDA|cuDNN|CUDNN|CUBLAS|NCCL|NVIDIA driver"
+    r"|\b(CUDA|cuDNN|CUDNN|CUBLAS|NCCL)(\b|_)|NVIDIA driver|AF_UNIX path too long"
+    r"|while waiting for the simulator|std::exception|std::bad_cast|rpc::rpc_error"
+    r"|did not match C\+\+ signature|No to_python"
 )
-_CLIENT_TEXT = re.compile(
-    r"while waiting for the simulator|std::exception|std::bad_cast|rpc::rpc_error|SensorReceivedNoData"
-    r"|did not match C\+\+ signature|No to_python|module 'carla[.\w]*' has no attribute"
-)
-_OWNER_OF_MISSING_ATTRIBUTE = re.compile(r"'(\w+)'(?: object)? has no attribute")
+_MACHINERY_TYPES = {  # by name: the packages that such a type must come from
+    "OutOfMemoryError": ("torch", "cupy"),
+    "ResourceExhaustedError": ("tensorflow",),
+    "SensorReceivedNoData": ("leaderboard", "routekit"),
+}
+_MISSING_ATTRIBUTE = re.compile(r"(module )?'([\w.]+)'(?: object)? has no attribute")
+_FULL_BYTES = 1 << 20
 _MAX_MESSAGE_CHARS = 300
 
 
@@ -40,6 +51,8 @@ def blame(agent_file: Path, doing: str, driving: bool = False) -> Iterator[None]
         raise
     except (Exception, SystemExit) as error:
         line = f"{place_of_error(error, agent_file)}: {_summary(error)}"
+        if full := _full_folder():  # libraries report that in many ways, some without an errno
+            raise BrokenAttempt(f"the disk of {full} is full, and the agent failed at {line}") from error
         if any(map(_is_machinery, _causes(error))):
             raise BrokenAttempt(f"the agent's machinery failed at {line}") from error
         if driving and not isinstance(error, ImportError):
@@ -59,12 +72,62 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 def _is_machinery(error: BaseException) -> bool:
     if isinstance(error, OSError) and error.errno is not None:
         return error.errno in _RESOURCE_ERRNOS
+    if isinstance(error, AttributeError):
+        return _is_missing_from_client(error)
     if isinstance(error, (ImportError, KeyError, NameError, SyntaxError)):  # these only quote names
         return False
-    text = f"{type(error).__name__}: {error}"
-    owner = _OWNER_OF_MISSING_ATTRIBUTE.search(text)
-    in_client = _CLIENT_TEXT.search(text) or (owner and hasattr(carla, owner.group(1)))
-    return bool(isinstance(error, MemoryError) or _RESOURCE_TEXT.search(text) or in_client)
+    kind = type(error)
+    package = kind.__module__.partition(".")[0]
+    if isinstance(error, MemoryError) or package in _MACHINERY_TYPES.get(kind.__name__, ()):
+        return True
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+    agents_own = (
+        file is not None and packages_folder(file) is None and not file.startswith(sys.base_prefix + "/lib")
+    )
+    return not agents_own and _MACHINERY_TEXT.search(str(error)) is not None
+
+
+def _is_missing_from_client(error: AttributeError) -> bool:
+    """The client libraries lack different names, so that is no score. PIL has an `Image` too, though."""
+    match = _MISSING_ATTRIBUTE.search(str(error))
+    if match is None or match[1]:
+        return match is not None and match[2].partition(".")[0] == "carla"
+    in_client = getattr(carla, match[2], None)
+    if not isinstance(in_client, type):
+        return False
+    owner = getattr(error, "obj", None)  # from Python 3.10 on
+    if owner is not None:
+        return owner is in_client or type(owner) is in_client
+    at_hand = {kind for kind in map(type, _values_at(error)) if kind.__name__ == match[2]}
+    return (at_hand or _classes_named(match[2])) == {in_client}
+
+
+def _values_at(error: BaseException) -> Iterator[Any]:
+    """The local variables, and their attributes, that the failing function names."""
+    for frame, _ in list(traceback.walk_tb(error.__traceback__))[-1:]:
+        for value in frame.f_locals.values():
+            yield value
+            with contextlib.suppress(Exception):
+                yield from [each for name, each in vars(value).items() if name in frame.f_code.co_names]
+
+
+def _classes_named(name: str) -> set[type]:
+    seen: set[type] = set()
+    waiting: list[type] = [object]
+    while waiting:
+        new = set(type.__subclasses__(waiting.pop())) - seen
+        seen |= new
+        waiting += new
+    return {kind for kind in seen if kind.__name__ == name}
+
+
+def _full_folder() -> str | None:
+    """One of those that we give the agent to write in."""
+    for folder in filter(None, map(os.environ.get, ("TMPDIR", "SAVE_PATH"))):
+        with contextlib.suppress(OSError):
+            if shutil.disk_usage(folder).free < _FULL_BYTES:
+                return folder
+    return None
 
 
 def place_of_error(error: BaseException, agent_file: Path) -> str:

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import importlib.util
-import inspect
 import os
-import site
 import sys
 from dataclasses import dataclass, field
 from importlib.machinery import SourceFileLoader
@@ -16,17 +14,14 @@ from typing import Any
 from routekit.agents import BUILT_IN
 from routekit.agents.hosting.faults import blame
 from routekit.agents.hosting.profiles import PROFILES, AgentProfile
+from routekit.agents.inputs.hooks import InputWatch, watch_inputs
 from routekit.episode.file import Agent, Setup
 from routekit.episode.sensor_specs import CAMERA, first_fault
 from routekit.errors import InputError
-from routekit.files import file_hash
 from routekit.world.upstream import provide_modules, provide_road_options
 
 SAVE_FOLDER = "agent"
 ROUTES_FILE = f"{SAVE_FOLDER}/route.xml"
-_OUR_PACKAGES = [
-    str(Path(__file__).parents[3] / name) for name in ("routekit", "executor_ue5", "leaderboard_ue4")
-]
 
 
 @dataclass(frozen=True)
@@ -37,7 +32,8 @@ class LoadedAgent:
     cls: Any
     rendering: bool = True
     facts: dict[str, Any] = field(default_factory=dict)  # of a bridged agent's own process
-    code: dict[str, str] = field(default_factory=dict)  # a hash of each of its files that it imported
+    watch: InputWatch | None = None  # on what it reads, if it runs in this process
+    code: dict[str, str] = field(default_factory=dict)  # always empty
 
     @property
     def built_in(self) -> bool:
@@ -73,7 +69,15 @@ class LoadedAgent:
         self.check_sensors(specs, self.settings.track or "MAP")
 
 
-def import_agent(setup: Setup, folder: Path) -> LoadedAgent:
+def start_watch(setup: Setup, folder: Path) -> InputWatch | None:
+    """Record what this process reads from now on. It forks, so call it before any thread starts."""
+    in_root = PROFILES[setup.agent.profile].works_in_root and setup.agent.source not in BUILT_IN
+    return watch_inputs(
+        setup, folder, Path(setup.agent.source).absolute().parent.parent if in_root else Path.cwd()
+    )
+
+
+def import_agent(setup: Setup, folder: Path, watch: InputWatch | None) -> LoadedAgent:
     """Import the checkouts (or our substitutes) and the agent. `folder` is the attempt's."""
     profile = PROFILES[setup.agent.profile]
     file = BUILT_IN.get(setup.agent.source) or Path(setup.agent.source).absolute()
@@ -83,12 +87,14 @@ def import_agent(setup: Setup, folder: Path) -> LoadedAgent:
     if setup.agent.source not in BUILT_IN:
         _prepare_process(file, profile, setup, folder)
     provide_road_options()
+    if watch:
+        watch.before_import()
     with blame(file, "importing the agent"):
         cls = _entry_point(_import(file), file)
-    loaded = LoadedAgent(
-        setup.agent, profile, file, cls, setup.rendering, code=agent_code(setup.agent.source)
-    )
+    loaded = LoadedAgent(setup.agent, profile, file, cls, setup.rendering, watch=watch)
     loaded.rehearse()
+    if watch:
+        watch.catch_up()
     return loaded
 
 
@@ -135,19 +141,3 @@ def _entry_point(module: Any, file: Path) -> Any:
     if cls.get_ros_version() != -1:
         raise InputError(f"{file}: {name} is a ROS agent, and only Python agents are supported")
     return cls
-
-
-def agent_code(source: str) -> dict[str, str]:
-    """A hash of each imported file in the agent's folder or below, apart from installed libraries."""
-    if not Path(source).is_absolute():
-        return {}
-    home = str(Path(source).parent) + os.sep
-    # Not getattr: some libraries' lazy modules import more, or raise, when asked for an attribute.
-    files = {source} | {
-        str(inspect.getattr_static(module, "__file__", "")) for module in list(sys.modules.values())
-    }
-    elsewhere = (*site.getsitepackages(), site.getusersitepackages(), *_OUR_PACKAGES)
-    own = [
-        name for name in files if name == source or (name.startswith(home) and not name.startswith(elsewhere))
-    ]
-    return {name[len(home) :]: file_hash(Path(name)) for name in sorted(own)}

@@ -94,29 +94,12 @@ def test_an_agent_that_is_edited_while_the_study_runs_drives_no_episode(tmp_path
     with rig.held() as run:
         rig.agent_file.write_text(original.replace("0.8", "0.4"))
         rig.release()
-        assert "puppet.py changed while the study ran" in run.communicate()[0]
+        assert f"changed while the study ran (the file {rig.agent_file}: was" in run.communicate()[0]
         assert run.returncode == 2
     rig.agent_file.write_text(original)
     assert rig.run().returncode == 0
     assert len(rig.drives()) == 3
     assert len(set(rig.summary()["routes"][0]["baseline"]["runs"])) == 1
-
-
-def test_weights_that_are_rewritten_while_the_study_runs_drive_no_episode(tmp_path):
-    rig = Rig(tmp_path, agent=["hold()"], seeds=2)
-    rig.config["agent"]["config"] = "first+second"
-    for name in ("first", "second"):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "model.pth").write_text("epoch 9")
-    with rig.held() as run:
-        (tmp_path / "first/model.pth").write_text("epoch 10")
-        (tmp_path / "first/eval.log").write_text("a log beside the weights")
-        rig.release()
-        assert "model.pth changed while the study ran" in run.communicate()[0]
-    assert "the file model.pth: was" in rig.run().stderr
-    (tmp_path / "first/model.pth").write_text("epoch 9")
-    assert rig.run().returncode == 0
-    assert len(rig.drives()) == 2
 
 
 def test_a_start_with_no_score_does_not_count_against_the_mended_agent(tmp_path):
@@ -129,7 +112,7 @@ def test_a_start_with_no_score_does_not_count_against_the_mended_agent(tmp_path)
     assert len(list(rig.study.glob("set-aside/*/episodes/ue4/*/*/attempt-1"))) == 2
 
 
-def test_a_changed_agent_route_or_setting_is_refused_with_what_changed(tmp_path):
+def test_a_changed_route_or_setting_is_refused_with_what_changed(tmp_path):
     rig = Rig(tmp_path, routes="routes.xml")
     routes = tmp_path / "routes.xml"
     shutil.copy(ROOT / "orchestrator/data/routes.xml", routes)
@@ -138,11 +121,11 @@ def test_a_changed_agent_route_or_setting_is_refused_with_what_changed(tmp_path)
 
     setting = rig.run("--traffic", "seeded")
     assert setting.returncode == 2 and "traffic: was none, is now seeded" in setting.stderr
-    rig.agent_file.write_text(rig.agent_file.read_text() + "# tuned\n")
     routes.write_text(routes.read_text().replace('y="269.0"', 'y="272.0"'))
-    files = rig.run()
-    assert files.returncode == 2
-    assert "the agent's puppet.py: was" in files.stderr and "ue4 route 0: was" in files.stderr
+    route = rig.run()
+    assert route.returncode == 2 and "ue4 route 0: was" in route.stderr
+    rig.config["engines"]["ue4"]["server_env"] = {"QUALITY": "low"}
+    assert "ue4 server_env.QUALITY: was absent, is now low" in rig.run().stderr
     assert (rig.study / "study.json").read_bytes() == before
     assert len(rig.drives()) == 1
 

@@ -7,9 +7,13 @@ import pytest
 from orchestrator.analysis.calibration import first_status, second_status
 from orchestrator.analysis.drift import ALARM_P, drift
 from orchestrator.results.calibration import CalibrationHistory
-from orchestrator.study.calibration import with_borrowed_bands
+from orchestrator.study.calibration import changed_conditions, with_borrowed_bands
 from orchestrator.study.folder import StudyFolder
+from orchestrator.study.inputs import FoundInputs
 from orchestrator.workflows.calibrate import calibration_folder
+from routekit.episode.inputs import Inputs
+from routekit.files import file_hash
+from tests.orchestrator.study.readers import reader
 from tests.support import ROOT, orchestrator
 
 CONFIG = """
@@ -131,8 +135,46 @@ def test_a_run_borrows_bands_only_on_the_same_terms(with_baseline):
     manifest = StudyFolder(with_baseline / "study").manifest()
     manifest.settings = manifest.settings.model_copy(update={"slots": 4})
     manifest.arms[0].calibration_scores = {}
-    crowded = with_borrowed_bands(manifest, with_baseline / "nightly")
+    history = CalibrationHistory.read(with_baseline / "nightly")
+    changed = changed_conditions(history, manifest, {"ue5": FoundInputs(Inputs(), Inputs())}, set())
+    crowded = with_borrowed_bands(manifest, history, changed)
     assert not crowded.arms[0].calibration_scores and crowded.notes[-1].endswith("these differ: slots.")
+
+
+def test_new_weights_stop_a_baseline_are_named_after_it_and_borrow_no_bands(tmp_path):
+    rig = reader(tmp_path, "open('w.pth').read()", design={"calibration": "nightly"})
+    (tmp_path / "w.pth").write_text("good")
+    night, folder = ("calibrate", "--out", "nightly", "--json"), tmp_path / "nightly"
+    assert rig.command(*night).returncode == 0
+    (tmp_path / "w.pth").write_text("bad!")
+    subject, refusal = f"the file {tmp_path}/w.pth", rig.command(*night)
+    assert refusal.returncode == 2 and f"unfinished, and these have changed: {subject}." in refusal.stderr
+    assert len(list(folder.glob("nights/*/episodes"))) == 1
+    history = CalibrationHistory.read(folder)
+    history.nights *= 10
+    history.write(folder)
+    assert json.loads(rig.command(*night).stdout)["changed"] == [subject]
+    assert rig.run().returncode == 0
+    assert StudyFolder(rig.study).manifest().notes[-1].endswith(f"these differ: {subject}.")
+
+
+def test_a_history_of_0_1_0_takes_a_night_and_knows_its_agent(tmp_path):
+    rig = reader(tmp_path, "open('w.pth').read()")
+    rig.config["agent"]["config"] = "w.pth"
+    (tmp_path / "w.pth").write_text("good")
+    night, folder = ("calibrate", "--out", "nightly", "--json"), tmp_path / "nightly"
+    rig.command(*night)
+    history = CalibrationHistory.read(folder)
+    for key in ("inputs", "carla_orchestrator", "carla_orchestrator's client code", "ue4 traits"):
+        del history.terms.conditions[key]
+    history.terms.conditions |= {
+        "the agent's agent.py": file_hash(rig.agent_file),
+        "the file w.pth": file_hash(tmp_path / "w.pth"),
+    }
+    history.write(folder)
+    assert json.loads(rig.command(*night).stdout)["changed"] == ["carla_orchestrator"]
+    (tmp_path / "w.pth").write_text("bad!")
+    assert "have changed: carla_orchestrator, the file w.pth." in rig.command(*night).stderr
 
 
 def test_the_shipped_compose_file_runs_a_night(tmp_path):

@@ -1,22 +1,43 @@
 """Whose fault it is when the agent fails, and how the user is told."""
 
 import errno
+import shutil
+import textwrap
 from pathlib import Path
+from types import SimpleNamespace
 
 import carla
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from routekit.agents.hosting.faults import AgentCrashed, blame
 from routekit.agents.hosting.first_frames import save_first_frames
 from routekit.episode.sensor_specs import KINDS, first_fault
 from routekit.errors import BrokenAttempt, InputError
+from routekit.trace import read_trace
 from tests.executor_ue5.drives import agent_file, check, drive, episode_of, setup_of
 
 POSE = dict.fromkeys(("x", "y", "z", "roll", "pitch", "yaw"), 0.0)
 CAMERA = {**POSE, "type": "sensor.camera.rgb", "id": "front", "width": 8, "height": 8, "fov": 90}
+
+
+class Waypoint:
+    """The agent's own, like the next three."""
+
+
+class CUDAPlanner:
+    pass
+
+
+class OutOfMemoryError(Exception):
+    pass
+
+
+class PlannerError(Exception):
+    pass
 
 
 def throw(error, cause=None):
@@ -47,6 +68,12 @@ def test_memory_gpu_disk_and_client_errors_are_never_a_score(step, driving):
         lambda: 1 / 0,
         lambda: {}["CUDA_VISIBLE_DEVICES"],
         lambda: [].no_such_method,
+        lambda: Image.new("RGB", (2, 2)).shape,
+        lambda: Waypoint().speed,
+        lambda: Waypoint.speed,
+        lambda: CUDAPlanner().speed,
+        lambda: throw(OutOfMemoryError("the replay buffer has no entry")),
+        lambda: throw(PlannerError("no path on the CUDA grid")),
         lambda: throw(SystemExit(0)),
         lambda: throw(RuntimeError("Expected all tensors on one device,\nfound cuda:0 and cpu")),
     ],
@@ -78,6 +105,43 @@ def test_a_broken_agent_file_is_found_by_the_check_with_its_line(tmp_path, body,
     file = agent_file(tmp_path, body, head)
     error = check(setup_of(file), tmp_path / "check")["error"]
     assert error.startswith(str(file)) and expected in error
+
+
+@pytest.mark.parametrize(
+    ("owner", "verdict"),
+    [(carla.Location(), BrokenAttempt), (Image.new("RGB", (2, 2)), AgentCrashed), (Waypoint(), AgentCrashed)],
+)
+def test_a_missing_attribute_is_traced_to_its_type_as_python_3_8_reports_it(owner, verdict):
+    def step(value):
+        raise AttributeError(f"'{type(value).__name__}' object has no attribute 'speed'")
+
+    with pytest.raises(verdict), blame(Path(__file__), "driving", True):
+        step(owner)
+
+
+def test_any_error_while_our_scratch_folder_is_full_is_no_crash(monkeypatch, tmp_path):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+    with pytest.raises(BrokenAttempt, match="is full"), blame(Path(__file__), "driving", True):
+        throw(RuntimeError("PytorchStreamWriter failed writing file data/0"))
+
+
+def test_controls_that_are_no_numbers_are_flagged_and_driven_as_unreal_clamps_them(port, tmp_path):
+    body = """
+    calls = 0
+    def run_step(self, data, t):
+        self.calls += 1
+        assert self.calls < 10
+        nan = float('nan')
+        return carla.VehicleControl(nan if self.calls > 2 else 0.5, -1e999 if self.calls > 4 else 0.0)
+    """
+    result = drive(episode_of(port, setup_of(agent_file(tmp_path, textwrap.dedent(body)))), tmp_path / "a")
+    assert result.flags == [
+        "the agent's throttle was nan, first on tick 3; driven as 1",
+        "the agent's steer was -inf, first on tick 5; driven as -1",
+    ]
+    last = list(read_trace(tmp_path / "a").ticks())[-1].control
+    assert (last.throttle, last.steer) == (1, -1)
 
 
 def test_the_check_passes_an_agent_whose_sensors_need_its_set_up(tmp_path):

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from orchestrator.study.folder import StudyFolder
+from routekit.episode.inputs import Inputs, json_lines
 from tests.orchestrator.studies import scores
 from tests.routekit.agents.bridge.lingo_study import run, seen, write_config
 from tests.support import needs, orchestrator
@@ -43,7 +44,9 @@ def test_an_agent_with_simlingos_habits_scores_as_it_does_in_process(in_process,
         assert list(tmp_path.glob(f"study/episodes/{engine}/*/*/*/camera.frames"))
     identity = StudyFolder(tmp_path / "study").manifest().identity
     assert identity["ue4 agent_image"] == identity["ue5 agent_image"] != identity["ue5 client_image"]
-    assert "the agent's lingo_planner.py" in identity
+    for attempt in tmp_path.glob("study/episodes/*/*/*/attempt-*"):
+        assert {"file <agent>/lingo_planner.py", "package numpy"} <= set(Inputs.read(attempt).values)
+        assert next(json_lines(attempt / "inputs.jsonl"))["native_reads"]
 
 
 def test_compose_gives_the_agent_a_service_of_its_own(in_process, tmp_path):

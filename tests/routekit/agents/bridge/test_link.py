@@ -32,7 +32,7 @@ def framed(body):
 def step_answered_with(data):
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        theirs.sendall(framed(b'{"facts": {}, "agent_code": {}}') + data)
+        theirs.sendall(framed(b'{"facts": {}}') + data)
         theirs.shutdown(socket.SHUT_WR)
         return Link(Channel(ours, MAX_REPLY_BYTES)).step({}, {}, {"gps": np.zeros(3)})
 

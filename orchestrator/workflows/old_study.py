@@ -1,0 +1,68 @@
+"""A study that 0.1.0 wrote. It has no record of its agent's inputs, so no episode can be added to it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from orchestrator.analysis.looks import interim_status
+from orchestrator.config.agent import agent_config_paths
+from orchestrator.config.schema import Config
+from orchestrator.results.registration import Registration
+from orchestrator.study.folder import StudyFolder
+from orchestrator.study.identity import refuse_changes
+from orchestrator.study.manifest import Identity, Manifest
+from orchestrator.study.results import read_comparison
+from routekit.errors import InputError
+from routekit.files import file_hash
+
+
+def require_finished(config: Config, study: StudyFolder, identity: Identity, retry_missing: bool) -> None:
+    """Returns if the command asks for just what the study holds."""
+    manifest = study.manifest()
+    now = identity | dict(_file_hashes(config, manifest))
+    now |= (
+        {"routes": list(config.route_ids)}
+        if set(config.route_ids) - {each.id for each in manifest.routes}
+        else {}
+    )
+    known = {key: value for key, value in now.items() if key in manifest.identity or key.startswith("agent")}
+    refuse_changes(study.folder, manifest.identity, known, whole=False)
+    asked = config.model_dump(mode="json")
+    stored_ids, histories = manifest.config["route_ids"], map(study.attempts.history, manifest.episodes)
+    registration = Registration.read(study.folder)
+    if not all(
+        each.scored or (each.is_settled(config.attempts) and not retry_missing) for each in histories
+    ) or (
+        registration
+        and registration.stopping != "fixed"
+        and not interim_status(read_comparison(study), registration).stop
+    ):
+        cause = "is unfinished"
+    elif asked["route_ids"] != stored_ids or any(
+        asked[key] != manifest.config[key] for key in ("seeds", "reruns")
+    ):
+        cause = "has other routes, seeds or reruns than you ask for"
+    else:
+        return
+    raise InputError(
+        f"{study.folder}: {cause}, and carla-orchestrator 0.1.0 began it, whose episodes cannot share a table "
+        "with this release's. Finish it with 0.1.0, or give another --out to start a new study."
+    )
+
+
+def _file_hashes(config: Config, manifest: Manifest) -> Iterator[tuple[str, str]]:
+    """Today's hashes of the files that 0.1.0 hashed, under its keys."""
+    agent = next(iter(config.agents.values()))
+    named = [
+        file
+        for path in agent_config_paths(agent)
+        for file in (sorted(path.iterdir()) if path.is_dir() else [path])
+    ]
+    files = {f"the file {file.name}": file for file in reversed(named)}
+    for key in manifest.identity:
+        file = (
+            Path(agent.file).parent / key.removeprefix("the agent's ")
+            if key.startswith("the agent's ")
+            else files.get(key)
+        )
+        if file and file.is_file():
+            yield key, file_hash(file)

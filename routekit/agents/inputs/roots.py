@@ -1,0 +1,103 @@
+"""Names a path from the nearest folder that the set-up knows, and tells the agent's files from the system's."""
+
+# ruff: noqa: PTH (paths stay text: this runs for every file that is opened, and must not follow links)
+from __future__ import annotations
+
+import os
+import re
+import sys
+from pathlib import Path
+
+from routekit.episode.file import Setup
+from routekit.episode.inputs import PACKAGES_ROOT, Inputs
+
+_OURS = Path(__file__).parents[3]
+_OUR_PACKAGES = ("routekit", "executor_ue5", "leaderboard_ue4")
+# These differ from node to node and from one container to the next, with the same agent.
+_SYSTEM = (
+    *("/proc", "/sys", "/dev", "/run", "/etc", "/var/run", "/var/cache", "/var/lib/sss", "/.singularity.d"),
+    *("/bin", "/sbin", "/lib", "/lib64", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec"),
+    *("/usr/share", "/usr/include", "/usr/local/nvidia", "/usr/local/cuda", "/.dockerenv"),
+)
+_OF_AN_INTERPRETER = ("bin", "lib", "lib64", "etc", "ssl", "include", "conda-meta", "pyvenv.cfg")
+_PACKAGES = re.compile(r".*/(?:site|dist)-packages(?=/|$)")
+_NOBODYS = re.compile(r"/\.git(/|$|config$)|/git/config$|/carlaCache(/|$)|/lib/python3[.\d]*(/|$|\.zip$)")
+
+
+def tidy(path: str) -> str:
+    """Links stay, since `latest.pth` must be seen to point elsewhere. Only `..` needs them resolved."""
+    before, dots, after = path.rpartition("/../")
+    return os.path.normpath(f"{os.path.realpath(before + dots)}/{after}" if dots else path)
+
+
+class Roots:
+    def __init__(self, setup: Setup, study: Path, workdir: Path, earlier: Inputs) -> None:
+        """Paths in `earlier` keep the names that they have there."""
+        self._folders = _named_folders(setup, workdir)
+        ignored = [*_SYSTEM, study, *(_OURS / name for name in _OUR_PACKAGES)]
+        ignored += [
+            Path(prefix, part) for prefix in (sys.prefix, sys.base_prefix) for part in _OF_AN_INTERPRETER
+        ]
+        ignored += filter(None, [os.environ.get("CARLA_CACHE_DIR")])
+        self._labels: dict[str, str | None] = {}
+        for label, folder in [*((None, str(path)) for path in ignored), *self._folders.items()]:
+            for spelling in (folder, os.path.realpath(folder)):
+                self._labels.setdefault(spelling, label)
+        self._earlier_names = {}
+        for item, path in earlier.paths.items():
+            kind, _, name = item.partition(" ")
+            if kind == "variable":
+                name = earlier.values[item]
+            if kind != "package" and not name.startswith(PACKAGES_ROOT):
+                self._earlier_names[self.find(name, path)] = name
+
+    def find(self, name: str, last_seen: str) -> str:
+        """Where a named path is now: under its root, else where it was."""
+        label, slash, rest = name.partition("/")
+        path = self._folders.get(label, label) + slash + rest
+        return path if path.startswith("/") and os.path.lexists(path) else last_seen
+
+    def name(self, path: str) -> str | None:
+        """None for what is the system's, the interpreter's, git's, the CARLA client's or ours."""
+        root = path
+        while root and root not in self._labels:
+            root = root.rpartition("/")[0]
+        packages = packages_folder(path)
+        if packages and len(packages) > len(root):
+            return PACKAGES_ROOT + path[len(packages) :]
+        label = self._labels.get(root, "")
+        if label is None or _NOBODYS.search(path[len(root) :]):
+            return None
+        return self._earlier_names.get(path) or label + path[len(root) :]
+
+    def is_own_code(self, file: str) -> bool:
+        """The agent's or a checkout's, and no installed library's."""
+        name = None if file.startswith("<") else self.name(tidy(os.path.abspath(file)))
+        return name is not None and not name.startswith(PACKAGES_ROOT)
+
+
+def packages_folder(path: str) -> str | None:
+    match = _PACKAGES.match(path)
+    return match[0] if match else None
+
+
+def _named_folders(setup: Setup, workdir: Path) -> dict[str, str]:
+    """By label. Of two labels for one folder, the first names its files."""
+    folders = {}
+    source = Path(setup.agent.source).absolute()
+    if source.is_file():
+        folders["<agent>"] = str(source.parent)
+    for number, part in enumerate(setup.agent.config.split("+"), 1):
+        if part and os.path.exists(workdir / part):
+            folders[f"<config {number}>"] = str(workdir / part)
+    if setup.checkouts:
+        folders.update({f"<{name}>": path for name, path in vars(setup.checkouts).items()})
+    on_path = [path for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path]
+    for number, path in enumerate((path for path in on_path if Path(path) != _OURS), 1):
+        if not packages_folder(path):
+            folders[f"<python_path {number}>"] = path
+    folders["<workdir>"] = str(workdir)
+    if source.is_file():
+        folders["<above agent>"] = str(source.parent.parent)
+    folders.update({f"<{name}>": os.environ[name] for name in ("HOME", "TMPDIR") if os.environ.get(name)})
+    return {label: os.path.abspath(folder) for label, folder in folders.items()}

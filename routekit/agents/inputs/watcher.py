@@ -1,0 +1,102 @@
+"""The process that keeps the journal. It is the agent's parent, as many hosts let only ancestors read memory."""
+
+from __future__ import annotations
+
+import array
+import contextlib
+import json
+import os
+import resource
+import select
+import signal
+import socket
+import time
+import traceback
+from typing import Any, Callable, NoReturn
+
+from routekit.agents.inputs import system_calls
+from routekit.agents.inputs.journal import Journal
+from routekit.episode.inputs import Inputs
+
+_LOOK_S = 1.0
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def ask(line: socket.socket, call: str, *arguments: Any) -> Any:
+    """Have the watcher call a method of its journal. Each request has its own socket, so forks can ask too."""
+    ours, theirs = socket.socketpair()
+    with ours:
+        with theirs:
+            send_descriptor(line, theirs.fileno())
+        ours.sendall(json.dumps([call, arguments]).encode() + b"\n")
+        with ours.makefile("rb") as reply:
+            return json.loads(reply.readline())
+
+
+def send_descriptor(line: socket.socket, descriptor: int | None) -> None:
+    rights = [] if descriptor is None else [array.array("i", [descriptor])]
+    line.sendmsg([b"d"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, each) for each in rights])
+
+
+def _receive_descriptor(line: socket.socket) -> int | None:
+    extras = line.recvmsg(1, socket.CMSG_LEN(4))[1]
+    return array.array("i", extras[0][2])[0] if extras else None
+
+
+def watch(child: int, line: socket.socket, open_journal: Callable[[], Journal], earlier: Inputs) -> NoReturn:
+    """Serve the child until it ends, and then end as it did."""
+    try:
+        status = _serve(child, line, open_journal(), earlier)
+    except BaseException:  # a full disk, say: the attempt is broken, and the agent must not be blamed
+        traceback.print_exc()
+        os.kill(child, signal.SIGKILL)
+        os._exit(1)
+    if os.WIFSIGNALED(status):
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with contextlib.suppress(OSError):
+            signal.signal(os.WTERMSIG(status), signal.SIG_DFL)
+        os.kill(os.getpid(), os.WTERMSIG(status))
+    os._exit(os.WEXITSTATUS(status))
+
+
+def _serve(child: int, line: socket.socket, journal: Journal, earlier: Inputs) -> int:
+    system_calls.prctl(_PR_SET_CHILD_SUBREAPER, 1)  # a daemon of the agent's stays a descendant
+    woken, wake = os.pipe2(os.O_NONBLOCK)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+    line.send(b"y" if system_calls.may_inspect(child) else b"n")
+    listener = _receive_descriptor(line)
+    journal.begin(sees_native_code=listener is not None)
+    poll = select.poll()
+    for descriptor in (woken, line.fileno(), *([] if listener is None else [listener])):
+        poll.register(descriptor, select.POLLIN)
+    looked = time.monotonic()
+    while True:
+        for descriptor, event in poll.poll(_LOOK_S * 1000):
+            if descriptor == woken:
+                os.read(woken, 4096)
+                while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                    if ended[0] == child:
+                        journal.look_at_open_files()
+                        return ended[1]
+            elif event & select.POLLHUP:
+                poll.unregister(descriptor)
+            elif descriptor == listener:
+                system_calls.answer_call(descriptor, journal.opened)
+            elif (request := _receive_descriptor(line)) is not None:
+                _answer(request, journal, earlier)
+        if time.monotonic() - looked > _LOOK_S:
+            journal.look_at_open_files()
+            looked = time.monotonic()
+
+
+def _answer(descriptor: int, journal: Journal, earlier: Inputs) -> None:
+    with socket.socket(fileno=descriptor) as asker, asker.makefile("rb") as lines:
+        if not (request := lines.readline()).endswith(b"\n"):
+            return  # its process was killed
+        call, arguments = json.loads(request)
+        if call == "probe":
+            arguments = earlier, Inputs(**arguments[0]), arguments[1]
+        reply = getattr(journal, call)(*arguments)
+        with contextlib.suppress(ConnectionError):
+            asker.sendall(json.dumps(reply).encode() + b"\n")
