@@ -115,7 +115,7 @@ def _classes_named(name: str) -> set[type]:
     seen: set[type] = set()
     waiting: list[type] = [object]
     while waiting:
-        new = set(type.__subclasses__(waiting.pop())) - seen
+        new: set[type] = set(type.__subclasses__(waiting.pop())) - seen
         seen |= new
         waiting += new
     return {kind for kind in seen if kind.__name__ == name}

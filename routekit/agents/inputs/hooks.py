@@ -1,6 +1,6 @@
 """The agent's end: starts the watcher, and tells it what only Python can see."""
 
-# ruff: noqa: PTH (paths stay text: this runs for every file that is opened, and must not follow links)
+# ruff: noqa: PTH109 (paths stay text, for speed and so that links are not followed)
 from __future__ import annotations
 
 import contextlib
@@ -11,13 +11,13 @@ import signal
 import socket
 import sys
 from pathlib import Path
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any, Callable
 
 from routekit.agents import BUILT_IN
 from routekit.agents.inputs import system_calls, watcher
 from routekit.agents.inputs.journal import Journal
-from routekit.agents.inputs.roots import Roots
+from routekit.agents.inputs.roots import OUR_PACKAGES, Roots
 from routekit.agents.inputs.variables import value_of, watch_variables
 from routekit.episode import inputs
 from routekit.episode.file import Setup
@@ -25,8 +25,9 @@ from routekit.episode.inputs import AgentRecord, Inputs
 from routekit.errors import InputError
 
 _PR_SET_PDEATHSIG = 1
+_LIST_FOR_THEIR_CALLER = ("os", "glob", "pathlib")
 # They list every folder on `sys.path`, for their own purposes.
-_MODULE_FINDERS = ("importlib", "_frozen_importlib", "pkg_resources", "zipimport")
+_MODULE_FINDERS = ("importlib", "_frozen_importlib", "pkg_resources", "pkgutil", "zipimport")
 
 
 class InputWatch:
@@ -88,9 +89,7 @@ class InputWatch:
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("os.listdir", "os.scandir"):
-            caller = sys._getframe().f_back
-            module = str(caller.f_globals.get("__name__")) if caller else ""
-            if not module.startswith(_MODULE_FINDERS) and (path := _absolute(arguments[0] or ".")):
+            if _lists_for_the_agent(sys._getframe().f_back) and (path := _absolute(arguments[0] or ".")):
                 self._ask("listed", path)
         elif self._sees_native_code:
             return
@@ -132,6 +131,13 @@ def _used_earlier(setup: Setup, shared: Path) -> Inputs:
             for used in record.engines.values():
                 earlier.update(used)
     return earlier
+
+
+def _lists_for_the_agent(frame: FrameType | None) -> bool:
+    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in _LIST_FOR_THEIR_CALLER:
+        frame = frame.f_back
+    module = str(frame.f_globals.get("__name__")) if frame else ""
+    return not module.startswith(_MODULE_FINDERS) and module.partition(".")[0] not in OUR_PACKAGES
 
 
 def _is_absolute(file: object) -> bool:

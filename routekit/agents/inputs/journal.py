@@ -1,6 +1,6 @@
 """Writes down each input before the agent gets it, so that the record is whole whenever the attempt ends."""
 
-# ruff: noqa: PTH (paths stay text: this runs for every file that is opened, and must not follow links)
+# ruff: noqa: PTH110, PTH116, PTH208 (paths stay text, for speed and so that links are not followed)
 from __future__ import annotations
 
 import contextlib
@@ -72,12 +72,19 @@ class Journal:
             self.note(f"folder {name}", self._entries(path), path)
 
     def imported(self, modules: dict[str, str]) -> None:
-        """Modules' files by name. Some came before the watch began, and a new file can hide an unchanged one."""
+        """Modules' files by name. Some came before the watch began, and a new file can hide an unchanged one.
+
+        Each engine has its own `carla`, wherever that lies.
+        """
         for module, path in modules.items():
             name = self._roots.name(path := tidy(path))
             if name and name.startswith(PACKAGES_ROOT):
                 self._note_packages(path, name)
-            elif name and not inputs.is_written((name, path), self._written):
+            elif (
+                name
+                and module.partition(".")[0] != "carla"
+                and not inputs.is_written((name, path), self._written)
+            ):
                 self.note(f"module {module}", name)
 
     def look_at_open_files(self) -> None:

@@ -1,6 +1,6 @@
 """An installed package as one value: its version, and a digest that also moves when a file in it is edited."""
 
-# ruff: noqa: PTH (paths stay text: this runs for every file that is opened, and must not follow links)
+# ruff: noqa: PTH116 (paths stay text, for speed and so that links are not followed)
 from __future__ import annotations
 
 import base64

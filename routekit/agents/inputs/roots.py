@@ -1,6 +1,6 @@
 """Names a path from the nearest folder that the set-up knows, and tells the agent's files from the system's."""
 
-# ruff: noqa: PTH (paths stay text: this runs for every file that is opened, and must not follow links)
+# ruff: noqa: PTH100, PTH110 (paths stay text, for speed and so that links are not followed)
 from __future__ import annotations
 
 import os
@@ -12,16 +12,20 @@ from routekit.episode.file import Setup
 from routekit.episode.inputs import PACKAGES_ROOT, Inputs
 
 _OURS = Path(__file__).parents[3]
-_OUR_PACKAGES = ("routekit", "executor_ue5", "leaderboard_ue4")
+OUR_PACKAGES = ("routekit", "executor_ue5", "leaderboard_ue4")
 # These differ from node to node and from one container to the next, with the same agent.
 _SYSTEM = (
     *("/proc", "/sys", "/dev", "/run", "/etc", "/var/run", "/var/cache", "/var/lib/sss", "/.singularity.d"),
     *("/bin", "/sbin", "/lib", "/lib64", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec"),
-    *("/usr/share", "/usr/include", "/usr/local/nvidia", "/usr/local/cuda", "/.dockerenv"),
+    *("/usr/share", "/usr/include", "/.dockerenv"),
+    *(f"/usr/local/{name}" for name in ("bin", "sbin", "lib", "nvidia", "cuda")),
 )
 _OF_AN_INTERPRETER = ("bin", "lib", "lib64", "etc", "ssl", "include", "conda-meta", "pyvenv.cfg")
 _PACKAGES = re.compile(r".*/(?:site|dist)-packages(?=/|$)")
-_NOBODYS = re.compile(r"/\.git(/|$|config$)|/git/config$|/carlaCache(/|$)|/lib/python3[.\d]*(/|$|\.zip$)")
+_NOBODYS = re.compile(
+    r"/(\.git|\.gitconfig|git/config|__pycache__|carlaCache|\.nv|lib/python3[.\d]*(zip)?)(/|$)"
+    r"|/(\.ssh/.*|\.netrc|\.pgpass|\.Xauthority|token|stored_tokens|credentials)$"  # rotated, and not to be hashed
+)
 
 
 def tidy(path: str) -> str:
@@ -34,7 +38,7 @@ class Roots:
     def __init__(self, setup: Setup, study: Path, workdir: Path, earlier: Inputs) -> None:
         """Paths in `earlier` keep the names that they have there."""
         self._folders = _named_folders(setup, workdir)
-        ignored = [*_SYSTEM, study, *(_OURS / name for name in _OUR_PACKAGES)]
+        ignored = [*_SYSTEM, study, *(_OURS / name for name in OUR_PACKAGES)]
         ignored += [
             Path(prefix, part) for prefix in (sys.prefix, sys.base_prefix) for part in _OF_AN_INTERPRETER
         ]
@@ -58,7 +62,7 @@ class Roots:
         return path if path.startswith("/") and os.path.lexists(path) else last_seen
 
     def name(self, path: str) -> str | None:
-        """None for what is the system's, the interpreter's, git's, the CARLA client's or ours."""
+        """None for what is the system's, the interpreter's, git's, a driver's cache, a credential, or ours."""
         root = path
         while root and root not in self._labels:
             root = root.rpartition("/")[0]

@@ -36,7 +36,7 @@ _CALLS: dict[int, tuple[int | None, int, int | None]] = {
     83: (None, 0, MAKES_FOLDER),  # mkdir
     258: (0, 1, MAKES_FOLDER),  # mkdirat
 }
-_SECCOMP, _OPENAT2, _AT_FDCWD, _PATH_MAX = 317, 437, -100, 4096
+_SECCOMP, _EXECVE, _OPENAT2, _AT_FDCWD, _PATH_MAX = 317, 59, 437, -100, 4096
 _PR_SET_NO_NEW_PRIVS, _SET_MODE_FILTER = 38, 1
 _SPEC_ALLOW, _NEW_LISTENER, _WAIT_KILLABLE = 4, 8, 32
 _LOAD, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x15, 0x06
@@ -112,4 +112,6 @@ def _decode(thread: int, call: int, arguments: list[int]) -> tuple[str, int]:
         folder = _AT_FDCWD if folder_at is None else ctypes.c_int(arguments[folder_at]).value
         link = "cwd" if folder == _AT_FDCWD else f"fd/{folder}"
         path = f"{os.readlink(f'/proc/{thread}/{link}')}/{path}"
+    if call == _EXECVE and not os.access(path, os.X_OK):  # a search along PATH
+        return "", 0
     return path, flags & 0xFFFFFFFF

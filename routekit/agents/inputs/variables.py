@@ -1,6 +1,6 @@
 """Sees the variables that the agent's own code reads by name."""
 
-# ruff: noqa: PTH (paths stay text: this runs for every file that is opened, and must not follow links)
+# ruff: noqa: PTH110 (paths stay text, for speed and so that links are not followed)
 from __future__ import annotations
 
 import os

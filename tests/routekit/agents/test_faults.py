@@ -80,7 +80,7 @@ def test_memory_gpu_disk_and_client_errors_are_never_a_score(step, driving):
 )
 def test_the_agents_own_error_is_a_crash_while_driving_and_a_refusal_before(step):
     for driving, verdict in ((True, AgentCrashed), (False, InputError)):
-        one_line = r"^\S+test_agent_faults.py:\d+: \w+: [^\n]*$"
+        one_line = r"^\S+test_faults.py:\d+: \w+: [^\n]*$"
         with pytest.raises(verdict, match=one_line), blame(Path(__file__), "trying", driving):
             step()
 
