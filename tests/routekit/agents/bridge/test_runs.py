@@ -8,6 +8,7 @@ import yaml
 
 from routekit.trace import read_trace
 from tests.executor_ue5.drives import agent_file
+from tests.orchestrator.study.readers import reader
 from tests.support import checkout, orchestrator
 
 SECRET = "hunter2-hunter2"
@@ -168,4 +169,11 @@ def test_an_absent_interpreter_or_image_is_bad_input(tmp_path):
 def test_a_study_does_not_resume_with_changed_code_behind_the_bridge(tmp_path):
     assert run(tmp_path, "").returncode == 0
     done = run(tmp_path, "", "CHANGED = True")
-    assert done.returncode == 2 and "the agent's my_agent.py" in done.stderr
+    assert done.returncode == 2 and "my_agent.py: was" in done.stderr
+
+
+def test_a_control_that_is_no_number_is_flagged_behind_the_bridge_too(tmp_path):
+    rig = reader(tmp_path, step="if self.ticks > 2: return carla.VehicleControl(brake=float('nan'))")
+    rig.config["agent"]["bridge"] = {"python": sys.executable}
+    assert rig.run().returncode == 0
+    assert rig.results()[0]["flags"] == ["the agent's brake was nan, first on tick 3; driven as 1"]
