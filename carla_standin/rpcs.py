@@ -272,10 +272,8 @@ def apply_control_to_vehicle(sim: Simulator, actor_id: Any, control: Any) -> Non
 
 
 def _clamped(value: Any, lowest: float) -> float:
-    """Between `lowest` and 1. An agent's NaN counts as 0."""
-    if lowest <= value <= 1.0:
-        return float(value)
-    return 1.0 if value > 1.0 else lowest if value < lowest else 0.0
+    """Between `lowest` and 1. NaN becomes 1, as in Unreal's clamp, whose comparisons it fails."""
+    return lowest if value < lowest else float(value) if value < 1.0 else 1.0
 
 
 @rpc

@@ -45,7 +45,6 @@ class Executor:
                 "official traffic is the checkout's own code; set LEADERBOARD_ROOT, or use seeded"
             )
         self._loaded = load_agent(setup, folder)
-        self.agent_code = self._loaded.code
         if setup.traffic == "official":
             import_from_checkout(OFFICIAL_MODULE)
 

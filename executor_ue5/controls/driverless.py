@@ -19,7 +19,6 @@ class Driverless:
 
     def __init__(self, setup: Setup, folder: Path) -> None:
         provide_modules(None)
-        self.agent_code: dict[str, str] = {}
 
     def facts(self) -> dict[str, Any]:
         return {"client": client_version()}

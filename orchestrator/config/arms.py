@@ -1,5 +1,6 @@
 """A study's arms: each of its agents on each of its engines."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from orchestrator.config.engines import Engine
@@ -26,3 +27,8 @@ class Arm:
 
     def map_name(self, town: str) -> str:
         return self.engine.profile.map_name(town)
+
+
+def environments_of(arms: Iterable[Arm]) -> list[Mapping[str, str | None]]:
+    """Every `env` and `server_env` section of these arms."""
+    return [section for arm in arms for section in (arm.agent.env, arm.engine.settings.server_env)]

@@ -19,6 +19,8 @@ STANDIN_TOWN = "Gridley"
 
 class EngineProfile(yaml_file.Section):
     version: str
+    wire_format: str  # the release whose protocol it speaks
+    client_versions: list[str] = []  # those that its server works with; default: its own
     image: str
     client_image: str
     client_base: str  # the image that `orchestrator images build` builds it on
@@ -56,7 +58,10 @@ def load_profile(name: str) -> EngineProfile:
     if Path(name).is_absolute():
         path, data = Path(name), yaml_file.read_mapping(Path(name))
         if data.get("version") in shipped_versions():
-            data = yaml_file.read_mapping(PROFILES / f"{data['version']}.yaml") | data
+            shipped = yaml_file.read_mapping(PROFILES / f"{data['version']}.yaml")
+            if isinstance(data.get("traits"), dict):
+                data["traits"] = shipped.get("traits", {}) | data["traits"]
+            data = shipped | {key: value for key, value in data.items() if value is not None}
     elif (version := DEFAULT_ENGINES.get(name, name)) in shipped_versions():
         path = PROFILES / f"{version}.yaml"
         data = yaml_file.read_mapping(path)

@@ -63,7 +63,7 @@ def resolve_arms(config: Config, copy_from_image: CopyFromImage | None = None) -
                 config.record,
                 engine=engine.profile.traits,
                 linear_steering=engine.settings.linear_steering,
-                match_models=any(other.profile.traffic != engine.profile.traffic for other in engines),
+                match_models=len({(other.profile.version, *other.profile.traffic) for other in engines}) > 1,
             )
             name = _arm_name(config, agent_name, engine.name)
             slot = name.replace("/", ".")

@@ -1,7 +1,8 @@
 """Keeps the secrets in agents' and servers' environments out of everything that a study stores."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
 
 from routekit.episode.secrets import MASK as MASK
 from routekit.episode.secrets import NAMES_VARIABLE, URL_PASSWORD, mask, pieces
@@ -9,6 +10,8 @@ from routekit.episode.secrets import is_secret as is_secret
 from routekit.errors import InputError
 
 SHORTEST_UNDECLARED = 16  # a caller's AUTH_USER may well be part of a path; a token is longer
+
+Value = TypeVar("Value", bound=str | None)
 
 
 def declaration(agent_env: Mapping[str, str | None]) -> dict[str, str]:
@@ -25,6 +28,25 @@ def with_secrets(environment: Mapping[str, str | None], key: str) -> dict[str, s
             cause = "is a secret, which a study does not store," if value else "has no value there"
             raise InputError(f"{key}: {name} {cause} and is not set in your environment; set it")
     return {name: given[name] if name in given else os.environ[name] for name in environment}
+
+
+def masked(environment: Mapping[str, Value]) -> dict[str, Value | str]:
+    """As a study stores it. `with_secrets` puts the values back."""
+    return {name: MASK if value and is_secret(name, value) else value for name, value in environment.items()}
+
+
+def secret_values(environments: Iterable[Mapping[str, str | None]]) -> dict[str, str]:
+    """The secrets of several sections in one environment, which is how they reach Slurm jobs and Compose services."""
+    values: dict[str, str] = {}
+    for environment in environments:
+        for name, given in environment.items():
+            value = os.environ.get(name) if given in (None, MASK) else given
+            if value and is_secret(name, given) and values.setdefault(name, value) != value:
+                raise InputError(
+                    f"the secret {name} has two values in the config, and Slurm and Compose can pass on only one; "
+                    "give them one value, or two names"
+                )
+    return values
 
 
 class Secrets:

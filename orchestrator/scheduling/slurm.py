@@ -17,8 +17,8 @@ from typing import Any
 import submitit
 from submitit.core.utils import FailedJobError, FailedSubmissionError, UncompletedJobError
 
-from orchestrator.config.arms import Arm
-from orchestrator.config.secrets import is_secret
+from orchestrator.config.arms import Arm, environments_of
+from orchestrator.config.secrets import masked, secret_values
 from orchestrator.config.sections import SlurmConfig
 from orchestrator.errors import Paused, Unavailable
 from orchestrator.results.episodes import Episode
@@ -207,10 +207,12 @@ def _nobody_watches(episode: Episode) -> None:
 
 def _without_secrets(arms: Mapping[str, Arm]) -> dict[str, Arm]:
     """Jobs are stored in the study, so their secrets travel in the environment that sbatch passes on."""
+    os.environ.update(secret_values(environments_of(arms.values())))
     stripped = {}
     for name, arm in arms.items():
-        secrets = {key: value for key, value in arm.agent.env.items() if value and is_secret(key, value)}
-        os.environ.update(secrets)
-        agent = arm.agent.model_copy(update={"env": arm.agent.env | dict.fromkeys(secrets)})
-        stripped[name] = replace(arm, agent=agent)
+        agent = arm.agent.model_copy(update={"env": masked(arm.agent.env)})
+        settings = arm.engine.settings.model_copy(
+            update={"server_env": masked(arm.engine.settings.server_env)}
+        )
+        stripped[name] = replace(arm, agent=agent, engine=replace(arm.engine, settings=settings))
     return stripped

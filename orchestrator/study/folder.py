@@ -19,7 +19,7 @@ from routekit.errors import InputError
 from routekit.files import write_atomically
 
 STUDIES = Path("studies")
-EARLY_ENTRIES = {"running", "inputs", "launches", "maps", "mapping.json", "registration.json"}
+EARLY_ENTRIES = {"running", "inputs", "launches", "agent-home", "maps", "mapping.json", "registration.json"}
 
 
 class StudyFolder:

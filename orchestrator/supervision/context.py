@@ -4,7 +4,7 @@ import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from orchestrator.config.arms import Arm
+from orchestrator.config.arms import Arm, environments_of
 from orchestrator.config.engines import Engine
 from orchestrator.config.secrets import Secrets
 from orchestrator.config.sections import Execution, TimeoutsConfig
@@ -48,7 +48,7 @@ class Context:
     @classmethod
     def of(cls, execution: Execution, arms: Mapping[str, Arm], study: StudyFolder) -> "Context":
         agents = [arm.agent for arm in arms.values()]
-        secrets = Secrets(*(agent.env for agent in agents))
+        secrets = Secrets(*environments_of(arms.values()))
         for agent in agents:
             secrets.refuse_in_agent_config(agent.config)
         runtime = make_runtime(execution.runtime, study.label)

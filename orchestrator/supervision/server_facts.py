@@ -7,13 +7,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from orchestrator import cache
-from orchestrator.config.engines import Engine
+from orchestrator.config.engines import Engine, load_profile, shipped_versions
 from orchestrator.supervision.server import ServerFacts
 from routekit.errors import InputError
 from routekit.files import write_json
 from routekit.routes.opendrive import read_opendrive
 
-RELEASE_NUMBER = re.compile(r"\d+\.\d+\.\d+")  # builds from source report a git hash instead
+RELEASE_NUMBER = re.compile(r"(\d+)\.(\d+)(?:\.(\d+))?")
 
 
 def standin_maps(engine: Engine, towns: Sequence[str]) -> dict[str, str]:
@@ -30,17 +30,36 @@ def maps_of(engine: Engine, facts: ServerFacts, towns: Sequence[str]) -> dict[st
     return {town: facts.maps[engine.profile.map_name(town)] for town in towns}
 
 
-def check_server(engine: Engine, facts: ServerFacts, client: str) -> None:
-    """A mismatch only earns a warning from CARLA, and crashes or wrong numbers later."""
+def check_client(engine: Engine, client: str) -> None:
+    """Before any launch: a client of another release only prints a warning, and then crashes or gives wrong numbers."""
+    profile, where = engine.profile, f"engines.{engine.name}"
+    accepted = profile.client_versions or [profile.version]
+    if not engine.real:  # the stand-in serves any client that has its wire format
+        accepted = [
+            *accepted,
+            *(v for v in shipped_versions() if load_profile(v).wire_format == profile.wire_format),
+        ]
+    if _is_other_release(client, accepted):
+        raise InputError(
+            f"{where}: the client library is {client}, but the engine is CARLA {profile.version}; "
+            f"set `{where}.python` or `{where}.client_image` to an environment with the {profile.version} client"
+        )
+
+
+def _is_other_release(reported: str, accepted: Sequence[str]) -> bool:
+    """Builds from source report a git hash, and pass. `1.0` and `1.0.0` are one release."""
+
+    def release(text: str) -> tuple[str, ...] | None:
+        return match.groups("0") if (match := RELEASE_NUMBER.match(text)) else None
+
+    return release(reported) not in (None, *map(release, accepted))
+
+
+def check_server(engine: Engine, facts: ServerFacts) -> None:
     where, wanted = f"engines.{engine.name}", engine.profile.version
-    if (release := RELEASE_NUMBER.match(facts.version)) and release[0] != wanted:
+    if _is_other_release(facts.version, [wanted]):
         raise InputError(
             f"{where}: the server is CARLA {facts.version}, not {wanted}; name the right image or release"
-        )
-    if not facts.standin and (release := RELEASE_NUMBER.match(client)) and release[0] != wanted:
-        raise InputError(
-            f"{where}: the client library is {client}, but the server is {wanted}; "
-            f"set `{where}.python` or `{where}.client_image` to an environment with the {wanted} client"
         )
     if lacking := sorted({engine.profile.ego, *engine.profile.traffic} - set(facts.blueprints)):
         raise InputError(

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from orchestrator.config.arms import environments_of
 from orchestrator.config.loading import config_file_in_use, load_config
 from orchestrator.config.schema import named_paths
-from orchestrator.config.secrets import is_secret
+from orchestrator.config.secrets import is_secret, secret_values
 from orchestrator.config.yaml_file import expand_home, read_mapping
 from orchestrator.runtimes.compose_file import compose_file
 from orchestrator.runtimes.docker import connect
@@ -27,7 +28,8 @@ def compose_job(config_file: Path | None, command: str) -> str:
     arms, execution = list(arms_of(config).values()), config.execution
     if execution.gpu_request == "auto" and any(arm.renders for arm in arms):
         execution = replace(execution, gpu_request=_gpu_request_here())
-    environments = [env for arm in arms for env in (arm.agent.env, arm.engine.settings.server_env)]
+    environments = environments_of(arms)
+    secret_values(environments)  # refuses a name with two values
     if secrets := sorted(
         {name for env in environments for name, value in env.items() if is_secret(name, value)}
     ):

@@ -10,7 +10,7 @@ from orchestrator import __version__
 from orchestrator.config.arms import Arm
 from orchestrator.config.engines import Engine
 from orchestrator.config.schema import Config
-from orchestrator.config.secrets import MASK, is_secret
+from orchestrator.config.secrets import is_secret, masked
 from orchestrator.results.calibration import route_key
 from orchestrator.results.comparison import RouteInfo
 from orchestrator.results.registration import RouteSeed
@@ -21,6 +21,7 @@ from orchestrator.routes.route_plan import RoutePlan
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.manifest import ArmRecord, Identity, Manifest
 from orchestrator.workflows.runner import Readiness, Runner
+from routekit.agents import BUILT_IN
 from routekit.files import text_hash, write_atomically, write_json
 from routekit.routes.route_xml import routes_xml
 
@@ -82,7 +83,7 @@ def _without_secrets(config: Config) -> dict[str, JsonValue]:
     stored = config.model_dump(mode="json")
     environments = [agent["env"] for agent in stored["agents"].values()]
     for environment in environments + [engine["server_env"] for engine in stored["engines"].values()]:
-        environment |= {name: MASK for name, value in environment.items() if value and is_secret(name, value)}
+        environment |= masked(environment)
     return stored
 
 
@@ -111,6 +112,10 @@ def _notes(config: Config, arms: Sequence[Arm], route_plan: RoutePlan) -> Iterat
         yield "With no traffic the seeds change nothing, so each is one more rerun."
     engines = list({arm.engine.name: arm.engine for arm in arms}.values())
     for engine in engines:
+        if engine.profile.traits.steering_exponent != 1 and any(
+            arm.agent.file not in BUILT_IN for arm in arms
+        ):
+            yield _steering_note(engine)
         if engine.settings.weather is not None:
             yield f"{engine.name} is driven in the weather that the config gives it."
         elif not engine.profile.weather and route_plan.dropped_weather and len(engines) > 1:
@@ -118,6 +123,21 @@ def _notes(config: Config, arms: Sequence[Arm], route_plan: RoutePlan) -> Iterat
                 f"The light is not the same on every engine: {engine.name} (CARLA {engine.profile.version}) always "
                 "shows its own. `engines.NAME.weather` can bring another engine's closer to it."
             )
+
+
+def _steering_note(engine: Engine) -> str:
+    power, key = engine.profile.traits.steering_exponent, f"`engines.{engine.name}.linear_steering`"
+    law = (
+        "squares the steering command"
+        if power == 2
+        else f"raises the steering command to the power {power:g}"
+    )
+    met = (
+        f"{key} undid that for the agent"
+        if engine.settings.linear_steering
+        else f"the agent met that unchanged ({key} undoes it)"
+    )
+    return f"{engine.name} {law}, as the profile of CARLA {engine.profile.version} says, and {met}."
 
 
 def _route_info(route: MatchedRoute, engine: str) -> RouteInfo:

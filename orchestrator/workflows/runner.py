@@ -93,7 +93,7 @@ class Runner:
         expected = {arm.engine.name: self._expected_maps(arm, towns) for arm, towns in wanted}
         with ThreadPoolExecutor(1) as pool:
             planned = pool.submit(plan, expected) if all(expected.values()) else None
-            facts, inputs = self._check()
+            facts, inputs = self.check_imports()
             if not allow_changed_agent and (changed := self.changed_inputs(inputs)):
                 raise not_comparable(self.context.attempts.study, listing(changed))
             route_plan = planned.result() if planned else None
@@ -103,7 +103,7 @@ class Runner:
             for arm, towns in wanted
         }
         for name, arm in self._arms.items():
-            server_facts.check_server(arm.engine, servers[arm.engine.name], facts[name]["client"])
+            server_facts.check_server(arm.engine, servers[arm.engine.name])
             facts[name] |= {"server": servers[arm.engine.name].version, **self.digests[name]}
         if route_plan is None or maps != expected:
             route_plan = plan(maps)
@@ -149,9 +149,12 @@ class Runner:
         with progress.counting(label, len(tasks) - len(caps), len(tasks)) as advance:
             self.scheduler.drive([task for task in tasks if task.episode in caps], caps, lambda _: advance())
 
-    def _check(self) -> tuple[dict[str, dict[str, Any]], dict[str, FoundInputs]]:
+    def check_imports(self) -> tuple[dict[str, dict[str, Any]], dict[str, FoundInputs]]:
+        """What each arm's harness imports. No server starts."""
         self.inputs.announce(self._arms.values())
         found = self.scheduler.check()
+        for name, answer in found.items():
+            server_facts.check_client(self._arms[name].engine, answer["facts"]["client"])
         inputs = {
             name: FoundInputs(Inputs(**each["used"]), Inputs(**each["probed"]))
             for name, each in found.items()

@@ -54,6 +54,7 @@ class Node(Rig):
         }
         super().__init__(folder, **{**real, **settings})
         profile = (ROOT / "orchestrator/data/engines/0.9.15.yaml").read_text()
+        profile += "client_versions: [0.9.15, 0.10.0]\n"  # its server is the stand-in
         (folder / "profile.yaml").write_text(profile.replace("towns: [", "towns: [Gridley, "))
         binary = release / "CarlaUE4/Binaries/Linux/CarlaUE4-Linux-Shipping"
         binary.parent.mkdir(parents=True)

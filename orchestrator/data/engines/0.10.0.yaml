@@ -1,4 +1,5 @@
 version: 0.10.0
+wire_format: 0.9.15
 image: carlasim/carla:0.10.0
 client_image: carla-orchestrator/client-ue5
 client_base: python:3.11-slim

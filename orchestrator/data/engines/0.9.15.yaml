@@ -1,4 +1,5 @@
 version: 0.9.15
+wire_format: 0.9.15
 image: carlasim/carla:0.9.15
 client_image: carla-orchestrator/client-ue4
 client_base: python:3.10-slim

@@ -1,4 +1,5 @@
 version: 0.9.16
+wire_format: 0.9.16
 image: carlasim/carla:0.9.16
 client_image: carla-orchestrator/client-0.9.16
 client_base: python:3.11-slim

@@ -1,5 +1,6 @@
 # From CARLA's documents alone: neither its server nor its client has been run. docs/engines.md lists what is open.
 version: "1.0"
+wire_format: 0.9.15  # assumed, and only by the stand-in
 image: carlasim/carla:1.0
 client_image: carla-orchestrator/client-1.0
 client_base: python:3.11-slim

@@ -90,23 +90,22 @@ class Checklist:
                     shown = (f"{key} {digest[:19]}" for key, digest in digests.items())
                     yield Check(f"{engine} images", "ok", ", ".join(shown))
             self._step = "agent"
-            clients = {name: found["facts"]["client"] for name, found in runner.scheduler.check().items()}
-            for name, client in clients.items():
-                yield Check(f"{name} agent", "ok", f"imports, with the {client} client")
+            for name, facts in runner.check_imports()[0].items():
+                yield Check(f"{name} agent", "ok", f"imports, with the {facts['client']} client")
             self._step = "servers"
             # One arm for each engine, in turn. Each ends its server, since one may fill the card.
             for arm in list(arms.values())[: len(towns)]:
-                yield from self._server_checks(runner, arm, towns[arm.engine.name], clients[arm.name])
+                yield from self._server_checks(runner, arm, towns[arm.engine.name])
         baseline, *others = self._findings or [""]
         for name in others:
             for check in pair_checks(self._findings[baseline], self._findings[name]):
                 pair = "both" if len(others) == 1 else f"{baseline} and {name}:"
                 yield replace(check, name=check.name.replace("both", pair))
 
-    def _server_checks(self, runner: Runner, arm: Arm, town: str, client: str) -> Iterator[Check]:
+    def _server_checks(self, runner: Runner, arm: Arm, town: str) -> Iterator[Check]:
         said = runner.scheduler.survey({arm.name: (arm.map_name(town),)})[arm.name]
         self._standin |= said.standin
-        server_facts.check_server(arm.engine, said, client)
+        server_facts.check_server(arm.engine, said)
         server_facts.maps_of(arm.engine, said, [town])
         kind = "the stand-in" if said.standin else "CARLA"
         proof = "renders" if arm.renders else "ticks"

@@ -33,7 +33,6 @@ class LoadedAgent:
     rendering: bool = True
     facts: dict[str, Any] = field(default_factory=dict)  # of a bridged agent's own process
     watch: InputWatch | None = None  # on what it reads, if it runs in this process
-    code: dict[str, str] = field(default_factory=dict)  # always empty
 
     @property
     def built_in(self) -> bool:

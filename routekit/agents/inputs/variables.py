@@ -10,7 +10,7 @@ from types import FrameType
 from typing import Any, Callable, Iterator
 
 from routekit.agents.inputs.roots import Roots, tidy
-from routekit.episode.secrets import NAMES_VARIABLE, SECRET_NAME, SHORTEST, mask_own
+from routekit.episode.secrets import NAMES_VARIABLE, SHORTEST, is_secret, mask_own
 from routekit.files import text_hash
 
 # These say where and when an attempt runs, and not what the agent is.
@@ -19,7 +19,6 @@ _OF_THE_ATTEMPT = re.compile(
     r"|DISPLAY|TERM|COLUMNS|LINES|SHELL|SHLVL|STY|CARLA_CACHE_DIR|GPU_DEVICE_ORDINAL|\w+_VISIBLE_DEVICES"
     r"|(SLURMD?|SUBMITIT|SSH|TMUX|XDG|APPTAINER|SINGULARITY)(_\w+)?"
 )
-_PASSWORD = re.compile(r"PASS(WORD|WD|PHRASE)", re.IGNORECASE)
 _URL_USER = re.compile(r"(?<=://)[^/\s]*@")
 _READ_FOR_THEIR_CALLER = ("os", "collections.abc", "_collections_abc")
 
@@ -28,13 +27,10 @@ def value_of(name: str, text: str | None, roots: Roots) -> tuple[str, str | None
     """What is stored for a variable, and the path that it holds. Of a secret, only that it is set."""
     if text is None:
         return "unset", None
-    if (
-        SECRET_NAME.search(name)
-        or _PASSWORD.search(name)
-        or name in os.environ.get(NAMES_VARIABLE, "").split()
-    ):
+    text = _URL_USER.sub("", text)  # the rest of such a URL counts
+    if is_secret(name, text) or name in os.environ.get(NAMES_VARIABLE, "").split():
         return "a secret", None
-    text = mask_own(_URL_USER.sub("", text))
+    text = mask_own(text)
     if text.startswith("/") and os.path.exists(text):
         return roots.name(tidy(text)) or text, tidy(text)
     # A longer text may be a secret that nobody declared.

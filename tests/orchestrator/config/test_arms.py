@@ -121,7 +121,8 @@ def test_a_name_made_from_any_file_and_config_is_fit_for_a_folder(agents):
 
 def test_traffic_keeps_to_matching_models_only_where_the_catalogues_differ(arms):
     assert all(arm.setup.match_models for arm in arms().values())
-    assert not any(arm.setup.match_models for arm in arms("engine: [ue4, 0.9.16]").values())
+    assert all(arm.setup.match_models for arm in arms("engine: [ue4, 0.9.16]").values())
+    assert not any(arm.setup.match_models for arm in arms("engine: [ue4, 0.9.15]").values())
 
 
 @pytest.mark.parametrize("version", shipped_versions())
