@@ -1,14 +1,15 @@
-"""What the evaluator takes for its agent: the hosted one, with the heartbeat around it."""
+"""The agent that the evaluator loads: a proxy of the user's, which also updates the heartbeat."""
 
 from __future__ import annotations
 
+import functools
 import sys
 from types import SimpleNamespace
 from typing import Any, Callable
 
 import carla
 
-from leaderboard_ue4.hooks import around, escaping
+from leaderboard_ue4.escape import escaping
 from routekit.agents.hosting.agent import HostedAgent
 from routekit.episode.heartbeat import Heartbeat, Phase
 from routekit.errors import BrokenAttempt
@@ -23,7 +24,7 @@ class EvaluatedAgent:
         self._hosted, self._heartbeat, self._before_step = hosted, heartbeat, before_step
 
     def publish(self) -> None:
-        """Be the agent of the module named MODULE_NAME."""
+        """Register a module named MODULE_NAME whose entry point gives the evaluator this object."""
 
         def construct(*_: Any) -> EvaluatedAgent:
             return self
@@ -41,7 +42,8 @@ class EvaluatedAgent:
 
     def setup(self, *_: Any) -> None:
         escaping(self._hosted.setup)
-        around(self._hosted.sensor_interface, "get_data", self._checked_data)
+        sensors = self._hosted.sensor_interface
+        sensors.get_data = functools.partial(self._checked_data, sensors.get_data)
         self._heartbeat.enter(Phase.LOADING)
 
     def __call__(self, sensors: list[Any] | None = None) -> carla.VehicleControl:

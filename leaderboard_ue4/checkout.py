@@ -1,4 +1,4 @@
-"""The user's evaluator, imported: which fork it is, and the modules that we bind into."""
+"""The user's evaluator, imported: which fork it is, and the modules that we patch."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from leaderboard_ue4.shortcuts import light_imports
 from routekit.episode.file import Checkouts
 from routekit.errors import InputError
 from routekit.rules import BENCH2DRIVE, LEADERBOARD_2_0, LEADERBOARD_2_1, Rules
@@ -21,14 +20,14 @@ from routekit.world.upstream import import_from_checkout
 
 _EVALUATOR = "leaderboard.leaderboard_evaluator"
 _GARAGE_EVALUATOR = f"{_EVALUATOR}_local"
-_USE_EXECUTOR = "or drive this side with `--harness executor`"
-_BOUND = {
+_USE_EXECUTOR = "or drive this engine with `--harness executor`"
+_NEEDED_METHODS = {
     "LeaderboardEvaluator": (
         *("_setup_simulation", "_load_and_wait_for_world"),
         *("_load_and_run_scenario", "_register_statistics"),
     ),
-    "RouteScenario": ("_get_route", "_create_behavior", "_create_test_criteria"),
-    "ScenarioManager": ("load_scenario", "run_scenario", "build_scenarios_loop"),
+    "RouteScenario": ("_get_route", "_create_behavior", "_create_test_criteria", "_spawn_ego_vehicle"),
+    "ScenarioManager": ("load_scenario", "run_scenario", "_tick_scenario"),
     "StatisticsManager": ("compute_route_statistics",),
     "RouteIndexer": ("get_next_config",),
 }
@@ -64,14 +63,13 @@ def import_checkout(paths: Checkouts, garage_agent: bool) -> Checkout:
     """carla_garage has a second evaluator for its own agents. The checkouts must be on `sys.path`."""
     local = garage_agent and _module_file(paths, _GARAGE_EVALUATOR).is_file()
     name = _GARAGE_EVALUATOR if local else _EVALUATOR
-    with light_imports(Path(paths.leaderboard)):
-        evaluator = import_from_checkout(name)
-    _check_shape(evaluator)
+    evaluator = import_from_checkout(name)
+    _check_methods(evaluator)
     scenario, manager, statistics = (
         sys.modules[getattr(evaluator, owner).__module__]
         for owner in ("RouteScenario", "ScenarioManager", "StatisticsManager")
     )
-    _check_terms(evaluator, scenario)
+    _check_rate_and_completion(evaluator, scenario)
     return Checkout(paths, evaluator, scenario, manager, _formula(statistics))
 
 
@@ -79,8 +77,8 @@ def _module_file(paths: Checkouts, name: str) -> Path:
     return Path(paths.leaderboard, *name.split(".")).with_suffix(".py")
 
 
-def _check_shape(evaluator: ModuleType) -> None:
-    for owner, methods in _BOUND.items():
+def _check_methods(evaluator: ModuleType) -> None:
+    for owner, methods in _NEEDED_METHODS.items():
         for method in methods:
             if not hasattr(getattr(evaluator, owner, None), method):
                 raise InputError(
@@ -89,24 +87,24 @@ def _check_shape(evaluator: ModuleType) -> None:
                 )
 
 
-def _check_terms(evaluator: Any, scenario: Any) -> None:
-    """Refuse what we cannot make equal on the two sides."""
+def _check_rate_and_completion(evaluator: Any, scenario: Any) -> None:
+    """Refuse the settings that no patch makes equal to the executor's."""
     rate_hz = evaluator.LeaderboardEvaluator.frame_rate
     if rate_hz != 1 / TICK_S:
         raise InputError(
-            f"{evaluator.__file__}: this evaluator ticks at {rate_hz:g} Hz, and the other side at "
+            f"{evaluator.__file__}: this evaluator ticks at {rate_hz:g} Hz, and the scorer at "
             f"{1 / TICK_S:g} Hz; restore its frame_rate, {_USE_EXECUTOR}"
         )
     completion = scenario.RouteCompletionTest
     if completion.PERCENTAGE_THRESHOLD != 99:
         raise InputError(
             f"{inspect.getfile(completion)}: it ends a route at {completion.PERCENTAGE_THRESHOLD}%, "
-            f"and the other side at 99%; unset DATAGEN if it is set, {_USE_EXECUTOR}"
+            f"and the scorer at 99%; unset DATAGEN if it is set, {_USE_EXECUTOR}"
         )
 
 
 def _formula(statistics: Any) -> Rules:
-    """Told by how it prices slow driving, on which the three differ."""
+    """The fork's scoring formula, recognised by its minimum-speed penalty, which differs in all three."""
     slow = statistics.TrafficEventType.MIN_SPEED_INFRACTION
     if slow in statistics.PENALTY_VALUE_DICT:
         return LEADERBOARD_2_1

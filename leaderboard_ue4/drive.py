@@ -1,4 +1,4 @@
-"""The evaluator drives one route; our traffic and recorder ride in its behaviour tree."""
+"""The evaluator drives one route; the study's traffic and our recorder are nodes of its behaviour tree."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any, Callable
 
-from leaderboard_ue4 import terms
 from leaderboard_ue4.agent import MODULE_NAME, EvaluatedAgent
 from leaderboard_ue4.checkout import Checkout
-from leaderboard_ue4.hooks import Escape, around, escaping, nothing
+from leaderboard_ue4.escape import Escape, escaping
 from leaderboard_ue4.parity import check_parity
-from leaderboard_ue4.rider import Rider
+from leaderboard_ue4.patches import patch_evaluator
+from leaderboard_ue4.scenario_hooks import ScenarioHooks
 from routekit.agents.hosting.agent import HostedAgent
 from routekit.agents.hosting.faults import AgentCrashed
 from routekit.agents.hosting.loading import LoadedAgent
@@ -21,7 +21,6 @@ from routekit.episode.heartbeat import Phase
 from routekit.episode.result import AttemptResult
 from routekit.errors import BrokenAttempt
 from routekit.routes.route_xml import routes_xml
-from routekit.rules import BENCH2DRIVE
 from routekit.trace import Cause, read_trace
 from routekit.world.client import HOST, TIMEOUT_S
 from routekit.world.traffic import traffic_flags
@@ -41,7 +40,7 @@ class EvaluatorDrive:
         self._checkout, self._episode, self._attempt = checkout, episode, attempt
         self._agent = HostedAgent(loaded, episode, attempt.folder)
         self._agent_folder = loaded.file.parent
-        self._rider = Rider(checkout, episode, attempt.folder)
+        self._hooks = ScenarioHooks(checkout, episode, attempt.folder)
         self._result: AttemptResult | None = None
         self._halted_by: Cause | None = None
         self._evaluator: Any = None
@@ -49,7 +48,10 @@ class EvaluatorDrive:
     def run(self) -> None:
         """Only the evaluator's method for one route is called: its `run` is where forks kill processes."""
         module, options = self._checkout.evaluator, self._options()
-        self._bind()
+        patch_evaluator(
+            self._checkout, self._episode, self._hooks, self._run_scenario, self._register_statistics
+        )
+        EvaluatedAgent(self._agent, self._attempt.heartbeat, self._before_step).publish()
         statistics = module.StatisticsManager(options.checkpoint, options.checkpoint)
         self._evaluator = module.LeaderboardEvaluator(options, statistics)
         try:
@@ -88,29 +90,12 @@ class EvaluatorDrive:
         file = self._attempt.folder / ROUTES_FILE
         route = replace(self._episode.route, town=self._episode.server.map_name)
         file.write_text(routes_xml([route]), encoding="utf-8")
-        config = self._checkout.evaluator.RouteIndexer(str(file), 1, "").get_next_config()
-        terms.admit_route(self._checkout, config)
-        return config
-
-    def _bind(self) -> None:
-        module = self._checkout.evaluator
-        terms.attach_to(self._checkout, self._episode.server)
-        terms.use_ego(self._episode.server.ego_blueprint)
-        EvaluatedAgent(self._agent, self._attempt.heartbeat, self._before_step).publish()
-        module.validate_sensor_configuration = nothing
-        around(module.LeaderboardEvaluator, "_load_and_wait_for_world", escaping)
-        around(module.RouteScenario, "__init__", escaping)
-        around(module.ScenarioManager, "load_scenario", escaping)
-        around(module.ScenarioManager, "run_scenario", self._run_scenario)
-        around(module.LeaderboardEvaluator, "_register_statistics", self._register_statistics)
+        return self._checkout.evaluator.RouteIndexer(str(file), 1, "").get_next_config()
 
     def _before_step(self) -> None:
-        max_ticks = self._episode.setup.limits.max_ticks
-        if max_ticks != BENCH2DRIVE.limits.max_ticks:
-            self._evaluator.manager.tick_count = 0  # by which Bench2Drive applies its own cap
-        if self._attempt.heartbeat.ticks == max_ticks:
+        if self._attempt.heartbeat.ticks == self._episode.setup.limits.max_ticks:
             self._halted_by = Cause.TICK_CAP
-        elif self._rider.recorder.interrupted:
+        elif self._hooks.recorder.interrupted:
             self._halted_by = Cause.STOPPED
         if self._halted_by:
             raise _Halt
@@ -129,7 +114,7 @@ class EvaluatorDrive:
         escaping(self._conclude)
 
     def _conclude_after(self, error: Exception) -> None:
-        """The evaluator may hear of an agent's crash and of its own tick cap, and of nothing else."""
+        """An agent's crash and the evaluator's own tick cap are scored. Any other failure escapes."""
         cause = error.args[0] if isinstance(error, self._checkout.evaluator.AgentError) else error
         if isinstance(cause, AgentCrashed):
             escaping(self._conclude, Cause.AGENT_CRASHED, str(cause))
@@ -139,8 +124,8 @@ class EvaluatorDrive:
             raise Escape(cause) from error
 
     def _conclude(self, cause: Cause | None = None, reason: str = "") -> None:
-        facts = {**self._rider.facts(), **self._agent.facts()}
-        result = self._rider.recorder.result(
+        facts = {**self._hooks.facts(), **self._agent.facts()}
+        result = self._hooks.recorder.result(
             cause, reason=reason, sensors=self._agent.listed_sensors(), facts=facts
         )
         if result.outcome != "scored":
@@ -160,9 +145,9 @@ class EvaluatorDrive:
 
     def _finish(self, result: AttemptResult, official: dict[str, Any]) -> None:
         trace, limits = read_trace(self._attempt.folder), self._episode.setup.limits
-        parity = check_parity(trace, official, self._checkout.rules, limits, self._rider.heard)
+        parity = check_parity(trace, official, self._checkout.rules, limits, self._hooks.collisions)
         flags = [*result.flags, *parity.flags]
         self._attempt.finish(
             replace(result, official_record=official, disagreements=parity.disagreements, flags=flags)
         )
-        self._rider.close()
+        self._hooks.close()

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import platform
 from pathlib import Path
 from typing import Any
 
 from leaderboard_ue4.checkout import import_checkout
 from leaderboard_ue4.drive import EvaluatorDrive
-from leaderboard_ue4.shortcuts import skip_needless_work
-from leaderboard_ue4.terms import impose_limits
+from leaderboard_ue4.patches import load_parked_cars_on_use
 from routekit.agents.loading import load_agent
 from routekit.episode.entry_point import Attempt
 from routekit.episode.file import EpisodeFile, Setup
@@ -26,9 +26,9 @@ class OfficialEvaluator:
             )
         self._loaded = load_agent(setup, folder)
         self.agent_code = self._loaded.code
-        self._checkout = checkout = import_checkout(setup.checkouts, self._loaded.profile.garage_calls)
-        skip_needless_work(checkout.evaluator, checkout.scenario, checkout.manager)
-        impose_limits(checkout, setup.limits)
+        load_parked_cars_on_use(Path(setup.checkouts.leaderboard))
+        os.environ["SCENARIO_RUNNER_ROOT"] = setup.checkouts.scenario_runner  # where it looks for scenarios
+        self._checkout = import_checkout(setup.checkouts, self._loaded.profile.garage_calls)
 
     def facts(self) -> dict[str, Any]:
         return {

@@ -14,7 +14,7 @@ from routekit.trace import Contact, Trace
 RACE = "upstream race"
 
 
-class Heard(NamedTuple):
+class CollisionCallback(NamedTuple):
     """A contact that reached the evaluator's callback thread."""
 
     contact: Contact
@@ -27,16 +27,22 @@ class Parity(NamedTuple):
 
 
 def check_parity(
-    trace: Trace, official: Mapping[str, Any], rules: Rules, limits: Limits, heard: Sequence[Heard]
+    trace: Trace,
+    official: Mapping[str, Any],
+    rules: Rules,
+    limits: Limits,
+    callbacks: Sequence[CollisionCallback],
 ) -> Parity:
-    """A difference is upstream's race if it vanishes with the contacts timed as its callback heard them."""
+    """Compare the two records. A difference that vanishes when each contact is given the frame that the
+    evaluator's callback read is that thread's race, and only flagged.
+    """
 
     def differences_with(contacts: list[Contact]) -> list[str]:
         return differences(route_record(score(replace(trace, contacts=contacts), rules, limits)), official)
 
     found = differences_with(trace.contacts)
-    all_recorded = set(trace.contacts).issuperset(contact for contact, _ in heard)
-    retimed = [contact._replace(frame=state_frame + 1) for contact, state_frame in heard]
+    all_recorded = set(trace.contacts).issuperset(contact for contact, _ in callbacks)
+    retimed = [contact._replace(frame=state_frame + 1) for contact, state_frame in callbacks]
     if found and all_recorded and not differences_with(retimed):
         return Parity([], [f"{RACE}: the evaluator's collision thread heard a contact late ({found[0]})"])
     return Parity(found, [])

@@ -1,4 +1,4 @@
-"""Keypoints to dense route, point for point as the 0.9.15 evaluator plans it, on either client library.
+"""Keypoints to dense route, point for point as the 0.9.15 evaluator plans it, on any client library.
 
 Only the host plans; harnesses are handed the result, and so need no networkx.
 """
@@ -16,7 +16,8 @@ from routekit.float32 import Vector
 from routekit.routes.lane_graph import STEP_M, Edge, LaneGraph, dense_point
 from routekit.routes.opendrive import load_map
 from routekit.routes.route import LANE_CHANGES, DensePoint, Point, RoadOption, distances_m, positions
-from routekit.routes.topology import lane_of
+from routekit.routes.snapping import Snapper
+from routekit.routes.topology import RoadNetwork, client_orders_like_0_9_15, lane_of
 
 STRAIGHT_BELOW_RAD = math.radians(35)
 LANE_CHANGE_STEPS = 5
@@ -36,6 +37,9 @@ class Planner:
     def __init__(self, opendrive: str, source: str = "the map") -> None:
         self.opendrive = opendrive
         self.map, self.graph = load_map(opendrive, source)
+        self._snap = (
+            self.map.get_waypoint if client_orders_like_0_9_15() else Snapper(RoadNetwork(self.map)).snap
+        )
         self.network = networkx.DiGraph()
         self.network.add_weighted_edges_from((*pair, edge.cost) for pair, edge in self.graph.edges.items())
 
@@ -44,7 +48,7 @@ class Planner:
 
     def legs(self, keypoints: Sequence[Point]) -> list[list[DensePoint]]:
         """The dense points from each keypoint to the next. Neighbouring legs overlap, as upstream's do."""
-        labeller = _Labeller(self.graph, self.network)
+        labeller = _ManoeuvreLabeller(self.graph, self.network)
         waypoints = [self.snap(keypoint) for keypoint in keypoints]
         legs = []
         for leg, (origin, goal) in enumerate(zip(waypoints, waypoints[1:])):
@@ -52,14 +56,14 @@ class Planner:
                 nodes = self.search(origin, goal)
                 edges = [self.graph.edges[pair] for pair in zip(nodes, nodes[1:])]
                 labels = labeller.labels(nodes, edges)
-                legs.append(self._emit(edges, labels, origin, goal, keypoints[leg + 1]))
+                legs.append(self._leg_points(edges, labels, origin, goal, keypoints[leg + 1]))
             except (KeyError, networkx.NetworkXException):
                 raise UnreachableError(leg) from None
         return legs
 
     def snap(self, point: Point | DensePoint) -> Any:
         """The `carla.Waypoint` on the nearest driving lane's centre."""
-        return self.map.get_waypoint(carla.Location(point.x, point.y, point.z))
+        return self._snap(carla.Location(point.x, point.y, point.z))
 
     def search(self, origin: Any, goal: Any) -> list[int]:
         """The graph's nodes from the entry of one waypoint's lane to the exit of the other's."""
@@ -73,23 +77,23 @@ class Planner:
         target, beyond = self.graph.lanes[lane_of(goal)]
         return [*networkx.astar_path(self.network, source, target, estimate), beyond]
 
-    def _emit(
+    def _leg_points(
         self, edges: list[Edge], labels: list[RoadOption], origin: Any, goal: Any, keypoint: Point
     ) -> list[DensePoint]:
         cursor = dense_point(origin)
         dense: list[DensePoint] = []
         for index, (edge, label) in enumerate(zip(edges, labels)):
             if edge.option in LANE_CHANGES:
-                points: Sequence[DensePoint] = (cursor, self._landing(edge, cursor))
+                points: Sequence[DensePoint] = (cursor, self._lane_change_end(edge, cursor))
             else:
                 start = _nearest(edge.xyz, cursor)
-                stop = _arrival(edge, start, goal, keypoint) if index == len(edges) - 1 else None
+                stop = _end_of_leg(edge, start, goal, keypoint) if index == len(edges) - 1 else None
                 points = edge.points[start:stop]
             dense += points if label == RoadOption.LANEFOLLOW else [DensePoint(*p[:6], label) for p in points]
             cursor = points[-1]
         return dense
 
-    def _landing(self, change: Edge, cursor: DensePoint) -> DensePoint:
+    def _lane_change_end(self, change: Edge, cursor: DensePoint) -> DensePoint:
         """Where a lane change that begins at the cursor meets the new lane."""
         lane = self.graph.edges[self.graph.lanes[change.lanes[-1]]]
         interior = lane.points[1:-1]
@@ -102,7 +106,7 @@ def _nearest(xyz: Any, point: DensePoint) -> int:
     return int(distances_m(xyz, positions([point])).argmin())
 
 
-def _arrival(edge: Edge, start: int, goal: Any, keypoint: Point) -> int | None:
+def _end_of_leg(edge: Edge, start: int, goal: Any, keypoint: Point) -> int | None:
     """One past the last point that a leg takes from its final edge."""
     close = (distances_m(edge.xyz, positions([keypoint])) < 2 * STEP_M).tolist()
     overshot_lane = lane_of(goal) if start > _nearest(edge.xyz, dense_point(goal)) else None
@@ -110,8 +114,8 @@ def _arrival(edge: Edge, start: int, goal: Any, keypoint: Point) -> int | None:
     return next(ends, None)
 
 
-class _Labeller:
-    """Names each edge's manoeuvre. Its memory of the last junction lasts across a route's legs."""
+class _ManoeuvreLabeller:
+    """Gives each edge its RoadOption. Like upstream, it remembers the last junction from one leg to the next."""
 
     def __init__(self, graph: LaneGraph, network: Any) -> None:
         self._graph, self._network = graph, network

@@ -1,8 +1,9 @@
-"""Keypoints that the two client libraries snap differently.
+"""Moves keypoints off the spots where client libraries snap differently.
 
 A client finds the nearest lane among straight pieces of it. Where two pieces meet, both are equally near,
 the winner depends on the build, and the snapped points can lie 0.3 m apart or on successive lanes. Route
-files made from waypoints hit such spots exactly.
+files made from waypoints hit such spots exactly. Our planner and harnesses break these ties as 0.9.15 does,
+but not on very large maps, and other tools that read our route files do not at all.
 """
 
 import math
@@ -19,8 +20,8 @@ JUMP_M = 0.02
 
 
 def settle(keypoints: tuple[Point, ...], planner: Planner) -> tuple[Point, ...]:
-    """The keypoints, nudged along the lane off their ties if those decide anything."""
-    chosen, rejected = zip(*(_sides(keypoint, planner) for keypoint in keypoints), strict=True)
+    """The keypoints, moved along the lane off their ties if the choice would change the dense route."""
+    chosen, rejected = zip(*(_either_side(keypoint, planner) for keypoint in keypoints), strict=True)
     try:
         harmless = chosen == rejected or _same(planner.plan(chosen), planner.plan(rejected))
     except UnreachableError:
@@ -34,7 +35,7 @@ def along(point: Point | DensePoint, yaw_deg: float, distance_m: float) -> Point
     return Point(round(x, 3), round(y, 3), point.z)
 
 
-def _sides(keypoint: Point, planner: Planner) -> tuple[Point, Point]:
+def _either_side(keypoint: Point, planner: Planner) -> tuple[Point, Point]:
     """A point on either side of the keypoint's tie, the one outside a junction first; or itself twice."""
     centre = dense_point(planner.snap(keypoint))
     yaw = math.radians(centre.yaw)

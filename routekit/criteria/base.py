@@ -1,4 +1,4 @@
-"""What every criterion is given, and what it gives back."""
+"""The base class of the criteria, and the route and rules that they share."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ STANDSTILL_MPS = 0.1
 
 
 class ScoringContext:
-    """The route with its signals, and the terms on which a drive of it is judged."""
+    """The route with its lights and stop signs, and the study's rules and limits."""
 
     def __init__(self, header: Header, rules: Rules, limits: Limits) -> None:
         self.header, self.rules, self.limits = header, rules, limits
@@ -37,6 +37,8 @@ class ScoringContext:
 
 
 class Criterion(ABC):
+    """One of the leaderboard's tests, fed a drive tick by tick."""
+
     def __init__(self, context: ScoringContext) -> None:
         self.context = context
         self.events: list[Event] = []
@@ -44,7 +46,7 @@ class Criterion(ABC):
 
     @abstractmethod
     def judge(self, number: int, tick: Tick) -> None:
-        """Look at the next tick."""
+        """Update `events` and `ends_route` from the next tick, whose index in the trace is `number`."""
 
     def report(self, kind: Kind, message: str, number: int, tick: Tick, percentage: float = 0.0) -> None:
         self.events.append(Event(kind, message, number, tick.time_s, tick.location, percentage))

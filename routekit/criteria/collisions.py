@@ -1,4 +1,4 @@
-"""Which of the collision sensor's callbacks count."""
+"""CollisionTest: turns the collision sensor's contacts into infractions, without counting one crash twice."""
 
 from __future__ import annotations
 
@@ -44,9 +44,9 @@ class Collisions(Criterion):
         """Judge that frame's contacts. The evaluator has no sensor until its first tick is over."""
         if self._before is not None:
             for contact in self._by_frame.get(frame, ()):
-                self._consider(contact, *self._before)
+                self._count(contact, *self._before)
 
-    def _consider(self, contact: Contact, number: int, tick: Tick) -> None:
+    def _count(self, contact: Contact, number: int, tick: Tick) -> None:
         if contact.other_id == self._last_id or self._last_location:
             return
         if planar_speed(tick.velocity) < STANDSTILL_MPS:

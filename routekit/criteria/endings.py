@@ -1,4 +1,4 @@
-"""The criteria that end a route: arriving, straying, standing still and running out of time."""
+"""The criteria that end a route: completion, route deviation, a blocked ego and the time-out."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from routekit.trace import Tick
 
 
 class Completion(Criterion):
-    """Ordered progress along the route, however far to the side of it."""
+    """RouteCompletionTest: the share of the route's points passed in order, at any distance to the side."""
 
     def __init__(self, context: ScoringContext) -> None:
         super().__init__(context)
@@ -33,12 +33,12 @@ class Completion(Criterion):
 
 
 class Deviation(Criterion):
-    """Being 30 m from the route, or 15 m from it for over 30% of its length."""
+    """InRouteTest: the ego is 30 m from the route, or has been 15 m from it for over 30% of its length."""
 
     def __init__(self, context: ScoringContext) -> None:
         super().__init__(context)
         self._index = 0
-        self._astray_m = 0.0
+        self._off_route_m = 0.0
 
     def judge(self, number: int, tick: Tick) -> None:
         context, (x, y, _) = self.context, tick.location
@@ -49,9 +49,9 @@ class Deviation(Criterion):
             if candidate_m <= gap_m:
                 gap_m, nearest = candidate_m, index
         if gap_m >= 15:
-            self._astray_m += context.along_m[nearest] - context.along_m[self._index]
+            self._off_route_m += context.along_m[nearest] - context.along_m[self._index]
         self._index = nearest
-        if gap_m >= 30 or 100 * self._astray_m / context.length_m > 30:
+        if gap_m >= 30 or 100 * self._off_route_m / context.length_m > 30:
             self.ends_route = True
             self.report(
                 Kind.DEVIATION, f"Agent deviated from the route at {place(tick.location)}", number, tick
@@ -59,7 +59,7 @@ class Deviation(Criterion):
 
 
 class Blocked(Criterion):
-    """Standing still for too long, at a red light too."""
+    """ActorBlockedTest: the ego has stood still for longer than the limit, even at a red light."""
 
     def __init__(self, context: ScoringContext) -> None:
         super().__init__(context)
@@ -74,7 +74,7 @@ class Blocked(Criterion):
 
 
 class Timeout(Criterion):
-    """300 s, plus the time that the distance covered takes at a tenth of the speed limit."""
+    """RouteTimeoutBehavior: allows 300 s, plus the time for the distance covered at a tenth of the speed limit."""
 
     def __init__(self, context: ScoringContext) -> None:
         super().__init__(context)

@@ -1,4 +1,4 @@
-"""The share of the route that was driven off the road or against the traffic."""
+"""OutsideRouteLanesTest: the share of the route that was driven off the road or against the traffic."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ MARGIN_M = 0.5
 
 
 class OutsideLanes(Criterion):
-    """Gives one event at most, placed where the first metre was lost."""
+    """Gives one event at most, placed where the ego first left its lanes."""
 
     def __init__(self, context: ScoringContext) -> None:
         super().__init__(context)
@@ -19,7 +19,7 @@ class OutsideLanes(Criterion):
         self._lane = context.header.start_lane
         self._wrong_way = False
         self._total_m = self._wrong_m = 0.0
-        self._first_lost: tuple[int, Tick] | None = None
+        self._first_outside: tuple[int, Tick] | None = None
 
     def judge(self, number: int, tick: Tick) -> None:
         self._follow_direction(number, tick)
@@ -45,14 +45,14 @@ class OutsideLanes(Criterion):
         if self._wrong_way or _is_off_road(tick):
             self._wrong_m += step_m
         if self._wrong_m:
-            self._first_lost = self._first_lost or (number, tick)
+            self._first_outside = self._first_outside or (number, tick)
             percentage = self._wrong_m / self._total_m * 100
             message = (
                 f"Agent went outside its route lanes for about {round(self._wrong_m, 3)} meters "
                 f"({round(percentage, 2)}% of the completed route)"
             )
             self.events.clear()
-            self.report(Kind.OUTSIDE_LANES, message, *self._first_lost, percentage)
+            self.report(Kind.OUTSIDE_LANES, message, *self._first_outside, percentage)
 
 
 def _turn_deg(yaw: float, other_yaw: float) -> float:

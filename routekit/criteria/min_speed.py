@@ -1,4 +1,4 @@
-"""The ego's speed against the background traffic's, over equal stretches of the route."""
+"""MinimumSpeedRouteTest: the ego's speed against the background traffic's, over equal stretches of the route."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The ego's tail on a stop line whose light is red."""
+"""RunningRedLightTest: the ego's rear crosses a stop line while its light is red."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class RedLights(Criterion):
             return False
         reach_m = 0.6 * line.width_m
         across = moved(line.centre, reach_m, line.yaw + 90), moved(line.centre, reach_m, line.yaw - 90)
-        return _meet(tail(tick.location, tick.rotation[1], self.context.header.ego.extent[0]), across)
+        return _intersect(tail(tick.location, tick.rotation[1], self.context.header.ego.extent[0]), across)
 
 
 def is_in_reach(light: Light, location: Vector) -> bool:
@@ -45,11 +45,11 @@ def is_in_reach(light: Light, location: Vector) -> bool:
 
 
 def tail(location: Vector, yaw: float, half_length_m: float) -> Segment:
-    """From just inside the rear bumper to a metre behind it."""
+    """The segment that must cross the line: from just inside the rear bumper to a metre behind it."""
     return moved(location, -0.8 * half_length_m, yaw), moved(location, -half_length_m - 1, yaw)
 
 
-def _meet(one: Segment, other: Segment) -> bool:
+def _intersect(one: Segment, other: Segment) -> bool:
     """Whether two segments share a point, seen from above."""
     boxes_overlap = all(
         min(a[0][axis], a[1][axis]) <= max(b[0][axis], b[1][axis])

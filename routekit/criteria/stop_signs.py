@@ -1,4 +1,4 @@
-"""Leaving a stop sign's zone without having stood still in it."""
+"""RunningStopTest: the ego leaves a stop sign's zone without having stood still in it."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class StopSigns(Criterion):
         return next((sign for sign in self.context.header.stop_signs if self._affects(sign, tick)), None)
 
     def _affects(self, sign: StopSign, tick: Tick) -> bool:
-        """The box is aligned with the world's axes, whichever way the sign faces."""
+        """Whether the next 4 m of lane touch the sign's box, which upstream aligns with the world's axes."""
         if not is_in_reach(sign, tick.lane):
             return False
         smallest_m = single(self.context.limits.min_stop_extent_m)

@@ -13,12 +13,11 @@ import carla
 
 from routekit.float32 import Vector, vector_of
 from routekit.routes.route import DensePoint, RoadOption, positions
-from routekit.routes.topology import lane_of, ordered_topology
+from routekit.routes.topology import LaneId, lane_of, ordered_topology
 
 STEP_M = 1.0
 MAX_LANE_STEPS = 100_000
 
-LaneId = Tuple[int, int, int]
 NodePair = Tuple[int, int]
 
 
@@ -47,7 +46,7 @@ class LaneGraph:
 
 def build_lane_graph(carla_map: Any) -> LaneGraph:
     topology = ordered_topology(carla_map)
-    walker = _Walker(topology)
+    walker = _LaneWalker(topology)
     segments = [segment for entry, exit_ in topology if (segment := walker.segment(entry, exit_))]
     graph = LaneGraph()
     numbers: dict[Vector, int] = {}
@@ -70,7 +69,7 @@ def build_lane_graph(carla_map: Any) -> LaneGraph:
     return graph
 
 
-class _Walker:
+class _LaneWalker:
     """Steps along lanes, taking at each fork the branch that the 0.9.15 client lists first."""
 
     def __init__(self, topology: list[tuple[Any, Any]]) -> None:
@@ -109,7 +108,7 @@ class _Walker:
         return by_lane[min(by_lane)]
 
 
-def _add_loose_ends(graph: LaneGraph, walker: _Walker, exits: list[tuple[int, Any]]) -> None:
+def _add_loose_ends(graph: LaneGraph, walker: _LaneWalker, exits: list[tuple[int, Any]]) -> None:
     """Add the lanes that segments lead into but that are no segment's entry."""
     loose_end = 0
     for source, exit_ in exits:

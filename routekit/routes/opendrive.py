@@ -41,8 +41,8 @@ def load_map(opendrive: str, source: str) -> tuple[Any, LaneGraph]:
         env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
     )
     if child.returncode:
-        last_words = child.stderr.decode(errors="replace").strip().splitlines()[-1:]
-        cause = repr(last_words[0]) if child.returncode > 0 and last_words else "it crashed or never finished"
+        last_lines = child.stderr.decode(errors="replace").strip().splitlines()[-1:]
+        cause = repr(last_lines[0]) if child.returncode > 0 and last_lines else "it crashed or never finished"
         raise InputError(f"{source}: CARLA's client cannot load this map ({cause}); export the map again")
     graph: LaneGraph = pickle.loads(child.stdout)
     if not graph.edges:
@@ -50,7 +50,7 @@ def load_map(opendrive: str, source: str) -> tuple[Any, LaneGraph]:
     return carla.Map("map", opendrive), graph
 
 
-def _survey() -> None:
+def _write_lane_graph() -> None:
     opendrive = sys.stdin.buffer.read()
     size_mb = len(opendrive) // 2**20
     limits = {
@@ -68,4 +68,4 @@ def _survey() -> None:
 
 
 if __name__ == "__main__":
-    _survey()
+    _write_lane_graph()

@@ -1,9 +1,11 @@
-"""Reaching a server with either client library, and the few things in which the two differ."""
+"""Reaching a server with any release's client library, and the few things in which those differ."""
 
 from __future__ import annotations
 
+import functools
+import re
 import sys
-from types import SimpleNamespace
+from pathlib import Path
 from typing import Any
 
 import carla
@@ -11,20 +13,36 @@ import carla
 from routekit.episode.file import ServerInfo
 from routekit.errors import InputError
 from routekit.routes.route import DensePoint
+from routekit.routes.route_xml import DEFAULT_WEATHER
 from routekit.trace.model import TICK_S
 from routekit.world.port_guard import without_listening
 
 HOST = "127.0.0.1"
 TIMEOUT_S = 300.0  # the evaluator's default; the host's watchdog notices a dead server long before
-WEATHER_FIELDS = (
-    *("cloudiness", "precipitation", "precipitation_deposits", "wind_intensity", "wetness"),
-    *("sun_azimuth_angle", "sun_altitude_angle", "fog_density", "fog_distance", "fog_falloff"),
-    *("scattering_intensity", "mie_scattering_scale", "rayleigh_scattering_scale"),
-)
+WEATHER_FIELDS = tuple(
+    name for name in DEFAULT_WEATHER if name != "dust_storm"
+)  # those that the evaluator blends
+_CHECKOUT_PACKAGES = ("leaderboard", "srunner")
 
 
+@functools.lru_cache(maxsize=None)
 def client_version() -> str:
-    """The release that the installed library belongs to. Builds from source report only a git hash."""
+    """The release of the imported library, such as `0.9.16` or `1.0`, from the wheel or egg that installed it.
+
+    A `carla.Client` would tell too, but making one opens a connection. Without a release number, it is a guess.
+    """
+    from importlib.metadata import PathDistribution  # slow to import
+
+    module = Path(carla.__file__)
+    site = module.parents[1] if module.stem == "__init__" else module.parent
+    versions = re.findall(r"^carla-(.+?)-py.*\.egg$", site.name)
+    for info in sorted(site.glob("carla*.dist-info")):
+        package = PathDistribution(info)
+        if module.relative_to(site).as_posix() in map(str, package.files or ()):
+            versions.append(package.version)
+    for version in versions:
+        if release := re.match(r"0\.\d+\.\d+|\d+\.\d+(\.[1-9]\d*)?", version):  # 1.0.0 calls itself 1.0
+            return release[0]
     return "0.10.0" if hasattr(carla.World, "is_weather_enabled") else "0.9.15"
 
 
@@ -73,7 +91,7 @@ def transform_of(point: DensePoint) -> carla.Transform:
 
 
 def weather_is_enabled(world: carla.World) -> bool:
-    """False where `set_weather` succeeds and does nothing. Only 0.10.0, client and server, can be asked."""
+    """False where `set_weather` succeeds and does nothing. Releases before 0.10.0 cannot be asked."""
     try:
         return bool(world.is_weather_enabled())
     except (AttributeError, RuntimeError):
@@ -99,30 +117,25 @@ class _NoStreetLights:
 
 
 def supply_missing_names() -> None:
-    """Give the 0.10.0 client the names that the evaluator and agents written for 0.9.15 use."""
+    """Give the Unreal 5 clients the names that the evaluator and agents written for 0.9.15 use."""
     if not hasattr(carla, "libcarla"):
         carla.libcarla = sys.modules["carla.libcarla"] = carla
     if not hasattr(carla.World, "get_lightmanager"):
         carla.World.get_lightmanager = lambda _: _NoStreetLights()
 
 
-def unify_topology_order() -> None:
-    """Make `get_topology` list as 0.9.15 does, so that agents that plan for themselves plan alike on both."""
-    if client_version() == "0.9.15":
-        return
-    native = carla.Map.get_topology
-
-    def get_topology(town: carla.Map) -> list[tuple[Any, Any]]:
-        from routekit.routes.topology import ordered_topology  # slow to import, and few agents ask
-
-        return ordered_topology(
-            SimpleNamespace(name=town.name, to_opendrive=town.to_opendrive, get_topology=lambda: native(town))
-        )
-
-    carla.Map.get_topology = get_topology
-
-
+@functools.lru_cache(maxsize=None)
 def hide_layered_map_suffix() -> None:
-    """Report `Town10HD_Opt` as `Town10HD` from now on: same roads, and agents look files up by that name."""
-    name = carla.Map.name
-    carla.Map.name = property(lambda town: name.fget(town).replace("_Opt", ""))
+    """Report `Town10HD_Opt` to the agent as `Town10HD`: same roads, and agents look files up by that name.
+
+    The evaluator and its scenarios still get the true name, which they compare with the one that they loaded.
+    """
+    true_name = carla.Map.name.fget
+    packages = [sys.modules[name] for name in _CHECKOUT_PACKAGES if name in sys.modules]
+    upstream = tuple(f"{folder}/" for package in packages for folder in package.__path__)
+
+    def name(town: carla.Map) -> str:
+        asked_by_upstream = sys._getframe(1).f_code.co_filename.startswith(upstream)
+        return str(true_name(town) if asked_by_upstream else true_name(town).replace("_Opt", ""))
+
+    carla.Map.name = property(name)

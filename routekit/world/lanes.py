@@ -1,4 +1,4 @@
-"""Walks along a map's lanes that come out the same in both client libraries."""
+"""Walks along a map's lanes that come out the same in every client library."""
 
 from __future__ import annotations
 
@@ -9,19 +9,19 @@ import carla
 from routekit.routes.route import DensePoint
 from routekit.world.client import transform_of
 
-# Dense routes have points right on the seam between two roads, and the libraries break that tie differently.
+# Dense routes have points right on the seam between two roads, where a snap could go either way.
 _OFF_THE_SEAM_M = 0.137
 
 
 def lanes_under(town: carla.Map, route: Iterable[DensePoint]) -> list[carla.Waypoint]:
-    """Inside a junction, where lanes overlap, only `is_junction` can be trusted."""
+    """The lane under each point. Inside a junction, where lanes overlap, only `is_junction` can be trusted."""
     return [
         town.get_waypoint(transform_of(point).transform(carla.Location(x=_OFF_THE_SEAM_M))) for point in route
     ]
 
 
 def in_lane_order(waypoints: Iterable[carla.Waypoint]) -> list[carla.Waypoint]:
-    """The libraries list branches in hash order."""
+    """Sorted by ids, since the libraries list branches in hash order."""
     return sorted(waypoints, key=lambda point: (point.road_id, point.section_id, point.lane_id, point.s))
 
 

@@ -14,7 +14,8 @@ from routekit.episode.file import Checkouts
 from routekit.errors import InputError
 from routekit.routes.route import DensePoint, RoadOption
 from routekit.world import substitutes
-from routekit.world.client import supply_missing_names, transform_of, unify_topology_order
+from routekit.world.client import supply_missing_names, transform_of
+from routekit.world.map_queries import answer_like_0_9_15
 
 BASE_MODULES = ("leaderboard.autoagents.autonomous_agent", "leaderboard.autoagents.autonomous_agent_local")
 _PROVIDER = "srunner.scenariomanager.carla_data_provider"
@@ -31,8 +32,9 @@ START_RAISE_M = 0.5  # the evaluator lifts the route's first point in place, to 
 
 
 def provide_modules(checkouts: Checkouts | None) -> None:
+    """Prepare this process for code written for the 0.9.15 leaderboard. Call it before any such import."""
     supply_missing_names()
-    unify_topology_order()
+    answer_like_0_9_15()
     if checkouts is not None:
         sys.dont_write_bytecode = True  # the checkouts are the user's
         sys.path[:0] = [checkouts.leaderboard, checkouts.scenario_runner, checkouts.agents]

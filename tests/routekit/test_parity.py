@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from leaderboard_ue4.parity import RACE, Heard, check_parity
+from leaderboard_ue4.parity import RACE, CollisionCallback, check_parity
 from routekit.events import Kind
 from routekit.rules import LEADERBOARD_2_0, RULES, Limits
 from routekit.scorer import rescore
@@ -50,15 +50,15 @@ def parity_with(folder, recorded, heard, official_contacts):
 
 
 def test_a_callback_that_ran_late_upstream_is_named_as_a_race(tmp_path):
-    disagreements, (flag,) = parity_with(tmp_path, [CONTACT], [Heard(CONTACT, CONTACT.frame)], [])
+    disagreements, (flag,) = parity_with(tmp_path, [CONTACT], [CollisionCallback(CONTACT, CONTACT.frame)], [])
     assert disagreements == [] and flag.startswith(RACE) and "ours 60.0, official 100.0" in flag
 
 
 def test_the_same_difference_with_a_punctual_callback_is_a_disagreement(tmp_path):
-    parity = parity_with(tmp_path, [CONTACT], [Heard(CONTACT, CONTACT.frame - 1)], [])
+    parity = parity_with(tmp_path, [CONTACT], [CollisionCallback(CONTACT, CONTACT.frame - 1)], [])
     assert (parity.disagreements[0], parity.flags) == ("score_composed: ours 60.0, official 100.0", [])
 
 
 def test_a_contact_that_our_trace_lacks_is_never_put_down_to_the_race(tmp_path):
-    parity = parity_with(tmp_path, [], [Heard(CONTACT, CONTACT.frame - 1)], [CONTACT])
+    parity = parity_with(tmp_path, [], [CollisionCallback(CONTACT, CONTACT.frame - 1)], [CONTACT])
     assert (parity.disagreements[0], parity.flags) == ("score_composed: ours 100.0, official 60.0", [])

@@ -7,10 +7,11 @@ from typing import Any, Callable, Mapping, Protocol
 import carla
 
 from routekit.episode.file import EpisodeFile
+from routekit.world.traffic.lights import LightPhases
+from routekit.world.traffic.official import OFFICIAL_MODULE, OfficialTraffic
 from routekit.world.traffic.seeded import SeededTraffic
-from routekit.world.upstream import import_from_checkout, world_plan
 
-OFFICIAL_MODULE = "srunner.scenarios.background_activity"
+__all__ = ["OFFICIAL_MODULE", "Traffic", "make_traffic", "traffic_flags"]
 
 
 class Traffic(Protocol):
@@ -18,7 +19,7 @@ class Traffic(Protocol):
         """Call once per tick, after the ego's control. The first call spawns; none ticks the world."""
 
     def facts(self) -> dict[str, Any]:
-        """What must be the same on both sides."""
+        """What must be the same in every arm."""
 
     def close(self) -> None:
         """Remove the cars. Safe to call twice."""
@@ -35,21 +36,19 @@ class NoTraffic:
         pass
 
 
-class OfficialTraffic:
-    """The checkout's background behaviour, outside its tree. It needs a filled `CarlaDataProvider`."""
-
-    def __init__(self, ego: carla.Vehicle, episode: EpisodeFile) -> None:
-        behaviour = import_from_checkout(OFFICIAL_MODULE).BackgroundBehavior
-        self._behaviour = behaviour(ego, world_plan(episode.dense_route), name="BackgroundActivity")
+class SeededCarsAndLights:
+    def __init__(self, cars: SeededTraffic, lights: LightPhases) -> None:
+        self._cars, self._lights = cars, lights
 
     def step(self) -> None:
-        self._behaviour.tick_once()
+        self._lights.step()
+        self._cars.step()
 
     def facts(self) -> dict[str, Any]:
-        return {"mode": "official"}
+        return {**self._cars.facts(), "unset_lights": self._lights.unset}
 
     def close(self) -> None:
-        self._behaviour.stop()
+        self._cars.close()
 
 
 def make_traffic(
@@ -60,14 +59,21 @@ def make_traffic(
     episode: EpisodeFile,
     on_spawn: Callable[[carla.Vehicle], None] = lambda _: None,
 ) -> Traffic:
-    """`on_spawn` hears of each seeded car; official cars register themselves with the provider."""
+    """The study's traffic. Seeded traffic ticks the world a few times, to start the lights at the seed's phase.
+
+    `on_spawn` is called with each seeded car; official cars register themselves with the provider.
+    """
     if episode.setup.traffic == "seeded":
-        return SeededTraffic(client, world, traffic_manager, ego, episode, on_spawn)
+        cars = SeededTraffic(client, world, traffic_manager, ego, episode, on_spawn)
+        return SeededCarsAndLights(cars, LightPhases(world, episode.dense_route, episode.traffic_seed))
     return OfficialTraffic(ego, episode) if episode.setup.traffic == "official" else NoTraffic()
 
 
 def traffic_flags(facts: Mapping[str, Any]) -> list[str]:
-    """From a result's facts. Scenery differs between engines, and may stand where a car was planned."""
-    traffic = facts.get("traffic", {})
-    lost = traffic.get("planned", 0) - traffic.get("spawned", 0)
-    return [f"{lost} of {traffic['planned']} seeded cars did not spawn"] if lost else []
+    """Warnings from a result's facts. Scenery differs between engines, and may stand where a car was planned."""
+    traffic, flags = facts.get("traffic", {}), []
+    if lost := traffic.get("planned", 0) - traffic.get("spawned", 0):
+        flags.append(f"{lost} of {traffic['planned']} seeded cars did not spawn")
+    if unset := traffic.get("unset_lights"):
+        flags.append(f"the lights of {unset} junctions did not take the seed's phase")
+    return flags

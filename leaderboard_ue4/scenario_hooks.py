@@ -1,4 +1,4 @@
-"""What rides in the evaluator's route scenario: our traffic, our recorder and the check of its route."""
+"""What we add to the evaluator's route scenario: the study's traffic, the recorder and a check of the route."""
 
 from __future__ import annotations
 
@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 from leaderboard_ue4.checkout import Checkout
-from leaderboard_ue4.hooks import around
-from leaderboard_ue4.parity import Heard
+from leaderboard_ue4.parity import CollisionCallback
 from routekit.episode.file import EpisodeFile
 from routekit.episode.validity import check_dense_route
 from routekit.float32 import vector_of
@@ -16,11 +15,12 @@ from routekit.trace import Contact
 from routekit.world.client import client_version, reported_weather
 from routekit.world.recorder import Recorder
 from routekit.world.traffic import Traffic, make_traffic
+from routekit.world.traffic.official import match_models
 from routekit.world.upstream import data_provider, game_time, register_actor
 
 
-class Rider:
-    """Its parts are made while the evaluator builds the scenario."""
+class ScenarioHooks:
+    """The evaluator calls these while it builds the scenario. Each is first given the function that it wraps."""
 
     recorder: Recorder
 
@@ -28,13 +28,7 @@ class Rider:
         self._module, self._episode, self._folder = checkout.scenario, episode, folder
         self._traffic: Traffic | None = None
         self._facts: dict[str, Any] = {}
-        self.heard: list[Heard] = []
-        around(self._module.RouteScenario, "_get_route", self._checked_route)
-        around(self._module.RouteScenario, "_create_behavior", self._with_recorder)
-        around(self._module.CollisionTest, "_count_collisions", self._overhear)
-        if episode.setup.traffic != "official":
-            self._module.BackgroundBehavior = self._our_traffic
-            self._module.parked_vehicles = None  # the other side has none
+        self.collisions: list[CollisionCallback] = []
 
     def facts(self) -> dict[str, Any]:
         return {**self._facts, "traffic": self._traffic.facts() if self._traffic else {"mode": "official"}}
@@ -45,19 +39,23 @@ class Rider:
             self._traffic.close()
         data_provider().get_world().tick()  # or the evaluator would still see them, and remove them again
 
-    def _checked_route(self, plan: Callable[..., list[Any]], *arguments: Any) -> list[Any]:
+    def check_route(self, plan: Callable[..., list[Any]], *arguments: Any) -> list[Any]:
         route = plan(*arguments)
         check_dense_route([_dense_point(*item) for item in route], self._episode.dense_route)
         return route
 
-    def _our_traffic(self, ego: Any, _route: Any, name: str) -> Any:
+    def create_traffic(self, background: Callable[..., Any], ego: Any, route: Any, name: str) -> Any:
+        if self._episode.setup.traffic == "official":
+            behaviour = background(ego, route, name=name)
+            match_models(behaviour, self._episode)
+            return behaviour
         client, world = data_provider().get_client(), data_provider().get_world()
         manager = client.get_trafficmanager(self._episode.server.traffic_manager_port)
         self._traffic = make_traffic(client, world, manager, ego, self._episode, register_actor)
         return self._node(name, self._traffic.step)
 
-    def _with_recorder(self, create: Callable[[Any], Any], scenario: Any) -> Any:
-        """After the traffic and before the criteria, where it sees exactly their state."""
+    def add_recorder(self, create: Callable[[Any], Any], scenario: Any) -> Any:
+        """It is ticked after the traffic and before the criteria, so it sees the state that they judge."""
         behaviour, world, ego = create(scenario), scenario.world, scenario.ego_vehicles[0]
         self.recorder = Recorder(world, ego, self._episode, self._folder)
         self._facts = {"client": client_version(), "ego": ego.type_id, "weather": reported_weather(world)}
@@ -78,9 +76,11 @@ class Rider:
         node.update = update
         return node
 
-    def _overhear(self, count: Callable[[Any, Any], None], test: Any, event: Any) -> None:
+    def record_collision(self, count: Callable[[Any, Any], None], test: Any, event: Any) -> None:
         other = event.other_actor
-        self.heard.append(Heard(Contact(event.frame, other.id, other.type_id), game_time().get_frame()))
+        self.collisions.append(
+            CollisionCallback(Contact(event.frame, other.id, other.type_id), game_time().get_frame())
+        )
         count(test, event)
 
 

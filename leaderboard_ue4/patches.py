@@ -1,0 +1,223 @@
+"""Every change that this harness makes to the user's evaluator, each with its reason.
+
+The changes live in this process only; no file of the checkout is touched. The evaluator's planning, set-up, tick
+loop, criteria and statistics run as written.
+"""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import re
+import runpy
+import sys
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+from typing import Any, Callable, NoReturn
+
+import carla
+
+from leaderboard_ue4.checkout import Checkout
+from leaderboard_ue4.escape import escaping
+from leaderboard_ue4.scenario_hooks import ScenarioHooks
+from routekit.episode.file import EpisodeFile, ServerInfo
+from routekit.errors import BrokenAttempt
+from routekit.rules import BENCH2DRIVE, Limits
+from routekit.world.client import TIMEOUT_S, connect, find_blueprint, make_synchronous, open_traffic_manager
+from routekit.world.upstream import data_provider
+
+Wrapper = Callable[..., Any]  # takes the original, then the original's arguments
+
+_PARKED_CARS = "leaderboard.utils.parked_vehicles"
+_FAR_AWAY_M = 1e6
+
+
+def load_parked_cars_on_use(leaderboard: Path) -> None:
+    """Call before the evaluator is imported. Compiling its table of parked cars takes 0.8 s and 200 MB.
+
+    The table covers Town12 and Town13 only. For those the evaluator still gets the real one.
+    """
+    file = leaderboard / "leaderboard" / "utils" / "parked_vehicles.py"
+
+    def slots_of(town: str) -> Any:
+        if town.startswith("__") or not re.search(rf"\n{re.escape(town)} *=", "\n" + file.read_text("utf-8")):
+            raise AttributeError(town)
+        return runpy.run_path(str(file))[town]
+
+    module = sys.modules.setdefault(_PARKED_CARS, ModuleType(_PARKED_CARS))
+    vars(module)["__getattr__"] = slots_of
+    vars(importlib.import_module("leaderboard.utils"))["parked_vehicles"] = module
+
+
+def patch_evaluator(
+    checkout: Checkout, episode: EpisodeFile, hooks: ScenarioHooks, run_scenario: Wrapper, register: Wrapper
+) -> None:
+    """Apply all the other patches, for one episode."""
+    _use_our_server(checkout, episode.server)
+    _start_no_processes(checkout)
+    _accept_any_client_package(checkout)
+    _leave_time_outs_to_the_host(checkout)
+    _leave_sensor_checks_to_the_host(checkout)
+    _let_failures_out(checkout)
+    _admit_routes_without_scenarios(checkout)
+    _use_the_studys_ego(episode.server.ego_blueprint)
+    _acknowledge_controls(checkout)
+    _use_the_studys_limits(checkout, episode.setup.limits)
+    _use_the_studys_traffic(checkout, hooks, episode.setup.traffic)
+    _record_the_drive(checkout, hooks, run_scenario, register)
+
+
+def _use_our_server(checkout: Checkout, server: ServerInfo) -> None:
+    """Bench2Drive would start a server, and kill others by name; carla_garage would pick its own port."""
+
+    def set_up_simulation(*_: Any) -> tuple[Any, ...]:
+        client = connect(server)
+        make_synchronous(client.get_world())
+        if checkout.is_garage_local:  # which keeps a town that is loaded, with all that happened in it
+            client.load_world(server.map_name, reset_settings=False)
+        traffic_manager = open_traffic_manager(client, server)
+        traffic_manager.set_synchronous_mode(True)
+        traffic_manager.set_hybrid_physics_mode(True)
+        port = [server.traffic_manager_port] if checkout.is_garage_local else []
+        return (client, TIMEOUT_S, traffic_manager, *port)
+
+    checkout.evaluator.LeaderboardEvaluator._setup_simulation = set_up_simulation
+
+
+def _start_no_processes(checkout: Checkout) -> None:
+    """The known forks start and kill programs only in code that we never call. An unknown one may do so elsewhere."""
+
+    class NoProcesses:
+        def __getattr__(self, name: str) -> NoReturn:
+            raise BrokenAttempt(f"the evaluator tried to run a program of its own (subprocess.{name})")
+
+    checkout.evaluator.subprocess = NoProcesses()
+
+
+def _accept_any_client_package(checkout: Checkout) -> None:
+    """The evaluator looks up a package named `carla`, and 0.10.0's is `carla-ue5-api`. We check versions ourselves."""
+    unchecked = SimpleNamespace(version="leaderboard")
+    checkout.evaluator.pkg_resources = SimpleNamespace(get_distribution=lambda _: unchecked)
+
+
+def _leave_time_outs_to_the_host(checkout: Checkout) -> None:
+    """The evaluator's watchdogs would score a stalled machine as the agent's crash. The host's retries it."""
+
+    class NoWatchdog:
+        __init__ = start = stop = pause = resume = update = _nothing
+
+        def get_status(self) -> bool:
+            return True
+
+    checkout.evaluator.Watchdog = checkout.manager.Watchdog = NoWatchdog
+
+
+def _leave_sensor_checks_to_the_host(checkout: Checkout) -> None:
+    """The agent's sensors are checked once, by the same code under both harnesses, whatever the fork allows."""
+    checkout.evaluator.validate_sensor_configuration = _nothing
+
+
+def _let_failures_out(checkout: Checkout) -> None:
+    """The evaluator would print a failure of its set-up and score the route as 0. We retry the attempt."""
+    _wrap(checkout.evaluator.LeaderboardEvaluator, "_load_and_wait_for_world", escaping)
+    _wrap(checkout.evaluator.RouteScenario, "__init__", escaping)
+    _wrap(checkout.evaluator.ScenarioManager, "load_scenario", escaping)
+
+
+def _admit_routes_without_scenarios(checkout: Checkout) -> None:
+    """Bench2Drive names a record after its first scenario, and after a weather table in the working directory."""
+
+    def with_placeholder(next_config: Callable[[Any], Any], indexer: Any) -> Any:
+        config = next_config(indexer)
+        if not config.scenario_configs:
+            off_route = carla.Transform(carla.Location(_FAR_AWAY_M, _FAR_AWAY_M))  # so it is dropped unbuilt
+            config.scenario_configs = [SimpleNamespace(name="NoScenario", trigger_points=[off_route])]
+        return config
+
+    if hasattr(checkout.evaluator, "get_weather_id"):
+        checkout.evaluator.get_weather_id = _nothing
+        _wrap(checkout.evaluator.RouteIndexer, "get_next_config", with_placeholder)
+
+
+def _use_the_studys_ego(blueprint: str) -> None:
+    """The evaluator asks for 0.9.15's Lincoln, and would silently take another car where that is missing."""
+
+    def create(original: Wrapper, model: str, rolename: str = "scenario", *rest: Any, **options: Any) -> Any:
+        if rolename == "hero":
+            model = find_blueprint(data_provider().get_world().get_blueprint_library(), blueprint).id
+        return original(model, rolename, *rest, **options)
+
+    _wrap(data_provider(), "create_blueprint", create)
+
+
+def _acknowledge_controls(checkout: Checkout) -> None:
+    """`apply_control` does not wait, and a server's threads can let the next tick overtake it. A batch waits."""
+
+    def spawn(original: Callable[[Any], Any], scenario: Any) -> Any:
+        ego, client = original(scenario), data_provider().get_client()
+        if ego is not None:
+            command = functools.partial(carla.command.ApplyVehicleControl, ego.id)
+            ego.apply_control = lambda control: client.apply_batch_sync([command(control)])
+        return ego
+
+    _wrap(checkout.evaluator.RouteScenario, "_spawn_ego_vehicle", spawn)
+
+
+def _use_the_studys_limits(checkout: Checkout, limits: Limits) -> None:
+    """Forks differ in the time to be blocked, the smallest stop zone and the tick cap. All arms get the same."""
+
+    def blocked_test(original: Wrapper, *arguments: Any, **options: Any) -> Any:
+        return original(*arguments, **{**options, "max_time": limits.blocked_s})
+
+    def is_affected(original: Wrapper, test: Any, waypoints: Any, sign: Any) -> Any:
+        extent = sign.trigger_volume.extent
+        test.study_extent = carla.Vector3D(
+            *(max(half, limits.min_stop_extent_m) for half in (extent.x, extent.y))
+        )
+        return original(test, waypoints, sign)
+
+    def is_inside(original: Wrapper, test: Any, point: Any, centre: Any, _: Any) -> Any:
+        return original(test, point, centre, test.study_extent)
+
+    def uncapped_tick(original: Wrapper, manager: Any) -> None:
+        manager.tick_count = 0  # by which Bench2Drive applies its own cap; the drive applies the study's
+        original(manager)
+
+    _wrap(checkout.scenario, "ActorBlockedTest", blocked_test)
+    _wrap(checkout.scenario.RunningStopTest, "is_actor_affected_by_stop", is_affected)
+    _wrap(checkout.scenario.RunningStopTest, "point_inside_boundingbox", is_inside)
+    if limits.max_ticks != BENCH2DRIVE.limits.max_ticks:
+        _wrap(checkout.evaluator.ScenarioManager, "_tick_scenario", uncapped_tick)
+
+
+def _use_the_studys_traffic(checkout: Checkout, hooks: ScenarioHooks, traffic: str) -> None:
+    """All arms get the same traffic. Parked cars belong to the official kind."""
+    _wrap(checkout.scenario, "BackgroundBehavior", hooks.create_traffic)
+    if traffic != "official":
+        checkout.scenario.parked_vehicles = None
+
+
+def _record_the_drive(
+    checkout: Checkout, hooks: ScenarioHooks, run_scenario: Wrapper, register: Wrapper
+) -> None:
+    """These check the planned route, write the trace, end the drive, and compare the two records of it."""
+    _wrap(checkout.evaluator.RouteScenario, "_get_route", hooks.check_route)
+    _wrap(checkout.evaluator.RouteScenario, "_create_behavior", hooks.add_recorder)
+    _wrap(checkout.scenario.CollisionTest, "_count_collisions", hooks.record_collision)
+    _wrap(checkout.evaluator.ScenarioManager, "run_scenario", run_scenario)
+    _wrap(checkout.evaluator.LeaderboardEvaluator, "_register_statistics", register)
+
+
+def _wrap(owner: Any, name: str, wrapper: Wrapper) -> None:
+    """Calls of `owner.name(...)` become `wrapper(original, ...)`. For a method, `self` comes after it."""
+    original = getattr(owner, name)
+
+    @functools.wraps(original, updated=())
+    def wrapped(*arguments: Any, **options: Any) -> Any:
+        return wrapper(original, *arguments, **options)
+
+    setattr(owner, name, wrapped)
+
+
+def _nothing(*_: Any, **__: Any) -> None:
+    pass
