@@ -86,6 +86,31 @@ def test_both_harnesses_give_the_same_record_and_the_official_one_agrees(port, t
     assert theirs.facts == {key: ours.facts[key] for key in theirs.facts}
 
 
+@pytest.mark.parametrize("name", ["2.0", "carla_garage"])
+def test_each_control_acts_on_the_very_next_tick(port, tmp_path, name):
+    """carla_garage has no street lights, whose weather query makes the other forks wait by chance."""
+    body = """
+        sent = 0
+        def run_step(self, *_):
+            self.sent += 1
+            return carla.VehicleControl(throttle=self.sent / 128)
+    """
+    official(episode(port, agent_file(tmp_path, body), name, stop_after_s=3.0), tmp_path)
+    assert [tick.control.throttle * 128 for tick in read_trace(tmp_path / "attempt").ticks()] == list(
+        range(60)
+    )
+
+
+def test_the_checkouts_scenario_classes_are_there_to_be_built(port, tmp_path):
+    body = """
+        def setup(self, _):
+            [scenario] = [it for it in gc.get_objects() if type(it).__name__ == "RouteScenario"]
+            keep(kinds=list(scenario.all_scenario_classes))
+    """
+    official(episode(port, agent_file(tmp_path, body, "import gc"), stop_after_s=0.05), tmp_path)
+    assert "ParkedObstacle" in seen_by_agent(tmp_path / "attempt")["kinds"]
+
+
 @pytest.mark.parametrize("name", FORKS)
 def test_every_fork_is_held_to_the_studys_limits(port, tmp_path, name):
     result = official(episode(port, agent_file(tmp_path, ""), name, limits=Limits(blocked_s=2.0)), tmp_path)
