@@ -91,7 +91,7 @@ def test_a_broken_map_is_an_input_error_and_not_a_crash(text, cause):
         Planner(text, "town.xodr")
 
 
-def test_both_clients_give_one_exam_for_published_routes_whose_keypoints_are_ties():
+def test_both_clients_give_one_plan_for_published_routes_whose_keypoints_are_ties():
     script = """
 import json, sys
 from orchestrator.routes.check import Path
