@@ -28,7 +28,9 @@ def orchestrator(*arguments: str | Path) -> Any:
 
 def finds_what_was_planted(case: str, folder: Path, options: list[str]) -> bool:
     look, physics = CASES[case]
-    engines = {"ue5": {"server_args": ["--look", look, "--physics", physics]}}
+    profile = folder / f"{case}-profile.yaml"  # `--physics` swaps the steering law too
+    profile.write_text("version: 0.10.0\n" + "traits: {steering_exponent: 1}" * (physics == "0.9.15"))
+    engines = {"ue5": {"profile": profile.name, "server_args": ["--look", look, "--physics", physics]}}
     config, study = folder / f"{case}.yaml", folder / case
     config.write_text(json.dumps({"agent": str(AGENT), "seeds": 1, "reruns": 0, "engines": engines}))
     totals = orchestrator("run", "--config", config, "--out", study)["totals"]

@@ -25,7 +25,6 @@ class OfficialEvaluator:
                 "and CARLA_ROOT, or use `--harness executor`"
             )
         self._loaded = load_agent(setup, folder)
-        self.agent_code = self._loaded.code
         load_parked_cars_on_use(Path(setup.checkouts.leaderboard))
         os.environ["SCENARIO_RUNNER_ROOT"] = setup.checkouts.scenario_runner  # where it looks for scenarios
         self._checkout = import_checkout(setup.checkouts, self._loaded.profile.garage_calls)

@@ -12,7 +12,8 @@ from routekit.episode.validity import check_dense_route
 from routekit.float32 import vector_of
 from routekit.routes.route import DensePoint, RoadOption
 from routekit.trace import Contact
-from routekit.world.client import client_version, reported_weather
+from routekit.world.client import client_version, reported_weather, weather_is_enabled
+from routekit.world.driving.controls import SleepingCars
 from routekit.world.recorder import Recorder
 from routekit.world.traffic import Traffic, make_traffic
 from routekit.world.traffic.official import match_models
@@ -31,7 +32,8 @@ class ScenarioHooks:
         self.collisions: list[CollisionCallback] = []
 
     def facts(self) -> dict[str, Any]:
-        return {**self._facts, "traffic": self._traffic.facts() if self._traffic else {"mode": "official"}}
+        traffic = self._traffic.facts() if self._traffic else {"mode": "official"}
+        return {**self._facts, **self._sleeping_cars.facts(), "traffic": traffic}
 
     def close(self) -> None:
         self.recorder.close()
@@ -58,7 +60,12 @@ class ScenarioHooks:
         """It is ticked after the traffic and before the criteria, so it sees the state that they judge."""
         behaviour, world, ego = create(scenario), scenario.world, scenario.ego_vehicles[0]
         self.recorder = Recorder(world, ego, self._episode, self._folder)
-        self._facts = {"client": client_version(), "ego": ego.type_id, "weather": reported_weather(world)}
+        weather = reported_weather(world) if weather_is_enabled(world) else "fixed"
+        self._facts = {"client": client_version(), "ego": ego.type_id, "weather": weather}
+        self._sleeping_cars = SleepingCars(
+            data_provider().get_client(), world, ego, self._episode.setup.engine
+        )
+        behaviour.add_child(self._node("SleepingCars", self._sleeping_cars.step))
         behaviour.add_child(
             self._node("Recorder", lambda: self.recorder.tick(world.get_snapshot(), game_time().get_time()))
         )

@@ -87,10 +87,9 @@ class Recorder:
             return AttemptResult(
                 "missing", f"the drive stopped after {len(trace)} ticks, unfinished", **known
             )
-        stall = physics_stall(trace)
-        return AttemptResult(
-            "scored", reason, route_record(route_score), flags=[stall] if stall else [], **known
-        )
+        if stall := physics_stall(trace):
+            return AttemptResult("missing", stall, **known)
+        return AttemptResult("scored", reason, route_record(route_score), **known)
 
     def close(self) -> None:
         """Remove the collision sensor. This belongs to clean-up, after the result is saved."""

@@ -205,14 +205,13 @@ def test_the_evaluator_drives_the_ue5_profile_into_the_night(tmp_path):
     assert (result.ticks, result.disagreements, result.facts["ego"]) == (60, [], "vehicle.lincoln.mkz")
 
 
-def test_a_physics_stall_is_scored_and_flagged(tmp_path):
+def test_a_physics_stall_is_missing(tmp_path):
     body = """
         def run_step(self, _, time_s):
             return carla.VehicleControl(throttle=float(time_s > 16), brake=float(time_s <= 16))
     """
     result = alone(tmp_path, agent_file(tmp_path, body), "physics-sleep", limits=Limits(blocked_s=23.0))
-    assert result.record["status"] == "Failed - Agent got blocked"
-    assert [flag.partition(":")[0] for flag in result.flags] == ["physics stall"]
+    assert result.outcome == "missing" and "physics stall" in result.reason
 
 
 def test_another_dense_route_than_the_studys_is_missing(tmp_path):

@@ -11,6 +11,7 @@ from typing import Any, Iterator
 import carla
 
 from routekit.agents.hosting import fork_compat
+from routekit.agents.hosting.engine_adapter import EngineAdapter
 from routekit.agents.hosting.faults import blame
 from routekit.agents.hosting.first_frames import FLAG_WORDS, save_first_frames
 from routekit.agents.hosting.loading import ROUTES_FILE, LoadedAgent
@@ -37,6 +38,7 @@ class HostedAgent:
         self._loaded, self._episode, self._folder = loaded, episode, folder
         self._profile = loaded.profile
         self._save_name = f"RouteScenario_{episode.route.id}_rep0_{episode.route.town}"
+        self._adapter = EngineAdapter(loaded, episode.setup)
         self._agent: Any = None
         self._specs: list[Spec] = []
         self._first_frames: list[dict[str, Any]] | None = None
@@ -85,7 +87,7 @@ class HostedAgent:
         self._calls += 1
         if self._calls == 1:  # many agents load their model only now
             self._refuse_changed_inputs()
-        return self._finite(self._checked_control(control, "__call__"))
+        return self._adapter.control(self._finite(self._checked_control(control, "__call__")))
 
     def destroy(self, *_: Any) -> None:
         """As in the evaluator, a failure here is only printed."""
@@ -162,6 +164,7 @@ class HostedAgent:
 
         def watched(readings: dict[str, Any], *arguments: Any, **options: Any) -> carla.VehicleControl:
             with _ours():
+                readings = self._adapter.readings(readings, self._specs)
                 self._look_at(readings)
             return self._checked_control(run_step(readings, *arguments, **options), "run_step")
 

@@ -16,7 +16,10 @@ NO_TIMM = "raise ImportError('No module named timm')"
 def study(folder, look="0.9.15", physics="0.9.15", more=(), env=None, **settings):
     """One short route, with a bend and no junction."""
     engines = {"ue5": {"server_args": ["--look", look, "--physics", physics, *more]}}
-    engines["ue5"] |= settings.pop("ue5", {})
+    (folder / "traits.yaml").write_text(
+        "version: 0.10.0\n" + "traits: {steering_exponent: 1}" * (physics == "0.9.15")
+    )
+    engines["ue5"] |= {"profile": "traits.yaml"} | settings.pop("ue5", {})
     config = {"agent": "reference", "route_ids": ["4"], "seeds": 1, "reruns": 0, "engines": engines}
     (folder / "study.yaml").write_text(json.dumps(config | settings))
     done = orchestrator("run", "--config", "study.yaml", "--out", "étude 1", "--json", cwd=folder, env=env)
