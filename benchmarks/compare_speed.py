@@ -45,7 +45,7 @@ def record(rng: random.Random, route: int) -> dict[str, object]:
     }
 
 
-def write_side(folder: Path, routes: int) -> None:
+def write_arm(folder: Path, routes: int) -> None:
     folder.mkdir()
     rng = random.Random(folder.name)
     for seed in range(SEEDS):
@@ -66,8 +66,8 @@ def measure(folder: Path, options: list[str]) -> tuple[float, float, float]:
 def main() -> None:
     for routes in (220, 2200):
         with tempfile.TemporaryDirectory() as scratch:
-            for side in "ab":
-                write_side(Path(scratch, side), routes)
+            for arm in "ab":
+                write_arm(Path(scratch, arm), routes)
             for options in ([], ["--out", "report"]):
                 wall_s, cpu_s, peak_mb = min(measure(Path(scratch), options) for _ in range(TIMINGS))
                 job = f"{routes} routes x {SEEDS} seeds{', with the report' * bool(options)}"

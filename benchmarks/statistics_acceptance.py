@@ -4,27 +4,34 @@ python -m benchmarks.statistics_acceptance     exits 1 if a figure misses its bo
 """
 
 import bisect
+import itertools
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
 
 from benchmarks import worlds
-from benchmarks.worlds import World, identical_sides, with_effect
-from orchestrator.analysis.bands import band, is_flagged, pooled_variance
+from benchmarks.worlds import World, identical_arms, with_effect
+from orchestrator.analysis.bands import Band, bands, noise_band
 from orchestrator.analysis.drift import ALARM_P, drift
+from orchestrator.analysis.effects import family
 from orchestrator.analysis.inference import ALPHA, Estimate, like_these_routes, on_these_routes
-from orchestrator.analysis.looks import early_stop, four_looks
+from orchestrator.analysis.looks import DecisionRule, early_stop, four_looks
 from orchestrator.analysis.sizing import SEQUENTIAL_RERUN_ROUTES
-from orchestrator.config.design import DEFAULT_MARGIN_DS, Estimand
+from orchestrator.config.design import DEFAULT_MARGIN_DS, Estimand, StudyShape
+from orchestrator.results.comparison import ArmResults
 from orchestrator.results.registration import Look
 
 STUDIES = 4000
 DESIGNS = ((10, 3), (20, 3), (50, 3), (220, 1))
 MOST_ROUTES = 130
+FAMILIES = {"2 x 2": StudyShape(2, 2), "four checkpoints": StudyShape(4, 1)}
+# Routes, seeds, and how many of the routes get a rerun. With one seed and no rerun there is no band.
+BAND_DESIGNS = ((10, 2, 10), (10, 3, 0), (20, 3, 20), (50, 3, 0), (20, 1, 20), (62, 1, 10), (220, 1, 10))
+ROUTES_A_BAND_FIGURE = 60_000
 
 
 @dataclass(frozen=True)
@@ -43,16 +50,16 @@ class Figure:
             self.high
         )
         return (
-            f"{self.name:<66}{self.value:7.2f}  {', '.join(bounds):<16}{'' if self.passes else 'MISSED'}"
+            f"{self.name:<84}{self.value:7.2f}  {', '.join(bounds):<16}{'' if self.passes else 'MISSED'}"
         ).rstrip()
 
 
-def draw(world: World, routes: int, seeds: int, studies: int = STUDIES) -> worlds.Studies:
-    return world.draw(np.random.default_rng([routes, seeds]), studies, routes, seeds)
+def draw(world: World, routes: int, seeds: int, fresh: bool = False) -> worlds.Studies:
+    return world.draw(np.random.default_rng([routes, seeds, *[1] * fresh]), STUDIES, routes, seeds)
 
 
 def estimate(estimand: Estimand, scores: np.ndarray) -> Estimate:
-    """One study's, from its scores by route, side and seed."""
+    """One study's, from its scores by route, arm and seed."""
     if estimand == "these":
         found = on_these_routes(scores[:, 0].tolist(), scores[:, 1].tolist())
     else:
@@ -71,11 +78,11 @@ def covers(found: Estimate, truth: float) -> bool:
 
 
 def fixed_designs(name: str) -> Iterator[Figure]:
-    same, balanced, worse = identical_sides(name), with_effect(name, 0), with_effect(name, -10)
+    same, balanced, worse = identical_arms(name), with_effect(name, 0), with_effect(name, -10)
     truth = worse.effect
     for routes, seeds in DESIGNS:
         size = f"{routes}x{seeds}"
-        for label, world in (("identical sides", same), ("effects that average 0", balanced)):
+        for label, world in (("identical arms", same), ("effects that average 0", balanced)):
             rate = percent(estimate("like", s).p <= ALPHA for s in draw(world, routes, seeds).scores)
             yield Figure(f"{size} like: false positives, {label} %", rate, high=6)
         studies = draw(worse, routes, seeds)
@@ -115,7 +122,7 @@ def played(estimand: Estimand, looks: Sequence[Look], studies: np.ndarray) -> tu
     for scores in studies:
         for look in looks:
             stop = early_stop(
-                estimate(estimand, scores[: look.routes, :, : look.seeds]), look, DEFAULT_MARGIN_DS
+                [estimate(estimand, scores[: look.routes, :, : look.seeds])], look, DEFAULT_MARGIN_DS
             )
             if stop:
                 break
@@ -125,30 +132,32 @@ def played(estimand: Estimand, looks: Sequence[Look], studies: np.ndarray) -> tu
 
 
 def sequential_designs(name: str) -> Iterator[Figure]:
-    """Each design gets the fewest routes that give it 80% power at the world's effect of about -10."""
+    """Each design gets the fewest routes that give it 80% power at about -10, and is then judged on fresh draws."""
     same, balanced, worse = (
         draw(world, MOST_ROUTES, 3).scores
-        for world in (identical_sides(name), with_effect(name, 0), with_effect(name, -10))
+        for world in (identical_arms(name), with_effect(name, 0), with_effect(name, -10))
     )
     sizes = range(MOST_ROUTES)
     fixed = bisect.bisect_left(sizes, 80, 10, key=lambda n: played("like", [Look(n, 3, ALPHA)], worse)[0])
     routes = bisect.bisect_left(
         sizes, 80, 40, key=lambda n: played("like", four_looks("like", n, 1), worse)[0]
     )
+    one_seed = bisect.bisect_left(sizes, 80, 10, key=lambda n: played("like", [Look(n, 1, ALPHA)], worse)[0])
     looks = four_looks("like", routes, 1)
-    power, episodes = played("like", looks, worse)
+    power, episodes = played("like", looks, draw(with_effect(name, -10), MOST_ROUTES, 1, fresh=True).scores)
     reruns = 2 * SEQUENTIAL_RERUN_ROUTES
-    yield Figure(f"four looks, up to {routes} routes: power %", power, low=80)
+    yield Figure(f"four looks, up to {routes} routes: power %", power, low=78)
     yield Figure("four looks: mean episodes", episodes)
+    yield Figure("fixed design with one seed: episodes", 2 * one_seed)
     share = episodes / (6 * fixed)
     yield Figure(
         f"four looks: share of the fixed {fixed}x3 design", share, high=0.5 if name == "real" else math.inf
     )
     yield Figure("four looks: share, with only its own reruns counted", (episodes + reruns) / (6 * fixed))
     yield Figure("four looks: share, with both designs' reruns counted", (episodes + reruns) / (8 * fixed))
-    for label, null in (("identical sides", same), ("effects that average 0", balanced)):
+    for label, null in (("identical arms", same), ("effects that average 0", balanced)):
         yield Figure(f"four looks: false positives, {label} %", played("like", looks, null)[0], high=6)
-    rate, _ = played("these", four_looks("these", 20, 8), draw(identical_sides(name), 20, 8).scores)
+    rate, _ = played("these", four_looks("these", 20, 8), draw(identical_arms(name), 20, 8).scores)
     yield Figure("four looks over seeds, these: false positives %", rate, high=6)
     if name == "typical":
         power, episodes = played("like", four_looks("like", 68, 1), worse)
@@ -161,27 +170,109 @@ def sequential_designs(name: str) -> Iterator[Figure]:
 def unchanged_panels(name: str, runs: int) -> np.ndarray:
     """Scores by study, route and run. Real runs are not reused, and come from any of the 14 settings."""
     if name != "real":
-        return draw(identical_sides(name), 20, runs).scores[:, :, 0]
+        return draw(identical_arms(name), 20, runs).scores[:, :, 0]
     rng = np.random.default_rng(runs)
     settings = rng.choice(list(worlds.interfuser().values()), STUDIES)
     return np.array([rng.permutation(rng.choice(s, 20, replace=False), axis=1)[:, :runs] for s in settings])
+
+
+def arm_bands(panel: np.ndarray, seeds: int, rerun_routes: int) -> list[Band]:
+    """From scores by route and run. The run after the seeds is the first seed's rerun, on the first routes."""
+    rows = dict(zip(map(str, range(len(panel))), panel.tolist(), strict=True))
+    same_seed = {
+        route: runs[:1] + runs[seeds : seeds + (int(route) < rerun_routes)] for route, runs in rows.items()
+    }
+    return [
+        band for band in bands({route: runs[:seeds] for route, runs in rows.items()}, same_seed, {}) if band
+    ]
+
+
+def outside_noise_band(
+    first: np.ndarray, second: np.ndarray, seeds: int, rerun_routes: int
+) -> Iterator[bool]:
+    deltas = (second - first)[:, :seeds].mean(axis=1).tolist()
+    for delta, *both in zip(
+        deltas, *(arm_bands(arm, seeds, rerun_routes) for arm in (first, second)), strict=True
+    ):
+        low, high = noise_band(*both)
+        yield not low <= delta <= high
 
 
 def bands_and_flags(name: str) -> Iterator[Figure]:
     for runs in (2, 3, 4):
         held, flagged, narrowest = [], [], math.inf
         for panel in unchanged_panels(name, 2 * runs):
-            sides = panel[:, :runs].tolist(), panel[:, runs:].tolist()
-            pools = [pooled_variance(side) for side in sides]
-            for both in zip(*sides, strict=True):
-                first, second = (band(s, s[:1], (), None, pool) for s, pool in zip(both, pools, strict=True))
-                assert first and second
-                held.append(first.low <= both[1][0] <= first.high)
-                flagged.append(is_flagged(*both, (first.run_variance, second.run_variance)))
-                narrowest = min(narrowest, first.high - first.low)
+            for band, further in zip(arm_bands(panel, runs, 0), panel[:, runs].tolist(), strict=True):
+                held.append(band.low <= further <= band.high)
+                narrowest = min(narrowest, band.high - band.low)
+            flagged += outside_noise_band(panel[:, :runs], panel[:, runs:], runs, 0)
         yield Figure(f"band from {runs} runs: holds the next run %", 100 * fmean(held), low=94)
         yield Figure(f"band from {runs} runs: narrowest", narrowest, low=1)
-        yield Figure(f"{runs} runs a side: routes flagged with no change %", 100 * fmean(flagged), high=4)
+        yield Figure(f"{runs} runs an arm: routes flagged with no change %", 100 * fmean(flagged), high=4)
+
+
+def noise_bands(name: str) -> Iterator[Figure]:
+    for routes, seeds, rerun_routes in BAND_DESIGNS:
+        studies = draw(identical_arms(name), routes, seeds + 1).scores[: ROUTES_A_BAND_FIGURE // routes]
+        rate = percent(
+            out for s in studies for out in outside_noise_band(s[:, 0], s[:, 1], seeds, rerun_routes)
+        )
+        yield Figure(
+            f"{routes}x{seeds}, {rerun_routes} reruns: routes outside their noise band %", rate, high=6
+        )
+
+
+def family_estimator(shape: StudyShape, estimand: Estimand) -> Callable[[np.ndarray], list[Estimate | None]]:
+    """Gives the estimate of every contrast and interaction, from scores by route, arm and seed."""
+    places = itertools.product(map(str, range(shape.agents)), map(str, range(shape.engines)))
+    arms = [ArmResults(str(index), *place, "standin", []) for index, place in enumerate(places)]
+    effects = [([int(arm.name) for arm in effect.arms], effect.weights) for effect in family(arms)]
+
+    def estimates(scores: np.ndarray) -> list[Estimate | None]:
+        if estimand == "these":
+            by_arm = scores.swapaxes(0, 1).tolist()
+            return [on_these_routes([by_arm[i] for i in indices], weights) for indices, weights in effects]
+        means = scores.mean(axis=2)
+        return [like_these_routes((means[:, indices] @ weights).tolist()) for indices, weights in effects]
+
+    return estimates
+
+
+def any_false_verdict(
+    shape: StudyShape, estimand: Estimand, looks: Sequence[Look], studies: np.ndarray
+) -> float:
+    """The percentage of studies that end by calling any contrast or interaction different."""
+    estimator, wrong = family_estimator(shape, estimand), 0
+    for scores in studies:
+        for look in looks:
+            found = estimator(scores[: look.routes, :, : look.seeds])
+            if look is looks[-1] or early_stop(found, look, DEFAULT_MARGIN_DS):
+                break
+        wrong += any(one is not None and one.p <= look.alpha for one in found)
+    return 100 * wrong / len(studies)
+
+
+def families(name: str) -> Iterator[Figure]:
+    for nulls, world in (
+        ("identical arms", identical_arms(name)),
+        ("effects that average 0", with_effect(name, 0)),
+    ):
+        for label, shape in FAMILIES.items():
+            alpha = DecisionRule().shared_among(shape.tests).alpha
+            designs: list[tuple[str, Estimand, Sequence[Look]]] = [
+                *((f"{routes}x{seeds}", "like", [Look(routes, seeds, alpha)]) for routes, seeds in DESIGNS),
+                ("four looks", "like", four_looks("like", 92, 1, tests=shape.tests)),
+            ]
+            if nulls == "identical arms":  # for these routes, effects that average 0 elsewhere are no error
+                designs.append(("20x3", "these", [Look(20, 3, alpha)]))
+                designs.append(("four looks", "these", four_looks("these", 10, 8, tests=shape.tests)))
+            for size, estimand, looks in designs:
+                routes, seeds = looks[-1].routes, looks[-1].seeds
+                rng = np.random.default_rng([routes, seeds, shape.tests])
+                rate = any_false_verdict(
+                    shape, estimand, looks, world.draw_alike(rng, STUDIES, routes, shape.arms, seeds)
+                )
+                yield Figure(f"{label}, {size} {estimand}: any false verdict, {nulls} %", rate, high=6)
 
 
 def alarms(baselines: np.ndarray, nights: np.ndarray) -> Iterator[bool]:
@@ -208,7 +299,15 @@ def main() -> int:
     missed = 0
     for name in sys.argv[1:] or worlds.NAMES:
         print(f"\n{name} world, {STUDIES} studies a figure")
-        for check in (fixed_designs, equivalence, sequential_designs, bands_and_flags, drift_alarm):
+        for check in (
+            fixed_designs,
+            equivalence,
+            sequential_designs,
+            families,
+            bands_and_flags,
+            noise_bands,
+            drift_alarm,
+        ):
             for figure in check(name):
                 print(figure, flush=True)
                 missed += not figure.passes

@@ -27,7 +27,7 @@ NAMES = (*AGENTS, "real") if INTERFUSER.exists() else tuple(AGENTS)
 
 @dataclass(frozen=True)
 class Studies:
-    scores: np.ndarray  # by study, route, side and seed
+    scores: np.ndarray  # by study, route, arm and seed
     effects: np.ndarray  # the true difference, by study and route
 
 
@@ -40,6 +40,17 @@ class MadeUp:
     def draw(self, rng: np.random.Generator, studies: int, routes: int, seeds: int) -> Studies:
         shape = (studies, routes, 1, 1)
         change = rng.normal(self.shift, self.scatter, shape) * np.array([[-0.5], [0.5]])
+        return self._drive(rng, change, seeds)
+
+    def draw_alike(
+        self, rng: np.random.Generator, studies: int, routes: int, arms: int, seeds: int
+    ) -> np.ndarray:
+        """Scores of arms with equal means, any two of which differ over routes as this world's two do."""
+        change = rng.normal(0, self.scatter / math.sqrt(2), (studies, routes, arms, 1))
+        return self._drive(rng, change, seeds).scores
+
+    def _drive(self, rng: np.random.Generator, change: np.ndarray, seeds: int) -> Studies:
+        shape = (*change.shape[:2], 1, 1)
         stuck, collision = (
             special.ndtr((rng.normal(mean, sd, shape) + change) / math.hypot(1, SEED_SD))
             for mean, sd in zip(*AGENTS[self.agent], strict=True)
@@ -49,7 +60,7 @@ class MadeUp:
         def score(stuck_share: np.ndarray, collision_share: np.ndarray) -> np.ndarray:
             return (100 + stuck_share * (low - 100)) * (1 + collision_share * (COLLISION_FACTOR - 1))
 
-        happened = (rng.random((studies, routes, 2, seeds)) < chance for chance in (stuck, collision))
+        happened = (rng.random((*change.shape[:3], seeds)) < chance for chance in (stuck, collision))
         return Studies(score(*happened), np.diff(score(stuck, collision), axis=2)[..., 0, 0])
 
     @property
@@ -62,12 +73,22 @@ class MadeUp:
 
 @dataclass(frozen=True)
 class Resampled:
-    runs: np.ndarray  # by route, side and repetition
+    runs: np.ndarray  # by route, arm and repetition
 
     def draw(self, rng: np.random.Generator, studies: int, routes: int, seeds: int) -> Studies:
         chosen = self.runs[rng.integers(len(self.runs), size=(studies, routes))]
         repetitions = rng.integers(self.runs.shape[-1], size=(studies, routes, 2, seeds))
         return Studies(np.take_along_axis(chosen, repetitions, -1), np.diff(chosen.mean(-1))[..., 0])
+
+    def draw_alike(
+        self, rng: np.random.Generator, studies: int, routes: int, arms: int, seeds: int
+    ) -> np.ndarray:
+        """Scores of arms with equal means: on each route, each arm takes either setting's runs."""
+        route = rng.integers(len(self.runs), size=(studies, routes, 1, 1))
+        setting = rng.integers(2, size=(studies, routes, arms, 1))
+        return self.runs[
+            route, setting, rng.integers(self.runs.shape[-1], size=(studies, routes, arms, seeds))
+        ]
 
     @property
     def effect(self) -> float:
@@ -88,7 +109,7 @@ def interfuser() -> dict[tuple[int, bool], np.ndarray]:
     return settings
 
 
-def identical_sides(name: str) -> World:
+def identical_arms(name: str) -> World:
     return Resampled(np.stack([interfuser()[20, False]] * 2, axis=1)) if name == "real" else MadeUp(name)
 
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import functools
 import itertools
-import re
-from typing import Any, Mapping
+from typing import Any, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from routekit.events import Kind
+from routekit.events import EndingKind, Kind
 from routekit.trace import Trace
 
 Array = NDArray[np.float64]
@@ -21,17 +20,14 @@ _WINDOW_TICKS = 7
 _ASSUMED_TICK_S = 0.1  # twice the real one
 
 
-def is_success(record: Mapping[str, Any]) -> bool:
+def is_success(ending: EndingKind, infractions: Iterable[Kind]) -> bool:
     """The route was finished with no infraction but slowness."""
-    faults = [messages for kind, messages in record["infractions"].items() if kind != Kind.MIN_SPEED.value]
-    return record["status"] in ("Completed", "Perfect") and not any(faults)
+    return ending == "completed" and all(kind is Kind.MIN_SPEED for kind in infractions)
 
 
-def efficiency(record: Mapping[str, Any]) -> float | None:
-    """The ego's speed in percent of the traffic's, over the checkpoints of a `bench2drive` record."""
-    messages = " ".join(record["infractions"].get(Kind.MIN_SPEED.value, ()))
-    found = map(float, re.findall(r"(\d+\.?\d*)%", messages))
-    plausible = [percent for percent in found if percent <= _IMPLAUSIBLE_PERCENT]
+def efficiency(speeds_percent: Iterable[float]) -> float | None:
+    """The ego's mean speed in percent of the traffic's, from that figure at each checkpoint of a drive."""
+    plausible = [percent for percent in speeds_percent if percent <= _IMPLAUSIBLE_PERCENT]
     return sum(plausible) / len(plausible) if plausible else None
 
 

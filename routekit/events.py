@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import Literal
 
 from routekit.float32 import Vector
+
+# How a drive ended. Stuck is short of the goal by blocking, timeout or tick limit, whatever the score.
+EndingKind = Literal["completed", "stuck", "deviated", "agent crashed"]
 
 
 class Kind(str, Enum):
@@ -30,6 +34,8 @@ COLLISIONS = (Kind.LAYOUT, Kind.PEDESTRIAN, Kind.VEHICLE)
 
 @dataclass(frozen=True)
 class Event:
+    """One infraction."""
+
     kind: Kind
     message: str  # the leaderboard's, word for word
     tick: int  # counted from 0, as in the trace

@@ -8,7 +8,7 @@ import operator
 from dataclasses import dataclass
 from typing import Any, Dict, Iterable, Mapping, Sequence
 
-from routekit.events import Event, Kind
+from routekit.events import EndingKind, Event, Kind
 from routekit.rules import BENCH2DRIVE, Rules
 from routekit.trace import Cause
 
@@ -56,6 +56,20 @@ class RouteScore:
     duration_s: float
     wall_s: float
 
+    @property
+    def failure(self) -> Kind | Cause | None:
+        """What ended a drive short of its goal."""
+        kinds = {event.kind for event in self.events}
+        return next((kind for kind in _FAILURES if kind in kinds), self.cause)
+
+    @property
+    def ending(self) -> EndingKind:
+        if self.completion >= 100:
+            return "completed"
+        if self.failure is Kind.DEVIATION:
+            return "deviated"
+        return "agent crashed" if self.failure is Cause.AGENT_CRASHED else "stuck"
+
 
 def route_record(score: RouteScore) -> Record:
     penalty = score.rules.penalty(score.events)
@@ -87,10 +101,9 @@ def route_record(score: RouteScore) -> Record:
 def _status(score: RouteScore) -> str:
     if score.completion >= 100:
         return "Completed" if score.events else "Perfect"
-    kinds = {event.kind for event in score.events}
-    reasons = [reason for kind, reason in _FAILURES.items() if kind in kinds]
-    reasons += [score.cause.value] if score.cause else []
-    return " - ".join(["Failed", *reasons[:1]])
+    if isinstance(score.failure, Kind):
+        return f"Failed - {_FAILURES[score.failure]}"
+    return f"Failed - {score.failure.value}" if score.failure else "Failed"
 
 
 def results_json(records: Sequence[Mapping[str, Any]], sensors: Sequence[str], planned_total: int) -> Record:

@@ -1,4 +1,4 @@
-"""One ruler for both engines: ticks in, route_score out. The same scorer ends a drive and scores its trace."""
+"""The scorer of every arm: ticks in, a score out. The same code ends a live drive and scores its trace."""
 
 from __future__ import annotations
 
@@ -97,7 +97,12 @@ def score(trace: Trace, rules: Rules, limits: Limits) -> RouteScore:
 
 
 def rescore(folder: Path, rules: Rules, limits: Limits) -> Record:
-    """The route record that a finished attempt earns on other terms."""
+    """The route record that a finished attempt earns under these rules and limits."""
+    return route_record(score_finished(folder, rules, limits))
+
+
+def score_finished(folder: Path, rules: Rules, limits: Limits) -> RouteScore:
+    """Score an attempt's trace. Raises InputError if the drive was ended too early for these limits."""
     trace = read_trace(folder)
     route_score = score(trace, rules, limits)
     if not route_score.decided:
@@ -107,7 +112,7 @@ def rescore(folder: Path, rules: Rules, limits: Limits) -> Record:
             f"{rules.name} (blocked after {limits.blocked_s:g} s, {cap}). Keep the limits that it was driven "
             "with, or drive it again with these."
         )
-    return route_record(route_score)
+    return route_score
 
 
 def score_so_far(folder: Path, rules: Rules, limits: Limits) -> float | None:

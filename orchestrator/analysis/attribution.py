@@ -6,20 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orchestrator.analysis.inference import RESAMPLES, resampling_p
-from orchestrator.analysis.summary import ROLES, Summary
+from orchestrator.results.contrasts import Contrast, Difference
 from orchestrator.results.explanation import FACTORS, Figures
 from routekit.episode.sensor_specs import CAMERA, KINDS
 
 LEAST_ROUTES = 5  # with fewer, no order of the routes reaches p < 0.05
 
 
-def attribute(controls: Figures, summary: Summary) -> Figures:
+def attribute(controls: Figures, contrast: Contrast) -> Figures:
     """The controls, held against the study as it is now. A suspect differs, and can have caused a gap that is there."""
-    gap = _gap(summary["difference"])
-    sensors = summary["facts"]["baseline"].get("sensors", [])
+    gap = _gap(contrast.difference)
+    sensors = contrast.facts.baseline.get("sensors")
     out_of_reach = {
-        "harness": len({summary["harnesses"][role] for role in ROLES}) == 1,
-        "rendering": KINDS[CAMERA].listed_as not in sensors,
+        "harness": contrast.harnesses.baseline == contrast.harnesses.candidate,
+        "rendering": not (isinstance(sensors, list) and KINDS[CAMERA].listed_as in sensors),
     }
     factors = {}
     for name in FACTORS:
@@ -31,24 +31,24 @@ def attribute(controls: Figures, summary: Summary) -> Figures:
         "gap": gap,
         "suspects": [name for name in FACTORS if factors[name]["suspect"]],
         **factors,
-        "correlation": _correlation(controls["rendering"], summary),
+        "correlation": _correlation(controls["rendering"], contrast),
     }
 
 
-def _gap(difference: Summary | None) -> Figures:
+def _gap(difference: Difference | None) -> Figures:
     """The study's verdict decides. Where it has too few routes for one, its interval for those routes does."""
     if difference is None:
         return {"mean": None, "low": None, "high": None, "verdict": None, "shown": False}
-    verdict = difference["verdict"]
-    interval = difference[difference["estimand"]] if verdict else difference["these"] or difference["like"]
-    low, high = (interval["low"], interval["high"]) if interval else (None, None)
-    excludes_zero = bool(interval) and interval["low"] * interval["high"] > 0
+    verdict = difference.verdict
+    interval = difference.interval(difference.estimand) if verdict else difference.these or difference.like
+    low, high = (interval.low, interval.high) if interval else (None, None)
+    excludes_zero = interval is not None and interval.low * interval.high > 0
     shown = verdict == "different" if verdict else excludes_zero
-    return {"mean": difference["mean"], "low": low, "high": high, "verdict": verdict, "shown": shown}
+    return {"mean": difference.mean, "low": low, "high": high, "verdict": verdict, "shown": shown}
 
 
-def _correlation(rendering: Figures, summary: Summary) -> Figures:
-    deltas = {row["id"]: row["delta"] for row in summary["routes"]}
+def _correlation(rendering: Figures, contrast: Contrast) -> Figures:
+    deltas = {row.id: row.delta for row in contrast.routes}
     by_route = (rendering.get("kid") or {"routes": []})["routes"]
     points = [
         {"id": row["id"], "kid": row["value"], "delta": deltas[row["id"]]}

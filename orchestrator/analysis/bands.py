@@ -1,11 +1,10 @@
-"""Per-route noise: the band that should hold a route's next run, and flags for routes that moved."""
+"""Per-route noise: where a route's next run, its mean and its difference would lie if nothing changed."""
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Literal
 
 import numpy as np
 
@@ -17,32 +16,34 @@ from orchestrator.analysis.inference import (
     resampling_p,
     variance,
 )
+from orchestrator.results.contrasts import BandSource, Range
 
 MIN_POOLED_VARIANCE = 25.0  # reruns that happen to agree do not show that the next one will
 CHANCE_FLAG_RATE = 0.025  # of routes, with no true change
-CONFIRMING_RUNS = 6  # a side; with fewer, no permutation test survives the correction
+CONFIRMING_RUNS = 6  # on each arm; with fewer, no permutation test survives the correction
 FALSE_DISCOVERY_RATE = 0.10
-
-Source = Literal["reruns", "calibration", "seeds", "borrowed"]
 
 
 @dataclass(frozen=True)
 class Band:
+    """Where one more run of a route would lie 95% of the time."""
+
     low: float
     high: float
-    source: Source
+    source: BandSource
     scores: Scores  # the runs that it was built from
     run_variance: float  # of the runs that make up the route's mean
+    runs: int  # how many those are
 
 
 def pooled_variance(groups: Iterable[Scores]) -> float | None:
-    """The typical variance of one side's routes; None where no route was driven twice."""
+    """The typical variance of one arm's routes; None where no route was driven twice."""
     typical = mean_variance(groups)
     return None if typical is None else max(typical, MIN_POOLED_VARIANCE)
 
 
 def shrunken_variance(scores: Scores, pooled: float) -> float:
-    """The route's own variance, drawn towards the side's as if by two more runs."""
+    """The route's own variance, drawn towards the arm's as if by two more runs."""
     own = (len(scores) - 1) * variance(scores) if len(scores) > 1 else 0.0
     return (own + 2 * pooled) / (len(scores) + 1)
 
@@ -54,11 +55,11 @@ def next_run_range(scores: Scores, pooled: float) -> tuple[float, float]:
     return max(mean - half_width, 0.0), min(mean + half_width, 100.0)
 
 
-def band(
+def _band(
     seeds: Scores, same_seed: Scores, earlier: Scores, rerun_pool: float | None, seed_pool: float | None
 ) -> Band | None:
     """A route's band from the best evidence: runs of one seed, else its seeds, else the other routes."""
-    source: Source
+    source: BandSource
     if rerun_pool and len(same_seed) + len(earlier) > 1:
         source, scores, pool = "calibration" if earlier else "reruns", [*earlier, *same_seed], rerun_pool
     elif seed_pool and len(seeds) > 1:
@@ -69,13 +70,34 @@ def band(
         return None
     # A route's mean is over seeds, so their spread judges it where it is known: reruns show only a part.
     run_variance = shrunken_variance(seeds, seed_pool) if seed_pool else shrunken_variance(scores, pool)
-    return Band(*next_run_range(scores, pool), source, scores, run_variance)
+    return Band(*next_run_range(scores, pool), source, scores, run_variance, len(seeds))
 
 
-def is_flagged(baseline: Scores, candidate: Scores, variances: tuple[float, float]) -> bool:
-    """Whether the route moved by more than its own noise explains. A flag is a lead, not a finding."""
-    se = math.sqrt(variances[0] / len(baseline) + variances[1] / len(candidate))
-    return abs(fmean(candidate) - fmean(baseline)) > critical_t(len(baseline) + len(candidate)) * se
+def bands(
+    seeds: Mapping[str, Scores], same_seed: Mapping[str, Scores], calibration: Mapping[str, Scores]
+) -> list[Band | None]:
+    """One arm's band for each route of `seeds`. All three hold scores by route id."""
+    rerun_pool = pooled_variance(
+        [*calibration.get(route, ()), *same_seed.get(route, ())] for route in {**same_seed, **calibration}
+    )
+    seed_pool = pooled_variance(seeds.values())
+    return [
+        _band(scores, same_seed[route], calibration.get(route, ()), rerun_pool, seed_pool)
+        for route, scores in seeds.items()
+    ]
+
+
+def noise_band(baseline: Band, candidate: Band) -> Range:
+    """Where the difference of the route's two means would lie 95% of the time if the arms were the same."""
+    se = math.sqrt(baseline.run_variance / baseline.runs + candidate.run_variance / candidate.runs)
+    half_width = min(critical_t(baseline.runs + candidate.runs) * se, 100.0)
+    return -half_width, half_width
+
+
+def mean_band(mean: float, band: Band) -> Range:
+    """Where the route's mean would lie 95% of the time if the arm were driven again."""
+    low, high = noise_band(band, band)
+    return max(mean + low, 0.0), min(mean + high, 100.0)
 
 
 def confirmed_changes(routes: Sequence[tuple[Scores, Scores]]) -> list[bool]:

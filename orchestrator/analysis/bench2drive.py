@@ -1,39 +1,63 @@
 """The figures that Bench2Drive papers quote beside the Driving Score."""
 
+from collections.abc import Callable
 from statistics import fmean
 
-from orchestrator.analysis.totals import route_means
-from orchestrator.results.comparison import ArmResults, EpisodeResult
-from orchestrator.results.records import Record, driving_score
+from orchestrator.analysis.pairing import Pairing
+from orchestrator.results.comparison import EpisodeResult
+from orchestrator.results.contrasts import Bench2DriveFigures, Totals
+from orchestrator.results.records import EpisodeScore
 from routekit.bench2drive import efficiency, is_success, smoothness
 from routekit.errors import InputError
+from routekit.events import Kind
 from routekit.trace import read_trace
 from routekit.trace.model import TICK_S
 
 BENCHMARK_ROUTES = 220
 
-
-def figures(side: ArmResults) -> dict[str, float | None]:
-    """Means over the scored routes."""
-    by_route = {
-        "success_rate": route_means(side, lambda _, record: is_success(record)),
-        "efficiency": route_means(side, lambda _, record: efficiency(record)),
-        "smoothness": route_means(side, _smoothness),
-    }
-    return {name: fmean(values) if values else None for name, values in by_route.items()}
+Measure = Callable[[EpisodeResult, EpisodeScore], float | None]
 
 
-def headline(side: ArmResults) -> float | None:
+def figures(pairing: Pairing) -> list[Bench2DriveFigures]:
+    """For each arm, means over the paired routes."""
+    columns = (_means(pairing, measure) for measure in (_success, _efficiency, _smoothness))
+    return [
+        Bench2DriveFigures(success_rate=success, efficiency=speed, smoothness=comfort)
+        for success, speed, comfort in zip(*columns, strict=True)
+    ]
+
+
+def headline(totals: Totals) -> float | None:
     """The Driving Score as Bench2Drive's own tool gives it: over 220 routes, with the absent ones at 0."""
-    scores = route_means(side, lambda _, record: driving_score(record))
-    return sum(scores) / BENCHMARK_ROUTES if len(scores) <= BENCHMARK_ROUTES else None
+    return (
+        (totals.mean or 0) * totals.routes / BENCHMARK_ROUTES if totals.routes <= BENCHMARK_ROUTES else None
+    )
 
 
-def _smoothness(run: EpisodeResult, record: Record) -> float | None:
+def _means(pairing: Pairing, measure: Measure) -> list[float | None]:
+    """Over the routes on which each arm has a value. An arm that has none at all does not restrict the other."""
+    by_arm = []
+    for cells in pairing.cells:
+        values = (map(measure, cell.episodes, cell.counted) for cell in cells)
+        known = ([value for value in route if value is not None] for route in values)
+        by_arm.append({index: fmean(route) for index, route in enumerate(known) if route})
+    shared = [i for i in range(len(pairing.routes)) if all(i in means for means in by_arm if means)]
+    return [fmean(means[i] for i in shared) if means and shared else None for means in by_arm]
+
+
+def _success(_: EpisodeResult, score: EpisodeScore) -> float:
+    return is_success(score.ending, (infraction.kind for infraction in score.infractions))
+
+
+def _efficiency(_: EpisodeResult, score: EpisodeScore) -> float | None:
+    return efficiency(one.percentage for one in score.infractions if one.kind is Kind.MIN_SPEED)
+
+
+def _smoothness(episode: EpisodeResult, score: EpisodeScore) -> float | None:
     """It takes a trace, so imported results have none."""
-    if run.folder is None:
+    if episode.folder is None:
         return None
     try:
-        return smoothness(read_trace(run.folder), round(record["meta"]["duration_game"] / TICK_S))
+        return smoothness(read_trace(episode.folder), round(score.game_s / TICK_S))
     except InputError:
         return None

@@ -16,19 +16,19 @@ from orchestrator.results.calibration import (
 
 
 def drift_tests(history: CalibrationHistory, scores: PanelScores) -> dict[str, Drift | None]:
-    """None for a side with too few scores, and for all while there is no baseline."""
+    """None for an arm with too few scores, and for all while there is no baseline."""
     return {
-        side: drift(scores_by_route(history.baseline, side), tonight) if history.has_baseline else None
-        for side, tonight in scores.items()
+        arm: drift(scores_by_route(history.baseline, arm), tonight) if history.has_baseline else None
+        for arm, tonight in scores.items()
     }
 
 
 def suspect_arms(history: CalibrationHistory, scores: PanelScores) -> list[str]:
-    return [side for side, test in drift_tests(history, scores).items() if test and test.p <= ALARM_P]
+    return [arm for arm, test in drift_tests(history, scores).items() if test and test.p <= ALARM_P]
 
 
 def first_status(history: CalibrationHistory, scores: PanelScores) -> Status:
-    """The status of a night with no suspect side. One that lost half its episodes shows nothing."""
+    """The status of a night with no suspect arm. One that lost half its episodes shows nothing."""
     if any(2 * len(tonight) <= len(history.routes) for tonight in scores.values()):
         return "untested"
     if not history.has_baseline:
@@ -37,7 +37,7 @@ def first_status(history: CalibrationHistory, scores: PanelScores) -> Status:
 
 
 def second_status(history: CalibrationHistory, second_pass: PanelScores) -> Status:
-    """Only a second pass that can be judged, and looks ordinary, clears a suspect side."""
+    """Only a second pass that can be judged, and looks ordinary, clears a suspect arm."""
     tests = drift_tests(history, second_pass).values()
     return "unconfirmed" if all(test and test.p > CONFIRMING_P for test in tests) else "alarm"
 
@@ -55,32 +55,38 @@ def summarise_history(history: CalibrationHistory) -> dict[str, Any]:
         "baseline_nights_needed": BASELINE_NIGHTS,
         "missing": tonight.missing,
         "changed": tonight.changed,
-        "sides": {side: _side(history, side) for side in history.terms.harnesses},
+        "sides": {arm: _arm(history, arm) for arm in history.terms.harnesses},
         "nights": [
             night.model_dump(mode="json", include={"study", "time", "status"}) for night in history.nights
         ],
     }
 
 
-def _side(history: CalibrationHistory, side: str) -> dict[str, Any]:
+def _arm(history: CalibrationHistory, arm: str) -> dict[str, Any]:
     tonight = history.nights[-1]
-    ordinary = scores_by_route(history.ordinary, side)
+    ordinary = scores_by_route(history.ordinary, arm)
     pooled = pooled_variance(ordinary.values())
     bands = {route: list(next_run_range(scores, pooled)) for route, scores in ordinary.items() if pooled}
-    first = None if tonight.status == "baseline" else drift_tests(history, tonight.scores).get(side)
-    second = drift_tests(history, tonight.second_pass).get(side)
-    means = [fmean(night.scores[side].values()) if night.scores[side] else None for night in history.nights]
-    baseline = scores_by_route(history.baseline, side)
+    first = None if tonight.status == "baseline" else drift_tests(history, tonight.scores).get(arm)
+    second = drift_tests(history, tonight.second_pass).get(arm)
+    means = [fmean(night.scores[arm].values()) if night.scores[arm] else None for night in history.nights]
+    baseline = scores_by_route(history.baseline, arm)
+    whole = [night.scores[arm] for night in history.ordinary if len(night.scores[arm]) == len(history.routes)]
+    comparable = whole and len(tonight.scores[arm]) == len(history.routes)
+    usual_means = [fmean(scores.values()) for scores in whole]
     return {
-        "harness": history.terms.harnesses[side],
+        "harness": history.terms.harnesses[arm],
         "drift": first and asdict(first),
         "second_pass": second and asdict(second),
         "baseline_mean": fmean(map(fmean, baseline.values())) if baseline else None,
         "nightly_means": means,
+        "mean_band": list(next_run_range(usual_means, pooled / len(history.routes)))
+        if pooled and comparable
+        else None,
         "routes": [
             {
                 "id": route_id,
-                "tonight": tonight.scores[side].get(route_id),
+                "tonight": tonight.scores[arm].get(route_id),
                 "nights": len(ordinary.get(route_id, ())),
                 "band": bands.get(route_id),
             }

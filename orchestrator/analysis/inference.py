@@ -10,11 +10,12 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
+
+from orchestrator.results.contrasts import Verdict
 
 ALPHA = 0.05
 POWER = 0.80
@@ -22,33 +23,46 @@ MIN_ROUTES = 10  # fewer give no verdict about routes like these
 UNSEEN_FLIP_DS = 50.0  # every standard error allows for one flip, so identical runs never look certain
 RESAMPLES = 9999
 
-Verdict = Literal["different", "equivalent", "different but within the margin", "inconclusive"]
 Scores = Sequence[float]
+CONTRAST = (-1, 1)  # the weights of the baseline and the candidate
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean difference whose error follows Student's t."""
+    """A mean difference whose error follows Student's t.
+
+    With a second reading of the same episodes, the interval, p and verdict are those that hold under both.
+    """
 
     mean: float
     se: float
     df: int
+    second_reading: "Estimate | None" = None
 
     @property
-    def t(self) -> float:
-        return self.mean / self.se
+    def readings(self) -> tuple["Estimate", ...]:
+        return (self, self.second_reading) if self.second_reading else (self,)
+
+    @property
+    def largest_t(self) -> float:
+        return max(abs(one.mean) / one.se for one in self.readings)
 
     @property
     def p(self) -> float:
-        return 2 * float(special.stdtr(self.df, -abs(self.t)))
+        if self.second_reading and self.mean * self.second_reading.mean < 0:
+            return 1.0
+        return max(2 * float(special.stdtr(one.df, -abs(one.mean) / one.se)) for one in self.readings)
 
     def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
-        half_width = critical_t(self.df, alpha) * self.se
-        return self.mean - half_width, self.mean + half_width
+        spans = [(one.mean, critical_t(one.df, alpha) * one.se) for one in self.readings]
+        return min(mean - half for mean, half in spans), max(mean + half for mean, half in spans)
 
     def mde(self, alpha: float = ALPHA) -> float:
         """The minimum detectable effect: the true difference that this error finds 80% of the time."""
-        return self.se * float(special.nctdtrinc(self.df, 1 - POWER, critical_t(self.df, alpha)))
+        return max(
+            one.se * float(special.nctdtrinc(one.df, 1 - POWER, critical_t(one.df, alpha)))
+            for one in self.readings
+        )
 
     def verdict(self, margin_ds: float, alpha: float = ALPHA, equivalence_alpha: float = 0.10) -> Verdict:
         """By default the 95% interval tests for a difference and the 90% one for equivalence (TOST)."""
@@ -90,21 +104,22 @@ def like_these_routes(deltas: Scores) -> Estimate | None:
     return Estimate(fmean(deltas), like_se(variance(deltas), len(deltas)), len(deltas) - 1)
 
 
-def on_these_routes(baseline: Sequence[Scores], candidate: Sequence[Scores]) -> Estimate | None:
-    """The difference on exactly these routes, from each side's scores by route and seed.
+def on_these_routes(arms: Sequence[Sequence[Scores]], weights: Sequence[int] = CONTRAST) -> Estimate | None:
+    """The difference on exactly these routes, from scores by arm, route and seed. Each weight is 1 or -1.
 
-    Most routes need two seeds on each side. One that lost all but one takes its side's mean variance.
+    Most routes need two seeds on each arm. One that lost all but one takes its arm's mean variance.
     """
     summed = 0.0
-    for side in (baseline, candidate):
-        spreads = [(variance(scores), len(scores)) for scores in side if len(scores) > 1]
-        if 2 * len(spreads) <= len(side):
+    for arm in arms:
+        spreads = [(variance(scores), len(scores)) for scores in arm if len(scores) > 1]
+        if 2 * len(spreads) <= len(arm):
             return None
         summed += sum(spread / seeds for spread, seeds in spreads)
-        summed += (len(side) - len(spreads)) * fmean(spread for spread, _ in spreads)
-    routes, runs = len(baseline), sum(map(len, [*baseline, *candidate]))
-    mean = fmean(map(fmean, candidate)) - fmean(map(fmean, baseline))
-    return Estimate(mean, these_se(summed, routes, runs / (2 * routes)), runs - 2 * routes)
+        summed += (len(arm) - len(spreads)) * fmean(spread for spread, _ in spreads)
+    routes, runs = len(arms[0]), sum(len(scores) for arm in arms for scores in arm)
+    mean = sum(weight * fmean(map(fmean, arm)) for weight, arm in zip(weights, arms, strict=True))
+    cells = len(arms) * routes
+    return Estimate(mean, these_se(summed, routes, runs / cells), runs - cells)
 
 
 def sign_flip_p(deltas: Scores) -> float:

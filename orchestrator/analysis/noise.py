@@ -1,9 +1,8 @@
-"""How much repeated runs differ, and how the variance divides among routes, engines, seeds and reruns."""
+"""How much repeated runs differ, and how the variance divides among routes, arms, seeds and reruns."""
 
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
@@ -12,65 +11,45 @@ from scipy import special
 
 from orchestrator.analysis.inference import ALPHA, mean_variance, variance
 from orchestrator.analysis.pairing import Cell, Pairing
-from orchestrator.results.records import Record, driving_score, ending
+from orchestrator.results.contrasts import RepeatNoise, VarianceComponents
+from orchestrator.results.records import EpisodeScore
 
 LARGE_GAP_DS = 25.0
 BOOTSTRAPS = 2000
 
 
-@dataclass(frozen=True)
-class RepeatNoise:
-    """Over the pairs of runs within a route; each route weighs the same."""
-
-    source: Literal["reruns", "seeds"]
-    routes: int
-    sd: float
-    mean_gap: float  # the figure that papers quote as "rerun noise"; with flips it is well below the SD
-    large_gap_share: float
-    flip_rate: float  # exactly one run of the pair is stuck
-    flip_low: float
-    flip_high: float
+def rerun_noise(cells: Sequence[Cell]) -> RepeatNoise | None:
+    return _noise("reruns", [cell.same_seed for cell in cells])
 
 
-@dataclass(frozen=True)
-class Components:
-    """Standard deviations in DS; None where the design cannot separate one."""
-
-    route: float
-    route_by_side: float | None  # tau: how much the true difference varies over routes
-    run: float | None  # sigma: one run with a new seed
-    seed: float | None
-    rerun: float | None
-    clipped: Sequence[str]  # estimated below zero, and shown as zero
+def seed_noise(cells: Sequence[Cell]) -> RepeatNoise | None:
+    return _noise("seeds", [cell.counted for cell in cells])
 
 
-def repeat_noise(cells: Sequence[Cell]) -> RepeatNoise | None:
-    """One side's noise: from same-seed reruns where there are any, else from seeds."""
-    if groups := [cell.same_seed for cell in cells if len(cell.same_seed) > 1]:
-        return _noise("reruns", groups)
-    if groups := [list(cell.by_seed.values()) for cell in cells if len(cell.by_seed) > 1]:
-        return _noise("seeds", groups)
-    return None
-
-
-def _noise(source: Literal["reruns", "seeds"], groups: Sequence[Sequence[Record]]) -> RepeatNoise:
-    scores = [[driving_score(record) for record in group] for group in groups]
+def _noise(
+    source: Literal["reruns", "seeds"], by_route: Sequence[Sequence[EpisodeScore]]
+) -> RepeatNoise | None:
+    if not (groups := [group for group in by_route if len(group) > 1]):
+        return None
+    scores = [[score.ds for score in group] for group in groups]
     gaps = [[abs(a - b) for a, b in itertools.combinations(runs, 2)] for runs in scores]
-    flips = [flip_share(group) for group in groups]
+    flips = [_flip_share(group) for group in groups]
+    flip_low, flip_high = _flip_interval(flips, one_pair_each=all(len(group) == 2 for group in groups))
     return RepeatNoise(
-        source,
-        len(groups),
-        math.sqrt(fmean(map(variance, scores))),
-        fmean(map(fmean, gaps)),
-        fmean(fmean(gap >= LARGE_GAP_DS for gap in route) for route in gaps),
-        fmean(flips),
-        *_flip_interval(flips, one_pair_each=all(len(group) == 2 for group in groups)),
+        source=source,
+        routes=len(groups),
+        sd=math.sqrt(fmean(map(variance, scores))),
+        mean_gap=fmean(map(fmean, gaps)),
+        large_gap_share=fmean(fmean(gap >= LARGE_GAP_DS for gap in route) for route in gaps),
+        flip_rate=fmean(flips),
+        flip_low=flip_low,
+        flip_high=flip_high,
     )
 
 
-def flip_share(records: Sequence[Record]) -> float:
-    stuck = sum(ending(record) == "stuck" for record in records)
-    return stuck * (len(records) - stuck) / math.comb(len(records), 2)
+def _flip_share(scores: Sequence[EpisodeScore]) -> float:
+    stuck = sum(score.ending == "stuck" for score in scores)
+    return stuck * (len(scores) - stuck) / math.comb(len(scores), 2)
 
 
 def _flip_interval(flips: Sequence[float], one_pair_each: bool) -> tuple[float, float]:
@@ -89,13 +68,13 @@ def clopper_pearson(hits: float, trials: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def variance_components(pairing: Pairing) -> Components | None:
+def variance_components(pairing: Pairing) -> VarianceComponents | None:
     if len(pairing.deltas) < 2:
         return None
-    cells = [*pairing.baseline, *pairing.candidate]
+    cells = pairing.all_cells
     run, rerun = run_variance(cells), rerun_variance(cells)
     of_deltas = variance(pairing.deltas)
-    route_means = [(a.mean + b.mean) / 2 for a, b in zip(pairing.baseline, pairing.candidate, strict=True)]
+    route_means = [(a.mean + b.mean) / 2 for a, b in zip(*pairing.cells, strict=True)]
     route = variance(route_means) - of_deltas / 4
     others = {
         "route_by_side": None if run is None else of_deltas - noise_in_deltas(pairing, run),
@@ -103,7 +82,7 @@ def variance_components(pairing: Pairing) -> Components | None:
         "seed": None if run is None or rerun is None else run - rerun,
         "rerun": rerun,
     }
-    return Components(
+    return VarianceComponents(
         route=math.sqrt(max(route, 0)),
         **{name: None if value is None else math.sqrt(max(value, 0)) for name, value in others.items()},
         clipped=[name for name, value in {"route": route, **others}.items() if value and value < -1e-9],
@@ -112,7 +91,7 @@ def variance_components(pairing: Pairing) -> Components | None:
 
 def noise_in_deltas(pairing: Pairing, of_one_run: float) -> float:
     """The variance that run noise alone gives a route's difference: 2 sigma^2 / k."""
-    return 2 * of_one_run * fmean(1 / len(cell.scores) for cell in [*pairing.baseline, *pairing.candidate])
+    return 2 * of_one_run * fmean(1 / len(cell.scores) for cell in pairing.all_cells)
 
 
 def run_variance(cells: Sequence[Cell]) -> float | None:
@@ -120,4 +99,4 @@ def run_variance(cells: Sequence[Cell]) -> float | None:
 
 
 def rerun_variance(cells: Sequence[Cell]) -> float | None:
-    return mean_variance([[driving_score(record) for record in cell.same_seed] for cell in cells])
+    return mean_variance([[score.ds for score in cell.same_seed] for cell in cells])

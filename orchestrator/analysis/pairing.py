@@ -1,109 +1,109 @@
-"""Runs grouped by route and side, and the routes on which the sides can be compared."""
+"""The episodes on which some arms can be compared: those whose route and seed all of them scored on."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-from orchestrator.analysis.inference import Estimate, like_these_routes, on_these_routes
-from orchestrator.results.comparison import ArmResults, Comparison, EpisodeResult, RouteInfo
-from orchestrator.results.records import Record, driving_score
+from orchestrator.results.comparison import ArmResults, EpisodeResult, RouteInfo
+from orchestrator.results.contrasts import UnpairedRoute
+from orchestrator.results.records import EpisodeScore
 
-NO_RESULT = "no result"
+Reading = Callable[[EpisodeResult], float | None]  # an episode's Driving Score; None leaves the episode out
 
 
-def why_missing(run: EpisodeResult) -> str:
-    if not run.failures:
-        return NO_RESULT
-    attempts = f" ({len(run.failures)} attempts)" if len(run.failures) > 1 else ""
-    return run.failures[-1].reason + attempts
+def as_scored(episode: EpisodeResult) -> float | None:
+    return episode.ds
+
+
+def whole_pairs(arms: Sequence[ArmResults], route_id: str, read: Reading) -> list[list[EpisodeResult]]:
+    """For each arm, its episodes of the route that count. Empty if an arm has none.
+
+    A seed that one arm lacks counts on no arm. Repeats in other evaluators' files have no seed, so all count.
+    """
+    found = [
+        [one for one in arm.by_route.get(route_id, ()) if not one.repeat and read(one) is not None]
+        for arm in arms
+    ]
+    seeds = [{one.seed for one in own} for arm, own in zip(arms, found, strict=True) if arm.has_seeds]
+    shared = set.intersection(*seeds) if seeds else set()
+    found = [
+        [one for one in own if one.seed in shared or not arm.has_seeds]
+        for arm, own in zip(arms, found, strict=True)
+    ]
+    return found if all(found) else []
 
 
 @dataclass(frozen=True)
 class Cell:
-    """One side's scored runs of one route."""
+    """One arm's scored episodes of one route."""
 
-    by_seed: Mapping[int, Record]
-    reruns: Sequence[Record]
-    same_seed: Sequence[Record]  # the reruns, after the run that they repeat
+    episodes: Sequence[EpisodeResult]  # those that count, one for each seed
+    reruns: Sequence[EpisodeScore]
+    same_seed: Sequence[EpisodeScore]  # the reruns, after the episode that they repeat
+
+    @cached_property
+    def counted(self) -> list[EpisodeScore]:
+        return [episode.score for episode in self.episodes if episode.score]
 
     @cached_property
     def scores(self) -> list[float]:
-        return [driving_score(record) for record in self.by_seed.values()]
+        return [score.ds for score in self.counted]
 
     @cached_property
     def mean(self) -> float:
         return fmean(self.scores)
 
+    @property
+    def stuck(self) -> list[bool]:
+        """For each episode, reruns included. Every count of stuck routes rests on this."""
+        return [score.ending == "stuck" for score in (*self.counted, *self.reruns)]
+
 
 @dataclass(frozen=True)
 class Pairing:
-    """The routes with a scored run on every side. Each side's cells are in the order of `routes`."""
-
-    routes: Sequence[RouteInfo]
-    baseline: Sequence[Cell]
-    candidate: Sequence[Cell]  # empty with one engine
-    unpaired: Mapping[str, str]  # route id to the reason
+    arms: Sequence[ArmResults]
+    routes: Sequence[RouteInfo]  # those with a whole pair
+    cells: Sequence[Sequence[Cell]]  # by arm and route
+    unpaired: list[UnpairedRoute]
 
     @cached_property
     def deltas(self) -> list[float]:
-        return [
-            after.mean - before.mean for before, after in zip(self.baseline, self.candidate, strict=False)
-        ]
+        """The second arm minus the first, by route; empty with one arm."""
+        return [row[1].mean - row[0].mean for row in zip(*self.cells, strict=True) if len(row) > 1]
 
-    @cached_property
-    def like(self) -> Estimate | None:
-        return like_these_routes(self.deltas)
-
-    @cached_property
-    def these(self) -> Estimate | None:
-        return on_these_routes([c.scores for c in self.baseline], [c.scores for c in self.candidate])
+    @property
+    def all_cells(self) -> list[Cell]:
+        return [cell for cells in self.cells for cell in cells]
 
 
-def pair(comparison: Comparison) -> Pairing:
-    """A route that lacks a scored run on one side is dropped from both."""
-    sides = [(side.name, runs_by_route(side)) for side in comparison.sides]
-    routes: list[RouteInfo] = []
-    cells: tuple[list[Cell], list[Cell]] = ([], [])
-    unpaired = {}
-    for route in comparison.routes:
-        found = [(name, runs[route.id], _cell(runs[route.id])) for name, runs in sides]
-        gaps = [f"{name}: {_why_empty(runs)}" for name, runs, cell in found if not cell.by_seed]
-        if gaps:
-            unpaired[route.id] = "; ".join(gaps)
+def pair(arms: Sequence[ArmResults], routes: Sequence[RouteInfo]) -> Pairing:
+    paired, unpaired = [], []
+    cells: list[list[Cell]] = [[] for _ in arms]
+    for route in routes:
+        if not (counted := whole_pairs(arms, route.id, as_scored)):
+            unpaired.append(UnpairedRoute(id=route.id, reason=_why_unpaired(arms, route.id)))
             continue
-        routes.append(route)
-        for column, (_, _, cell) in zip(cells, found, strict=False):
-            column.append(cell)
-    return Pairing(routes, *cells, unpaired)
+        paired.append(route)
+        for column, arm, episodes in zip(cells, arms, counted, strict=True):
+            column.append(_cell(episodes, arm.by_route[route.id]))
+    return Pairing(arms, paired, cells, unpaired)
 
 
-def pair_with_scores(comparison: Comparison, score_of: Callable[[EpisodeResult], float | None]) -> Pairing:
-    """The pairing if runs had other Driving Scores; None leaves a run as it is. Only its scores are valid."""
-
-    def changed(run: EpisodeResult) -> EpisodeResult:
-        score = score_of(run)
-        return run if score is None else replace(run, record={"scores": {"score_composed": score}})
-
-    return pair(comparison.with_runs(lambda side: [changed(run) for run in side.runs]))
-
-
-def runs_by_route(side: ArmResults) -> defaultdict[str, list[EpisodeResult]]:
-    grouped = defaultdict(list)
-    for run in sorted(side.runs, key=lambda run: (run.seed, run.repeat)):
-        grouped[run.route_id].append(run)
-    return grouped
-
-
-def _cell(runs: Sequence[EpisodeResult]) -> Cell:
-    scored = [(run, run.record) for run in runs if run.record is not None]
+def _cell(counted: Sequence[EpisodeResult], every: Sequence[EpisodeResult]) -> Cell:
     return Cell(
-        by_seed={run.seed: record for run, record in scored if run.repeat == 0},
-        reruns=[record for run, record in scored if run.repeat > 0],
-        same_seed=[record for run, record in scored if run.seed == runs[0].seed],
+        counted,
+        reruns=[one.score for one in every if one.score and one.repeat],
+        same_seed=[one.score for one in every if one.score and one.seed == every[0].seed],
     )
 
 
-def _why_empty(runs: Sequence[EpisodeResult]) -> str:
-    return next((why_missing(run) for run in runs if run.failures and run.record is None), NO_RESULT)
+def _why_unpaired(arms: Sequence[ArmResults], route_id: str) -> str:
+    gaps = []
+    for arm in arms:
+        episodes = [one for one in arm.by_route.get(route_id, ()) if not one.repeat]
+        if not any(one.score for one in episodes):
+            gaps.append(
+                f"{arm.name}: {next((one.why_missing for one in episodes if one.failures), 'no result')}"
+            )
+    return "; ".join(gaps) or "the arms have scores for different seeds"

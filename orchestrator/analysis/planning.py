@@ -3,12 +3,14 @@
 import bisect
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 import numpy as np
 
+from orchestrator.analysis.effects import contrasts
 from orchestrator.analysis.inference import (
+    ALPHA,
     MIN_ROUTES,
     Estimate,
     critical_t,
@@ -17,8 +19,8 @@ from orchestrator.analysis.inference import (
     variance,
 )
 from orchestrator.analysis.noise import noise_in_deltas, rerun_variance, run_variance
-from orchestrator.analysis.pairing import pair
-from orchestrator.config.design import Assumptions, Estimand
+from orchestrator.analysis.pairing import Pairing, pair
+from orchestrator.config.design import Assumptions, Estimand, StudyShape
 from orchestrator.results.comparison import Comparison
 from orchestrator.results.registration import Look, Registration
 
@@ -39,9 +41,9 @@ class Size:
         return f"{self.routes} route{'s' * (self.routes != 1)} x {self.seeds} seed{'s' * (self.seeds != 1)}"
 
     @property
-    def episodes(self) -> int:
-        """On both sides, without reruns."""
-        return 2 * self.routes * self.seeds
+    def per_arm(self) -> int:
+        """Episodes, without reruns."""
+        return self.routes * self.seeds
 
 
 @dataclass(frozen=True)
@@ -51,10 +53,20 @@ class Forecast:
     estimand: Estimand
     assumptions: Assumptions
     sequential: bool = False
+    shape: StudyShape = field(default_factory=StudyShape)
 
     @classmethod
     def of(cls, registration: Registration) -> "Forecast":
-        return cls(registration.estimand, registration.assumptions, registration.stopping == "sequential")
+        return cls(
+            registration.estimand,
+            registration.assumptions,
+            registration.stopping == "sequential",
+            registration.shape,
+        )
+
+    def episodes(self, size: Size) -> int:
+        """On all arms, without reruns."""
+        return self.shape.arms * size.per_arm
 
     def error(self, routes: int, seeds: int) -> Estimate:
         """The standard error and degrees of freedom to expect; needs two routes or, for these, two seeds."""
@@ -64,11 +76,11 @@ class Forecast:
         return Estimate(0.0, like_se(self.assumptions.effect_sd**2 + noise, routes), routes - 1)
 
     def mde(self, size: Size) -> float:
-        """The difference found 80% of the time; infinite for a design that can give no verdict."""
+        """The difference that a contrast finds 80% of the time; infinite for a design that can give no verdict."""
         if size.routes < MIN_ROUTES and (self.estimand == "like" or size.seeds < 2):
             return math.inf
         inflation = math.sqrt(SEQUENTIAL_INFLATION) if self.sequential else 1.0
-        return inflation * self.error(size.routes, size.seeds).mde()
+        return inflation * self.error(size.routes, size.seeds).mde(ALPHA / self.shape.tests)
 
     def gpu_hours(self, episodes: float) -> float:
         return episodes * self.assumptions.episode_minutes / 60
@@ -86,15 +98,18 @@ class Forecast:
             routes, first_seeds = range(fewest, pool + 1), start.seeds
         best = None
         for seeds in range(first_seeds, MAX_SEEDS + 1):
-            if not routes or (best and Size(routes[0], seeds).episodes >= best.episodes):
+            if not routes or (best and Size(routes[0], seeds).per_arm >= best.per_arm):
                 break
             index = bisect.bisect_left(routes, True, key=lambda n: self.mde(Size(n, seeds)) <= target_ds)
-            if index < len(routes) and (best is None or Size(routes[index], seeds).episodes < best.episodes):
+            if index < len(routes) and (best is None or Size(routes[index], seeds).per_arm < best.per_arm):
                 best = Size(routes[index], seeds)
         return best
 
     def outlook(self, looks: Sequence[Look], effect_ds: float) -> tuple[float, float]:
-        """The chance of finding a true difference of this size, and the mean episodes until the stop."""
+        """The chance that a contrast finds a true difference of this size, and the mean episodes until the stop.
+
+        With several tests the study goes on until all are settled, so its episodes are given at their most.
+        """
         errors = [self.error(look.routes, look.seeds) for look in looks]
         information = np.array([error.se**-2 for error in errors])
         rng = np.random.default_rng(0)
@@ -104,17 +119,26 @@ class Forecast:
         running, found, episodes = np.ones(SIMULATED_STUDIES, bool), 0.0, np.zeros(SIMULATED_STUDIES)
         for look, error, column in zip(looks, errors, z.T, strict=True):
             t = np.abs(column) / np.sqrt(rng.chisquare(error.df, SIMULATED_STUDIES) / error.df)
-            episodes[running] = Size(look.routes, look.seeds).episodes
+            episodes[running] = self.episodes(Size(look.routes, look.seeds))
             differs = t >= critical_t(error.df, look.alpha)
             found += float((running & differs).mean())
             running &= ~differs & (t >= look.futility_t)
-        return found, float(episodes.mean())
+        most = self.episodes(Size(looks[-1].routes, looks[-1].seeds))
+        return found, float(episodes.mean() if self.shape.arms == 2 else most)
 
 
 def learn_from(pilot: Comparison, defaults: Assumptions) -> Assumptions:
-    """The assumptions as far as a pilot shows them. A small pilot may raise the effect SD, never lower it."""
-    pairing = pair(pilot)
-    cells = [*pairing.baseline, *pairing.candidate]
+    """The assumptions as far as a pilot shows them, from its noisiest contrast."""
+    groups = [effect.arms for effect in contrasts(pilot.arms)] or [pilot.arms]
+    each = [_spreads(pair(arms, pilot.routes), defaults) for arms in groups]
+    learnt = max(each, key=lambda one: one.effect_sd**2 + 2 * one.run_sd**2)
+    seconds = [episode.slot_s for episode in pilot.episodes if episode.slot_s]
+    return replace(learnt, episode_minutes=fmean(seconds) / 60) if seconds else learnt
+
+
+def _spreads(pairing: Pairing, defaults: Assumptions) -> Assumptions:
+    """A small pilot may raise the effect SD, never lower it."""
+    cells = pairing.all_cells
     of_one_run = run_variance(cells)
     if of_one_run is None:
         of_one_run = rerun_variance(cells)
@@ -126,7 +150,4 @@ def learn_from(pilot: Comparison, defaults: Assumptions) -> Assumptions:
         effect_sd = math.sqrt(max(of_deltas - noise_in_deltas(pairing, of_one_run), 0))
         trusted = len(pairing.deltas) >= ROUTES_TO_TRUST_EFFECT_SD
         learnt = replace(learnt, effect_sd=effect_sd if trusted else max(effect_sd, defaults.effect_sd))
-    if of_one_run is not None:
-        learnt = replace(learnt, run_sd=math.sqrt(of_one_run))
-    seconds = [run.slot_s for side in pilot.sides for run in side.runs if run.slot_s]
-    return replace(learnt, episode_minutes=fmean(seconds) / 60) if seconds else learnt
+    return learnt if of_one_run is None else replace(learnt, run_sd=math.sqrt(of_one_run))

@@ -1,51 +1,21 @@
-"""The per-route table: each side's runs and band, the difference, and the flags."""
+"""The per-route table of one or two arms: their scores, and the difference with its noise band."""
 
-from collections.abc import Sequence
-from typing import Any
-
-from orchestrator.analysis.bands import (
-    CONFIRMING_RUNS,
-    Band,
-    band,
-    confirmed_changes,
-    is_flagged,
-    pooled_variance,
-)
+from orchestrator.analysis.bands import CONFIRMING_RUNS, Band, bands, confirmed_changes, mean_band, noise_band
 from orchestrator.analysis.pairing import Cell, Pairing
-from orchestrator.results.comparison import ArmResults, Comparison, RouteInfo
-from orchestrator.results.records import driving_score, ending
-
-Row = dict[str, Any]
+from orchestrator.results.comparison import RouteInfo
+from orchestrator.results.contrasts import RouteRow, RouteScores
 
 
-def route_rows(comparison: Comparison, pairing: Pairing) -> list[Row]:
-    disputed = {run.route_id for side in comparison.sides for run in side.runs if run.disagreements}
-    sides = [
-        list(zip(cells, _bands(side, pairing.routes, cells), strict=True))
-        for side, cells in zip(comparison.sides, (pairing.baseline, pairing.candidate), strict=False)
-    ]
-    rows = [
-        _row(route, route.id in disputed, *both) for route, *both in zip(pairing.routes, *sides, strict=True)
-    ]
-    _confirm(rows)
-    return rows
-
-
-def _bands(side: ArmResults, routes: Sequence[RouteInfo], cells: Sequence[Cell]) -> list[Band | None]:
-    same_seed = {
-        r.id: list(map(driving_score, cell.same_seed)) for r, cell in zip(routes, cells, strict=True)
-    }
-    rerun_pool = pooled_variance(
-        [*side.calibration_scores.get(route_id, ()), *same_seed.get(route_id, ())]
-        for route_id in {**same_seed, **side.calibration_scores}
-    )
-    seed_pool = pooled_variance(cell.scores for cell in cells)
-    return [
-        band(
-            cell.scores, same_seed[route.id], side.calibration_scores.get(route.id, ()), rerun_pool, seed_pool
-        )
-        for route, cell in zip(routes, cells, strict=True)
-    ]
+def route_rows(pairing: Pairing) -> list[RouteRow]:
+    disputed = {one.route_id for arm in pairing.arms for one in arm.episodes if one.disagreements}
+    columns = []
+    for arm, cells in zip(pairing.arms, pairing.cells, strict=True):
+        by_id = {route.id: cell for route, cell in zip(pairing.routes, cells, strict=True)}
+        seeds = {route: cell.scores for route, cell in by_id.items()}
+        same_seed = {route: [score.ds for score in cell.same_seed] for route, cell in by_id.items()}
+        columns.append(zip(cells, bands(seeds, same_seed, arm.calibration_scores), strict=True))
+    by_route = zip(pairing.routes, *columns, strict=True)
+    return _confirmed([_row(route, route.id in disputed, *arms) for route, *arms in by_route])
 
 
 def _row(
@@ -53,56 +23,52 @@ def _row(
     disputed: bool,
     baseline: tuple[Cell, Band | None],
     candidate: tuple[Cell, Band | None] | None = None,
-) -> Row:
-    delta, flagged = None, False
-    if candidate:
-        (before, band_before), (after, band_after) = baseline, candidate
-        delta = after.mean - before.mean
-        if band_before and band_after:
-            variances = band_before.run_variance, band_after.run_variance
-            flagged = is_flagged(before.scores, after.scores, variances)
-    return {
-        "id": route.id,
-        "type": route.type,
-        "length_m": route.length_m,
-        "approximate": route.approximate,
-        "delta": delta,
-        "flagged": flagged,
-        "confirmed": None,
-        "disputed": disputed,
-        "baseline": _side(*baseline),
-        "candidate": _side(*candidate) if candidate else None,
-    }
+) -> RouteRow:
+    delta = candidate[0].mean - baseline[0].mean if candidate else None
+    noise = noise_band(baseline[1], candidate[1]) if candidate and baseline[1] and candidate[1] else None
+    return RouteRow(
+        id=route.id,
+        type=route.type,
+        length_m=route.length_m,
+        approximate=route.approximate,
+        delta=delta,
+        noise_band=noise,
+        flagged=bool(delta and noise and not noise[0] <= delta <= noise[1]),
+        confirmed=None,
+        disputed=disputed,
+        baseline=_scores(*baseline),
+        candidate=_scores(*candidate) if candidate else None,
+    )
 
 
-def _side(cell: Cell, its_band: Band | None) -> Row:
-    unvaried = its_band and len(its_band.scores) > 1 and len(set(its_band.scores)) == 1
-    return {
-        "mean": cell.mean,
-        "runs": cell.scores,
-        "seeds": list(cell.by_seed),
-        "endings": [ending(record) for record in cell.by_seed.values()],
-        "reruns": [driving_score(record) for record in cell.reruns],
-        "rerun_endings": [ending(record) for record in cell.reruns],
-        "flips": len({ending(record) == "stuck" for record in [*cell.by_seed.values(), *cell.reruns]}) > 1,
-        "band": [its_band.low, its_band.high] if its_band else None,
-        "band_from": its_band.source if its_band else None,
-        "band_note": f"no variation in {len(its_band.scores)} runs" if its_band and unvaried else None,
-    }
+def _scores(cell: Cell, band: Band | None) -> RouteScores:
+    unvaried = band and len(band.scores) > 1 and len(set(band.scores)) == 1
+    return RouteScores(
+        mean=cell.mean,
+        mean_band=mean_band(cell.mean, band) if band else None,
+        runs=cell.scores,
+        seeds=[episode.seed for episode in cell.episodes],
+        endings=[score.ending for score in cell.counted],
+        reruns=[score.ds for score in cell.reruns],
+        rerun_endings=[score.ending for score in cell.reruns],
+        flips=len(set(cell.stuck)) > 1,
+        band=(band.low, band.high) if band else None,
+        band_from=band.source if band else None,
+        band_note=f"no variation in {len(band.scores)} runs" if band and unvaried else None,
+    )
 
 
-def _confirm(rows: Sequence[Row]) -> None:
-    """Settle the flags of routes with runs enough.
+def _confirmed(rows: list[RouteRow]) -> list[RouteRow]:
+    """Test the flags of routes with seeds enough.
 
-    The correction is over all such routes, not only the flagged: the same runs raised the flags.
+    The correction is over all such routes, not only the flagged: the same episodes raised the flags.
     """
-    testable = [
-        row
+    testable = {
+        row.id: (row.baseline.runs, row.candidate.runs)
         for row in rows
-        if row["candidate"]
-        and min(len(row["baseline"]["runs"]), len(row["candidate"]["runs"])) >= CONFIRMING_RUNS
-    ]
-    if any(row["flagged"] for row in testable):
-        changes = confirmed_changes([(row["baseline"]["runs"], row["candidate"]["runs"]) for row in testable])
-        for row, changed in zip(testable, changes, strict=True):
-            row["confirmed"] = changed if row["flagged"] else None
+        if row.candidate and min(len(row.baseline.runs), len(row.candidate.runs)) >= CONFIRMING_RUNS
+    }
+    if not any(row.flagged and row.id in testable for row in rows):
+        return rows
+    changed = dict(zip(testable, confirmed_changes(list(testable.values())), strict=True))
+    return [row.model_copy(update={"confirmed": changed.get(row.id)}) if row.flagged else row for row in rows]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from orchestrator.analysis.inference import ALPHA, MIN_ROUTES
 from orchestrator.analysis.looks import four_looks
 from orchestrator.analysis.planning import Forecast, Size
-from orchestrator.config.design import Assumptions, Design
+from orchestrator.config.design import Assumptions, Design, StudyShape
 from orchestrator.results.registration import ESTIMANDS, Look, Registration
 from routekit.errors import InputError
 
@@ -26,16 +26,18 @@ class Resources:
     stop_for_futility: bool
 
     @classmethod
-    def of(cls, design: Design, assumptions: Assumptions, pool: int, reruns: int) -> "Resources":
-        forecast = Forecast(design.estimand, assumptions, design.stopping == "sequential")
+    def of(
+        cls, design: Design, assumptions: Assumptions, shape: StudyShape, pool: int, reruns: int
+    ) -> "Resources":
+        forecast = Forecast(design.estimand, assumptions, design.stopping == "sequential", shape)
         return cls(forecast, pool, reruns, design.budget_gpu_hours or math.inf, design.stop_for_futility)
 
     def rerun_routes(self, size: Size) -> int:
         return min(size.routes, SEQUENTIAL_RERUN_ROUTES) if self.forecast.sequential else size.routes
 
     def episodes(self, size: Size) -> int:
-        """At the most, on both sides, with the reruns."""
-        return size.episodes + 2 * self.reruns * self.rerun_routes(size)
+        """At the most, on all arms, with the reruns."""
+        return self.forecast.shape.arms * (size.per_arm + self.reruns * self.rerun_routes(size))
 
     def gpu_hours(self, size: Size) -> float:
         return self.forecast.gpu_hours(self.episodes(size))
@@ -45,9 +47,10 @@ class Resources:
         return size if size and self.gpu_hours(size) <= self.budget_gpu_hours else None
 
     def looks(self, size: Size) -> tuple[Look, ...]:
+        tests = self.forecast.shape.tests
         if self.forecast.sequential:
-            return four_looks(self.forecast.estimand, size.routes, size.seeds, self.stop_for_futility)
-        return (Look(size.routes, size.seeds, ALPHA),)
+            return four_looks(self.forecast.estimand, size.routes, size.seeds, self.stop_for_futility, tests)
+        return (Look(size.routes, size.seeds, ALPHA / tests),)
 
     def priced(self, size: Size) -> str:
         return f"{size} ({self.episodes(size)} episodes, about {self.gpu_hours(size):.0f} GPU-hours)"
@@ -56,64 +59,69 @@ class Resources:
 def register(
     design: Design,
     assumptions: Assumptions,
+    shape: StudyShape,
     route_hashes: Mapping[str, str],
     seeds: int,
     reruns: int,
     attempts: int,
 ) -> Registration:
     """Commit to a design on these routes, in their order. A sequential one chooses its own seeds."""
-    means = Resources.of(design, assumptions, len(route_hashes), reruns)
-    size = Size(means.pool, seeds)
+    resources = Resources.of(design, assumptions, shape, len(route_hashes), reruns)
+    size = Size(resources.pool, seeds)
     if design.target_ds is not None:
-        enough = means.affordable(design.target_ds)
+        enough = resources.affordable(design.target_ds)
         if enough is None:
             raise InputError(
-                f"design: {out_of_reach(means, design.target_ds)} {assumed(assumptions)} "
+                f"design: {out_of_reach(resources, design.target_ds)} {assumed(assumptions)} "
                 "Set design.pilot to plan from a study of your agent."
             )
         if design.stopping == "sequential":
             size = enough
-    if means.gpu_hours(size) > means.budget_gpu_hours:
+    if resources.gpu_hours(size) > resources.budget_gpu_hours:
         raise InputError(
-            f"design: {means.priced(size)} exceeds budget_gpu_hours: {design.budget_gpu_hours:g}. "
+            f"design: {resources.priced(size)} exceeds budget_gpu_hours: {design.budget_gpu_hours:g}. "
             "Raise the budget or drive fewer routes or seeds; `orchestrator plan` prices the choices."
         )
     return Registration(
-        question=design.question,
+        question=design.question or shape.question,
         estimand=design.estimand,
         margin_ds=design.margin_ds,
         target_ds=design.target_ds,
         stopping=design.stopping,
-        looks=means.looks(size),
+        looks=resources.looks(size),
         route_pool=tuple(route_hashes),
         route_hashes=tuple(route_hashes.values()),
         reruns=reruns,
-        rerun_routes=means.rerun_routes(size),
+        rerun_routes=resources.rerun_routes(size),
         retry_rule=(
             f"Broken machinery is retried with the same seed, up to {attempts} attempts, and then missing. "
+            "Where a broken attempt had stalled or been penalised, the verdict must also hold with it counted. "
             "An exception in the agent's own code is a result, and keeps the score earned until then."
         ),
         assumptions=assumptions,
+        shape=shape,
     )
 
 
-def out_of_reach(means: Resources, target_ds: float) -> str:
+def out_of_reach(resources: Resources, target_ds: float) -> str:
     """Why nothing within the pool and the budget finds the target, and the nearest designs that work."""
-    budget = f" and {means.budget_gpu_hours:g} GPU-hours" if means.budget_gpu_hours < math.inf else ""
-    words = ESTIMANDS[means.forecast.estimand]
-    text = f"No study within {means.pool} routes{budget} finds {target_ds:g} DS on {words} with 80% power."
-    nearest = means.forecast.cheapest(target_ds, means.pool)
-    if nearest is None and means.forecast.estimand == "like":
-        nearest = means.forecast.cheapest(target_ds)
+    budget = f" and {resources.budget_gpu_hours:g} GPU-hours" if resources.budget_gpu_hours < math.inf else ""
+    words = ESTIMANDS[resources.forecast.estimand]
+    text = (
+        f"No study within {resources.pool} routes{budget} finds {target_ds:g} DS on {words} with 80% power."
+    )
+    nearest = resources.forecast.cheapest(target_ds, resources.pool)
+    if nearest is None and resources.forecast.estimand == "like":
+        nearest = resources.forecast.cheapest(target_ds)
     if nearest:
-        text += f" The nearest that does is {means.priced(nearest)}."
+        text += f" The nearest that does is {resources.priced(nearest)}."
     # Seeds buy less and less, so the very smallest target would cost without bound.
-    ten_seeds = means.gpu_hours(Size(means.pool, 10))
-    modest = replace(means, budget_gpu_hours=min(means.budget_gpu_hours, ten_seeds))
+    ten_seeds = resources.gpu_hours(Size(resources.pool, 10))
+    modest = replace(resources, budget_gpu_hours=min(resources.budget_gpu_hours, ten_seeds))
     targets = [half_points / 2 for half_points in range(1, 201)]
     index = bisect.bisect_left(targets, True, key=lambda target: modest.affordable(target) is not None)
     if index < len(targets) and (within := modest.affordable(targets[index])):
-        text += f" Within your limits, target_ds: {targets[index]:g} takes {means.priced(within)}."
+        text += f" Within your limits, target_ds: {targets[index]:g} takes {resources.priced(within)}."
     return text
 
 
@@ -139,6 +147,10 @@ def what_it_can_detect(registration: Registration) -> str:
         f"{subject} can detect a difference of about {mde:.1f} DS on {words} "
         f"(80% power, if runs vary with an SD of {forecast.assumptions.run_sd:.3g} DS)."
     )
+    if (shape := registration.shape).tests > 1:
+        text += f" That holds for each contrast, with the 5% false-positive rate shared among {shape.tests} tests."
+        if shape.interactions:  # a difference of two differences has twice the variance
+            text += f" An interaction has to be about {mde * math.sqrt(2):.1f} DS."
     pool = len(registration.route_pool)
     if target_ds and mde > target_ds and (enough := forecast.cheapest(target_ds, pool)):
         text += f" That misses the target of {target_ds:g} DS, which takes {enough}."

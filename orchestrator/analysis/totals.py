@@ -1,60 +1,60 @@
-"""The books of a comparison: what each side scored in all, and every episode that broke or needs a look."""
+"""Episode counts and mean scores for each arm."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
 
-from orchestrator.analysis.pairing import Cell, runs_by_route, why_missing
-from orchestrator.results.comparison import ArmResults, Comparison, EpisodeResult
-from orchestrator.results.records import Record, driving_score, ending
-
-
-def totals(side: ArmResults, paired: Sequence[Cell]) -> dict[str, Any]:
-    """From the records alone. `bounds` is the mean with every missing episode at 0, and at 100."""
-    seeded = [run for run in side.runs if run.repeat == 0]
-    records = [run.record for run in seeded if run.record is not None]
-    points, planned = sum(map(driving_score, records)), len(seeded) + side.unrecorded
-    means = route_means(side, lambda _, record: driving_score(record))
-    missing = planned - len(records)
-    return {
-        "mean": fmean(means) if means else None,
-        "paired_mean": fmean(cell.mean for cell in paired) if paired else None,
-        "routes": len(means),
-        "scored": len(records),
-        "missing": missing,
-        "bounds": [points / planned, (points + 100 * missing) / planned] if planned else None,
-        "endings": dict(Counter(map(ending, records))),
-        "failed_attempts": sum(len(run.failures) for run in side.runs),
-        "slot_hours": sum(run.slot_s or 0 for run in side.runs) / 3600 or None,
-    }
+from orchestrator.analysis.effects import Effect, estimate_both_readings
+from orchestrator.analysis.pairing import Cell, pair
+from orchestrator.results.comparison import ArmResults, Comparison
+from orchestrator.results.contrasts import Totals
+from orchestrator.results.summary import ArmSummary
 
 
-def route_means(side: ArmResults, measure: Callable[[EpisodeResult, Record], float | None]) -> list[float]:
-    """The mean over seeds for each route that has a value on this side, paired or not."""
-    means = []
-    for runs in runs_by_route(side).values():
-        values = [measure(run, run.record) for run in runs if run.record is not None and run.repeat == 0]
-        if known := [value for value in values if value is not None]:
-            means.append(fmean(known))
-    return means
+def totals(arm: ArmResults, paired: Sequence[Cell]) -> Totals:
+    by_route = [[one.score for one in own if one.score and not one.repeat] for own in arm.by_route.values()]
+    scores = [score for route in by_route for score in route]
+    means = [fmean(score.ds for score in route) for route in by_route if route]
+    planned = sum(not one.repeat for one in arm.episodes) + arm.unrecorded
+    points, missing = sum(score.ds for score in scores), planned - len(scores)
+    return Totals(
+        mean=fmean(means) if means else None,
+        paired_mean=fmean(cell.mean for cell in paired) if paired else None,
+        routes=len(means),
+        scored=len(scores),
+        missing=missing,
+        bounds=(points / planned, (points + 100 * missing) / planned) if planned else None,
+        endings=Counter(score.ending for score in scores),
+        failed_attempts=sum(len(one.failures) for one in arm.episodes),
+        slot_hours=sum(one.slot_s or 0 for one in arm.episodes) / 3600 or None,
+    )
 
 
-def incidents(comparison: Comparison) -> dict[str, list[dict[str, Any]]]:
-    runs = list(_labelled(comparison))
-    return {
-        "missing": [{**label, "reason": why_missing(run)} for label, run in runs if run.record is None],
-        "failed_attempts": [
-            {**label, "reason": failure.reason, "score_so_far": failure.score_so_far}
-            for label, run in runs
-            for failure in run.failures
-        ],
-        "disagreements": [{**label, "reason": text} for label, run in runs for text in run.disagreements],
-        "episode_flags": [{**label, "reason": text} for label, run in runs for text in run.flags],
-    }
-
-
-def _labelled(comparison: Comparison) -> Iterator[tuple[dict[str, Any], EpisodeResult]]:
-    for side in comparison.sides:
-        for run in side.runs:
-            yield {"side": side.name, "route": run.route_id, "seed": run.seed, "repeat": run.repeat}, run
+def arm_summaries(comparison: Comparison) -> list[ArmSummary]:
+    """An arm with no score at all has no mean, and takes none from the others."""
+    scored = [arm for arm in comparison.arms if any(one.score and not one.repeat for one in arm.episodes)]
+    pairing = pair(scored, comparison.routes)
+    cells_of = {arm.name: cells for arm, cells in zip(scored, pairing.cells, strict=True)}
+    summaries = []
+    for arm in comparison.arms:
+        cells = cells_of.get(arm.name, ())
+        alone = Effect(scored, [int(other is arm) for other in scored])
+        found = estimate_both_readings(alone, comparison.routes) if cells else None
+        interval = found.like.interval() if found and found.like else None
+        summaries.append(
+            ArmSummary(
+                name=arm.name,
+                agent=arm.agent,
+                engine=arm.engine,
+                harness=arm.harness,
+                simulator=arm.simulator,
+                mean=found.mean if found else None,
+                mean_with_broken_drives=found.second_mean if found else None,
+                low=max(interval[0], 0.0) if interval else None,
+                high=min(interval[1], 100.0) if interval else None,
+                routes={route.id: cell.mean for route, cell in zip(pairing.routes, cells, strict=False)},
+                totals=totals(arm, cells),
+                facts=dict(arm.facts),
+            )
+        )
+    return summaries

@@ -16,7 +16,7 @@ def clip(
     at: Annotated[float | None, Option(help="Only the ten seconds around this.", metavar="SECONDS")] = None,
     out: Annotated[Path | None, Option(help="Default: in STUDY/clips.", metavar="FILE.webp")] = None,
 ) -> None:
-    """Draw both engines' drives of a route side by side, from their traces.
+    """Draw every arm's drive of a route side by side, from their traces.
 
     Example: orchestrator clip studies/first --route 3 --seed 1
     """
@@ -44,7 +44,7 @@ def clip(
         raise InputError(f"{file}: cannot be written ({error.strerror}); give another --out") from error
     for reason in made.left_out:
         say(reason)
-    for side, replay in made.replays.items():
+    for arm, replay in made.replays.items():
         for moment in replay.moments:
-            say(f"{side} at {moment.time_s:.1f} s: {moment.what}")
+            say(f"{arm} at {moment.time_s:.1f} s: {moment.what}")
     print(file)

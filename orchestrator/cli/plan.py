@@ -41,7 +41,7 @@ def plan(
     from orchestrator.config.design import Design
     from orchestrator.config.loading import load_config
     from orchestrator.report.proposal import print_proposal
-    from orchestrator.workflows.protocol import assumptions_for
+    from orchestrator.workflows.protocol import assumptions_for, shape_of
     from routekit.routes.route_xml import read_routes
 
     flags = {
@@ -64,7 +64,10 @@ def plan(
         seeds = seeds or settings.seeds
         reruns = settings.reruns if reruns is None else reruns
     assumptions, origin = assumptions_for(design)
-    proposal = {**propose(design, assumptions, routes, seeds, reruns or 0), "assumptions_from": origin}
+    proposal = {
+        **propose(design, assumptions, shape_of(settings), routes, seeds, reruns or 0),
+        "assumptions_from": origin,
+    }
     if as_json:
         print(json.dumps(proposal, indent=2))
     else:

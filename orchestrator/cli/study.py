@@ -1,6 +1,5 @@
 """The commands that take a study: `report`, `rescore`, `status` and `clean`."""
 
-import errno
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,50 +7,35 @@ import typer
 from orchestrator.cli import options
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
-    from orchestrator.results.comparison import Comparison
+    from orchestrator.results.summary import Summary
     from orchestrator.study.folder import StudyFolder
 
 
-def publish(study: "StudyFolder", as_json: bool) -> int:
+def publish(study: "StudyFolder", as_json: bool, rules: str | None = None) -> int:
     """Write the study's outputs and print its summary. Gives the exit status."""
-    from orchestrator.study.results import read_comparison
+    from orchestrator.cli.console import say
+    from orchestrator.workflows.publish import study_results, write_study_results
 
-    return _publish(read_comparison(study), study.folder, as_json)
+    results = study_results(study, rules)
+    try:
+        write_study_results(study, results)
+    finally:  # the table is worth having even if it cannot be stored
+        show(results.summary, as_json)
+    say(f"Report: {results.folder}/report.html")
+    return results.exit_status
 
 
-def _publish(comparison: "Comparison", folder: "Path", as_json: bool) -> int:
+def show(summary: "Summary", as_json: bool) -> None:
     import json
 
     from rich.console import Console
 
-    from orchestrator.analysis.summary import summarise
-    from orchestrator.cli.console import say
-    from orchestrator.report.outputs import write_outputs
     from orchestrator.report.terminal import print_summary
-    from orchestrator.study.results import write_leaderboard_files
-    from routekit.errors import InputError
 
-    summary = summarise(comparison)
-    try:
-        write_leaderboard_files(comparison, folder)
-        write_outputs(comparison, summary, folder)
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        raise InputError(
-            f"{folder}: cannot hold the report ({error.strerror}); "
-            f"`orchestrator compare STUDY --rules {comparison.rules} --out DIR` writes it elsewhere"
-        ) from error
-    finally:  # the table is worth having even so
-        if as_json:
-            print(json.dumps(summary, indent=2))
-        else:
-            print_summary(summary, Console())
-    say(f"Report: {folder / 'report.html'}")
-    runs = [run for side in comparison.sides for run in side.runs]
-    return int(any(run.record is None or run.disagreements for run in runs))
+    if as_json:
+        print(json.dumps(summary.as_json(), indent=2))
+    else:
+        print_summary(summary, Console())
 
 
 def report(folder: options.Study, as_json: options.AsJson = False) -> None:
@@ -73,11 +57,8 @@ def rescore(
     The study's own results stay; the new ones go to STUDY/rescored/NAME.
     """
     from orchestrator.study.folder import StudyFolder
-    from orchestrator.workflows.rescore import rescored
 
-    study = StudyFolder(folder)
-    comparison = rescored(study, rules)
-    raise typer.Exit(_publish(comparison, study.folder / "rescored" / comparison.rules, as_json))
+    raise typer.Exit(publish(StudyFolder(folder), as_json, rules))
 
 
 def status(folder: options.Study, as_json: options.AsJson = False) -> None:

@@ -24,8 +24,40 @@ class Assumptions:
     episode_minutes: float = 10.0
 
 
+@dataclass(frozen=True)
+class StudyShape:
+    """How many agents a study drives on how many engines."""
+
+    agents: int = 1
+    engines: int = 2
+
+    @property
+    def arms(self) -> int:
+        return self.agents * self.engines
+
+    @property
+    def interactions(self) -> int:
+        return (self.agents - 1) * (self.engines - 1)
+
+    @property
+    def tests(self) -> int:
+        """Its contrasts and interactions, which share the false-positive rate. At least 1."""
+        contrasts = self.agents * (self.engines - 1) + self.engines * (self.agents - 1)
+        return max(contrasts + self.interactions, 1)
+
+    @property
+    def question(self) -> str:
+        if self.interactions:
+            return "Do the scores depend on the agent, on the engine, or on their combination?"
+        if self.agents > 1:
+            return "Do the agents score differently?"
+        if self.engines > 1:
+            return f"Does the agent score differently on the {'two ' * (self.engines == 2)}engines?"
+        return "What does the agent score?"
+
+
 class Design(Section):
-    question: str = "Does the agent score differently on the two engines?"
+    question: str | None = None  # by default, the one that fits the study's arms
     estimand: Annotated[Estimand, AnyCase] = "like"
     margin_ds: Points = DEFAULT_MARGIN_DS
     target_ds: Points | None = None  # the smallest true difference that must be found 80% of the time

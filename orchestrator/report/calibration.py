@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 
-from orchestrator.analysis.summary import Summary
 from orchestrator.report import wording
+from orchestrator.report.colours import arm_classes
 from orchestrator.report.html import render
-from orchestrator.report.table import Column, band_text
+from orchestrator.report.table import Column
 from orchestrator.report.terminal import print_table, say
 from routekit.files import write_atomically, write_json
 
+CalibrationSummary = dict[str, Any]
+
+LEGEND = "A usual range holds 95% of nights like the earlier ones: of that route's score, or of the mean."
 HEADINGS = {
     "baseline": "Not tested",
     "untested": "Not tested",
@@ -27,7 +31,7 @@ MEANINGS = {
 }
 
 
-def write_calibration(summary: Summary, folder: Path) -> None:
+def write_calibration(summary: CalibrationSummary, folder: Path) -> None:
     write_json(folder / "summary.json", summary)
     words = {"title": _title(summary), "origin": _origin(summary), "heading": HEADINGS[summary["status"]]}
     page = render(
@@ -36,31 +40,38 @@ def write_calibration(summary: Summary, folder: Path) -> None:
         meaning=_meaning(summary),
         remarks=list(_remarks(summary)),
         columns=_columns(summary),
+        legend=LEGEND,
+        colours=arm_classes(summary["sides"]),
     )
     write_atomically(folder / "report.html", page)
 
 
-def print_calibration(summary: Summary, console: Console) -> None:
+def print_calibration(summary: CalibrationSummary, console: Console) -> None:
     say(console, _title(summary), "bold")
     say(console, _origin(summary), "yellow" if summary["simulator"] == "standin" else "")
     print_table(console, _columns(summary))
+    say(console, LEGEND, "dim")
     console.print()
     say(console, f"{HEADINGS[summary['status']]}: {_meaning(summary)}", "bold")
     for remark in _remarks(summary):
         say(console, remark)
 
 
-def _title(summary: Summary) -> str:
-    return f"Calibration night {len(summary['nights'])}: {wording.title(summary)}"
-
-
-def _origin(summary: Summary) -> str:
-    return wording.what_ran(
-        summary["simulator"], {name: side["harness"] for name, side in summary["sides"].items()}
+def _title(summary: CalibrationSummary) -> str:
+    return (
+        f"Calibration night {len(summary['nights'])}: {wording.title(summary['simulator'], summary['rules'])}"
     )
 
 
-def _meaning(summary: Summary) -> str:
+def _origin(summary: CalibrationSummary) -> str:
+    simulators: dict[str, Any] = dict.fromkeys(summary["sides"], summary["simulator"])
+    return wording.what_ran(
+        simulators,
+        {name: arm["harness"] for name, arm in summary["sides"].items()},
+    )
+
+
+def _meaning(summary: CalibrationSummary) -> str:
     if summary["status"] != "baseline":
         return MEANINGS[summary["status"]]
     have, need = summary["baseline_nights"], summary["baseline_nights_needed"]
@@ -72,9 +83,9 @@ def _meaning(summary: Summary) -> str:
     return f"The baseline now has its {need} nights and is frozen. The next night is the first to be tested."
 
 
-def _remarks(summary: Summary) -> Iterator[str]:
-    for name, side in summary["sides"].items():
-        for when, test in {"tonight": side["drift"], "on the second pass": side["second_pass"]}.items():
+def _remarks(summary: CalibrationSummary) -> Iterator[str]:
+    for name, arm in summary["sides"].items():
+        for when, test in {"tonight": arm["drift"], "on the second pass": arm["second_pass"]}.items():
             if test:
                 yield (
                     f"{name} {when}: {wording.signed(test['shift'])} DS from the baseline "
@@ -92,11 +103,17 @@ def _remarks(summary: Summary) -> Iterator[str]:
         )
 
 
-def _columns(summary: Summary) -> list[Column]:
+def _columns(summary: CalibrationSummary) -> list[Column]:
     routes = next(iter(summary["sides"].values()))["routes"]
     columns = [Column("Route", [route["id"] for route in routes], "Mean", numeric=False)]
-    for name, side in summary["sides"].items():
-        scores = [wording.points(route["tonight"]) for route in side["routes"]]
-        columns.append(Column(name, scores, wording.points(side["nightly_means"][-1])))
-        columns.append(Column("Band", [band_text(route["band"]) for route in side["routes"]]))
+    for name, arm in summary["sides"].items():
+        scores = [wording.points(route["tonight"]) for route in arm["routes"]]
+        columns.append(Column(name, scores, wording.points(arm["nightly_means"][-1])))
+        columns.append(
+            Column(
+                "Usual range",
+                [wording.brackets(route["band"]) for route in arm["routes"]],
+                wording.brackets(arm["mean_band"]),
+            )
+        )
     return columns

@@ -1,4 +1,4 @@
-"""Both sides' drives of one route, side by side, as an animated WebP that any browser plays."""
+"""Every arm's drive of one route, side by side, as an animated WebP that any browser plays."""
 
 import io
 import math
@@ -7,18 +7,16 @@ from dataclasses import dataclass
 
 from PIL import Image, ImageDraw
 
-from orchestrator.analysis.pairing import why_missing
 from orchestrator.report.clip_frame import BAR_PX, INK, WIDTH_PX, View, font, height_px
+from orchestrator.report.colours import COLOURS, arm_classes
 from orchestrator.report.paths import roads_around
 from orchestrator.report.playback import Playback, read_replay
 from orchestrator.report.wording import printable
 from orchestrator.results.comparison import ArmResults, Comparison, EpisodeResult
-from orchestrator.results.records import driving_score
 from routekit.agents.hosting.recording import Recording
 from routekit.errors import InputError
 from routekit.trace.model import TICK_S
 
-COLOURS = ("#0b66a3", "#c2500c")  # the report's
 TICKS_PER_FRAME = 2
 MAX_FRAMES = 400  # a longer drive is played faster
 AROUND_S = (6.0, 4.0)  # before and after a chosen moment
@@ -30,26 +28,29 @@ STAND_IN = "STAND-IN, not CARLA"
 @dataclass(frozen=True)
 class Clip:
     webp: bytes
-    replays: dict[str, Playback]  # by side
-    left_out: list[str]  # why a side is absent
+    replays: dict[str, Playback]  # by arm
+    left_out: list[str]  # why an arm is absent
 
 
 def make_clip(
     comparison: Comparison, route_id: str, seed: int, repeat: int = 0, at_s: float | None = None
 ) -> Clip:
     """The whole drive, or with `at_s` the ten seconds around that time."""
-    runs = [_find_run(side, route_id, seed, repeat) for side in comparison.sides]
+    episodes = [_find_episode(arm, route_id, seed, repeat) for arm in comparison.arms]
     roads = roads_around(comparison, route_id)
     mark = " stand-in" if comparison.simulator == "standin" else ""
     views, left_out = {}, []
-    for side, run, colour in zip(comparison.sides, runs, COLOURS, strict=False):
+    classes = arm_classes(arm.name for arm in comparison.arms)
+    for arm, episode in zip(comparison.arms, episodes, strict=True):
         try:
-            replay = read_replay(run)
+            replay = read_replay(episode)
         except InputError as error:
-            left_out.append(f"{side.name} cannot be shown: {error if run.record else why_missing(run)}")
+            left_out.append(f"{arm.name} cannot be shown: {error if episode.score else episode.why_missing}")
             continue
-        title = f"{side.name}{mark}: DS {driving_score(replay.record):.1f}"
-        views[side.name] = View(title, colour, roads, replay, Recording(replay.trace.path.parent))
+        title = f"{arm.name}{mark}: DS {replay.score.ds:.1f}"
+        views[arm.name] = View(
+            title, COLOURS[classes[arm.name]], roads, replay, Recording(replay.trace.path.parent)
+        )
     if not views:
         raise InputError("; ".join(left_out))
     ticks = _shown_ticks(max(len(view.replay.ticks) for view in views.values()), at_s)
@@ -60,17 +61,19 @@ def make_clip(
     return Clip(webp, {name: view.replay for name, view in views.items()}, left_out)
 
 
-def _find_run(side: ArmResults, route_id: str, seed: int, repeat: int) -> EpisodeResult:
-    runs = {(run.seed, run.repeat): run for run in side.runs if run.route_id == route_id}
-    if not runs:
-        known = list(dict.fromkeys(run.route_id for run in side.runs))
+def _find_episode(arm: ArmResults, route_id: str, seed: int, repeat: int) -> EpisodeResult:
+    episodes = {
+        (episode.seed, episode.repeat): episode for episode in arm.episodes if episode.route_id == route_id
+    }
+    if not episodes:
+        known = list(dict.fromkeys(episode.route_id for episode in arm.episodes))
         raise InputError(
             f"no route {route_id!r}; its ids are {', '.join(known[:20])}" + ", ..." * (len(known) > 20)
         )
-    if (seed, repeat) not in runs:
-        known = [f"--seed {number}" + f" --rerun {rerun}" * bool(rerun) for number, rerun in runs]
+    if (seed, repeat) not in episodes:
+        known = [f"--seed {number}" + f" --rerun {rerun}" * bool(rerun) for number, rerun in episodes]
         raise InputError(f"route {route_id} has no such episode; choose from {', '.join(known[:20])}")
-    return runs[seed, repeat]
+    return episodes[seed, repeat]
 
 
 def _shown_ticks(count: int, at_s: float | None) -> range:
@@ -85,13 +88,16 @@ def _shown_ticks(count: int, at_s: float | None) -> range:
 
 def _encode(views: Sequence[View], ticks: Sequence[int], heading: str) -> bytes:
     with_camera = any(len(view.recording) for view in views)
-    size = (len(views) * (WIDTH_PX + GAP_PX) - GAP_PX, BAR_PX + height_px(with_camera))
+    columns = len(views) if len(views) <= 3 else math.ceil(math.sqrt(len(views)))
+    cell = (WIDTH_PX + GAP_PX, height_px(with_camera) + GAP_PX)
+    size = (columns * cell[0] - GAP_PX, BAR_PX + math.ceil(len(views) / columns) * cell[1] - GAP_PX)
 
     def frame(number: int) -> Image.Image:
         image = Image.new("RGB", size, INK)
         ImageDraw.Draw(image).text((8, BAR_PX / 2), heading, "white", font(15), "lm")
-        for column, view in enumerate(views):
-            image.paste(view.draw(ticks[number], with_camera), (column * (WIDTH_PX + GAP_PX), BAR_PX))
+        for place, view in enumerate(views):
+            row, column = divmod(place, columns)
+            image.paste(view.draw(ticks[number], with_camera), (column * cell[0], BAR_PX + row * cell[1]))
         return image
 
     file = io.BytesIO()

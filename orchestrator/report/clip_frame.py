@@ -89,7 +89,7 @@ class View:
             for moment in self.replay.moments
             if 0 <= (tick - moment.tick) * TICK_S < (math.inf if moment.stuck else CAPTION_S)
         ]
-        for row, (text, colour) in enumerate(captions + [(self.replay.record["status"], INK)] * over):
+        for row, (text, colour) in enumerate(captions + [(self.replay.score.status, INK)] * over):
             place = (14, BAR_PX + 20 + 28 * row)
             left, _, right, _ = pen.textbbox(place, text, font(14), "lm")
             pen.rectangle((left - 6, place[1] - 12, right + 6, place[1] + 12), colour)

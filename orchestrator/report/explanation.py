@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.console import Console
 
 from orchestrator.report.terminal import say
-from orchestrator.report.wording import ABSENT, count, signed, span
+from orchestrator.report.wording import ABSENT, count, signed
 from orchestrator.results.explanation import FACTORS, Figures
 
 STAND_IN = "These controls ran on the stand-in, not on CARLA: they say nothing of UE4 or UE5."
@@ -55,7 +55,7 @@ def conclusion(explanation: Figures) -> str:
     differing = [name for name in FACTORS if explanation[name]["differs"]]
     if gap["mean"] is None:
         return "The study has no paired route, and so no gap to explain."
-    interval = f" (interval {span(gap)})" if gap["low"] is not None else ""
+    interval = f" (interval {signed(gap['low'])} to {signed(gap['high'])})" if gap["low"] is not None else ""
     size = f"The agent's DS on {sides['candidate']} minus {sides['baseline']} is {signed(gap['mean'])}{interval}."
     if gap["shown"]:
         return " ".join([size, *_suspicion(explanation)])

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.analysis.attribution import attribute
-from orchestrator.analysis.summary import ROLES, Summary
 from orchestrator.report import explanation as words
+from orchestrator.report.exports import ROLES
 from orchestrator.report.thumbnails import thumbnail_url
+from orchestrator.results.contrasts import Contrast
 from orchestrator.results.explanation import FACTORS, FILE_NAME, Figures
 from routekit.errors import InputError
 
@@ -29,13 +30,13 @@ class Plot:
     points: dict[str, list[tuple[float, float]]]
 
 
-def explanation_section(folder: Path, summary: Summary) -> dict[str, Any] | None:
+def explanation_section(folder: Path, contrast: Contrast | None) -> dict[str, Any] | None:
     """None until `explain` has run there. A study may have grown since, so the conclusion is drawn anew."""
     path = folder / FILE_NAME
-    if not path.exists() or summary["difference"] is None:
+    if not path.exists() or contrast is None or contrast.difference is None:
         return None
     try:
-        found = attribute(json.loads(path.read_bytes()), summary)
+        found = attribute(json.loads(path.read_bytes()), contrast)
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: damaged; delete it, or run `orchestrator explain` again") from error
     return {

@@ -3,15 +3,23 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields
 
-from orchestrator.analysis.summary import Summary
-from orchestrator.report import wording
-from orchestrator.report.table import Column, columns, legend
+from orchestrator.report import headline
+from orchestrator.report.remarks import remarks
+from orchestrator.report.table import Column, retries_by_route, tables
 from orchestrator.report.wording import printable
+from orchestrator.results.contrasts import Contrast, RouteScores
+from orchestrator.results.episode_rows import EpisodeRow
+from orchestrator.results.summary import Summary
 
-SIDE_FIELDS = ("name", "harness", "mean", "runs", "reruns", "band_low", "band_high", "band_from")
-ROUTE_FIELDS = ("delta", "flagged", "disputed", "approximate", "unpaired", "simulator", "rules")
+ROLES = ("baseline", "candidate")
+ARM_FIELDS = ("name", "harness", "mean", "runs", "reruns", "band_low", "band_high", "band_from")
+ROUTE_FIELDS = (
+    *("delta", "flagged", "disputed", "approximate", "unpaired", "simulator", "rules"),
+    *("noise_band_low", "noise_band_high", "retried", "notes"),
+)
 FORMULA_STARTS = ("=", "+", "-", "@")
 LATEX_SYMBOLS = str.maketrans(
     {
@@ -28,33 +36,54 @@ LATEX_SYMBOLS = str.maketrans(
 
 
 def as_csv(summary: Summary) -> str:
-    """One row per route, with the unpaired ones last and without scores."""
-    sides = [f"{role}_{name}" for role in wording.roles(summary) for name in SIDE_FIELDS]
+    """A row for each route of each contrast, with the unpaired routes last and without scores."""
+    roles = ROLES[: len(summary.arms)]
+    columns = ["route", "type", *(f"{role}_{name}" for role in roles for name in ARM_FIELDS), *ROUTE_FIELDS]
+    return _csv(columns, (row for contrast in summary.sections for row in _csv_rows(summary, contrast)))
+
+
+def episodes_csv(rows: Iterable[EpisodeRow]) -> str:
+    return _csv([field.name for field in fields(EpisodeRow)], map(vars, rows))
+
+
+def _csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
     output = io.StringIO()
-    writer = csv.DictWriter(output, ["route", "type", *sides, *ROUTE_FIELDS], lineterminator="\n")
+    writer = csv.DictWriter(output, columns, lineterminator="\n")
     writer.writeheader()
-    common = {"simulator": summary["simulator"].replace("standin", "stand-in"), "rules": summary["rules"]}
-    for role in wording.roles(summary):
-        common |= {f"{role}_name": summary["sides"][role], f"{role}_harness": summary["harnesses"][role]}
-    for row in _csv_rows(summary):
-        writer.writerow({key: _csv_cell(value) for key, value in (row | common).items()})
+    writer.writerows({key: _csv_cell(value) for key, value in row.items()} for row in rows)
     return output.getvalue()
 
 
-def _csv_rows(summary: Summary) -> Iterator[Summary]:
-    for row in summary["routes"]:
-        fields = {
-            "route": row["id"],
-            "type": row["type"],
-            **{key: row[key] for key in ROUTE_FIELDS if key in row},
+def _csv_rows(summary: Summary, contrast: Contrast) -> Iterator[dict[str, object]]:
+    arms = [arm for name in contrast.names for arm in summary.arms if arm.name == name]
+    simulators = dict.fromkeys(arm.simulator.replace("standin", "stand-in") for arm in arms)
+    common: dict[str, object] = {
+        "simulator": " against ".join(simulators),
+        "rules": summary.rules,
+        "notes": " ".join(summary.notes),
+    }
+    for role, arm in zip(ROLES, arms, strict=False):
+        common |= {f"{role}_name": arm.name, f"{role}_harness": arm.harness}
+    retries = retries_by_route(summary, contrast.names)
+    for row in contrast.routes:
+        low, high = row.noise_band or (None, None)
+        yield {
+            **common,
+            **row.model_dump(include={"type", "delta", "flagged", "disputed", "approximate"}),
+            **{key: value for both in zip(ROLES, row.arms, strict=False) for key, value in _arm_cells(*both)},
+            "route": row.id,
+            "noise_band_low": low,
+            "noise_band_high": high,
+            "retried": retries.get(row.id),
         }
-        for role in wording.roles(summary):
-            low, high = row[role]["band"] or (None, None)
-            side = {**row[role], "band_low": low, "band_high": high}
-            fields |= {f"{role}_{name}": side[name] for name in SIDE_FIELDS if name in side}
-        yield fields
-    for row in summary["unpaired"]:
-        yield {"route": row["id"], "unpaired": row["reason"]}
+    for route in contrast.unpaired:
+        yield {**common, "route": route.id, "unpaired": route.reason, "retried": retries.get(route.id)}
+
+
+def _arm_cells(role: str, scores: RouteScores) -> Iterator[tuple[str, object]]:
+    low, high = scores.band or (None, None)
+    cells = {**dict(scores), "band_low": low, "band_high": high}
+    return ((f"{role}_{name}", cells[name]) for name in ARM_FIELDS if name in cells)
 
 
 def _csv_cell(value: object) -> object:
@@ -73,44 +102,51 @@ def as_markdown(summary: Summary) -> str:
     def escape(text: str) -> str:
         return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", printable(text))
 
-    table = columns(summary, summary["routes"])
-    heading, *body = (f"| {' | '.join(cells)} |" for cells in _lines(table, escape))
-    rule = f"|{'|'.join('--:' if column.numeric else ':--' for column in table)}|"
-    paragraphs = [escape(text) for text in _caption(summary)]
-    return "\n\n".join([f"**{paragraphs[0]}**", "\n".join([heading, rule, *body]), *paragraphs[1:]]) + "\n"
+    title, *paragraphs = map(escape, _caption(summary))
+    blocks = []
+    for table in tables(summary):
+        heading, *body = (f"| {' | '.join(cells)} |" for cells in _lines(table.columns, escape))
+        rule = f"|{'|'.join('--:' if column.numeric else ':--' for column in table.columns)}|"
+        blocks.append("\n".join([heading, rule, *body]))
+    return "\n\n".join([f"**{title}**", *blocks, *paragraphs]) + "\n"
 
 
 def as_latex(summary: Summary) -> str:
-    """A longtable, since a study may have hundreds of routes."""
+    """Longtables, since a study may have hundreds of routes."""
 
     def escape(text: str) -> str:
         text = printable(text)
-        return f"${text}$" if re.fullmatch(r"[+-]\d+\.\d", text) else text.translate(LATEX_SYMBOLS)
+        is_signed = re.fullmatch(r"[+-]\d+\.\d|\[[-+0-9.]+, [-+0-9.]+\]", text)
+        return f"${text}$" if is_signed else text.translate(LATEX_SYMBOLS)
 
-    table = columns(summary, summary["routes"])
-    heading, *body, footer = (" & ".join(cells) + r" \\" for cells in _lines(table, escape))
-    lines = [
-        r"% Needs \usepackage{booktabs,longtable}",
-        rf"\begin{{longtable}}{{{''.join('r' if column.numeric else 'l' for column in table)}}}",
-        rf"\caption{{{' '.join(map(escape, _caption(summary)))}}} \\",
-        *(r"\toprule", heading, r"\midrule", r"\endfirsthead"),
-        *(r"\toprule", heading, r"\midrule", r"\endhead"),
-        *body,
-        *(r"\midrule", footer, r"\bottomrule", r"\end{longtable}"),
-    ]
+    lines = [r"% Needs \usepackage{booktabs,longtable}"]
+    for number, table in enumerate(tables(summary)):
+        heading, *body = (" & ".join(cells) + r" \\" for cells in _lines(table.columns, escape))
+        if table.columns[0].footer:
+            body.insert(-1, r"\midrule")
+        lines += [
+            rf"\begin{{longtable}}{{{''.join('r' if column.numeric else 'l' for column in table.columns)}}}",
+            *[rf"\caption{{{' '.join(map(escape, _caption(summary)))}}} \\"] * (number == 0),
+            *(r"\toprule", heading, r"\midrule", r"\endfirsthead"),
+            *(r"\toprule", heading, r"\midrule", r"\endhead"),
+            *body,
+            *(r"\bottomrule", r"\end{longtable}"),
+        ]
     return "\n".join(lines) + "\n"
 
 
-def _lines(table: list[Column], escape: Callable[[str], str]) -> Iterator[tuple[str, ...]]:
-    return zip(*(map(escape, [c.heading, *c.cells, c.footer]) for c in table), strict=True)
+def _lines(columns: Sequence[Column], escape: Callable[[str], str]) -> Iterator[tuple[str, ...]]:
+    """The headings, the rows, and the footers if there are any."""
+    footed = bool(columns[0].footer)
+    return zip(*(map(escape, [c.heading, *c.cells, *[c.footer] * footed]) for c in columns), strict=True)
 
 
 def _caption(summary: Summary) -> list[str]:
     sentences = [
-        f"{wording.title(summary)}.",
-        wording.origin(summary),
-        f"{wording.verdict_heading(summary)}: {wording.verdict_text(summary)}",
-        legend(summary, summary["routes"]),
-        *wording.remarks(summary),
+        f"{headline.title(summary)}.",
+        headline.origin(summary),
+        f"{headline.heading(summary)}: {headline.text(summary)}",
+        *(table.legend for table in tables(summary)),
+        *remarks(summary),
     ]
     return [sentence for sentence in sentences if sentence]

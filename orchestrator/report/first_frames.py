@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.analysis.summary import ROLES
 from orchestrator.report.thumbnails import thumbnail_url
 from orchestrator.results.comparison import Comparison, EpisodeResult
 from routekit.agents.hosting.first_frames import FLAG_WORDS
@@ -17,8 +16,8 @@ SIZE_PX = (128, 96)
 
 @dataclass(frozen=True)
 class FirstFrame:
-    role: str
-    run: EpisodeResult
+    arm: str
+    episode: EpisodeResult
     camera: str
     fault: str | None  # blank or saturated
     address: str | None  # a data URL; None if the picture is gone
@@ -27,22 +26,28 @@ class FirstFrame:
 def first_frames(comparison: Comparison) -> list[FirstFrame]:
     """Of each episode's first camera, or of its faulty one. Faulty frames come first."""
     order = {route.id: place for place, route in enumerate(comparison.routes)}
-    sides = zip(ROLES, comparison.sides, strict=False)
-    runs = [(role, run) for role, side in sides if side.facts.get("first_frames") for run in side.runs]
+    episodes = [
+        (arm.name, episode)
+        for arm in comparison.arms
+        if arm.facts.get("first_frames")
+        for episode in arm.episodes
+    ]
 
-    def place(run: EpisodeResult) -> tuple[int, int, int]:
-        return order.get(run.route_id, len(order)), run.seed, run.repeat
+    def place(episode: EpisodeResult) -> tuple[int, int, int]:
+        return order.get(episode.route_id, len(order)), episode.seed, episode.repeat
 
-    runs.sort(key=lambda item: (not any(FLAG_WORDS in flag for flag in item[1].flags), place(item[1])))
-    return list(itertools.islice((frame for role, run in runs for frame in _frame(role, run)), MAX_FRAMES))
+    episodes.sort(key=lambda item: (not any(FLAG_WORDS in flag for flag in item[1].flags), place(item[1])))
+    return list(
+        itertools.islice((frame for arm, episode in episodes for frame in _frame(arm, episode)), MAX_FRAMES)
+    )
 
 
-def _frame(role: str, run: EpisodeResult) -> Iterator[FirstFrame]:
-    result = AttemptResult.read(run.folder) if run.folder else None
-    if not (run.folder and result and result.facts.get("first_frames")):
+def _frame(arm: str, episode: EpisodeResult) -> Iterator[FirstFrame]:
+    result = AttemptResult.read(episode.folder) if episode.folder else None
+    if not (episode.folder and result and result.facts.get("first_frames")):
         return
     saved = max(result.facts["first_frames"], key=lambda frame: frame["fault"] is not None)
-    yield FirstFrame(role, run, saved["id"], saved["fault"], _thumbnail(run.folder / saved["file"]))
+    yield FirstFrame(arm, episode, saved["id"], saved["fault"], _thumbnail(episode.folder / saved["file"]))
 
 
 def _thumbnail(file: Path) -> str | None:

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,27 +10,26 @@ import jinja2
 from markupsafe import Markup
 
 from orchestrator import __version__
-from orchestrator.analysis.summary import Summary
-from orchestrator.report import wording
+from orchestrator.report import headline, remarks, table, wording
+from orchestrator.report.colours import COLOURS, arm_classes
+from orchestrator.report.exports import ROLES
 from orchestrator.report.first_frames import first_frames
 from orchestrator.report.moments import moments
 from orchestrator.report.paths import panels, roads_in
-from orchestrator.report.table import BAND_SOURCES
 from orchestrator.results.comparison import Comparison
+from orchestrator.results.contrasts import Difference
 from orchestrator.results.registration import ESTIMANDS
+from orchestrator.results.summary import Summary
 
 SECTIONS = (
     "verdict",
-    "routes",
-    "noise",
-    "split",
+    "contrasts",
     "explain",
     "paths",
     "moments",
     "first_frames",
-    "exploratory",
     "attempts",
-    "sides",
+    "arms",
     "provenance",
 )
 
@@ -48,7 +47,15 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(
         points=wording.points, signed=wording.signed, percent=wording.percent, span=wording.span
     )
-    environment.globals.update(wording=wording, flatten=flatten, version=__version__)
+    environment.globals.update(
+        wording=wording,
+        headline=headline,
+        remarks=remarks,
+        table=table,
+        flatten=flatten,
+        palette=COLOURS,
+        version=__version__,
+    )
     return environment
 
 
@@ -65,15 +72,23 @@ def prepare(map_files: Iterable[Path]) -> None:
 
 
 def report_html(comparison: Comparison, summary: Summary, explained: Mapping[str, Any] | None = None) -> str:
+    facts = {arm.name: flatten({**arm.facts, "harness": arm.harness}) for arm in summary.arms}
+    lines = {
+        key: [own.get(key, wording.ABSENT) for own in facts.values()] for own in facts.values() for key in own
+    }
+    settings = flatten(summary.settings.model_dump(exclude_none=True)) if summary.settings else {}
+    differences = [found for _, found in table.labelled_effects(summary) if found]
     return render(
         "report.html",
-        **{**summary, "summary": summary},
+        summary=summary,
         sections=SECTIONS,
         explained=explained,
-        roles=wording.roles(summary),
+        roles=ROLES,
+        colours=arm_classes(arm.name for arm in summary.arms),
+        differing={key: values for key, values in lines.items() if len(set(values)) > 1},
+        shared=settings | {key: values[0] for key, values in lines.items() if len(set(values)) == 1},
         estimands=ESTIMANDS,
-        band_sources=BAND_SOURCES,
-        axis=_axis(summary["difference"]) if summary["difference"] else None,
+        axis=_axis(differences) if differences else None,
         panels=panels(comparison, summary),
         moments=moments(comparison, summary),
         first_frames=first_frames(comparison),
@@ -95,10 +110,12 @@ def flatten(facts: Mapping[str, Any]) -> dict[str, str]:
     return dict(entries("", facts))
 
 
-def _axis(difference: Summary) -> list[int]:
-    """Round ticks, symmetric about zero, that hold the margin and both intervals."""
-    ends = [difference[name][end] for name in ESTIMANDS if difference[name] for end in ("low", "high")]
-    reach = 1.05 * max(1, *map(abs, [difference["mean"], difference["margin"], *ends]))
+def _axis(differences: Sequence[Difference]) -> list[int]:
+    """Round ticks, symmetric about zero, that hold the margin and all intervals."""
+    ends = [
+        end for one in differences for span in (one.like, one.these) if span for end in (span.low, span.high)
+    ]
+    reach = 1.05 * max(1, differences[0].margin, *map(abs, [*(one.mean for one in differences), *ends]))
     step = next(step for step in (1, 2, 5, 10, 20, 50, 100, math.ceil(reach)) if reach <= 5 * step)
     steps = math.ceil(reach / step)
     return [step * index for index in range(-steps, steps + 1)]

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from orchestrator.analysis.summary import ROLES, Summary
 from orchestrator.report.paths import roads_around, svg_path
 from orchestrator.report.playback import Line, Moment, Playback, read_replay
 from orchestrator.results.comparison import Comparison, EpisodeResult
-from orchestrator.results.records import driving_score, ending
+from orchestrator.results.summary import Summary
 from routekit.errors import InputError
 from routekit.events import Kind
 from routekit.trace import Pose
@@ -40,8 +39,8 @@ class Scene:
     """Coordinates are the world's, and `still` is the step that is shown until the replay starts."""
 
     number: int
-    role: str
-    run: EpisodeResult
+    arm: str
+    episode: EpisodeResult
     moment: Moment
     view_box: str
     roads: str  # SVG path data, as are the next two
@@ -60,18 +59,18 @@ class Moments:
     scenes: list[Scene]
     cut_short: int  # episodes with moments that found no room
 
-    def at(self, run: EpisodeResult, event: object) -> Scene | None:
+    def at(self, episode: EpisodeResult, event: object) -> Scene | None:
         return next(
-            (scene for scene in self.scenes if scene.run is run and scene.moment.event == event), None
+            (scene for scene in self.scenes if scene.episode is episode and scene.moment.event == event), None
         )
 
-    def stuck_on(self, role: str, route_id: str) -> list[Scene]:
-        return [s for s in self.scenes if s.moment.stuck and (s.role, s.run.route_id) == (role, route_id)]
+    def stuck_on(self, arm: str, route_id: str) -> list[Scene]:
+        return [s for s in self.scenes if s.moment.stuck and (s.arm, s.episode.route_id) == (arm, route_id)]
 
     def by_route(self) -> dict[str, list[Scene]]:
         routes = defaultdict(list)
         for scene in self.scenes:
-            routes[scene.run.route_id].append(scene)
+            routes[scene.episode.route_id].append(scene)
         return routes
 
 
@@ -79,44 +78,47 @@ def moments(comparison: Comparison, summary: Summary) -> Moments:
     """Where there is no room for all, flips come first, and then the routes that differ most."""
     scenes: list[Scene] = []
     cut_short = 0
-    for role, run in _eventful_runs(comparison, summary):
+    for arm, episode in _eventful_episodes(comparison, summary):
         room = min(MAX_PER_EPISODE, MAX_SCENES - len(scenes))
         if not room:
             cut_short += 1
             continue
         with contextlib.suppress(InputError):  # the scores stand without their picture
-            replay, roads = read_replay(run), roads_around(comparison, run.route_id)
+            replay, roads = read_replay(episode), roads_around(comparison, episode.route_id)
             cut_short += len(replay.moments) > room
             kept = sorted(replay.moments, key=lambda moment: not moment.stuck)[:room]
             for moment in sorted(kept, key=lambda moment: moment.tick):
-                scenes.append(_scene(len(scenes) + 1, role, run, replay, moment, roads))
+                scenes.append(_scene(len(scenes) + 1, arm, episode, replay, moment, roads))
     return Moments(scenes, cut_short)
 
 
-def _eventful_runs(comparison: Comparison, summary: Summary) -> list[tuple[str, EpisodeResult]]:
-    rows = {row["id"]: row for row in summary["routes"]}
+def _eventful_episodes(comparison: Comparison, summary: Summary) -> list[tuple[str, EpisodeResult]]:
+    gaps: dict[str, float] = defaultdict(float)
+    flips = set()
+    for contrast in summary.sections:
+        for row in contrast.routes:
+            gaps[row.id] = max(gaps[row.id], abs(row.delta or 0))
+            flips |= {(arm, row.id) for arm, own in zip(contrast.names, row.arms, strict=True) if own.flips}
 
     def urgency(item: tuple[str, EpisodeResult]) -> tuple[bool, float, str, int, int]:
-        role, run = item
-        assert run.record
-        row = rows.get(run.route_id)
-        flip = bool(row and row[role]["flips"] and ending(run.record) == "stuck")
-        gap = abs(row["delta"] or 0) if row and row["candidate"] else 100 - driving_score(run.record)
-        return not flip, -gap, run.route_id, run.seed, run.repeat
+        arm, episode = item
+        assert episode.score
+        flip = (arm, episode.route_id) in flips and episode.score.ending == "stuck"
+        gap = gaps[episode.route_id] if summary.contrasts else 100 - episode.score.ds
+        return not flip, -gap, episode.route_id, episode.seed, episode.repeat
 
-    runs = [(role, run) for role, side in zip(ROLES, comparison.sides, strict=False) for run in side.runs]
-    return sorted(((role, run) for role, run in runs if _is_eventful(run)), key=urgency)
+    eventful = ((arm.name, one) for arm in comparison.arms for one in arm.episodes if _is_eventful(one))
+    return sorted(eventful, key=urgency)
 
 
-def _is_eventful(run: EpisodeResult) -> bool:
-    if not (run.folder and run.record):
+def _is_eventful(episode: EpisodeResult) -> bool:
+    if not (episode.folder and (score := episode.score)):
         return False
-    kinds = {kind for kind, entries in run.record["infractions"].items() if entries}
-    return bool(kinds - {Kind.MIN_SPEED.value}) or ending(run.record) != "completed"
+    return score.ending != "completed" or any(one.kind is not Kind.MIN_SPEED for one in score.infractions)
 
 
 def _scene(
-    number: int, role: str, run: EpisodeResult, replay: Playback, moment: Moment, roads: Sequence[Line]
+    number: int, arm: str, episode: EpisodeResult, replay: Playback, moment: Moment, roads: Sequence[Line]
 ) -> Scene:
     first = max(moment.tick - BEFORE_TICKS, moment.tick % STEP_TICKS)
     ticks = range(first, min(moment.tick + AFTER_TICKS + 1, len(replay.ticks)), STEP_TICKS)
@@ -132,8 +134,8 @@ def _scene(
     signs = np.array([sign.trigger_centre[:2] for sign in replay.trace.header.stop_signs]).reshape(-1, 2)
     return Scene(
         number=number,
-        role=role,
-        run=run,
+        arm=arm,
+        episode=episode,
         moment=moment,
         view_box=" ".join(f"{value:.1f}" for value in (*(centre - size_m / 2), size_m, size_m)),
         roads=svg_path((part for lane in roads or [replay.route] for part in within(lane)), step_m=2.5),

@@ -1,4 +1,4 @@
-"""Both sides' drives of a route, seen from above, for the routes where they differ most."""
+"""The arms' drives of a route, seen from above, for the routes where they differ most."""
 
 import contextlib
 import functools
@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from orchestrator.analysis.pairing import runs_by_route
-from orchestrator.analysis.summary import ROLES, Summary
 from orchestrator.report.playback import Line, read_replay
+from orchestrator.report.table import rows_by_route
 from orchestrator.results.comparison import Comparison, EpisodeResult
+from orchestrator.results.contrasts import RouteRow
 from orchestrator.results.penalties import is_priced
-from orchestrator.results.records import driving_score
+from orchestrator.results.summary import Summary
 from routekit.errors import InputError
 from routekit.events import Event, Kind
 from routekit.files import write_json
@@ -27,8 +27,8 @@ PLACELESS = (Kind.MIN_SPEED, Kind.OUTSIDE_LANES)  # summed over a stretch of the
 
 @dataclass(frozen=True)
 class DrivenPath:
-    role: str
-    run: EpisodeResult
+    arm: str
+    episode: EpisodeResult
     score: float
     status: str
     route: Line
@@ -49,47 +49,43 @@ class Panel:
 
 
 def panels(comparison: Comparison, summary: Summary) -> list[Panel]:
-    """Of each route, the seed on which the sides are furthest apart. Imported results have no traces."""
-    runs = [runs_by_route(side) for side in comparison.sides]
-    rows = sorted(summary["routes"], key=lambda row: (-abs(row["delta"] or 0), row["baseline"]["mean"]))
+    """Of each route, the seed on which the arms are furthest apart. Imported results have no traces."""
+    widest = (max(rows, key=lambda row: abs(row.delta or 0)) for rows in rows_by_route(summary).values())
     drawn = []
-    for row in rows[:MAX_PANELS]:
-        chosen = _furthest_apart([side[row["id"]] for side in runs], row["baseline"]["seeds"])
-        traced = (_drive(role, run) for role, run in zip(ROLES, chosen, strict=False))
+    for row in sorted(widest, key=lambda row: (-abs(row.delta or 0), row.baseline.mean))[:MAX_PANELS]:
+        traced = (_drive(arm, episode) for arm, episode in _furthest_apart(comparison, row).items())
         if drives := [drive for drive in traced if drive]:
-            drawn.append(_panel(row, drives, roads_around(comparison, row["id"])))
+            drawn.append(_panel(row, drives, roads_around(comparison, row.id)))
     return drawn
 
 
-def _furthest_apart(sides: Sequence[Sequence[EpisodeResult]], seeds: Sequence[int]) -> list[EpisodeResult]:
-    def contrast(runs: Sequence[EpisodeResult]) -> tuple[int, float, float]:
-        scores = [driving_score(run.record) for run in runs if run.record]
+def _furthest_apart(comparison: Comparison, row: RouteRow) -> dict[str, EpisodeResult]:
+    def spread(episodes: dict[str, EpisodeResult]) -> tuple[int, float, float]:
+        scores = [episode.score.ds for episode in episodes.values() if episode.score]
         return len(scores), max(scores) - min(scores), -min(scores)
 
-    by_seed = [
-        [next((run for run in side if (run.seed, run.repeat) == (seed, 0)), side[0]) for side in sides]
-        for seed in seeds
-    ]
-    return max(by_seed, key=contrast)
+    def of_seed(seed: int) -> dict[str, EpisodeResult]:
+        driven = ((arm.name, one) for arm in comparison.arms for one in arm.by_route.get(row.id, ()))
+        return {arm: one for arm, one in driven if (one.seed, one.repeat) == (seed, 0)}
+
+    return max(map(of_seed, row.baseline.seeds), key=spread)
 
 
-def _drive(role: str, run: EpisodeResult) -> DrivenPath | None:
+def _drive(arm: str, episode: EpisodeResult) -> DrivenPath | None:
     """None where the trace is gone or damaged: the scores stand without their picture."""
     try:
-        replay = read_replay(run)
+        replay = read_replay(episode)
     except InputError:
         return None
-    events, record = replay.events, replay.record
+    events, score = replay.events, replay.score
     marks = [event for event in events if event.kind not in PLACELESS]
     unmarked = [
         kind for kind in PLACELESS if is_priced(kind, replay.rules) and any(e.kind is kind for e in events)
     ]
-    return DrivenPath(
-        role, run, driving_score(record), record["status"], replay.route, replay.path, marks, unmarked
-    )
+    return DrivenPath(arm, episode, score.ds, score.status, replay.route, replay.path, marks, unmarked)
 
 
-def _panel(row: Summary, drives: Sequence[DrivenPath], roads: Sequence[Line]) -> Panel:
+def _panel(row: RouteRow, drives: Sequence[DrivenPath], roads: Sequence[Line]) -> Panel:
     points = np.concatenate([line for drive in drives for line in (drive.route, drive.path)])
     size_m = float(np.ptp(points, axis=0).max()) + 2 * BORDER_M
     corner = (points.min(axis=0) + points.max(axis=0) - size_m) / 2
@@ -99,8 +95,8 @@ def _panel(row: Summary, drives: Sequence[DrivenPath], roads: Sequence[Line]) ->
         if (np.abs(lane - corner - size_m / 2) < size_m / 2 + BORDER_M).all(axis=1).any()
     ]
     return Panel(
-        route_id=row["id"],
-        type=row["type"],
+        route_id=row.id,
+        type=row.type,
         corner=(round(corner[0], 1), round(corner[1], 1)),
         size_m=round(size_m, 1),
         roads=svg_path(near),

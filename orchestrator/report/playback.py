@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from orchestrator.report.wording import CAUSES
 from orchestrator.results.comparison import EpisodeResult
-from orchestrator.results.records import Record, ending
+from orchestrator.results.records import EpisodeScore
 from routekit.episode.file import EpisodeFile
 from routekit.errors import InputError
 from routekit.events import Event, Kind
@@ -37,7 +37,7 @@ class Moment:
 
 @dataclass(frozen=True)
 class Playback:
-    record: Record
+    score: EpisodeScore
     rules: str  # those that it was driven under
     trace: Trace
     ticks: Sequence[Tick]
@@ -78,9 +78,9 @@ class Playback:
             for event in self.events
             if event.kind not in (Kind.MIN_SPEED, *STANDSTILLS)
         ]
-        if ending(self.record) == "stuck":
+        if self.score.ending == "stuck":
             found.append(self._standstill())
-        if ending(self.record) == "agent crashed":
+        if self.score.ending == "agent crashed":
             found.append(self._moment(len(self.ticks) - 1, "The agent crashed"))
         return sorted(found, key=lambda moment: moment.tick)
 
@@ -103,18 +103,18 @@ class Playback:
         return int(np.argmax([np.abs(self.route - place).sum(axis=1).min() for place in self.path]))
 
 
-def read_replay(run: EpisodeResult) -> Playback:
-    """InputError if the run left nothing to draw."""
-    if run.folder is None or run.record is None:
+def read_replay(episode: EpisodeResult) -> Playback:
+    """InputError if the episode left nothing to draw."""
+    if episode.folder is None or episode.score is None:
         raise InputError("it has no scored attempt")
-    trace = read_trace(run.folder)
+    trace = read_trace(episode.folder)
     try:
-        setup = EpisodeFile.read(run.folder).setup
+        setup = EpisodeFile.read(episode.folder).setup
     except (OSError, ValueError) as error:
-        raise InputError(f"{run.folder}: its episode file is gone or damaged; restore it") from error
+        raise InputError(f"{episode.folder}: its episode file is gone or damaged; restore it") from error
     ticks = list(trace.ticks())
     if not ticks:
         raise InputError("it ended before its first tick")
     return Playback(
-        run.record, setup.rules, trace, ticks, score(trace, RULES[setup.rules], setup.limits).events
+        episode.score, setup.rules, trace, ticks, score(trace, RULES[setup.rules], setup.limits).events
     )

@@ -1,19 +1,16 @@
-"""The paired table as people read it: rounded text, for the terminal, Markdown and LaTeX alike."""
+"""The table as people read it: rounded text, for the terminal, Markdown and LaTeX alike."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from orchestrator.analysis.summary import Summary
-from orchestrator.report.wording import ABSENT, points, roles, signed
+from orchestrator.report import headline
+from orchestrator.report.wording import ABSENT, brackets, percent, points, round_name, signed, signed_brackets
+from orchestrator.results.contrasts import Contrast, Difference, RouteRow
+from orchestrator.results.registration import ESTIMANDS
+from orchestrator.results.summary import Summary
 
-ROW_MARKS = {"flagged": "*", "disputed": "!", "approximate": "~"}
-BAND_MARKS = {"reruns": "", "calibration": "c", "seeds": "s", "borrowed": "b"}
-BAND_SOURCES = {
-    "reruns": "reruns of the first seed",
-    "calibration": "reruns, going by the calibration nights",
-    "seeds": "runs with new seeds",
-    "borrowed": "further runs, going by the other routes",
-}
+NOISE_BAND = "Noise band"
 
 
 @dataclass(frozen=True)
@@ -24,48 +21,152 @@ class Column:
     numeric: bool = True
 
 
-def columns(summary: Summary, rows: Sequence[Summary]) -> list[Column]:
-    """Columns that would be empty are left out."""
-    table = [Column("Route", [row["id"] for row in rows], "Mean", numeric=False)]
-    if any(row["type"] for row in rows):
-        table.append(Column("Type", [row["type"] or ABSENT for row in rows], numeric=False))
-    marked = len(_band_sources(summary, rows)) > 1
-    for role in roles(summary):
-        mean = points(summary["totals"][role]["paired_mean"])
-        table.append(Column(summary["sides"][role], [points(row[role]["mean"]) for row in rows], mean))
-        if any(row[role]["band"] for row in rows):
-            table.append(Column("Band", [_band(row[role], marked) for row in rows]))
-    if summary["difference"]:
-        deltas = [signed(row["delta"]) for row in rows]
-        table.append(Column("Difference", deltas, signed(summary["difference"]["mean"])))
-    if any(marks := [_marks(row) for row in rows]):
-        table.append(Column("", marks, numeric=False))
-    return table
+@dataclass(frozen=True)
+class Table:
+    columns: list[Column]
+    legend: str
 
 
-def legend(summary: Summary, rows: Sequence[Summary]) -> str:
-    sources = _band_sources(summary, rows)
-    kinds = [
-        BAND_SOURCES[s] + f" ({BAND_MARKS[s]})" * bool(BAND_MARKS[s] and len(sources) > 1) for s in sources
+def rows_by_route(summary: Summary) -> dict[str, list[RouteRow]]:
+    """The routes of the table, each with its row in every contrast that has one."""
+    rows = defaultdict(list)
+    for row in (row for contrast in summary.sections for row in contrast.routes):
+        rows[row.id].append(row)
+    return {
+        route: rows[route]
+        for route in next((arm.routes for arm in summary.arms if arm.routes), {})
+        if route in rows
+    }
+
+
+def retries_by_route(summary: Summary, arms: Sequence[str] = ()) -> dict[str, str]:
+    """The retried episodes of each route, in words; those of `arms`, or of all."""
+    names = defaultdict(list)
+    for retry in summary.retried:
+        if not arms or retry.side in arms:
+            state = f" ({retry.broken_drive.state})" if retry.broken_drive else ""
+            names[retry.route].append(f"{retry.side} " * (len(summary.arms) > 1) + round_name(retry) + state)
+    return {route: "; ".join(episodes) for route, episodes in names.items()}
+
+
+def route_table(summary: Summary, route_ids: Sequence[str] | None = None) -> Table:
+    """Of these routes, or of all. Columns that would be empty are left out."""
+    by_route = rows_by_route(summary)
+    ids = list(by_route) if route_ids is None else route_ids
+    rows = [by_route[route][0] for route in ids]
+    columns = [Column("Route", ids, "Mean", numeric=False)]
+    if any(row.type for row in rows):
+        columns.append(Column("Type", [row.type or ABSENT for row in rows], numeric=False))
+    for arm in summary.arms:
+        columns.append(Column(arm.name, [points(arm.routes.get(route)) for route in ids], points(arm.mean)))
+    if len(summary.arms) == 1:
+        more = _single_arm(summary, rows)
+    else:
+        more = _two_arms(summary.difference, rows) if summary.main else _flags_by_contrast(summary, ids)
+    columns, legend = [*columns, *more.columns], [more.legend]
+    marks = [_marks(by_route[route], with_flag=summary.main is not None) for route in ids]
+    if any(marks):
+        columns.append(Column("", marks, numeric=False))
+    if any(row.approximate for row in rows):
+        legend.append("~ marks routes that are alike on the arms, but not the same.")
+    retries = retries_by_route(summary)
+    if any(route in retries for route in ids):
+        columns.append(Column("Retried", [retries.get(route, "") for route in ids], numeric=False))
+    return Table(columns, " ".join(legend).strip())
+
+
+def _single_arm(summary: Summary, rows: Sequence[RouteRow]) -> Table:
+    arm = summary.arms[0]
+    bands = [row.baseline.mean_band for row in rows]
+    interval = None if arm.low is None or arm.high is None else (arm.low, arm.high)
+    legend = [
+        "A route's noise band is where its score would lie 95% of the time if the study were repeated."
+    ] * any(bands)
+    legend += [f"The mean has its 95% interval for {ESTIMANDS['like']}."] * bool(interval)
+    column = Column(NOISE_BAND if any(bands) else "Interval", list(map(brackets, bands)), brackets(interval))
+    return Table([column] if legend else [], " ".join(legend))
+
+
+def _two_arms(found: Difference | None, rows: Sequence[RouteRow]) -> Table:
+    if found is None:
+        return Table([], "")
+    bands = [row.noise_band for row in rows]
+    legend = []
+    if any(bands):
+        legend.append(
+            "A route's noise band is where its difference would lie 95% of the time if the arms were the same."
+        )
+    if found.low is not None:
+        legend.append(f"The mean has its {percent(found.level)} interval for {ESTIMANDS[found.estimand]}.")
+    difference = Column("Difference", [signed(row.delta) for row in rows], signed(found.mean))
+    column = Column(
+        NOISE_BAND if any(bands) else "Interval", list(map(signed_brackets, bands)), _interval(found)
+    )
+    return Table([difference, column] if legend else [difference], " ".join(legend))
+
+
+def _flags_by_contrast(summary: Summary, ids: Sequence[str]) -> Table:
+    flagged = [{row.id for row in contrast.routes if row.flagged} for contrast in summary.contrasts]
+    cells = [" ".join(f"*{n}" for n, routes in enumerate(flagged, 1) if route in routes) for route in ids]
+    if not any(cells):
+        return Table([], "")
+    legend = "*N marks a route whose difference in contrast N lies outside its noise band."
+    return Table([Column("Flagged", cells, numeric=False)], legend)
+
+
+def _marks(rows: Sequence[RouteRow], with_flag: bool) -> str:
+    disputed = any(row.disputed for row in rows)
+    return "*" * (with_flag and rows[0].flagged) + "!" * disputed + "~" * rows[0].approximate
+
+
+def _interval(found: Difference | None) -> str:
+    known = found and found.interval(found.estimand)
+    return signed_brackets((known.low, known.high) if known else None)
+
+
+def labelled_effects(summary: Summary) -> list[tuple[str, Difference | None]]:
+    """Every contrast and interaction, in the order in which they are numbered."""
+
+    def of_contrast(contrast: Contrast) -> str:
+        return f"{contrast.sides.candidate} - {contrast.sides.baseline}"
+
+    return [
+        *((of_contrast(contrast), contrast.difference) for contrast in summary.contrasts),
+        *(
+            (f"({i.agents[1]} - {i.agents[0]}) x ({i.engines[1]} - {i.engines[0]})", i)
+            for i in summary.interactions
+        ),
     ]
-    text = f"A band should hold 95% of {', or of '.join(kinds)}." if kinds else ""
-    if any(row["approximate"] for row in rows):
-        text += " ~ marks routes that are alike on the two sides, but not the same."
-    return text.strip()
 
 
-def _band_sources(summary: Summary, rows: Sequence[Summary]) -> list[str]:
-    used = {row[role]["band_from"] for row in rows for role in roles(summary)}
-    return [source for source in BAND_MARKS if source in used]
+def effects_table(summary: Summary) -> Table:
+    """The lower part of the table of three or more arms."""
+    labels, found = zip(*labelled_effects(summary), strict=True)
+    second = [one.mean_with_broken_drives if one else None for one in found]
+    columns = [
+        Column("", [str(number) for number in range(1, len(labels) + 1)]),
+        Column("Contrast", labels, numeric=False),
+        Column("Routes", [str(one.routes if one else 0) for one in found]),
+        Column("Difference", [signed(one.mean if one else None) for one in found]),
+        *[Column("With broken drives", list(map(signed, second)))] * any(mean is not None for mean in second),
+        Column("Interval", list(map(_interval, found))),
+        Column("Verdict", [headline.verdict(one).lower() for one in found], numeric=False),
+    ]
+    legend = ""
+    if known := [one for one in found if one]:
+        claims = " or ".join(dict.fromkeys(ESTIMANDS[one.estimand] for one in known))
+        legend = (
+            f"Each interval is for {claims} at {percent(known[0].level)}, "
+            f"so that the {summary.tests} tests together keep the false-positive rate at 5%."
+        )
+    if summary.interactions:
+        legend += " A row with x is an interaction: one agent's change between the engines minus the other's."
+    if any(mean is not None for mean in second):
+        legend += (
+            " Broken drives are attempts that had stalled or been penalised; intervals hold with them too."
+        )
+    return Table(columns, legend.strip())
 
 
-def band_text(band: Sequence[float] | None) -> str:
-    return f"[{band[0]:.0f}, {band[1]:.0f}]" if band else ABSENT
-
-
-def _band(side: Summary, marked: bool) -> str:
-    return f"{BAND_MARKS.get(side['band_from'], '') * marked} {band_text(side['band'])}".strip()
-
-
-def _marks(row: Summary) -> str:
-    return "".join(mark for key, mark in ROW_MARKS.items() if row[key])
+def tables(summary: Summary, route_ids: Sequence[str] | None = None) -> list[Table]:
+    return [route_table(summary, route_ids)] + ([] if summary.main else [effects_table(summary)])

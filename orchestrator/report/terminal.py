@@ -7,10 +7,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from orchestrator.analysis.summary import Summary
-from orchestrator.report import wording
-from orchestrator.report.table import Column, columns, legend
+from orchestrator.report import headline
+from orchestrator.report.remarks import remarks
+from orchestrator.report.table import NOISE_BAND, Column, retries_by_route, rows_by_route, tables
 from orchestrator.report.wording import printable
+from orchestrator.results.summary import Summary
 
 MAX_WIDTH = 100
 MAX_ROWS = 70
@@ -18,22 +19,23 @@ ROWS_OF_A_LONG_TABLE = 20
 
 
 def print_summary(summary: Summary, console: Console) -> None:
-    rows = summary["routes"]
-    say(console, wording.title(summary), "bold")
-    say(console, wording.origin(summary), "yellow" if summary["simulator"] == "standin" else "")
-    if rows:
-        shown = _most_telling(rows)
-        print_table(console, columns(summary, shown))
-        if len(shown) < len(rows):
-            chosen = "largest differences" if summary["difference"] else "lowest scores"
-            say(console, f"Of {len(rows)} routes, these have the {chosen}; the mean is over all.", "dim")
-        say(console, legend(summary, shown), "dim")
+    say(console, headline.title(summary), "bold")
+    say(console, headline.origin(summary), "yellow" if summary.simulator in ("standin", "mixed") else "")
+    routes, shown = len(rows_by_route(summary)), _most_telling(summary)
+    for number, table in enumerate(tables(summary, shown)):
+        if table.columns[0].cells:
+            print_table(console, table.columns)
+            say(console, table.legend, "dim")
+        if number == 0 and len(shown) < routes:
+            chosen = "largest differences" if summary.contrasts else "lowest scores"
+            retried = " or were retried" * bool(summary.retried)
+            say(
+                console, f"Of {routes} routes, these have the {chosen}{retried}; the mean is over all.", "dim"
+            )
     console.print()
-    verdict = Text.assemble(
-        (f"{wording.verdict_heading(summary)}: ", "bold"), printable(wording.verdict_text(summary))
-    )
+    verdict = Text.assemble((f"{headline.heading(summary)}: ", "bold"), printable(headline.text(summary)))
     console.print(verdict, width=min(console.width, MAX_WIDTH))
-    for remark in wording.remarks(summary):
+    for remark in remarks(summary):
         say(console, remark)
 
 
@@ -43,23 +45,28 @@ def say(console: Console, sentence: str, style: str = "") -> None:
         console.print(Text(printable(sentence), style), width=min(console.width, MAX_WIDTH))
 
 
-def _most_telling(rows: Sequence[Summary]) -> Sequence[Summary]:
+def _most_telling(summary: Summary) -> list[str]:
+    """The ids of the routes to show."""
+    rows, retried = rows_by_route(summary), retries_by_route(summary)
     if len(rows) <= MAX_ROWS:
-        return rows
-    ranked = sorted(rows, key=lambda row: -abs(row["delta"]) if row["candidate"] else row["baseline"]["mean"])
-    return ranked[:ROWS_OF_A_LONG_TABLE]
+        return list(rows)
+    ranked = sorted(
+        rows,
+        key=lambda route: min(-abs(r.delta or 0) if r.candidate else r.baseline.mean for r in rows[route]),
+    )
+    return [route for place, route in enumerate(ranked) if place < ROWS_OF_A_LONG_TABLE or route in retried]
 
 
 def print_table(console: Console, content: Sequence[Column]) -> None:
     table = Table(box=box.SIMPLE, show_edge=False, pad_edge=False, show_footer=bool(content[0].footer))
     for column in content:
         # Long names fold and long types are cut short, but figures stay whole.
-        widest_figure = max(map(len, column.cells)) if column.numeric else None
+        widest_figure = max(map(len, [*column.cells, column.footer])) if column.numeric else None
         table.add_column(
             Text(printable(column.heading)),
             Text(column.footer),
             justify="right" if column.numeric else "left",
-            style="dim" if column.heading == "Band" else "",
+            style="dim" if column.heading == NOISE_BAND else "",
             overflow="ellipsis" if column.heading == "Type" else "fold",
             min_width=widest_figure,
         )

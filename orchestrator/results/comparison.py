@@ -1,47 +1,92 @@
 """What the analysis is given, whether it comes from a study or from result files."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
+from pydantic import JsonValue
+
+from orchestrator.results.records import EpisodeScore, Record
 from orchestrator.results.registration import Registration
+from orchestrator.results.settings import StudySettings
 
 SAME_LENGTH_M = 5.0  # the two client libraries can plan one route 4 m apart
 
-Simulator = Literal["standin", "carla", "imported"]
+Simulator = Literal["standin", "carla", "imported", "mixed"]  # mixed: only some arms are the stand-in's
+Facts = Mapping[str, JsonValue]
 
 
 @dataclass(frozen=True)
 class FailedAttempt:
     reason: str
-    folder: Path | None = None
     score_so_far: float | None = None  # the Driving Score earned when the machinery broke, if known
 
 
 @dataclass(frozen=True)
+class BrokenDrive:
+    """An attempt that had already gone badly when it broke, so that leaving it out flatters the agent."""
+
+    ds: float  # stalled: its score then; penalised: the most that it could still have earned
+    state: Literal["stalled", "penalised"]
+
+
+@dataclass(frozen=True)
 class EpisodeResult:
-    """One episode. Without a record it is missing, and its last failure says why."""
+    """One episode. Without a score it is missing, and its last failure says why."""
 
     route_id: str
     seed: int
     repeat: int  # 0, or the number of a rerun of that seed
-    record: Mapping[str, Any] | None  # a route record in the leaderboard's layout
+    score: EpisodeScore | None
     failures: Sequence[FailedAttempt] = ()
+    broken_drive: BrokenDrive | None = None  # the first that would have scored less than the episode did
+    pending: bool = False  # it has no score yet, and attempts left
+    record: Record | None = None  # the score in the leaderboard's layout, for writing result files
     folder: Path | None = None  # the attempt that counts, with its trace
     disagreements: Sequence[str] = ()  # between our scorer and the official evaluator's record
     flags: Sequence[str] = ()
     slot_s: float | None = None  # wall time for which the counted attempt held its slot
+    reused: bool = False  # driven by an earlier study
+
+    @property
+    def ds(self) -> float | None:
+        return self.score.ds if self.score else None
+
+    @property
+    def attempts(self) -> int:
+        """An attempt that the user interrupted counts only if it had gone badly."""
+        return max(len(self.failures), self.broken_drive is not None) + (self.score is not None)
+
+    @property
+    def why_missing(self) -> str:
+        if not self.failures:
+            return "no result"
+        return self.failures[-1].reason + f" ({len(self.failures)} attempts)" * (len(self.failures) > 1)
 
 
 @dataclass(frozen=True)
 class ArmResults:
-    name: str  # an engine, or what the user compared
-    runs: Sequence[EpisodeResult]
-    harness: str | None = None  # None for imported results
-    facts: Mapping[str, Any] = field(default_factory=dict)  # server, client, ego, weather, images, revisions
+    name: str
+    agent: str
+    engine: str | None  # None for another evaluator's files, as is the harness
+    simulator: Simulator
+    episodes: Sequence[EpisodeResult]
+    harness: str | None = None
+    facts: Facts = field(default_factory=dict)  # server, client, ego, weather, images, revisions
     calibration_scores: Mapping[str, Sequence[float]] = field(default_factory=dict)  # by route id
     unrecorded: int = 0  # episodes that an imported file planned, but whose routes it does not name
+    has_seeds: bool = True  # false: its seeds only number the repeats in imported files, and pair nothing
+
+    @cached_property
+    def by_route(self) -> Mapping[str, Sequence[EpisodeResult]]:
+        """In the order of seeds and reruns."""
+        grouped = defaultdict(list)
+        for episode in sorted(self.episodes, key=lambda episode: (episode.seed, episode.repeat)):
+            grouped[episode.route_id].append(episode)
+        return dict(grouped)
 
 
 @dataclass(frozen=True)
@@ -51,8 +96,9 @@ class RouteInfo:
     length_m: float | None = None
     town: str | None = None
     geometry_hash: str | None = None
-    approximate: bool = False  # the sides drove similar routes, not the same one
+    approximate: bool = False  # the arms drove similar routes, not the same one
     weather_hash: str | None = None  # of the weather that it was driven in; None if that is not known
+    scenarios: tuple[str, ...] = ()  # the kinds that were played on it
 
     def differs_from(self, other: "RouteInfo") -> str | None:
         """How two routes with one id are seen to differ, as far as town and length tell."""
@@ -64,35 +110,26 @@ class RouteInfo:
 
 
 @dataclass(frozen=True)
-class Source:
-    """One side as it was read, before it is known to match another."""
-
-    simulator: Simulator
-    rules: Sequence[str]  # those that its scores fit, likeliest first
-    routes: Sequence[RouteInfo]
-    side: ArmResults
-    maps: Mapping[str, Path] = field(default_factory=dict)
-    notes: Sequence[str] = ()
-    files: Sequence[Path] = ()  # the result files that it was read from
-
-
-@dataclass(frozen=True)
 class Comparison:
-    simulator: Simulator
     rules: str
     routes: Sequence[RouteInfo]  # in the order of the table
-    baseline: ArmResults
-    candidate: ArmResults | None
-    settings: Mapping[str, Any] = field(default_factory=dict)  # agent, traffic, limits, runtime
+    arms: Sequence[ArmResults]  # the first is the baseline
+    settings: StudySettings | None = None  # of a study
     maps: Mapping[str, Path] = field(default_factory=dict)  # town to its OpenDRIVE file
     notes: Sequence[str] = ()  # sentences that belong with the table
-    registration: Registration | None = None  # without one, every run counts and the defaults judge
+    registration: Registration | None = None  # without one, every episode counts and the defaults judge
     stopped_at_look: int | None = None  # of a re-scored study: its own rules decided that, not the new ones
 
     @property
-    def sides(self) -> list[ArmResults]:
-        return [self.baseline] if self.candidate is None else [self.baseline, self.candidate]
+    def simulator(self) -> Simulator:
+        simulators = {arm.simulator for arm in self.arms}
+        if len(simulators) == 1:
+            return self.arms[0].simulator
+        return "mixed" if "standin" in simulators else "imported"
 
-    def with_runs(self, runs_of: Callable[[ArmResults], list[EpisodeResult]]) -> "Comparison":
-        baseline, *candidate = (replace(side, runs=runs_of(side)) for side in self.sides)
-        return replace(self, baseline=baseline, candidate=candidate[0] if candidate else None)
+    @property
+    def episodes(self) -> list[EpisodeResult]:
+        return [episode for arm in self.arms for episode in arm.episodes]
+
+    def with_episodes(self, episodes_of: Callable[[ArmResults], list[EpisodeResult]]) -> "Comparison":
+        return replace(self, arms=[replace(arm, episodes=episodes_of(arm)) for arm in self.arms])

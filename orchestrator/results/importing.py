@@ -1,15 +1,17 @@
-"""A file, a folder or a pattern of result files as one side of a comparison."""
+"""A file, a folder or a pattern of result files as one arm of a comparison."""
 
 import glob
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from orchestrator.results.comparison import ArmResults, EpisodeResult, FailedAttempt, RouteInfo, Source
+from orchestrator.results.comparison import ArmResults, EpisodeResult, Facts, FailedAttempt, RouteInfo
 from orchestrator.results.penalties import MODIFIED
+from orchestrator.results.provenance import ArmOrigin
 from orchestrator.results.records import Record
-from orchestrator.results.result_file import NotResultsError, ResultFile, read_result_file
+from orchestrator.results.result_file import FileRecord, NotResultsError, ResultFile, read_result_file
 from orchestrator.results.rules_followed import possible_rules
 from routekit.errors import InputError
 
@@ -19,7 +21,18 @@ UNFINISHED = "Started"
 MAX_NAMED_FILES = 3
 ROUND_NAME = re.compile(r"seed-([0-9]{1,4})(?:-rerun-([0-9]{1,4}))?")  # as a study names its files
 
-Found = tuple[Path, Record]
+
+@dataclass(frozen=True)
+class Source:
+    """One arm as it was read, before it is known to match another."""
+
+    arm: ArmResults
+    rules: Sequence[str]  # those that its scores fit, likeliest first
+    routes: Sequence[RouteInfo]
+    origin: ArmOrigin | None  # None for another evaluator's files
+    maps: Mapping[str, Path] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    files: Sequence[Path] = ()  # the result files that it was read from
 
 
 def read_results(location: Path, name: str) -> Source:
@@ -27,25 +40,44 @@ def read_results(location: Path, name: str) -> Source:
     files, skipped = _read_files(location)
     found = _distinct_records(files)
     by_route = defaultdict(list)
-    for path, record in found:
-        by_route[_route_id(record)].append((path, record))
+    for entry in found:
+        by_route[route_id_of(entry.record)].append(entry)
     route_ids = sorted(by_route, key=_natural)
-    runs = [run for route_id in route_ids for run in _runs(route_id, by_route[route_id])]
+    origin = _one_origin(location, found)
+    episodes = [
+        episode for route_id in route_ids for episode in _episodes(location, route_id, by_route[route_id])
+    ]
     unrecorded = sum(file.unrecorded for file in files)
-    if not any(run.record for run in runs):
+    if not any(episode.score for episode in episodes):
         raise InputError(
-            f"{location}: holds no score: {_why_no_score(runs, unrecorded)}. Run those routes again."
+            f"{location}: holds no score: {_why_no_score(episodes, unrecorded)}. Run those routes again."
         )
-    rules = _common_rules([(path, record) for path, record in found if not _is_broken(record)])
-    facts = {"source": str(location), "result files": len(files)}
+    facts: Facts = {"source": str(location), "result files": len(files)}
     return Source(
-        simulator="imported",
-        rules=rules,
+        arm=ArmResults(
+            name, name, None, "imported", episodes, facts=facts, unrecorded=unrecorded, has_seeds=False
+        ),
+        rules=[origin.rules] if origin else _common_rules([e for e in found if not _is_broken(e.record)]),
         routes=[_route(route_id, by_route[route_id]) for route_id in route_ids],
-        side=ArmResults(name, runs, facts=facts, unrecorded=unrecorded),
+        origin=origin,
         notes=[f"{name}: {note}" for note in _notes(files, skipped, by_route, len(found))],
         files=[file.path for file in files],
     )
+
+
+def not_one_arm(location: Path, first: Path, second: Path) -> InputError:
+    return InputError(
+        f"{location}: {first} and {second} are not episodes of one arm, and would be averaged. "
+        "Give a study's folder, or each results/ARM folder as a source of its own."
+    )
+
+
+def _one_origin(location: Path, found: Sequence[FileRecord]) -> ArmOrigin | None:
+    origins = [entry.provenance.arm if entry.provenance else None for entry in found]
+    for entry, origin in zip(found, origins, strict=True):
+        if origin != origins[0]:
+            raise not_one_arm(location, found[0].path, entry.path)
+    return origins[0] if origins else None
 
 
 def _read_files(location: Path) -> tuple[list[ResultFile], list[Path]]:
@@ -77,18 +109,21 @@ def _json_files(folder: Path) -> list[Path]:
     ]
 
 
-def _distinct_records(files: Sequence[ResultFile]) -> list[Found]:
-    """Two drives never share their wall time, so the same figures are the same drive."""
-    distinct: dict[object, Found] = {}
+def _distinct_records(files: Sequence[ResultFile]) -> list[FileRecord]:
+    """Two drives hardly ever share their wall time, so the same figures are the same drive."""
+    distinct: dict[object, FileRecord] = {}
     in_rounds = all(ROUND_NAME.fullmatch(file.path.stem) for file in files)  # short drives may share it
-    for file in files:
-        for record in file.records:
-            key = (record["route_id"], record["status"], *record["scores"].values(), *record["meta"].values())
-            distinct.setdefault((key, in_rounds and file.path.stem), (file.path, record))
+    for entry in (entry for file in files for entry in file.records):
+        record, ours = entry.record, entry.provenance
+        key = (record["route_id"], record["status"], *record["scores"].values(), *record["meta"].values())
+        episode = (
+            (ours.arm.agent, ours.arm.engine, *round_of(entry)) if ours else in_rounds and entry.path.stem
+        )
+        distinct.setdefault((key, episode), entry)
     return list(distinct.values())
 
 
-def _route_id(record: Record) -> str:
+def route_id_of(record: Record) -> str:
     return re.sub(r"^RouteScenario_|_rep\d+$", "", record["route_id"])
 
 
@@ -101,35 +136,52 @@ def _is_broken(record: Record) -> bool:
     return record["status"] == UNFINISHED or any(cause in record["status"] for cause in BROKEN)
 
 
-def _named_rounds(found: Sequence[Found]) -> list[tuple[int, int]]:
-    """Each record's seed and repeat, if the files' names tell them all apart."""
-    names = (ROUND_NAME.fullmatch(path.stem) for path, _ in found)
-    rounds = [(int(name[1]), int(name[2] or 0)) for name in names if name]
-    return rounds if len(set(rounds)) == len(found) else []
+def round_of(entry: FileRecord) -> tuple[int, ...]:
+    """The record's seed and repeat, from itself or from its file's name; empty if neither tells."""
+    if entry.provenance:
+        return entry.provenance.seed, entry.provenance.repeat
+    name = ROUND_NAME.fullmatch(entry.path.stem)
+    return (int(name[1]), int(name[2] or 0)) if name else ()
 
 
-def _runs(route_id: str, found: Sequence[Found]) -> list[EpisodeResult]:
-    rounds = _named_rounds(found) or [(seed, 0) for seed in range(len(found))]
-    return [_run(route_id, *key, record) for key, (_, record) in zip(rounds, found, strict=True)]
+def _known_rounds(found: Sequence[FileRecord]) -> bool:
+    """Whether a route's records all tell their seed and repeat, and those tell them apart."""
+    return len(set(map(round_of, found)) - {()}) == len(found)
 
 
-def _run(route_id: str, seed: int, repeat: int, record: Record) -> EpisodeResult:
-    if _is_broken(record):
-        earned = record["scores"]["score_composed"] if record["meta"]["duration_game"] else None
-        return EpisodeResult(
-            route_id, seed, repeat, None, [FailedAttempt(record["status"], score_so_far=earned)]
-        )
-    return EpisodeResult(route_id, seed, repeat, record, slot_s=record["meta"]["duration_system"])
+def _episodes(location: Path, route_id: str, found: Sequence[FileRecord]) -> list[EpisodeResult]:
+    first_with: dict[tuple[int, ...], FileRecord] = {}
+    for entry in filter(round_of, found):  # an arm drives a route once with each seed and repeat
+        first = first_with.setdefault(round_of(entry), entry)
+        if first is not entry and (entry.provenance or first.path != entry.path):
+            raise not_one_arm(location, first.path, entry.path)
+    rounds = map(round_of, found) if _known_rounds(found) else [(seed, 0) for seed in range(len(found))]
+    return [
+        episode_of(entry, route_id, seed, repeat) for (seed, repeat), entry in zip(rounds, found, strict=True)
+    ]
 
 
-def _route(route_id: str, found: Sequence[Found]) -> RouteInfo:
+def episode_of(entry: FileRecord, route_id: str, seed: int, repeat: int) -> EpisodeResult:
+    if entry.provenance:
+        return entry.provenance.episode(entry.record)
+    score = entry.score
+    if _is_broken(entry.record):
+        failure = FailedAttempt(score.status, score.ds if score.game_s else None)
+        return EpisodeResult(route_id, seed, repeat, None, [failure])
+    return EpisodeResult(route_id, seed, repeat, score, slot_s=score.wall_s)
+
+
+def _route(route_id: str, found: Sequence[FileRecord]) -> RouteInfo:
     """The route as its records describe it; one that crashed early has no length."""
 
-    def describe(record: Record) -> RouteInfo:
-        length_m = record["meta"]["route_length"] or None
-        return RouteInfo(route_id, _scenario(record), length_m, record["town_name"])
+    def describe(entry: FileRecord) -> RouteInfo:
+        if entry.provenance:
+            return entry.provenance.route
+        scenario, town = _scenario(entry.record), entry.record["town_name"]
+        length_m = entry.score.route_length_m or None
+        return RouteInfo(route_id, scenario, length_m, town, scenarios=(scenario,) if scenario else ())
 
-    described = [(path, describe(record)) for path, record in found]
+    described = [(entry.path, describe(entry)) for entry in found]
     first_path, first = max(described, key=lambda entry: entry[1].length_m is not None)
     for path, route in described:
         if difference := first.differs_from(route):
@@ -144,8 +196,8 @@ def _scenario(record: Record) -> str | None:
     return re.sub(r"_\d+$", "", record["scenario_name"] or "") or None
 
 
-def _common_rules(found: Sequence[Found]) -> list[str]:
-    possible = [(path, possible_rules(record)) for path, record in found]
+def _common_rules(found: Sequence[FileRecord]) -> list[str]:
+    possible = [(entry.path, possible_rules(entry.record, entry.score)) for entry in found]
     common = [name for name in possible[0][1] if all(name in names for _, names in possible)]
     # Records that each follow known rules, but not the same ones, are a mixture and not a fork's work.
     unknown = any(len(names) == 1 for _, names in possible)
@@ -159,8 +211,8 @@ def _common_rules(found: Sequence[Found]) -> list[str]:
     )
 
 
-def _why_no_score(runs: Sequence[EpisodeResult], unrecorded: int) -> str:
-    statuses = Counter(run.failures[0].reason for run in runs)
+def _why_no_score(episodes: Sequence[EpisodeResult], unrecorded: int) -> str:
+    statuses = Counter(episode.why_missing for episode in episodes)
     causes = [f"{count} with the status {status!r:.80}" for status, count in statuses.items()]
     if unrecorded:
         causes.append(f"{unrecorded} planned, but the evaluator stopped before it wrote a record")
@@ -168,13 +220,13 @@ def _why_no_score(runs: Sequence[EpisodeResult], unrecorded: int) -> str:
 
 
 def _notes(
-    files: Sequence[ResultFile], skipped: Sequence[Path], by_route: dict[str, list[Found]], distinct: int
+    files: Sequence[ResultFile], skipped: Sequence[Path], by_route: dict[str, list[FileRecord]], distinct: int
 ) -> list[str]:
     notes = []
     if twice := sum(len(file.records) for file in files) - distinct:
         notes.append(f"records found twice and counted once: {twice}.")
     most = max(by_route.values(), key=len)
-    if len(sources := list(dict.fromkeys(path for path, _ in most))) > 1 and not _named_rounds(most):
+    if len(sources := list(dict.fromkeys(entry.path for entry in most))) > 1 and not _known_rounds(most):
         notes.append(f"repeats of a route in {_named(sources)} count as seeds of one agent.")
     if unfinished := [file for file in files if file.unrecorded]:
         absent = sum(file.unrecorded for file in unfinished)

@@ -1,15 +1,19 @@
 """What a study commits to before its first episode. Its hash shows that none of it changed afterwards."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from orchestrator.config.design import Assumptions, Estimand
+from pydantic import TypeAdapter
+
+from orchestrator.config.design import Assumptions, Estimand, StudyShape
 from routekit.errors import InputError
 from routekit.files import text_hash, write_json
 
 FILE_NAME = "registration.json"
+FORMAT = 2
 
 ESTIMANDS = {"like": "routes like these", "these": "these routes"}
 
@@ -28,7 +32,7 @@ class Look:
 
     routes: int
     seeds: int
-    alpha: float  # it finds a difference at this two-sided p or below
+    alpha: float  # each contrast or interaction is different at this two-sided p or below
     futility_t: float = 0.0  # it gives up below this |t|
 
 
@@ -46,12 +50,21 @@ class Registration:
     rerun_routes: int  # ... on this many routes, from the start of the pool
     retry_rule: str
     assumptions: Assumptions
+    shape: StudyShape = field(default_factory=StudyShape)  # format 1 had one contrast at most
+    stored_hash: str | None = field(default=None, compare=False)  # of the file that it was read from
 
     @property
     def sha256(self) -> str:
-        return text_hash(json.dumps(asdict(self), sort_keys=True))
+        """Of the JSON as it is stored, so that a field that a later release adds changes no earlier hash."""
+        return self.stored_hash or _hash(self._content())
 
-    def drives(self, look: Look) -> list[RouteSeed]:
+    def _content(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            **{key: value for key, value in asdict(self).items() if key != "stored_hash"},
+        }
+
+    def route_seeds(self, look: Look) -> list[RouteSeed]:
         """All that a look needs, seed by seed, so that an interrupted study has covered most routes."""
         routes = self.route_pool[: look.routes]
         rounds = [RouteSeed(route, seed, 0) for seed in range(look.seeds) for route in routes]
@@ -61,7 +74,7 @@ class Registration:
         ]
 
     def write(self, study: Path) -> None:
-        write_json(study / FILE_NAME, {**asdict(self), "sha256": self.sha256})
+        write_json(study / FILE_NAME, {**self._content(), "sha256": _hash(self._content())})
 
     @classmethod
     def read(cls, study: Path) -> "Registration | None":
@@ -70,17 +83,17 @@ class Registration:
         try:
             data = json.loads(path.read_bytes())
             stored_hash = data.pop("sha256")
-            nested = {
-                "looks": tuple(Look(**look) for look in data["looks"]),
-                "route_pool": tuple(data["route_pool"]),
-                "route_hashes": tuple(data["route_hashes"]),
-                "assumptions": Assumptions(**data["assumptions"]),
-            }
-            registration = cls(**{**data, **nested})
+            if data.get("format", 1) > FORMAT:
+                raise InputError(f"{path}: a later release wrote this file; upgrade carla-orchestrator")
+            registration = TypeAdapter(cls).validate_python({**data, "stored_hash": stored_hash})
         except FileNotFoundError:
             return None
         except (ValueError, TypeError, KeyError, AttributeError) as error:
-            raise InputError(f"{path} is damaged ({error}). Restore it, or start a new study.") from error
-        if registration.sha256 != stored_hash:
+            raise InputError(f"{path} is damaged. Restore it, or start a new study.") from error
+        if _hash(data) != stored_hash:
             raise InputError(f"{path} was edited after it was hashed. Restore it, or start a new study.")
         return registration
+
+
+def _hash(content: Mapping[str, Any]) -> str:
+    return text_hash(json.dumps(content, sort_keys=True))

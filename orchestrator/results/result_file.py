@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from orchestrator.results.records import Record
+from orchestrator.results.provenance import Provenance
+from orchestrator.results.records import EpisodeScore, Record, parse_record
 from routekit.errors import InputError
 
 MAX_BYTES = 64 * 2**20  # about 20,000 Bench2Drive records
@@ -45,6 +47,7 @@ class _Record(_Model):
     scenario_name: str | None = None
     save_name: str | None = None
     town_name: str | None = None
+    carla_orchestrator: Annotated[Provenance | None, Field(exclude=True)] = None
 
 
 class _Checkpoint(_Model):
@@ -53,9 +56,20 @@ class _Checkpoint(_Model):
 
 
 @dataclass(frozen=True)
+class FileRecord:
+    path: Path
+    record: Record
+    provenance: Provenance | None  # only our own records have one
+
+    @cached_property
+    def score(self) -> EpisodeScore:
+        return self.provenance.score(self.record) if self.provenance else parse_record(self.record)
+
+
+@dataclass(frozen=True)
 class ResultFile:
     path: Path
-    records: list[Record]
+    records: list[FileRecord]
     unrecorded: int  # routes that the evaluator planned and never wrote a record of
 
 
@@ -76,7 +90,9 @@ def read_result_file(path: Path) -> ResultFile:
             f"{path}: {where!r:.100}: {cause}. Restore the file as the evaluator wrote it."
         ) from None
     planned = checkpoint.progress[-1] if checkpoint.progress else 0
-    records: list[Record] = [record.model_dump() for record in checkpoint.records]
+    records = [
+        FileRecord(path, record.model_dump(), record.carla_orchestrator) for record in checkpoint.records
+    ]
     return ResultFile(path, records, max(planned - len(records), 0))
 
 

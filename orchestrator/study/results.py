@@ -1,79 +1,178 @@
 """A study's attempts as the analysis takes them, and as the leaderboard would have written them."""
 
+import json
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pydantic import JsonValue
+
+from orchestrator.analysis.broken_drives import first_broken_drive
 from orchestrator.results.comparison import ArmResults, Comparison, EpisodeResult, FailedAttempt
 from orchestrator.results.episodes import Episode
+from orchestrator.results.importing import episode_of, route_id_of
+from orchestrator.results.provenance import ArmOrigin, with_provenance
+from orchestrator.results.records import EpisodeScore, parse_record
 from orchestrator.results.registration import Registration
+from orchestrator.results.result_file import read_result_file
 from orchestrator.study.attempts import AttemptHistory
 from orchestrator.study.folder import StudyFolder
+from orchestrator.study.manifest import ArmRecord, Manifest
 from routekit.files import write_atomically, write_json
 from routekit.results import results_json
+from routekit.rules import RULES, Limits, Rules
 
-STAND_IN_NOTE = "STAND-IN.txt"  # the leaderboard's layout has no place to say so
+RESULTS = "results"
+STAND_IN_NOTE = "STAND-IN.txt"  # for people; the records say so too
 
 
 def read_comparison(study: StudyFolder) -> Comparison:
+    """An episode whose folder was removed keeps the score that `results/` holds for it."""
     manifest = study.manifest()
-    runs: dict[str, list[EpisodeResult]] = defaultdict(list)
-    facts: dict[str, dict[str, Any]] = {}
-    for drive in manifest.route_seeds:
+    episodes: dict[Episode, EpisodeResult] = {}
+    facts: dict[str, dict[str, JsonValue]] = {}
+    for route_seed in manifest.route_seeds:
         found = {}
-        for episode in (Episode(side.name, *drive) for side in manifest.arms):
+        for episode in (Episode(arm.name, *route_seed) for arm in manifest.arms):
             history = study.attempts.history(episode)
-            runs[episode.arm].append(_run(episode, history))
+            episodes[episode] = _result(episode, history, manifest)
             if history.scored:
                 found[episode.arm] = {**history.scored[1].facts, "sensors": history.scored[1].sensors}
-        facts = max(facts, found, key=len)  # all from one drive, or its traffic would look like a difference
-    baseline, *others = (
-        ArmResults(
-            side.name,
-            runs[side.name],
-            side.harness,
-            {**facts.get(side.name, {}), **side.facts},
-            side.calibration_scores,
-        )
-        for side in manifest.arms
+        facts = max(
+            facts, found, key=len
+        )  # all from one route and seed, or its traffic would look like a difference
+    restored = _stored_scores(study, [key for key, result in episodes.items() if not result.score])
+    episodes |= restored
+    for key in [key for key in episodes if restored and _was_given_up(study, key, episodes[key])]:
+        episodes[key] = replace(episodes[key], pending=False)
+    note = (
+        f"The folders of {len(restored)} scored episodes are gone; their scores are those kept in {RESULTS}/."
     )
     return Comparison(
-        simulator=manifest.simulator,
         rules=manifest.rules,
         routes=manifest.routes,
-        baseline=baseline,
-        candidate=others[0] if others else None,
-        settings=manifest.settings.model_dump(),
+        arms=[
+            ArmResults(
+                arm.name,
+                arm.agent,
+                arm.engine,
+                manifest.simulator,
+                [result for key, result in episodes.items() if key.arm == arm.name],
+                arm.harness,
+                {**facts.get(arm.name, {}), **arm.facts},
+                arm.calibration_scores,
+            )
+            for arm in manifest.arms
+        ],
+        settings=manifest.settings,
         maps={town: study.folder / path for town, path in manifest.maps.items()},
-        notes=manifest.notes,
+        notes=[*manifest.notes, note] if restored else manifest.notes,
         registration=Registration.read(study.folder),
     )
 
 
-def _run(episode: Episode, history: AttemptHistory) -> EpisodeResult:
+def _result(episode: Episode, history: AttemptHistory, manifest: Manifest) -> EpisodeResult:
     failures = [
-        FailedAttempt(result.reason, folder, result.score_so_far)
-        for folder, result in history.attempts
+        FailedAttempt(result.reason, result.score_so_far)
+        for _, result in history.attempts
         if result and result.outcome == "missing"
     ]
-    key = (episode.route_id, episode.seed, episode.repeat)
-    if not history.scored:
-        return EpisodeResult(*key, None, failures)
-    folder, result = history.scored
-    flags = [*result.flags, *([f"the agent crashed: {result.reason}"] if result.reason else [])]
-    return EpisodeResult(*key, result.record, failures, folder, result.disagreements, flags, result.slot_s)
+    pending = not history.is_settled(manifest.attempts)
+    found = EpisodeResult(episode.route_id, episode.seed, episode.repeat, None, failures, pending=pending)
+    if history.scored:
+        folder, result = history.scored
+        assert result.record
+        record = result.record
+        found = replace(
+            found,
+            score=EpisodeScore.of(record, result.ending, result.events)
+            if result.ending
+            else parse_record(record),
+            record=record,
+            folder=folder,
+            disagreements=result.disagreements,
+            flags=[*result.flags, *([f"the agent crashed: {result.reason}"] if result.reason else [])],
+            slot_s=result.slot_s,
+        )
+    return with_broken_drive(found, history, RULES[manifest.rules], manifest.settings.limits)
 
 
-def write_leaderboard_files(comparison: Comparison, folder: Path) -> None:
-    """A results file for each side and round: `results/ue4/seed-0.json`. A missing episode has no record."""
-    for side in comparison.sides:
-        rounds: dict[str, list[EpisodeResult]] = defaultdict(list)
-        for run in side.runs:
-            rounds[Episode(side.name, run.route_id, run.seed, run.repeat).run_name].append(run)
-        for name, runs in rounds.items():
-            records = [run.record for run in runs if run.record]
-            content = results_json(records, side.facts.get("sensors", []), len(runs))
-            write_json(folder / "results" / side.name / f"{name}.json", content, indent=4)
-        if comparison.simulator == "standin":
+def with_broken_drive(
+    episode: EpisodeResult, history: AttemptHistory, rules: Rules, limits: Limits
+) -> EpisodeResult:
+    """Interrupted attempts count too: a job's time limit or an impatient user ends stuck drives most often."""
+    broken = [folder for folder, result in history.attempts if result is None or result.outcome == "missing"]
+    return replace(episode, broken_drive=first_broken_drive(broken, episode.ds, rules, limits))
+
+
+def has_stored_scores(study: StudyFolder) -> bool:
+    return any(read_result_file(path).records for path in (study.folder / RESULTS).rglob("seed-*.json"))
+
+
+def _stored_scores(study: StudyFolder, wanted: list[Episode]) -> dict[Episode, EpisodeResult]:
+    by_file: dict[Path, dict[str, Episode]] = defaultdict(dict)
+    for episode in wanted:
+        by_file[_result_file(study.folder, episode)][episode.route_id] = episode
+    stored = {}
+    for path, episodes in by_file.items():
+        if not path.is_file():
+            continue
+        entries, as_written = (
+            read_result_file(path).records,
+            json.loads(path.read_bytes())["_checkpoint"]["records"],
+        )
+        for entry, record in zip(entries, as_written, strict=True):
+            if key := episodes.get(route_id_of(record)):
+                stored[key] = replace(episode_of(entry, key.route_id, key.seed, key.repeat), record=record)
+    return stored
+
+
+def _was_given_up(study: StudyFolder, episode: Episode, result: EpisodeResult) -> bool:
+    """Its round was reported without it, and its failed attempts have been removed along with the others."""
+    return (
+        result.pending
+        and _result_file(study.folder, episode).exists()
+        and not (study.folder / "episodes").exists()
+    )
+
+
+def _result_file(folder: Path, episode: Episode) -> Path:
+    return folder / RESULTS / episode.arm / f"{episode.run_name}.json"
+
+
+def arm_origin(manifest: Manifest, arm: ArmRecord, scored_as: Comparison | None = None) -> ArmOrigin:
+    """`scored_as` is the study's comparison, which may have been re-scored."""
+    scoring = scored_as or manifest
+    return ArmOrigin(
+        simulator=manifest.simulator,
+        rules=scoring.rules,
+        agent=arm.agent,
+        engine=arm.engine,
+        harness=arm.harness,
+        settings=scoring.settings or manifest.settings,
+        facts=arm.facts,
+        notes=manifest.notes,
+    )
+
+
+def write_leaderboard_files(manifest: Manifest, comparison: Comparison, folder: Path) -> None:
+    """A results file for each arm and round: `results/ue4/seed-0.json`. A missing episode has no record."""
+    routes = {route.id: route for route in comparison.routes}
+    for described, arm in zip(manifest.arms, comparison.arms, strict=True):
+        origin, by_file = arm_origin(manifest, described, comparison), defaultdict(list)
+        for one in arm.episodes:
+            by_file[_result_file(folder, Episode(arm.name, one.route_id, one.seed, one.repeat))].append(one)
+        for path, episodes in by_file.items():
+            if (
+                path.exists()
+                and any(one.score for one in episodes)
+                and not any(one.folder for one in arm.episodes)
+            ):
+                continue  # the arm's attempts are gone, so nothing is known that the file does not hold
+            records = [with_provenance(one, routes[one.route_id], origin) for one in episodes if one.score]
+            sensors: Any = arm.facts.get("sensors", [])
+            write_json(path, results_json(records, sensors, len(episodes)), indent=4)
+        if arm.simulator == "standin":
             note = "These results are from the stand-in, not from CARLA.\n"
-            write_atomically(folder / "results" / side.name / STAND_IN_NOTE, note)
+            write_atomically(folder / RESULTS / arm.name / STAND_IN_NOTE, note)

@@ -1,39 +1,67 @@
-"""Any two studies or sets of result files as one comparison, unless they sat different exams."""
+"""Any studies and sets of result files as one comparison, unless they took different tests."""
 
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
-from orchestrator.analysis.summary import Summary
+from orchestrator.analysis.looks import DecisionRule
+from orchestrator.config.design import DEFAULT_MARGIN_DS, Estimand
 from orchestrator.config.yaml_file import expand_home
-from orchestrator.report.outputs import write_outputs
-from orchestrator.results.comparison import (
-    ArmResults,
-    Comparison,
-    EpisodeResult,
-    RouteInfo,
-    Simulator,
-    Source,
-)
-from orchestrator.results.importing import read_results
+from orchestrator.results.comparable import other_differences, refuse_other_tests, shared_routes, shared_rules
+from orchestrator.results.comparison import ArmResults, Comparison, EpisodeResult, RouteInfo
+from orchestrator.results.importing import Source, not_one_arm, read_results
 from orchestrator.results.penalties import MODIFIED
+from orchestrator.results.provenance import ArmOrigin
+from orchestrator.results.registration import ESTIMANDS
 from orchestrator.study import MANIFEST
 from orchestrator.study.folder import StudyFolder
-from orchestrator.study.results import STAND_IN_NOTE, read_comparison
+from orchestrator.study.results import STAND_IN_NOTE, arm_origin, read_comparison
+from orchestrator.workflows.publish import Results, write_comparison
 from orchestrator.workflows.rescore import rescored
 from routekit.errors import InputError
 from routekit.rules import RULES
 
-SAME_EXAM = "Compare results from the same route file."
+
+def compare(
+    *sources: str | os.PathLike[str],
+    engine: str | None = None,
+    rules: str | None = None,
+    estimand: Estimand | None = None,
+    margin: float | None = None,
+    out: str | os.PathLike[str] | None = None,
+) -> Results:
+    """Compare each later source with the first, and write the report to `out` if that is given.
+
+    A source is a study, a result file, a folder of them or a pattern. `engine` is the one to take from
+    studies that have several, and `rules` re-score studies first. The verdicts are about `estimand`
+    (default: like) with a `margin` of equivalence (default: 5 DS).
+    """
+    if not sources:
+        raise InputError("nothing to compare; give studies, result files or folders of them")
+    if estimand not in (None, *ESTIMANDS):
+        raise InputError(f"estimand {estimand!r}: should be one of {', '.join(ESTIMANDS)}")
+    if margin is not None and not 0 <= margin <= 100:
+        raise InputError(f"margin {margin}: should be from 0 to 100 DS")
+    comparison = compare_sources(list(map(Path, sources)), engine and engine.lower(), rules and rules.lower())
+    if (own := comparison.registration) and (
+        estimand not in (None, own.estimand) or margin not in (None, own.margin_ds)
+    ):
+        raise InputError(
+            f"{sources[0]} registered its own margin and estimand. To ask another question of its episodes, "
+            "compare its results/ARM folders."
+        )
+    rule = DecisionRule(estimand or "like", DEFAULT_MARGIN_DS if margin is None else margin)
+    results = Results.of(comparison, None if out is None else expand_home(Path(out)), rule)
+    write_comparison(results)
+    return results
 
 
 def compare_sources(
     locations: Sequence[Path], engine: str | None = None, rules: str | None = None
 ) -> Comparison:
-    """The baseline's location, then the candidate's. One study by itself keeps its own two sides.
+    """The baseline's location comes first. One study by itself keeps its own arms and registration.
 
     With `rules`, studies are re-scored under them from their traces; result files have to follow them already.
     """
@@ -45,35 +73,24 @@ def compare_sources(
         return studies[0]
     engine = engine or _shared_engine([study for study in studies if study])
     sources = [
-        _from_study(study, location, name, engine) if study else _from_files(location, name)
+        source
         for location, name, study in zip(locations, _names(locations), studies, strict=True)
+        for source in (_from_study(study, location, name, engine) if study else [_from_files(location, name)])
     ]
-    rules, routes = _rules(sources, rules), _routes(sources)
-    _refuse_other_limits(sources[0].side, sources[-1].side)
-    baseline, *candidate = (_with_absent_routes(source, routes) for source in sources)
-    notes = list(dict.fromkeys(note for source in sources for note in source.notes))
+    if len({source.arm.name for source in sources}) < len(sources):
+        raise InputError("two sources would give arms of one name; give each study or folder once")
+    rules, routes = shared_rules(sources, rules), shared_routes(sources)
+    refuse_other_tests(sources)
+    notes = [*dict.fromkeys(note for source in sources for note in source.notes), *other_differences(sources)]
     if rules.endswith(MODIFIED):
         notes.append("These penalties follow no known formula, so their split is approximate.")
     return Comparison(
-        simulator=_simulator({source.simulator for source in sources}),
         rules=rules,
         routes=routes,
-        baseline=baseline,
-        candidate=candidate[0] if candidate else None,
+        arms=[_with_absent_routes(source.arm, routes) for source in sources],
         maps={town: path for source in sources for town, path in source.maps.items()},
         notes=notes,
     )
-
-
-def write_comparison(comparison: Comparison, summary: Summary, folder: Path) -> None:
-    if StudyFolder(folder).exists:
-        raise InputError(f"{folder} is a study, and its own report would be lost. Choose another --out.")
-    try:
-        write_outputs(comparison, summary, folder)
-    except OSError as error:
-        raise InputError(
-            f"{folder}: cannot hold the report ({error.strerror}). Choose another --out."
-        ) from error
 
 
 def _read_study(study: StudyFolder, rules: str | None) -> Comparison:
@@ -87,126 +104,78 @@ def _names(locations: Sequence[Path]) -> list[str]:
         names = [re.sub(r"(?i)\.json$", "", str(Path(*path[-depth:]))) for path in parts]
         if len(set(names)) == len(names):
             return names
-    return ["baseline", "candidate"]
+    return ["baseline", "candidate"] if len(parts) == 2 else [f"source {n}" for n in range(1, len(parts) + 1)]
 
 
 def _shared_engine(studies: Sequence[Comparison]) -> str | None:
-    """Where a study has two engines, the first that every study ran."""
-    ran = [[side.name for side in study.sides] for study in studies]
+    """The first engine that every study ran."""
+    ran = [[arm.engine for arm in study.arms] for study in studies]
     return next((name for names in ran for name in names if all(name in other for other in ran)), None)
 
 
-def _from_study(study: Comparison, location: Path, name: str, engine: str | None) -> Source:
-    side = next((side for side in study.sides if side.name == engine or not engine), None)
-    if side is None:
-        raise InputError(
-            f"{location} ran only {' and '.join(s.name for s in study.sides)}. Correct --engine."
-        )
+def _from_study(study: Comparison, location: Path, name: str, engine: str | None) -> list[Source]:
+    """Each of its agents on one engine."""
+    manifest = StudyFolder(location).manifest()
+    engines = list(dict.fromkeys(arm.engine for arm in manifest.arms))
+    if (engine := engine or engines[0]) not in engines:
+        raise InputError(f"{location} ran only {' and '.join(engines)}. Correct --engine.")
     notes = list(study.notes)
-    if len(study.sides) > 1:
-        notes.append(f"Of a study with two engines, this compares {side.name}; --engine chooses.")
-    facts = {"source": str(location), "engine": side.name, **study.settings, **side.facts}
-    named = replace(side, name=name, facts=facts)
-    return Source(study.simulator, [study.rules], study.routes, named, study.maps, notes)
+    if len(engines) > 1:
+        notes.append(f"Of a study with several engines, this compares {engine}; --engine chooses.")
+    sources = []
+    for described, arm in zip(manifest.arms, study.arms, strict=True):
+        if arm.engine == engine:
+            label = name if len(study.arms) == len(engines) else f"{name}/{arm.agent}"
+            named = replace(arm, name=label, agent=label, facts={"source": str(location), **arm.facts})
+            source = Source(named, [study.rules], study.routes, None, study.maps, notes)
+            sources.append(_with_origin(source, arm_origin(manifest, described, study)))
+    return sources
 
 
 def _from_files(location: Path, name: str) -> Source:
-    """A study's own result files still come from its simulator, under its rules or those of a re-scoring."""
+    """Our records say where they come from. For those of release 0.1, the study around them does, if any."""
     source = read_results(location, name)
+    if source.origin:
+        return _with_origin(source, source.origin)
     folders = sorted({file.parent.resolve() for file in source.files})
-    first, *others = [_origin(folder) for folder in folders]
-    if other := next((f for f, origin in zip(folders[1:], others, strict=True) if origin != first), None):
-        raise InputError(
-            f"{location}: {folders[0]} and {other} are not runs of one side, and would be averaged. "
-            "Give a study's folder, or one of its results/ENGINE folders."
-        )
-    if first is None:
-        marked = any((folder / STAND_IN_NOTE).exists() for folder in folders)
-        return replace(source, simulator="standin") if marked else source
-    side = replace(source.side, harness=first.harness)
-    return replace(source, simulator=first.simulator, rules=[first.rules], side=side)
+    found = [(_origin_of_folder(folder), (folder / STAND_IN_NOTE).exists()) for folder in folders]
+    if other := next((folder for folder, own in zip(folders, found, strict=True) if own != found[0]), None):
+        raise not_one_arm(location, folders[0], other)
+    origin, standin = found[0]
+    if origin:
+        return _with_origin(source, origin)
+    return replace(source, arm=replace(source.arm, simulator="standin")) if standin else source
 
 
-class _Origin(NamedTuple):
-    simulator: Simulator
-    rules: str
-    harness: str | None
-    within: tuple[str, ...]
-
-
-def _origin(folder: Path) -> _Origin | None:
-    """What the study around a folder of result files says of them, if there is one."""
+def _origin_of_folder(folder: Path) -> ArmOrigin | None:
     study = next((StudyFolder(parent) for parent in folder.parents if (parent / MANIFEST).exists()), None)
     if study is None:
         return None
     manifest, within = study.manifest(), folder.relative_to(study.folder).parts
-    harness = next((side.harness for side in manifest.arms if side.name in within), None)
+    arm = next((arm for arm in manifest.arms if arm.name == folder.name), None)
     rules = next((part for part in within if part in RULES), manifest.rules)
-    return _Origin(manifest.simulator, rules, harness, within)
+    return arm_origin(manifest, arm).model_copy(update={"rules": rules}) if arm else None
 
 
-def _simulator(simulators: set[Simulator]) -> Simulator:
-    return "standin" if "standin" in simulators else "imported" if "imported" in simulators else "carla"
-
-
-def _rules(sources: Sequence[Source], asked: str | None) -> str:
-    first, last = sources[0], sources[-1]
-    if asked and (misfit := next((source for source in sources if asked not in source.rules), None)):
-        raise InputError(
-            f"{misfit.side.name} was scored under {misfit.rules[0]}, and only a study can be re-scored."
-        )
-    shared = (name for name in first.rules if _follows(first, name) and _follows(last, name))
-    if rules := asked or next(shared, None):
-        return rules
-    fork = next((source.rules[0] for source in sources if source.rules[0].endswith(MODIFIED)), None)
-    remedy = (
-        f"If one fork scored both, give --rules '{fork}'."
-        if fork
-        else "--rules NAME re-scores studies first."
+def _with_origin(source: Source, origin: ArmOrigin) -> Source:
+    facts = {
+        "engine": origin.engine,
+        **origin.settings.model_dump(mode="json"),
+        **origin.facts,
+        **source.arm.facts,
+    }
+    arm = replace(
+        source.arm,
+        engine=origin.engine,
+        simulator=origin.simulator,
+        harness=origin.harness,
+        facts=facts,
+        has_seeds=True,
     )
-    raise InputError(
-        f"{first.side.name} was scored under {first.rules[0]} and {last.side.name} under {last.rules[0]}, "
-        f"so their scores cannot be paired. {remedy}"
-    )
+    return replace(source, arm=arm, rules=[origin.rules], origin=origin, notes=[*origin.notes, *source.notes])
 
 
-def _follows(source: Source, rules: str) -> bool:
-    """Penalties that fit a known formula are not taken for a fork's; a side with none fits any."""
-    if rules.endswith(MODIFIED) and rules in source.rules[1:]:
-        return all(run.record["scores"]["score_penalty"] == 1 for run in source.side.runs if run.record)
-    return rules in source.rules
-
-
-def _refuse_other_limits(first: ArmResults, last: ArmResults) -> None:
-    """Only studies record theirs."""
-    limits = first.facts.get("limits"), last.facts.get("limits")
-    if all(limits) and limits[0] != limits[1]:
-        raise InputError(
-            f"{first.name} was driven within the limits {limits[0]} and {last.name} within {limits[1]}, "
-            "so their scores cannot be paired. Run both with the same `limits`."
-        )
-
-
-def _routes(sources: Sequence[Source]) -> list[RouteInfo]:
-    first, last = sources[0], sources[-1]
-    both = f"{first.side.name} and {last.side.name}"
-    routes = {route.id: route for route in first.routes}
-    if not any(route.id in routes for route in last.routes):
-        raise InputError(f"{both} have no route id in common. {SAME_EXAM}")
-    same_engine = first.side.facts.get("engine") == last.side.facts.get("engine")
-    for route in last.routes:
-        known = routes.setdefault(route.id, route)
-        replanned = len({known.geometry_hash, route.geometry_hash} - {None}) > 1
-        if difference := known.differs_from(route) or (replanned and same_engine and "their points differ"):
-            raise InputError(
-                f"{both} drove different routes with the id {route.id!r:.60} ({difference}). {SAME_EXAM}"
-            )
-        routes[route.id] = replace(known, approximate=known.approximate or replanned)
-    return list(routes.values())
-
-
-def _with_absent_routes(source: Source, routes: Sequence[RouteInfo]) -> ArmResults:
-    """A route that only the other side has is a missing episode on this one."""
-    side, driven = source.side, {run.route_id for run in source.side.runs}
-    absent = [EpisodeResult(route.id, 0, 0, None) for route in routes if route.id not in driven]
-    return replace(side, runs=[*side.runs, *absent], unrecorded=max(side.unrecorded - len(absent), 0))
+def _with_absent_routes(arm: ArmResults, routes: Sequence[RouteInfo]) -> ArmResults:
+    """A route that only other arms have is a missing episode on this one."""
+    absent = [EpisodeResult(route.id, 0, 0, None) for route in routes if route.id not in arm.by_route]
+    return replace(arm, episodes=[*arm.episodes, *absent], unrecorded=max(arm.unrecorded - len(absent), 0))

@@ -7,13 +7,14 @@ from dataclasses import replace
 from orchestrator.analysis.looks import interim_status
 from orchestrator.analysis.planning import Size, learn_from
 from orchestrator.analysis.sizing import register, what_it_can_detect
-from orchestrator.config.design import Assumptions, Design
+from orchestrator.config.design import Assumptions, Design, StudyShape
 from orchestrator.config.schema import Config
 from orchestrator.results.registration import Look, Registration, RouteSeed
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.identity import refuse_changes
 from orchestrator.study.manifest import Manifest
-from orchestrator.study.results import read_comparison
+from orchestrator.study.results import has_stored_scores, read_comparison
+from routekit.errors import InputError
 
 LOCKED = ("question", "estimand", "margin_ds", "target_ds", "stopping")
 
@@ -30,22 +31,40 @@ def assumptions_for(design: Design) -> tuple[Assumptions, str]:
     return design.assumptions(learn_from(pilot, Assumptions())), origin
 
 
+def shape_of(config: Config) -> StudyShape:
+    return StudyShape(len(config.agents), len(config.engine))
+
+
 def draft(config: Config, route_hashes: Mapping[str, str]) -> Registration:
     """Raises InputError for a design that cannot reach its target with these routes and its budget."""
     assumptions, _ = assumptions_for(config.design)
-    return register(config.design, assumptions, route_hashes, config.seeds, config.reruns, config.attempts)
+    return register(
+        config.design,
+        assumptions,
+        shape_of(config),
+        route_hashes,
+        config.seeds,
+        config.reruns,
+        config.attempts,
+    )
 
 
 def commit(
     config: Config, study: StudyFolder, route_hashes: Mapping[str, str], resumed: bool
 ) -> Registration:
     """The study's registration: the stored one once it has a score, else a new one."""
+    if not resumed and has_stored_scores(study):
+        raise InputError(
+            f"{study.folder}: its episodes were removed, and driving them again would replace its stored scores. "
+            "Restore `episodes` to resume it, or give another --out."
+        )
     stored = Registration.read(study.folder) if resumed else None
     if stored is None:
         registration = draft(config, route_hashes)
         registration.write(study.folder)
         return registration
-    before, now = ({f"design.{key}": getattr(of, key) for key in LOCKED} for of in (stored, config.design))
+    design = config.design.model_copy(update={"question": config.design.question or stored.question})
+    before, now = ({f"design.{key}": getattr(of, key) for key in LOCKED} for of in (stored, design))
     refuse_changes(study.folder, before, now, whole=True)
     return stored
 
@@ -69,10 +88,10 @@ def stages(
     """
     if registration.stopping == "fixed":
         asked = Look(len(registration.route_pool), config.seeds, registration.looks[0].alpha)
-        yield [*replace(registration, reruns=config.reruns).drives(asked)]
+        yield [*replace(registration, reruns=config.reruns).route_seeds(asked)]
         return
     for number, look in enumerate(registration.looks, 1):
-        yield list(dict.fromkeys([*(RouteSeed(*drive) for drive in begun), *registration.drives(look)]))
+        yield list(dict.fromkeys([*(RouteSeed(*key) for key in begun), *registration.route_seeds(look)]))
         where = interim_status(read_comparison(study), registration)
         if where.stop:
             return

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from routekit.events import EndingKind, Event, Kind
 from routekit.files import read_versioned, write_json
 
 FILE_NAME = "result.json"
@@ -25,11 +26,13 @@ class AttemptResult:
     flags: list[str] = field(default_factory=list)  # scored, but worth a look: a stall, a known upstream race
     sensors: list[str] = field(default_factory=list)  # as the leaderboard lists them: carla_camera, ...
     ticks: int = 0
-    facts: dict[str, Any] = field(default_factory=dict)  # what this side really was: client, ego, weather
+    facts: dict[str, Any] = field(default_factory=dict)  # what this arm really was: client, ego, weather
     seconds: dict[str, float] = field(default_factory=dict)  # wall time by heartbeat phase
     slot_s: float | None = None  # added by the host: how long the attempt held its slot
     gpu: str | None = None  # added by the host: the UUID of the slot's card
     score_so_far: float | None = None  # added by the host: the score earned when the machinery broke
+    ending: EndingKind | None = None  # how the scored drive ended; format 1 has only the record's status
+    events: list[Event] = field(default_factory=list)  # the record's infractions; empty in format 1
 
     def write(self, folder: Path) -> None:
         write_json(folder / FILE_NAME, {"format": FORMAT, **asdict(self)})
@@ -38,6 +41,12 @@ class AttemptResult:
     def read(cls, folder: Path) -> AttemptResult | None:
         """The attempt's result, or None if it never got that far."""
         try:
-            return cls(**read_versioned(folder / FILE_NAME, FORMAT))
+            fields = read_versioned(folder / FILE_NAME, FORMAT)
         except FileNotFoundError:
             return None
+        return cls(**{**fields, "events": [_event(**event) for event in fields.get("events", ())]})
+
+
+def _event(kind: str, location: list[float], **fields: Any) -> Event:
+    x, y, z = location
+    return Event(Kind(kind), location=(x, y, z), **fields)

@@ -28,10 +28,10 @@ class Recorder:
 
     def __init__(self, world: Any, ego: Any, episode: EpisodeFile, folder: Path) -> None:
         self._world, self._episode, self._folder = world, episode, folder
-        self._terms = RULES[episode.setup.rules], episode.setup.limits
+        self._rules_and_limits = RULES[episode.setup.rules], episode.setup.limits
         self._observer = Observer(world, ego, episode)
         self._writer = TraceWriter(folder, self._observer.header)
-        self._scorer = Scorer(self._observer.header, *self._terms)
+        self._scorer = Scorer(self._observer.header, *self._rules_and_limits)
         self._ground = GroundWatch()
         self._started_at: float | None = None
         self._fault: str | None = None
@@ -82,14 +82,20 @@ class Recorder:
         if self._fault is not None:
             return AttemptResult("missing", self._fault, **known)
         trace = read_trace(self._folder)
-        route_score = score(trace, *self._terms)
+        route_score = score(trace, *self._rules_and_limits)
         if not route_score.decided and route_score.cause is not Cause.STOPPED:
             return AttemptResult(
                 "missing", f"the drive stopped after {len(trace)} ticks, unfinished", **known
             )
         stall = physics_stall(trace)
         return AttemptResult(
-            "scored", reason, route_record(route_score), flags=[stall] if stall else [], **known
+            "scored",
+            reason,
+            route_record(route_score),
+            flags=[stall] if stall else [],
+            ending=route_score.ending,
+            events=list(route_score.events),
+            **known,
         )
 
     def close(self) -> None:

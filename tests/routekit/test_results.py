@@ -7,12 +7,16 @@ import numpy as np
 import pytest
 
 from orchestrator.analysis.summary import summarise
-from orchestrator.report.wording import remarks
+from orchestrator.report.remarks import remarks
 from orchestrator.results.comparison import ArmResults, Comparison, EpisodeResult, RouteInfo
+from orchestrator.results.records import parse_record
 from routekit import bench2drive
-from routekit.results import results_json
+from routekit.episode.result import AttemptResult
+from routekit.events import Kind
+from routekit.results import results_json, route_record
+from routekit.rules import Limits
 from routekit.trace import Cause, read_trace
-from tests.routekit.ticks import at, cruise, hit, record, write_trace
+from tests.routekit.ticks import at, cruise, hit, judged, record, stand, write_trace
 from tests.support import checkout, shared
 
 
@@ -45,15 +49,41 @@ def test_a_published_file_is_rebuilt_from_its_records_to_the_letter(name):
 
 
 def test_success_forgives_slowness_and_nothing_else():
-    assert bench2drive.is_success(record(cruise(traffic_mps=20.0), rules="bench2drive"))
-    assert not bench2drive.is_success(record(cruise(), contacts=[hit(50)], rules="bench2drive"))
-    assert not bench2drive.is_success(record(cruise(0, 50), cause=Cause.AGENT_CRASHED, rules="bench2drive"))
+    assert bench2drive.is_success("completed", [Kind.MIN_SPEED])
+    assert not bench2drive.is_success("completed", [Kind.VEHICLE])
+    assert not bench2drive.is_success("agent crashed", [])
 
 
 def test_efficiency_is_the_mean_checkpoint_without_the_implausible_ones():
     ticks = cruise(0, 11, traffic_mps=0.01) + cruise(11, traffic_mps=8.0)
-    assert bench2drive.efficiency(record(ticks, rules="bench2drive")) == 125.0
-    assert bench2drive.efficiency(record([], rules="bench2drive")) is None
+    assert (
+        bench2drive.efficiency(event.percentage for event in judged(ticks, rules="bench2drive").events)
+        == 125.0
+    )
+    assert bench2drive.efficiency([]) is None
+
+
+@pytest.mark.parametrize(
+    ("ticks", "scene", "ending"),
+    [
+        (cruise(traffic_mps=20.0), {"contacts": [hit(50)]}, "completed"),
+        (cruise(0, 50), {"cause": Cause.AGENT_CRASHED}, "agent crashed"),
+        (cruise(0, 50) + stand(50, 200), {"limits": Limits(blocked_s=5)}, "stuck"),
+        (cruise(0, 50), {"limits": Limits(max_ticks=20)}, "stuck"),
+        ([*cruise(0, 50), at(50, 40)], {}, "deviated"),
+    ],
+)
+def test_the_stored_ending_and_events_are_what_the_parser_reads_from_the_record(
+    tmp_path, ticks, scene, ending
+):
+    found = judged(ticks, **scene)
+    AttemptResult("scored", record=route_record(found), ending=found.ending, events=list(found.events)).write(
+        tmp_path
+    )
+    stored = AttemptResult.read(tmp_path)
+    parsed = parse_record(stored.record)
+    assert (stored.ending, parsed.ending, tuple(stored.events)) == (ending, ending, found.events)
+    assert sorted(event.kind for event in stored.events) == sorted(one.kind for one in parsed.infractions)
 
 
 def test_smoothness_is_the_share_of_whole_seconds_without_a_jolt(tmp_path):
@@ -88,13 +118,19 @@ def test_smoothness_equals_bench2drives_own_tool(tmp_path, monkeypatch):
     assert 0.2 < bench2drive.smoothness(trace, len(trace)) == expected < 0.8
 
 
-def test_a_bench2drive_summary_has_each_sides_three_figures(tmp_path):
+def test_a_bench2drive_summary_has_each_arms_three_figures(tmp_path):
     ticks = cruise(traffic_mps=20.0)
     records = [record(ticks, contacts=contacts, rules="bench2drive") for contacts in ([], [hit(50)])]
     runs = [
-        EpisodeResult("7", seed, 0, one, folder=write_trace(tmp_path, ticks))
+        EpisodeResult("7", seed, 0, parse_record(one), folder=write_trace(tmp_path, ticks))
         for seed, one in enumerate(records)
     ]
-    summary = summarise(Comparison("standin", "bench2drive", [RouteInfo("7")], ArmResults("ue4", runs), None))
-    assert summary["bench2drive"]["baseline"] == {"success_rate": 0.5, "efficiency": 50.0, "smoothness": 1.0}
+    summary = summarise(
+        Comparison("bench2drive", [RouteInfo("7")], [ArmResults("ue4", "a", "ue4", "standin", runs)])
+    )
+    assert summary.as_json()["bench2drive"]["baseline"] == {
+        "success_rate": 0.5,
+        "efficiency": 50.0,
+        "smoothness": 1.0,
+    }
     assert "ue4: success rate 50.0%, efficiency 50.0%, smoothness 100.0%." in remarks(summary)

@@ -5,18 +5,17 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from orchestrator.analysis.attribution import attribute
-from orchestrator.analysis.summary import Summary, summarise
-from orchestrator.report.outputs import write_outputs
+from orchestrator.results.contrasts import Contrast
 from orchestrator.results.explanation import FILE_NAME, Figures
 from orchestrator.routes.configured import read_engine_routes
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.manifest import Manifest
-from orchestrator.study.results import read_comparison
 from orchestrator.workflows.explain.drives import harness_control, world_control
 from orchestrator.workflows.explain.physics import physics_control
 from orchestrator.workflows.explain.rebuild import control_arms, refuse_changed_engines, stored_config
 from orchestrator.workflows.explain.rendering import rendering_control
 from orchestrator.workflows.explain.tasks import plan_controls, why_missing
+from orchestrator.workflows.publish import study_results, write_study_results
 from orchestrator.workflows.runner import open_runner
 from routekit.errors import InputError
 from routekit.files import write_json
@@ -35,9 +34,8 @@ def explain_study(
     study: StudyFolder, model_name: str | None, overrides: Mapping[str, Any], retry_missing: bool
 ) -> Figures:
     """Drive the controls that the study lacks, and add what they show to its folder and its report."""
-    manifest, comparison = study.manifest(), read_comparison(study)
-    summary = summarise(comparison)
-    _refuse_unfit(study, manifest, summary)
+    manifest, results = study.manifest(), study_results(study)
+    contrast = _contrast_to_explain(study, manifest, results.summary.main)
     config = stored_config(study, manifest, overrides)
     arms = control_arms(config)
     routes = read_engine_routes(arms.values(), config.route_selection)
@@ -52,31 +50,36 @@ def explain_study(
     found = {
         "format": FORMAT,
         "simulator": manifest.simulator,
-        "sides": summary["sides"],
+        "sides": contrast.sides.model_dump(),
         "harness": harness_control(controls, attempts),
         "world": world_control(controls.world, attempts),
         "physics": physics_control(controls.replay, attempts),
         "rendering": rendering_control(controls.captures, types, attempts, model),
         "missing": why_missing(controls.tasks, attempts),
     }
-    explanation = attribute(found, summary)
+    explanation = attribute(found, contrast)
     write_json(study.folder / FILE_NAME, explanation)
-    write_outputs(comparison, summary, study.folder)
+    write_study_results(study, results)
     return explanation
 
 
-def _refuse_unfit(study: StudyFolder, manifest: Manifest, summary: Summary) -> None:
+def _contrast_to_explain(study: StudyFolder, manifest: Manifest, contrast: Contrast | None) -> Contrast:
     histories = map(study.attempts.history, manifest.episodes)
-    if len(manifest.arms) < 2:
+    if len({arm.engine for arm in manifest.arms}) < 2:
         cause = "has one engine, and so no gap to explain; run a study with --engine both"
+    elif contrast is None:
+        cause = (
+            f"has {len(manifest.arms)} arms, and `explain` takes one agent on two engines; "
+            "run a study of the agent and the two engines whose gap you want explained"
+        )
     elif not all(history.is_settled(manifest.attempts) for history in histories):
         cause = "is unfinished; let its run end, or repeat that command to resume it"
-    elif summary["difference"] is None:
+    elif contrast.difference is None:
         cause = "has no route with a score on both engines; repeat its run with --retry-missing"
     elif all(route.approximate for route in manifest.routes):
         cause = "has no route that is the same on both engines, and controls need one; run a study that has"
     else:
-        return
+        return contrast
     raise InputError(f"{study.folder}: {cause}")
 
 

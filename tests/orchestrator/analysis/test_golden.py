@@ -6,10 +6,9 @@ import json
 
 import pytest
 
-from orchestrator.analysis.summary import summarise
 from orchestrator.workflows.compare import compare_sources
 from routekit.errors import InputError
-from tests.orchestrator.made_up import KINDS, comparison, record, result_file
+from tests.orchestrator.made_up import KINDS, comparison, record, result_file, summary_json
 from tests.support import orchestrator, shared
 
 
@@ -39,7 +38,7 @@ def interfuser(fps, epic, routes=132, repetitions=range(10)):
 
 
 def analysed(baseline, candidate):
-    return summarise(comparison(baseline, candidate, rules="leaderboard-1.0"))
+    return summary_json(comparison(baseline, candidate, rules="leaderboard-1.0"))
 
 
 def figures(summary):
@@ -173,7 +172,7 @@ def test_crashes_and_hangs_bound_the_mean(tmp_path):
     ],
 )
 def test_published_files_give_their_totals(path, rules, expected):
-    summary = summarise(compare_sources([shared(f"data/{path}")]))
+    summary = summary_json(compare_sources([shared(f"data/{path}")]))
     total = summary["totals"]["baseline"]
     assert [total["mean"], total["scored"], total["missing"]] == to_the_digit(expected)
     assert summary["rules"] == rules

@@ -71,7 +71,7 @@ def study(tmp_path_factory):
     return folder / "étude"
 
 
-def test_a_clip_shows_both_sides_and_their_cameras_with_no_client_installed(study):
+def test_a_clip_shows_both_arms_and_their_cameras_with_no_client_installed(study):
     script = "import sys; sys.modules['carla'] = None; from orchestrator.cli import main; main()"
     command = [sys.executable, "-c", script, "clip", study, "--route", "0", "--at", "0"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
@@ -85,7 +85,7 @@ def test_a_clip_shows_both_sides_and_their_cameras_with_no_client_installed(stud
         assert pixels[470, x, 2] > 150  # the sky
 
 
-def test_a_clip_shows_the_side_whose_trace_is_left(study, tmp_path):
+def test_a_clip_shows_the_arm_whose_trace_is_left(study, tmp_path):
     copy = shutil.copytree(study, tmp_path / "copy", ignore=shutil.ignore_patterns(FILE_NAME))
     next(copy.glob("episodes/ue4/route-0/seed-0/*/trace.gz")).write_bytes(b"damaged")
     done = orchestrator("clip", copy, "--route", "0", "--at", "0", "--out", tmp_path / "a b.webp")
@@ -108,7 +108,7 @@ def test_a_clip_that_cannot_be_made_is_bad_input(study, options, remedy):
 
 
 def test_a_stuck_drives_moment_is_when_it_stopped_not_when_it_was_ended(study):
-    replays = [read_replay(run) for side in read_comparison(StudyFolder(study)).sides for run in side.runs]
+    replays = [read_replay(episode) for episode in read_comparison(StudyFolder(study)).episodes]
     (stuck,) = [moment for replay in replays for moment in replay.moments if moment.stuck]
     assert 4 < stuck.time_s < 6 and stuck.event.time_s == pytest.approx(stuck.time_s + 5, abs=0.2)
 
@@ -116,7 +116,7 @@ def test_a_stuck_drives_moment_is_when_it_stopped_not_when_it_was_ended(study):
 def test_the_report_links_the_flip_and_the_infractions_to_their_moments(study):
     page = (study / "report.html").read_text()
     captions = dict(re.findall(r'<figure id="(moment-\d+)">.*?<figcaption><b>(.*?)</b>', page, re.DOTALL))
-    flip = re.search(r'Stuck in some runs but not all.*?href="#(.*?)"', page, re.DOTALL)[1]
+    flip = re.search(r'Stuck in some episodes but not all.*?href="#(.*?)"', page, re.DOTALL)[1]
     infraction = re.search(r'href="#([^"]*)">Stop sign at', page)[1]
     assert (captions[flip], captions[infraction]) == ("Stopped for good", "Stop sign")
     assert list(captions.values()).count("Stop sign") == 3

@@ -12,13 +12,13 @@ from orchestrator.report.html import report_html
 from orchestrator.results.result_file import MAX_BYTES
 from orchestrator.workflows.compare import compare_sources
 from routekit.errors import InputError
-from tests.orchestrator.made_up import record, result_file
+from tests.orchestrator.made_up import record, result_file, summary_json
 
 HIT = {"collisions_vehicle": ["hit"]}
 
 
 def summary_of(*locations):
-    return summarise(compare_sources(locations))
+    return summary_json(compare_sources(locations))
 
 
 def runs_of(*locations):
@@ -46,7 +46,7 @@ def test_a_crash_is_missing_and_an_agents_own_crash_is_a_result(tmp_path):
     assert (total["mean"], total["missing"], total["bounds"]) == (70, 2, [35, 85])
 
 
-def test_a_route_on_one_side_only_is_unpaired(tmp_path):
+def test_a_route_on_one_arm_only_is_unpaired(tmp_path):
     a = result_file(tmp_path / "a" / "eval.json", [record(route="0")], progress=[1, 2])
     b = result_file(tmp_path / "b" / "eval.json", [record(70, route="0"), record(10, route="1")])
     summary = summary_of(a, b)
@@ -74,7 +74,7 @@ def test_the_numbers_tell_the_rules_and_a_clean_file_fits_any(tmp_path, penalty,
         (record(route="7"), "no route id in common"),
     ],
 )
-def test_different_exams_are_never_paired(tmp_path, other, cause):
+def test_different_tests_are_never_paired(tmp_path, other, cause):
     with pytest.raises(InputError, match=cause):
         summary_of(
             result_file(tmp_path / "a.json", [record(100, 0.6, **HIT)]),
@@ -147,7 +147,7 @@ def test_any_value_anywhere_in_a_record_gives_a_report_or_a_message(tmp_path_fac
     with contextlib.suppress(InputError):
         comparison = compare_sources([path, path])
         summary = summarise(comparison)
-        assert json.dumps(summary, allow_nan=False) and report_html(comparison, summary).encode()
+        assert json.dumps(summary.as_json(), allow_nan=False) and report_html(comparison, summary).encode()
 
 
 def test_compare_needs_no_carla(tmp_path):

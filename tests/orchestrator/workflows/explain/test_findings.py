@@ -5,11 +5,14 @@ from dataclasses import replace
 import pytest
 
 from orchestrator.analysis.attribution import attribute
+from orchestrator.analysis.summary import summarise
 from orchestrator.report.explanation import conclusion, correlation
+from orchestrator.results.contrasts import ByRole
 from orchestrator.results.explanation import FACTORS, measured, not_run
 from orchestrator.workflows.explain.drives import harness_row, world_figures
 from orchestrator.workflows.explain.physics import physics_figures
 from routekit.episode.result import AttemptResult
+from tests.orchestrator.made_up import comparison
 
 
 def controls(*differing, **replaced):
@@ -18,13 +21,18 @@ def controls(*differing, **replaced):
 
 
 def study(mean, verdict, sensors=("carla_camera",), harness="leaderboard", deltas=()):
-    interval = {"low": mean - 4, "high": mean + 4}
-    return {
-        "difference": {"mean": mean, "verdict": verdict, "estimand": "like", "like": interval, "these": None},
-        "facts": {"baseline": {"sensors": sensors}},
-        "harnesses": {"baseline": harness, "candidate": "executor"},
-        "routes": [{"id": str(number), "delta": delta} for number, delta in enumerate(deltas)],
-    }
+    """A contrast with this mean and verdict, and an interval of 4 DS either way."""
+    found = summarise(comparison([[50]] * 6, [[50 + delta] for delta in deltas or [0] * 6])).main
+    interval = found.difference.like.model_copy(update={"low": mean - 4, "high": mean + 4})
+    return found.model_copy(
+        update={
+            "difference": found.difference.model_copy(
+                update={"mean": mean, "verdict": verdict, "like": interval}
+            ),
+            "facts": ByRole(baseline={"sensors": list(sensors)}),
+            "harnesses": ByRole(baseline=harness, candidate="executor"),
+        }
+    )
 
 
 @pytest.mark.parametrize(

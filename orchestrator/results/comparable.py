@@ -1,0 +1,132 @@
+"""Whether arms from different sources took the same test, and what else differed between them."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from orchestrator.results.comparison import RouteInfo
+from orchestrator.results.importing import Source
+from orchestrator.results.penalties import MODIFIED
+from orchestrator.results.provenance import ArmOrigin
+from routekit.errors import InputError
+
+ABSENT = "none"
+SAME_ROUTES = "Compare results from the same route file."
+
+
+def shared_rules(sources: Sequence[Source], asked: str | None) -> str:
+    if asked and (misfit := next((source for source in sources if asked not in source.rules), None)):
+        raise InputError(
+            f"{misfit.arm.name} was scored under {misfit.rules[0]}, and only a study can be re-scored."
+        )
+    first = sources[0]
+    if rules := asked or next(
+        (n for n in first.rules if all(_follows(source, n) for source in sources)), None
+    ):
+        return rules
+    other = next(source for source in sources[::-1] if source.rules[0] != first.rules[0])
+    fork = next((source.rules[0] for source in sources if source.rules[0].endswith(MODIFIED)), None)
+    remedy = (
+        f"If one fork scored them all, give --rules '{fork}'."
+        if fork
+        else "--rules NAME re-scores studies first."
+    )
+    raise InputError(
+        f"{first.arm.name} was scored under {first.rules[0]} and {other.arm.name} under {other.rules[0]}, "
+        f"so their scores cannot be paired. {remedy}"
+    )
+
+
+def _follows(source: Source, rules: str) -> bool:
+    """Penalties that fit a known formula are not taken for a fork's; an arm with none fits any."""
+    if rules.endswith(MODIFIED) and rules in source.rules[1:]:
+        return all(episode.score.penalty == 1 for episode in source.arm.episodes if episode.score)
+    return rules in source.rules
+
+
+def shared_routes(sources: Sequence[Source]) -> list[RouteInfo]:
+    """Every source's routes. Raises InputError if one id stands for different routes."""
+    routes: dict[str, RouteInfo] = {}
+    for route in (route for source in sources for route in source.routes):
+        known = routes.setdefault(route.id, route)
+        routes[route.id] = replace(known, approximate=known.approximate or route.approximate)
+    for first, second in itertools.combinations(sources, 2):
+        both, pairs = f"{first.arm.name} and {second.arm.name}", _same_ids(first, second)
+        if not pairs and first is sources[0]:
+            raise InputError(f"{both} have no route id in common. {SAME_ROUTES}")
+        same_engine = first.arm.engine == second.arm.engine
+        for one, other in pairs:
+            replanned = len({one.geometry_hash, other.geometry_hash} - {None}) > 1
+            if difference := one.differs_from(other) or (replanned and same_engine and "their points differ"):
+                raise InputError(
+                    f"{both} drove different routes with the id {one.id!r:.60} ({difference}). {SAME_ROUTES}"
+                )
+            if replanned:
+                routes[one.id] = replace(routes[one.id], approximate=True)
+    return list(routes.values())
+
+
+def _same_ids(first: Source, second: Source) -> list[tuple[RouteInfo, RouteInfo]]:
+    by_id = {route.id: route for route in first.routes}
+    return [(by_id[route.id], route) for route in second.routes if route.id in by_id]
+
+
+def refuse_other_tests(sources: Sequence[Source]) -> None:
+    """Limits, traffic, scenarios and weather are the test itself, so a difference in them is no result."""
+    for first, second in itertools.combinations(sources, 2):
+        for what, one, other, key in _test_conditions(first, second):
+            if one != other:
+                raise InputError(
+                    f"{first.arm.name} and {second.arm.name} differ in {what} ({one} and {other}), "
+                    f"so their scores cannot be paired. Run both with the same {key}."
+                )
+
+
+def _test_conditions(first: Source, second: Source) -> Iterator[tuple[str, object, object, str]]:
+    """Each condition that is known of both: its name, their values, and what sets it."""
+    scenarios = _scenarios(first), _scenarios(second)
+    if all(scenarios):
+        yield "their scenarios", *scenarios, "routes and `drop_scenarios`"
+    if not (first.origin and second.origin):
+        return
+    a, b = first.origin.settings, second.origin.settings
+    yield "their limits", a.limits, b.limits, "`limits`"
+    yield "their traffic", a.traffic, b.traffic, "`traffic`"
+    weather, words = "routes and `drop_weather`", {True: "dropped", False: "as in the route file"}
+    for one, other in _same_ids(first, second):
+        if not (one.weather_hash and one.weather_hash == other.weather_hash):
+            yield "their weather", words[a.dropped_weather], words[b.dropped_weather], weather
+        if one.weather_hash and other.weather_hash:
+            yield f"the weather of route {one.id!r:.60}", one.weather_hash, other.weather_hash, weather
+    if first.origin.engine == second.origin.engine:  # between engines it may be there to match their light
+        own = [origin.facts.get("own_weather", "not set") for origin in (first.origin, second.origin)]
+        yield "their engine's weather", own[0], own[1], "`engines.NAME.weather`"
+
+
+def _scenarios(source: Source) -> str | None:
+    if source.origin and source.origin.settings.dropped_scenarios:
+        return "dropped"
+    known = source.origin or any(route.scenarios for route in source.routes)
+    return "as in the route file" if known else None
+
+
+def other_differences(sources: Sequence[Source]) -> list[str]:
+    """Sentences on all else that is recorded and differs, and on the arms of which nothing is recorded."""
+    known = {source.arm.name: _described(source.origin) for source in sources if source.origin}
+    differing = [
+        f"{key.replace('_', ' ')} ({', '.join(f'{name}: {own.get(key, ABSENT):.60}' for name, own in known.items())})"
+        for key in dict.fromkeys(key for own in known.values() for key in own)
+        if len({own.get(key, ABSENT) for own in known.values()}) > 1
+    ]
+    notes = [f"The arms differ in: {'; '.join(differing)}."] if differing else []
+    if len(sources) > 1 and (unknown := [source.arm.name for source in sources if not source.origin]):
+        notes.append(
+            f"The files of {', '.join(unknown)} do not record simulator, traffic or limits, so those may differ too."
+        )
+    return notes
+
+
+def _described(origin: ArmOrigin) -> dict[str, str]:
+    settings = origin.settings.model_dump(exclude={"limits", "dropped_weather"})
+    facts = {**origin.model_dump(include={"simulator", "engine", "harness"}), **settings, **origin.facts}
+    return {key: str(value) for key, value in facts.items() if value}

@@ -1,0 +1,42 @@
+"""Which broken attempts had already gone badly, by their traces."""
+
+import pytest
+
+from orchestrator.analysis.broken_drives import first_broken_drive
+from orchestrator.results.comparison import BrokenDrive
+from routekit.rules import LEADERBOARD_2_0
+from routekit.trace import LightState
+from tests.routekit.ticks import cruise, header, hit, light_at, stand, write_trace
+
+RED, GREEN = bytes([LightState.RED]), bytes([LightState.GREEN])
+
+
+def judged(folder, ticks, final_ds=100.0, **scene):
+    return first_broken_drive(
+        [write_trace(folder, ticks, **scene)], final_ds, LEADERBOARD_2_0, LEADERBOARD_2_0.limits
+    )
+
+
+def test_a_clean_drive_does_not_count_even_if_it_was_slow_or_had_just_stopped(tmp_path):
+    assert judged(tmp_path, cruise(0, 50, traffic_mps=30.0) + stand(50, 200)) is None
+
+
+def test_a_stalled_drive_counts_with_its_score_then(tmp_path):
+    assert judged(tmp_path, cruise(0, 50) + stand(50, 400)) == BrokenDrive(
+        pytest.approx(25, abs=1), "stalled"
+    )
+
+
+@pytest.mark.parametrize(("state", "stalled"), [(RED, False), (GREEN, True)])
+def test_waiting_for_a_red_light_is_no_stall(tmp_path, state, stalled):
+    ticks = cruise(0, 50, lights=state) + stand(50, 800, lights=state)
+    assert bool(judged(tmp_path, ticks, road=header(lights=(light_at(70),)))) == stalled
+
+
+@pytest.mark.parametrize(("final_ds", "expected"), [(100, BrokenDrive(60, "penalised")), (60, None)])
+def test_a_penalty_counts_unless_the_retry_did_no_better(tmp_path, final_ds, expected):
+    assert judged(tmp_path, cruise(0, 50), final_ds, contacts=[hit(20)]) == expected
+
+
+def test_an_attempt_without_a_trace_does_not_count(tmp_path):
+    assert first_broken_drive([tmp_path], 100, LEADERBOARD_2_0, LEADERBOARD_2_0.limits) is None
