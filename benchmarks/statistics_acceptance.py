@@ -61,7 +61,7 @@ def draw(world: World, routes: int, seeds: int, fresh: bool = False) -> worlds.S
 def estimate(estimand: Estimand, scores: np.ndarray) -> Estimate:
     """One study's, from its scores by route, arm and seed."""
     if estimand == "these":
-        found = on_these_routes(scores[:, 0].tolist(), scores[:, 1].tolist())
+        found = on_these_routes(scores.swapaxes(0, 1).tolist())
     else:
         found = like_these_routes((scores[:, 1] - scores[:, 0]).mean(axis=1).tolist())
     assert found

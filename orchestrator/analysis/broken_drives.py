@@ -15,12 +15,16 @@ from routekit.events import Kind
 from routekit.rules import Limits, Rules
 from routekit.scorer import score
 from routekit.trace import LightState, Tick, Trace, read_trace
-from routekit.trace.model import TICK_S, Lane
+from routekit.trace.model import TICK_S
 
-STALL_S = 15.0  # in one place, not counting the time at a red light; at most half the limit for being blocked
+STALL_S = 15.0  # in one place with nothing to wait for; at most half the limit for being blocked
+GREEN_S = 8.0  # the same at a light, counting only the time for which it is green
 SAME_PLACE_M = 2.0
-QUEUE_M = 50.0  # a light this far ahead can hold the car up
-ROAD_HALF_WIDTH_M = 8.0
+WAITING_GAP_M = (
+    12.0  # a car that waits for a light stands this close to its stop line, or to the car in front
+)
+QUEUE_M = 50.0
+LANE_HALF_WIDTH_M, ROAD_HALF_WIDTH_M = 2.0, 8.0
 NEGLIGIBLE_DS = 0.5
 
 
@@ -43,7 +47,7 @@ def _broken_drive(folder: Path, rules: Rules, limits: Limits) -> BrokenDrive | N
     if not ticks:
         return None
     ended_short = so_far.completion < 100 and isinstance(so_far.failure, Kind)
-    if ended_short or _stalled_s(trace, ticks) >= min(STALL_S, limits.blocked_s / 2):
+    if ended_short or _has_stalled(trace, ticks, limits):
         return BrokenDrive(round(so_far.completion * rules.penalty(so_far.events), 6), "stalled")
     # The share off the lane shrinks as the drive goes on, and the speed is judged only at checkpoints.
     lasting = [
@@ -54,22 +58,33 @@ def _broken_drive(folder: Path, rules: Rules, limits: Limits) -> BrokenDrive | N
     return BrokenDrive(round(100 * rules.penalty(lasting), 6), "penalised") if lasting else None
 
 
-def _stalled_s(trace: Trace, ticks: Sequence[Tick]) -> float:
-    last = ticks[-1]
+def _has_stalled(trace: Trace, ticks: Sequence[Tick], limits: Limits) -> bool:
+    last, light = ticks[-1], _awaited_light(trace, ticks)
     there = itertools.takewhile(
         lambda tick: math.dist(tick.location, last.location) < SAME_PLACE_M, reversed(ticks)
     )
-    lights = [
-        number
-        for number, light in enumerate(trace.header.lights)
-        if any(_is_ahead(line, last) for line in light.stop_lines)
-    ]
     held = (LightState.RED, LightState.YELLOW)
-    return TICK_S * sum(not any(tick.lights[number] in held for number in lights) for tick in there)
+    free_s = TICK_S * sum(light is None or tick.lights[light] not in held for tick in there)
+    return free_s >= min(STALL_S if light is None else GREEN_S, limits.blocked_s / 2)
 
 
-def _is_ahead(stop_line: Lane, tick: Tick) -> bool:
-    dx, dy = stop_line.centre[0] - tick.location[0], stop_line.centre[1] - tick.location[1]
-    x, y, _ = stop_line.forward
-    facing = x * tick.forward[0] + y * tick.forward[1] > 0.5
-    return facing and -5 < dx * x + dy * y < QUEUE_M and abs(dx * y - dy * x) < ROAD_HALF_WIDTH_M
+def _awaited_light(trace: Trace, ticks: Sequence[Tick]) -> int | None:
+    """The light at which the car stands on the last tick, first in line or in its queue."""
+    last = ticks[-1]
+    x, y, _ = last.forward
+
+    def ahead_m(place: Sequence[float], half_width_m: float) -> float:
+        dx, dy = place[0] - last.location[0], place[1] - last.location[1]
+        along_m = dx * x + dy * y
+        return along_m if along_m > -SAME_PLACE_M and abs(dx * y - dy * x) < half_width_m else math.inf
+
+    others = trace.others(len(ticks) - 1)
+    queued = any(ahead_m((other.x, other.y), LANE_HALF_WIDTH_M) < WAITING_GAP_M for other in others)
+    stop_lines = [
+        (ahead_m(line.centre, ROAD_HALF_WIDTH_M), number)
+        for number, light in enumerate(trace.header.lights)
+        for line in light.stop_lines
+        if line.forward[0] * x + line.forward[1] * y > 0.5
+    ]
+    distance_m, nearest = min(stop_lines, default=(math.inf, None))
+    return nearest if distance_m < (QUEUE_M if queued else WAITING_GAP_M) else None

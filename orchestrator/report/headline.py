@@ -32,8 +32,11 @@ def heading(summary: Summary) -> str:
     if not verdicts:
         return "No verdict"
     different = verdicts["different"] + verdicts["different but within the margin"]
-    if different:
-        return f"Different in {different} of {len(found)} contrasts"
+    interactions = sum(one.verdict == "different" for one in summary.interactions)
+    places = [f"{different} of {len(found)} contrasts"] * bool(different)
+    places += [count(interactions, "interaction")] * bool(interactions)
+    if places:
+        return f"Different in {' and '.join(places)}"
     return "Equivalent" if verdicts["equivalent"] == len(found) else "Inconclusive"
 
 
@@ -53,7 +56,7 @@ def text(summary: Summary) -> str:
     if not any(c.difference and c.difference.verdict for c in summary.contrasts):
         sentences.append(f"A verdict takes at least {MIN_ROUTES} routes with whole pairs.")
     elif not shown:
-        sentences.insert(0, "No contrast shows a difference beyond the margin.")
+        sentences.insert(0, "No contrast establishes a gap beyond the margin; see their intervals.")
     return " ".join(sentences)
 
 

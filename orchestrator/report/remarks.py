@@ -129,9 +129,10 @@ def _breakages(summary: Summary) -> Iterator[str]:
     if retried := summary.retried:
         bad = [one for one in retried if one.broken_drive]
         first = (bad or retried)[0]
+        worse = f", {len(bad)} of them after an attempt that was doing worse" * bool(bad)
         yield (
-            f"Retried: {count(len(retried), 'episode')}. In {len(bad) or 'none'} of them the attempt that broke "
-            f"was already doing worse. The first is {episode(first)}: {first.reason.rstrip('.')}."
+            f"Retried: {count(len(retried), 'episode')}{worse}. "
+            f"The first is {episode(first)}: {first.reason.rstrip('.')}."
         )
     if disputes := summary.disagreements:
         yield (

@@ -139,6 +139,11 @@ def labelled_effects(summary: Summary) -> list[tuple[str, Difference | None]]:
     ]
 
 
+def both_readings(found: Difference | None) -> str:
+    second = found.mean_with_broken_drives if found else None
+    return signed(found.mean if found else None) + ("" if second is None else f" or {signed(second)}")
+
+
 def effects_table(summary: Summary) -> Table:
     """The lower part of the table of three or more arms."""
     labels, found = zip(*labelled_effects(summary), strict=True)
@@ -147,8 +152,7 @@ def effects_table(summary: Summary) -> Table:
         Column("", [str(number) for number in range(1, len(labels) + 1)]),
         Column("Contrast", labels, numeric=False),
         Column("Routes", [str(one.routes if one else 0) for one in found]),
-        Column("Difference", [signed(one.mean if one else None) for one in found]),
-        *[Column("With broken drives", list(map(signed, second)))] * any(mean is not None for mean in second),
+        Column("Difference", list(map(both_readings, found))),
         Column("Interval", list(map(_interval, found))),
         Column("Verdict", [headline.verdict(one).lower() for one in found], numeric=False),
     ]
@@ -163,7 +167,7 @@ def effects_table(summary: Summary) -> Table:
         legend += " A row with x is an interaction: one agent's change between the engines minus the other's."
     if any(mean is not None for mean in second):
         legend += (
-            " Broken drives are attempts that had stalled or been penalised; intervals hold with them too."
+            " A second difference counts the attempts that had stalled or been penalised when they broke."
         )
     return Table(columns, legend.strip())
 

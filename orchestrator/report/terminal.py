@@ -14,6 +14,7 @@ from orchestrator.report.wording import printable
 from orchestrator.results.summary import Summary
 
 MAX_WIDTH = 100
+WIDEST_HEADING, NARROWEST_TEXT = 12, 6
 MAX_ROWS = 70
 ROWS_OF_A_LONG_TABLE = 20
 
@@ -59,18 +60,25 @@ def _most_telling(summary: Summary) -> list[str]:
 
 def print_table(console: Console, content: Sequence[Column]) -> None:
     table = Table(box=box.SIMPLE, show_edge=False, pad_edge=False, show_footer=bool(content[0].footer))
-    for column in content:
-        # Long names fold and long types are cut short, but figures stay whole.
-        widest_figure = max(map(len, [*column.cells, column.footer])) if column.numeric else None
+    # Long names fold and long types are cut short, but figures stay whole, however narrow the terminal.
+    widths = [
+        max(min(len(column.heading), WIDEST_HEADING), *map(len, [*column.cells, column.footer]))
+        if column.numeric
+        else None
+        for column in content
+    ]
+    if (least := sum((width or NARROWEST_TEXT) + 3 for width in widths) - 3) > min(console.width, MAX_WIDTH):
+        table.width = least
+    for column, width in zip(content, widths, strict=True):
         table.add_column(
             Text(printable(column.heading)),
             Text(column.footer),
             justify="right" if column.numeric else "left",
             style="dim" if column.heading == NOISE_BAND else "",
             overflow="ellipsis" if column.heading == "Type" else "fold",
-            min_width=widest_figure,
+            width=width,
         )
     for cells in zip(*(column.cells for column in content), strict=True):
         table.add_row(*(Text(printable(cell)) for cell in cells))
     console.print()
-    console.print(table, width=min(console.width, MAX_WIDTH))
+    console.print(table, width=min(console.width, MAX_WIDTH), crop=False)

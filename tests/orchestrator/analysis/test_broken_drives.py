@@ -5,8 +5,8 @@ import pytest
 from orchestrator.analysis.broken_drives import first_broken_drive
 from orchestrator.results.comparison import BrokenDrive
 from routekit.rules import LEADERBOARD_2_0
-from routekit.trace import LightState
-from tests.routekit.ticks import cruise, header, hit, light_at, stand, write_trace
+from routekit.trace import LightState, Pose
+from tests.routekit.ticks import EGO, cruise, header, hit, light_at, stand, write_trace
 
 RED, GREEN = bytes([LightState.RED]), bytes([LightState.GREEN])
 
@@ -27,10 +27,14 @@ def test_a_stalled_drive_counts_with_its_score_then(tmp_path):
     )
 
 
-@pytest.mark.parametrize(("state", "stalled"), [(RED, False), (GREEN, True)])
-def test_waiting_for_a_red_light_is_no_stall(tmp_path, state, stalled):
-    ticks = cruise(0, 50, lights=state) + stand(50, 800, lights=state)
-    assert bool(judged(tmp_path, ticks, road=header(lights=(light_at(70),)))) == stalled
+@pytest.mark.parametrize(
+    ("line_m", "queue", "green_ticks", "stalled"),
+    [(55, False, 40, False), (55, False, 200, True), (80, True, 40, False), (80, False, 0, True)],
+)
+def test_waiting_at_a_red_light_or_in_its_queue_is_no_stall(tmp_path, line_m, queue, green_ticks, stalled):
+    ticks = cruise(0, 50, lights=RED) + stand(50, 800, lights=RED) + stand(50, green_ticks, lights=GREEN)
+    others = [Pose(EGO._replace(id=9), 57.0, 0.0, 0.0)] * queue
+    assert bool(judged(tmp_path, ticks, road=header(lights=(light_at(line_m),)), others=others)) == stalled
 
 
 @pytest.mark.parametrize(("final_ds", "expected"), [(100, BrokenDrive(60, "penalised")), (60, None)])

@@ -220,3 +220,8 @@ def test_the_episodes_file_has_a_row_for_every_episode(tmp_path):
         "",
         "0",
     )
+
+
+def test_a_narrow_terminal_cuts_no_figure_of_a_wide_table():
+    study = of_arms(*(arm(f"checkpoint-{number}/ue4", [[10.5 + number]] * 10) for number in range(8)))
+    assert re.search(r"Mean +" + " +".join(rf"{10 + number}\.5" for number in range(8)), printed(study, 60))

@@ -43,7 +43,7 @@ def study(tmp_path_factory):
     )
     (folder / "b.py").write_text(AGENT.format(stops="on_ue5", meanwhile="pass"))
     (folder / "orchestrator.yaml").write_text("{limits: {blocked_s: 6}, design: {estimand: these}, slots: 1}")
-    options = ("--route", 0, "--route", 1, "--seeds", 2, "--reruns", 0, "--traffic", "none", "--out", "s")
+    options = ("--route", 0, "--seeds", 4, "--reruns", 0, "--traffic", "none", "--out", "s")
     done = orchestrator("run", "--agent", "a.py", "--agent", "b.py", "--engine", "both", *options, cwd=folder)
     assert done.returncode == 0, done.stderr
     return folder / "s"
@@ -71,8 +71,8 @@ def test_the_stalled_attempt_is_found_also_when_rescored_or_copied(study, tmp_pa
         *(study_results(StudyFolder(study), rules) for rules in (None, "leaderboard-2.1")),
         compare(copy),
     ):
-        (retry,) = results.summary.retried
-        assert (retry.attempts, retry.ds, retry.broken_drive.state) == (2, 100, "stalled")
+        (retry,) = (one for one in results.summary.retried if one.broken_drive)
+        assert (retry.seed, retry.ds, retry.broken_drive.state) == (0, 100, "stalled")
         assert results.summary.arms[0].mean_with_broken_drives < 85
 
 
@@ -84,7 +84,7 @@ def test_each_row_of_the_episodes_file_leads_to_its_attempt(study):
 
 def test_a_clip_shows_all_four_arms(study):
     done = orchestrator("clip", study, "--route", 0, "--at", 0)
-    assert Image.open(done.stdout.strip()).size == (968, 900) and "b/ue5 at" in done.stderr
+    assert Image.open(done.stdout.strip()).size == (968, 898) and "b/ue5 at" in done.stderr
 
 
 def test_a_study_of_several_agents_can_be_a_source(study):
