@@ -19,7 +19,6 @@ from orchestrator.results.calibration import (
     Night,
     PanelScores,
 )
-from orchestrator.results.records import driving_score
 from orchestrator.study.calibration import (
     changed_conditions,
     conditions_of,
@@ -121,11 +120,9 @@ def _drive(
 ) -> tuple[StudyFolder, PanelScores, int]:
     study = StudyFolder(new_folder(kind, folder / NIGHTS))
     run_study(config, study, night=night)
-    arms = read_comparison(study).sides
-    scores = {
-        arm.name: {run.route_id: driving_score(run.record) for run in arm.runs if run.record} for arm in arms
-    }
-    return study, scores, sum(run.record is None for arm in arms for run in arm.runs)
+    arms = read_comparison(study).arms
+    scores = {arm.name: {one.route_id: one.score.ds for one in arm.episodes if one.score} for arm in arms}
+    return study, scores, sum(one.score is None for arm in arms for one in arm.episodes)
 
 
 def _refuse_another_panel(
