@@ -7,3 +7,7 @@ class Unavailable(Exception):
 
 class Paused(Unavailable):
     """The study should not go on, on any node, until the user has looked."""
+
+
+def disk_full(error: OSError) -> str:
+    return f"the disk is full ({error}); free some space, then repeat the command"

@@ -93,10 +93,12 @@ def needs_for_kid(available, what):
 
 def needs_images():
     """Docker, with the images of `orchestrator images build`."""
-    images = [f"carla-orchestrator/{name}" for name in ("standin", "client-ue4", "client-ue5")]
+    images = [
+        f"carla-orchestrator/{name}" for name in ("standin", "client-ue4", "client-ue5", "client-0.9.16")
+    ]
     inspect = ["docker", "image", "inspect", *images]
     found = shutil.which("docker") and subprocess.run(inspect, capture_output=True).returncode == 0
-    needs(found, "Docker and `orchestrator images build`")
+    needs(found, "Docker and `orchestrator images build --engine both --engine 0.9.16`")
 
 
 def wait_until(condition, seconds=120):

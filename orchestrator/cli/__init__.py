@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from orchestrator import __version__
 from orchestrator.cli import (
     calibrate,
     clip,
@@ -25,7 +24,8 @@ from orchestrator.cli import (
 )
 from orchestrator.cli.command import StrictCommand
 from orchestrator.cli.console import outlive_the_terminal, show_logs
-from orchestrator.errors import Unavailable
+from orchestrator.errors import Unavailable, disk_full
+from orchestrator.version import __version__
 from routekit.errors import InputError
 
 DRIVE, RESULTS, SET_UP = "Drive", "Read results", "Set up"
@@ -79,5 +79,5 @@ def main() -> None:
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
-        print(f"error: the disk is full ({error}); free some space, then repeat the command", file=sys.stderr)
+        print(f"error: {disk_full(error)}", file=sys.stderr)
         sys.exit(1)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import orchestrator
 from orchestrator.cli import options
 
 
@@ -45,9 +46,8 @@ def compare(
 
     from orchestrator.cli.study import show
     from orchestrator.report.terminal import say
-    from orchestrator.workflows import compare as workflow
 
-    results = workflow.compare(
+    results = orchestrator.compare(
         *sources,
         engine=engine,
         rules=rules,

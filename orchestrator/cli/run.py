@@ -5,8 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
+import orchestrator
 from orchestrator.cli import options
 from orchestrator.cli.console import one_line
+from orchestrator.cli.study import present
 
 
 def config_flags(context: typer.Context, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -44,33 +46,13 @@ def run(
     ] = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Drive an agent on both engines and print the paired table.
+    """Drive each agent on each engine, and print the paired table.
 
     With no config it runs a built-in agent on the CPU stand-in.
     Example: orchestrator run --engine both --config configs/gpu-node.yaml --out studies/first
     """
-    from orchestrator.cli.console import say
-    from orchestrator.cli.study import publish
-    from orchestrator.config.loading import load_config
-    from orchestrator.errors import Unavailable
-    from orchestrator.study.folder import StudyFolder, new_folder
-    from orchestrator.workflows.run import run_study
-
-    config = load_config(config_file, config_flags(context, locals()))
-    study = StudyFolder(config.out or new_folder("run"))
-    try:
-        run_study(config, study, retry_missing)
-    except KeyboardInterrupt:
-        if study.exists:
-            say(
-                f"Stopped. Finished episodes are kept; to resume, repeat the command with --out {study.folder}"
-            )
-        raise
-    except Unavailable:
-        if study.exists:
-            publish(study, as_json)
-        raise
-    raise typer.Exit(publish(study, as_json))
+    settings = config_flags(context, locals())
+    present(lambda: orchestrator.run(config_file, retry_missing=retry_missing, **settings), as_json)
 
 
 def smoke(

@@ -1,28 +1,30 @@
 """The commands that take a study: `report`, `rescore`, `status` and `clean`."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+import orchestrator
+from orchestrator import InputError, Unavailable
 from orchestrator.cli import options
+from orchestrator.cli.console import say
 
 if TYPE_CHECKING:
     from orchestrator.results.summary import Summary
-    from orchestrator.study.folder import StudyFolder
 
 
-def publish(study: "StudyFolder", as_json: bool, rules: str | None = None) -> int:
-    """Write the study's outputs and print its summary. Gives the exit status."""
-    from orchestrator.cli.console import say
-    from orchestrator.workflows.publish import study_results, write_study_results
-
-    results = study_results(study, rules)
+def present(workflow: Callable[[], "orchestrator.Results"], as_json: bool) -> NoReturn:
+    """Print the table that the workflow gives, even if it stopped early or could not write its report."""
     try:
-        write_study_results(study, results)
-    finally:  # the table is worth having even if it cannot be stored
-        show(results.summary, as_json)
+        results = workflow()
+    except (InputError, Unavailable) as error:
+        if partial := getattr(error, "results", None):
+            show(partial.summary, as_json)
+        raise
+    show(results.summary, as_json)
     say(f"Report: {results.folder}/report.html")
-    return results.exit_status
+    raise typer.Exit(results.exit_status)
 
 
 def show(summary: "Summary", as_json: bool) -> None:
@@ -40,9 +42,7 @@ def show(summary: "Summary", as_json: bool) -> None:
 
 def report(folder: options.Study, as_json: options.AsJson = False) -> None:
     """Rebuild a study's table and report from its episodes."""
-    from orchestrator.study.folder import StudyFolder
-
-    raise typer.Exit(publish(StudyFolder(folder), as_json))
+    present(lambda: orchestrator.write_report(folder), as_json)
 
 
 def rescore(
@@ -52,13 +52,11 @@ def rescore(
     ],
     as_json: options.AsJson = False,
 ) -> None:
-    """Judge a finished study under other rules, with no simulator.
+    """Score a finished study under other rules, with no simulator.
 
     The study's own results stay; the new ones go to STUDY/rescored/NAME.
     """
-    from orchestrator.study.folder import StudyFolder
-
-    raise typer.Exit(publish(StudyFolder(folder), as_json, rules))
+    present(lambda: orchestrator.rescore(folder, rules), as_json)
 
 
 def status(folder: options.Study, as_json: options.AsJson = False) -> None:

@@ -9,7 +9,6 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from orchestrator import __version__
 from orchestrator.report import headline, remarks, table, wording
 from orchestrator.report.colours import COLOURS, arm_classes
 from orchestrator.report.exports import ROLES
@@ -20,6 +19,7 @@ from orchestrator.results.comparison import Comparison
 from orchestrator.results.contrasts import Difference
 from orchestrator.results.registration import ESTIMANDS
 from orchestrator.results.summary import Summary
+from orchestrator.version import __version__
 
 SECTIONS = (
     "verdict",

@@ -5,11 +5,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from orchestrator import __version__
 from orchestrator.config.arms import Arm
 from orchestrator.config.engines import Engine, package_folder
 from orchestrator.config.secrets import is_secret
-from orchestrator.study.manifest import Identity
+from orchestrator.study.manifest import Identity, Manifest
+from orchestrator.version import __version__
 from routekit.errors import InputError
 from routekit.files import file_hash, text_hash
 
@@ -71,6 +71,11 @@ def engine_identity(engine: Engine) -> Identity:
         **({"linear_steering": True} if settings.linear_steering else {}),
     }
     return {f"{engine.name} {key}": value for key, value in entries.items()}
+
+
+def shipped_profile_keys(manifest: Manifest) -> set[str]:
+    """The entries of a format-1 study that differ today only because our own profiles have changed since."""
+    return {f"{arm.engine} vehicles" for arm in manifest.arms if manifest.format == 1}
 
 
 def refuse_changes(study: Path, before: Mapping[str, Any], now: Mapping[str, Any], *, whole: bool) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,16 +33,20 @@ def read_comparison(study: StudyFolder) -> Comparison:
     manifest = study.manifest()
     episodes: dict[Episode, EpisodeResult] = {}
     facts: dict[str, dict[str, JsonValue]] = {}
+    approximate = {route.id for route in manifest.routes if route.approximate}
     for route_seed in manifest.route_seeds:
-        found = {}
+        found, signals = {}, {}
         for episode in (Episode(arm.name, *route_seed) for arm in manifest.arms):
             history = study.attempts.history(episode)
             episodes[episode] = _result(episode, history, manifest)
             if history.scored:
                 found[episode.arm] = {**history.scored[1].facts, "sensors": history.scored[1].sensors}
-        facts = max(
-            facts, found, key=len
-        )  # all from one route and seed, or its traffic would look like a difference
+                signals[episode] = history.scored[1].signals
+        # All from one route and seed, or its traffic would look like a difference.
+        facts = max(facts, found, key=len)
+        if route_seed.route_id not in approximate:
+            for episode, flag in _signal_flags(signals):
+                episodes[episode] = replace(episodes[episode], flags=[*episodes[episode].flags, flag])
     restored = _stored_scores(study, [key for key, result in episodes.items() if not result.score])
     episodes |= restored
     for key in [key for key in episodes if restored and _was_given_up(study, key, episodes[key])]:
@@ -70,6 +75,18 @@ def read_comparison(study: StudyFolder) -> Comparison:
         notes=[*manifest.notes, note] if restored else manifest.notes,
         registration=Registration.read(study.folder),
     )
+
+
+def _signal_flags(signals: Mapping[Episode, Mapping[str, int]]) -> Iterator[tuple[Episode, str]]:
+    """The scorer sees only the lights and signs that a server lists, so one that lists fewer erases infractions."""
+    for episode, counts in signals.items():
+        for kind, count in counts.items():
+            most, arm = max((other.get(kind, 0), key.arm) for key, other in signals.items())
+            if count < most:
+                yield (
+                    episode,
+                    f"its server lists {count} {kind} near the route, and that of {arm} lists {most}",
+                )
 
 
 def _result(episode: Episode, history: AttemptHistory, manifest: Manifest) -> EpisodeResult:

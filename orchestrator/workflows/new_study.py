@@ -6,7 +6,6 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from orchestrator import __version__
 from orchestrator.config.arms import Arm
 from orchestrator.config.engines import Engine
 from orchestrator.config.schema import Config
@@ -20,6 +19,7 @@ from orchestrator.routes.measure import weather_hash
 from orchestrator.routes.route_plan import RoutePlan
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.manifest import ArmRecord, Identity, Manifest
+from orchestrator.version import __version__
 from orchestrator.workflows.runner import Readiness, Runner
 from routekit.agents import BUILT_IN
 from routekit.files import text_hash, write_atomically, write_json

@@ -8,7 +8,7 @@ from orchestrator.config.agent import agent_config_paths
 from orchestrator.config.schema import Config
 from orchestrator.results.registration import Registration
 from orchestrator.study.folder import StudyFolder
-from orchestrator.study.identity import refuse_changes
+from orchestrator.study.identity import refuse_changes, shipped_profile_keys
 from orchestrator.study.manifest import Identity, Manifest
 from orchestrator.study.results import read_comparison
 from routekit.errors import InputError
@@ -25,6 +25,7 @@ def require_finished(config: Config, study: StudyFolder, identity: Identity, ret
         else {}
     )
     known = {key: value for key, value in now.items() if key in manifest.identity or key.startswith("agent")}
+    known = {key: value for key, value in known.items() if key not in shipped_profile_keys(manifest)}
     refuse_changes(study.folder, manifest.identity, known, whole=False)
     asked = config.model_dump(mode="json")
     stored_ids, histories = manifest.config["route_ids"], map(study.attempts.history, manifest.episodes)

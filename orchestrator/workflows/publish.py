@@ -3,12 +3,14 @@
 import contextlib
 import errno
 import json
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from orchestrator.analysis.looks import DecisionRule
 from orchestrator.analysis.summary import summarise
+from orchestrator.errors import Unavailable, disk_full
 from orchestrator.report.outputs import write_outputs
 from orchestrator.results.comparison import Comparison
 from orchestrator.results.episode_rows import EpisodeRow, episode_rows
@@ -23,8 +25,8 @@ from routekit.errors import InputError
 class Results:
     """What a study or a comparison found."""
 
-    comparison: Comparison
-    summary: Summary
+    comparison: Comparison = field(repr=False)  # every episode, as the analysis took it
+    summary: Summary = field(repr=False)  # what summary.json holds
     folder: Path | None  # where its report belongs
 
     @classmethod
@@ -43,37 +45,59 @@ class Results:
         return int(flawed or any(arm.unrecorded for arm in self.comparison.arms))
 
 
-def study_results(study: StudyFolder, rules: str | None = None) -> Results:
-    """Read and analyse a study, re-scored if `rules` are given. It writes nothing."""
-    if rules is None:
-        return Results.of(read_comparison(study), study.folder)
+class Unfinished(Unavailable):
+    """A study could not go on, or the disk filled up. `results` is what it has so far."""
+
+    def __init__(self, message: str, results: Results) -> None:
+        super().__init__(message)
+        self.results = results
+
+
+class NotWritten(InputError):
+    """The report of these `results` could not be written."""
+
+    def __init__(self, message: str, results: Results) -> None:
+        super().__init__(message)
+        self.results = results
+
+
+def load(folder: str | os.PathLike[str]) -> Results:
+    """Read and analyse a study, finished or not, of this or any earlier release. It writes nothing."""
+    study = StudyFolder(Path(folder))
+    return Results.of(read_comparison(study), study.folder)
+
+
+def write_report(folder: str | os.PathLike[str]) -> Results:
+    """As `load`, and rebuild the study's result files, summary, tables and report."""
+    return _written(StudyFolder(Path(folder)), load(folder))
+
+
+def rescore(folder: str | os.PathLike[str], rules: str) -> Results:
+    """Score a study's traces under other rules, into `rescored/RULES` in its folder. Its own results stay."""
+    study = StudyFolder(Path(folder))
     comparison = rescored(study, rules)
-    return Results.of(comparison, study.folder / "rescored" / comparison.rules)
+    return _written(study, Results.of(comparison, study.folder / "rescored" / comparison.rules))
 
 
-def write_study_results(study: StudyFolder, results: Results) -> None:
-    """Write the leaderboard's result files, the summary, the tables and the report."""
+def _written(study: StudyFolder, results: Results) -> Results:
     folder = results.folder or study.folder
     if (stored := _scored_episodes(folder)) > (now := results.summary.scored_episodes):
-        raise InputError(
+        raise NotWritten(
             f"{folder}: its {FILE_NAME} rests on {stored} scored episodes, and only {now} are left, so it stays "
-            f"as it is. Restore `episodes` from a copy, or move {FILE_NAME} away to report on what is left."
+            f"as it is. Restore `episodes` from a copy, or move {FILE_NAME} away to report on what is left.",
+            results,
         )
     try:
         write_leaderboard_files(study.manifest(), results.comparison, folder)
         write_outputs(results.comparison, results.summary, folder)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        raise InputError(
+            raise Unfinished(disk_full(error), results) from error
+        raise NotWritten(
             f"{folder}: cannot hold the report ({error.strerror}); "
-            f"`orchestrator compare STUDY --rules {results.summary.rules} --out DIR` writes it elsewhere"
+            f"`orchestrator compare STUDY --rules {results.summary.rules} --out DIR` writes it elsewhere",
+            results,
         ) from error
-
-
-def publish_study(study: StudyFolder, rules: str | None = None) -> Results:
-    results = study_results(study, rules)
-    write_study_results(study, results)
     return results
 
 

@@ -2,16 +2,20 @@
 
 import itertools
 import logging
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from orchestrator.config.loading import load_config
 from orchestrator.config.schema import Config
+from orchestrator.errors import Unavailable
 from orchestrator.results.calibration import CalibrationHistory
 from orchestrator.routes.configured import read_engine_routes
 from orchestrator.study.calibration import changed_conditions, probe_baseline, with_borrowed_bands
-from orchestrator.study.folder import StudyFolder
+from orchestrator.study.folder import StudyFolder, new_folder
 from orchestrator.study.identity import refuse_changes, settings_identity
 from orchestrator.study.manifest import Manifest
 from orchestrator.supervision.task import tasks_for
@@ -20,6 +24,9 @@ from orchestrator.workflows.new_study import found_identity, new_manifest, write
 from orchestrator.workflows.old_study import require_finished
 from orchestrator.workflows.runner import arms_of, open_runner
 from routekit.errors import InputError
+
+if TYPE_CHECKING:
+    from orchestrator.workflows.publish import Results
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +37,45 @@ class CalibrationNight:
 
     history: CalibrationHistory | None
     vet: Callable[[Manifest, list[str]], None]  # gets the conditions that have changed, and may refuse
+
+
+def run(
+    config: str | os.PathLike[str] | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    retry_missing: bool = False,
+    **settings: object,
+) -> "Results":
+    """Start or resume the study in `out`, write its report, and give its results.
+
+    `config` is a YAML file (default: ./orchestrator.yaml, if present). `settings` override its top-level keys, as
+    in `seeds=3` or `engine=["ue4", "ue5"]`; `agent` and `agent_config` also take what their options do. With
+    `retry_missing`, episodes that were given up get new attempts.
+
+    Raises InputError for bad input, and Unavailable if the machine cannot go on. Once the study has begun, that is
+    an Unfinished with the results so far. Finished episodes are always kept.
+    """
+    loaded = load_config(Path(config) if config else None, {**settings, "out": out})
+    study = StudyFolder(loaded.out or new_folder("run"))
+    stopped = None
+    try:
+        run_study(loaded, study, retry_missing)
+    except KeyboardInterrupt:
+        if study.exists:
+            log.warning(
+                f"Stopped. Finished episodes are kept; to resume, repeat the command with --out {study.folder}"
+            )
+        raise
+    except Unavailable as error:
+        if not study.exists:
+            raise
+        stopped = error
+    from orchestrator.workflows.publish import Unfinished, write_report  # imported during the drive
+
+    results = write_report(study.folder)
+    if stopped:
+        raise Unfinished(str(stopped), results) from stopped
+    return results
 
 
 def run_study(

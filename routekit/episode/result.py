@@ -23,7 +23,9 @@ class AttemptResult:
     record: dict[str, Any] | None = None  # our scorer's route record, in the leaderboard's layout
     official_record: dict[str, Any] | None = None  # the evaluator's own, where it drove
     disagreements: list[str] = field(default_factory=list)  # between those two, unexplained
-    flags: list[str] = field(default_factory=list)  # scored, but worth a look: a stall, a known upstream race
+    flags: list[str] = field(
+        default_factory=list
+    )  # scored, but worth a look: a blank camera, a known upstream race
     sensors: list[str] = field(default_factory=list)  # as the leaderboard lists them: carla_camera, ...
     ticks: int = 0
     facts: dict[str, Any] = field(default_factory=dict)  # what this arm really was: client, ego, weather
@@ -33,6 +35,9 @@ class AttemptResult:
     score_so_far: float | None = None  # added by the host: the score earned when the machinery broke
     ending: EndingKind | None = None  # how the scored drive ended; format 1 has only the record's status
     events: list[Event] = field(default_factory=list)  # the record's infractions; empty in format 1
+    signals: dict[str, int] = field(
+        default_factory=dict
+    )  # how many lights and stop signs were near the route
 
     def write(self, folder: Path) -> None:
         write_json(folder / FILE_NAME, {"format": FORMAT, **asdict(self)})

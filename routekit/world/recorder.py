@@ -78,7 +78,9 @@ class Recorder:
         time.sleep(_LAST_CONTACTS_WAIT_S)
         self._write_contacts()
         self._writer.close(Ending(cause or (Cause.STOPPED if self._stopped else None), wall_s))
-        known: dict[str, Any] = {"sensors": list(sensors), "facts": dict(facts or {})}
+        header = self._observer.header
+        signals = {"lights": len(header.lights), "stop signs": len(header.stop_signs)}
+        known: dict[str, Any] = {"sensors": list(sensors), "facts": dict(facts or {}), "signals": signals}
         if self._fault is not None:
             return AttemptResult("missing", self._fault, **known)
         trace = read_trace(self._folder)

@@ -106,12 +106,12 @@ def test_0_9_15_reports_no_collision_with_an_invincible_walker():
         assert collisions.get(timeout=30).other_actor.id == behind_it.id
 
 
-def test_a_nan_control_counts_as_zero(session):
+def test_a_nan_control_is_clamped_to_one(session):
     car = session.car(at(200))
     car.apply_control(carla.VehicleControl(throttle=1.0, steer=math.nan))
     session.run(1)
-    assert car.get_location().x > 201
-    assert car.get_control().steer == 0
+    assert car.get_transform().rotation.yaw > 1
+    assert car.get_control().steer == 1
 
 
 def test_a_car_without_physics_stays_where_it_is_put(session):

@@ -54,7 +54,9 @@ def test_report_gives_the_same_scores_and_every_key_and_leaves_the_record_as_it_
     assert scores(now) == scores(before) and now["routes"][1]["baseline"]["endings"] == ["stuck", "stuck"]
     assert now["registration"]["sha256"] == before["registration"]["sha256"]
     assert [attempt["reason"] for attempt in now["failed_attempts"]] == ["the client was ended by SIGABRT"]
-    assert {key for key in keys(before) if "/what_if/" not in key} <= keys(now), "a clean drive has no what-if"
+    assert {key for key in keys(before) if "/what_if/" not in key} <= keys(now), (
+        "a clean drive has no what-if"
+    )
     assert stored_files(old / "finished") == files
     assert "Pull-away" in (old / "finished/report.html").read_text(), "what `explain` found"
     with (old / "finished/episodes.csv").open(encoding="utf-8-sig") as file:

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from orchestrator import __version__
 from orchestrator.config.schema import Config
 from orchestrator.config.secrets import Secrets
+from orchestrator.version import __version__
 from routekit.errors import InputError
 from routekit.files import write_json
 

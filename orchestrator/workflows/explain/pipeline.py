@@ -15,7 +15,7 @@ from orchestrator.workflows.explain.physics import physics_control
 from orchestrator.workflows.explain.rebuild import control_arms, refuse_changed_engines, stored_config
 from orchestrator.workflows.explain.rendering import rendering_control
 from orchestrator.workflows.explain.tasks import plan_controls, why_missing
-from orchestrator.workflows.publish import study_results, write_study_results
+from orchestrator.workflows.publish import load, write_report
 from orchestrator.workflows.runner import open_runner
 from routekit.errors import InputError
 from routekit.files import write_json
@@ -34,7 +34,7 @@ def explain_study(
     study: StudyFolder, model_name: str | None, overrides: Mapping[str, Any], retry_missing: bool
 ) -> Figures:
     """Drive the controls that the study lacks, and add what they show to its folder and its report."""
-    manifest, results = study.manifest(), study_results(study)
+    manifest, results = study.manifest(), load(study.folder)
     contrast = _contrast_to_explain(study, manifest, results.summary.main)
     config = stored_config(study, manifest, overrides)
     arms = control_arms(config)
@@ -59,7 +59,7 @@ def explain_study(
     }
     explanation = attribute(found, contrast)
     write_json(study.folder / FILE_NAME, explanation)
-    write_study_results(study, results)
+    write_report(study.folder)
     return explanation
 
 

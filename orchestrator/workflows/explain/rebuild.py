@@ -11,7 +11,7 @@ from orchestrator.config.schema import Config
 from orchestrator.config.secrets import is_secret
 from orchestrator.study import MANIFEST
 from orchestrator.study.folder import StudyFolder
-from orchestrator.study.identity import changes, engine_identity
+from orchestrator.study.identity import changes, engine_identity, shipped_profile_keys
 from orchestrator.study.manifest import Manifest
 from orchestrator.workflows.runner import Readiness, Runner, arms_of
 from routekit.episode.file import EpisodeFile
@@ -105,6 +105,7 @@ def refuse_changed_engines(study: StudyFolder, manifest: Manifest, runner: Runne
         now |= engine_identity(arm.engine) | runner.server_identity(arm, ready)
     # A study that Compose ran has no digests.
     recorded = {key: value for key, value in now.items() if before.get(key) is not None}
+    recorded = {key: recorded[key] for key in recorded if key not in shipped_profile_keys(manifest)}
     if listing := changes(before, recorded, whole=False):
         raise InputError(
             f"{study.folder}: its engines have changed, so controls would not describe it:\n{listing}\n"

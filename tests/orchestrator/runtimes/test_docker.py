@@ -9,7 +9,7 @@ import pytest
 
 from orchestrator.runtimes.docker import STUDY_LABEL, connect, gpu_options
 from orchestrator.study.folder import StudyFolder
-from tests.orchestrator.studies import SHORT, scores, scores_of_run, summary_of
+from tests.orchestrator.studies import SHORT, assert_two_agents_interact, scores, scores_of_run, summary_of
 from tests.support import ROOT, checkout, needs, orchestrator, shared, wait_until
 
 
@@ -20,23 +20,39 @@ def containers(study):
 
 
 def clients(study):
-    return {side.name: side.facts["client"] for side in study.manifest().arms}
+    return {arm.name: arm.facts["client"] for arm in study.manifest().arms}
 
 
 @pytest.mark.docker
-def test_each_pair_runs_its_own_real_client_and_gives_the_table_of_plain_processes(tmp_path):
+def test_each_of_three_engines_runs_its_own_real_client_and_gives_the_table_of_plain_processes(tmp_path):
     study = StudyFolder(tmp_path / "étude 1")
     summary = summary_of(
         orchestrator(
-            "run", "--engine", "both", "--runtime", "docker", *SHORT, "--out", study.folder, "--json"
+            "run",
+            "--engine",
+            "both",
+            "--engine",
+            "0.9.16",
+            "--runtime",
+            "docker",
+            *SHORT,
+            "--out",
+            study.folder,
+            "--json",
         )
     )
     assert summary["simulator"] == "standin"
-    assert clients(study) == {"ue4": "0.9.15", "ue5": "0.10.0"}
-    assert scores(summary).keys() == scores_of_run(*SHORT).keys()
-    assert [ue5 for _, ue5 in scores(summary).values()] != [[0.0], [0.0]]
+    assert clients(study) == {"ue4": "0.9.15", "ue5": "0.10.0", "0.9.16": "0.9.16"}
+    assert [contrast["sides"]["candidate"] for contrast in summary["contrasts"]] == ["ue5", "0.9.16"]
+    assert scores(summary["contrasts"][0]).keys() == scores_of_run(*SHORT).keys()
+    assert min(arm["mean"] for arm in summary["arms"]) > 90
     assert {path.stat().st_uid for path in study.folder.rglob("*")} == {os.getuid()}
     assert containers(study) == []
+
+
+@pytest.mark.docker
+def test_docker_drives_two_agents_on_two_engines(tmp_path):
+    assert_two_agents_interact(tmp_path, {"runtime": "docker"})
 
 
 @pytest.mark.docker

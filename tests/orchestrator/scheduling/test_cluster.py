@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from orchestrator.study.folder import StudyFolder
-from tests.orchestrator.studies import SHORT, scores, scores_of_run, summary_of
+from tests.orchestrator.studies import SHORT, assert_two_agents_interact, scores, scores_of_run, summary_of
 from tests.support import needs, orchestrator, wait_until
 
 STUDY = (*SHORT, "--route", "2", "--route", "3", "--route", "4")
@@ -50,6 +50,15 @@ def test_slurm_gives_the_same_table_through_a_cancelled_job_a_requeued_one_and_a
     assert not [
         path for path in study.folder.rglob("*") if path.is_file() and b"do-not-store-me" in path.read_bytes()
     ]
+
+
+def test_slurm_drives_two_agents_on_two_engines_and_stores_no_secret_of_a_server(slurm, tmp_path):
+    engines = {"ue5": {"server_env": {"LICENSE_TOKEN": "do-not-store-me"}}}
+    config = {"slurm": {"jobs": 2, "gpus": 0, "cpus": 1}, "slots": 1, "engines": engines, "out": "study"}
+    assert_two_agents_interact(tmp_path, config, slurm)
+    files = [path for path in (tmp_path / "study").rglob("*") if path.is_file()]
+    assert any(path.suffix == ".pkl" for path in files)
+    assert not [path for path in files if b"do-not-store-me" in path.read_bytes()]
 
 
 def test_a_partition_that_slurm_lacks_is_bad_input(slurm, tmp_path):

@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from orchestrator import __version__
 from orchestrator.config.sections import SlurmConfig
 from orchestrator.scheduling.slurm import job_parameters
 from orchestrator.study import identity
+from orchestrator.version import __version__
 from tests.orchestrator.study.readers import reader, write
 from tests.support import ROOT, checkout, wait_until
 

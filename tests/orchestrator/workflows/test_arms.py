@@ -7,30 +7,10 @@ import shutil
 import pytest
 from PIL import Image
 
-from orchestrator.study.folder import StudyFolder
 from orchestrator.workflows.compare import compare
-from orchestrator.workflows.publish import study_results
+from orchestrator.workflows.publish import load, rescore
+from tests.orchestrator.studies import STOPPING_AGENT
 from tests.support import orchestrator
-
-AGENT = """
-import os, carla
-from routekit.agents.reference import ReferenceAgent
-from srunner.scenariomanager.carla_data_provider import CarlaDataProvider
-
-def get_entry_point():
-    return "Agent"
-
-class Agent(ReferenceAgent):
-    ticks = 0
-
-    def run_step(self, *_):
-        self.ticks += 1
-        on_ue5 = CarlaDataProvider.get_hero_actor().type_id.endswith("mkz")
-        if self.ticks > 40 and {stops}:
-            {meanwhile}
-            return carla.VehicleControl(brake=1)
-        return super().run_step()
-"""
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +19,9 @@ def study(tmp_path_factory):
     once = str(folder / "once")
     breaks = f"if self.ticks > 150: os.mkdir({once!r}); os.abort()"
     (folder / "a.py").write_text(
-        AGENT.format(stops=f"not on_ue5 and not os.path.exists({once!r})", meanwhile=breaks)
+        STOPPING_AGENT.format(stops=f"not on_ue5 and not os.path.exists({once!r})", meanwhile=breaks)
     )
-    (folder / "b.py").write_text(AGENT.format(stops="on_ue5", meanwhile="pass"))
+    (folder / "b.py").write_text(STOPPING_AGENT.format(stops="on_ue5", meanwhile="pass"))
     (folder / "orchestrator.yaml").write_text("{limits: {blocked_s: 6}, design: {estimand: these}, slots: 1}")
     options = ("--route", 0, "--seeds", 4, "--reruns", 0, "--traffic", "none", "--out", "s")
     done = orchestrator("run", "--agent", "a.py", "--agent", "b.py", "--engine", "both", *options, cwd=folder)
@@ -68,7 +48,8 @@ def test_the_interaction_shows_the_agent_that_fails_on_ue5_alone(study):
 def test_the_stalled_attempt_is_found_also_when_rescored_or_copied(study, tmp_path):
     copy = shutil.copytree(study / "results/a/ue4", tmp_path / "copy")
     for results in (
-        *(study_results(StudyFolder(study), rules) for rules in (None, "leaderboard-2.1")),
+        load(study),
+        rescore(study, "leaderboard-2.1"),
         compare(copy),
     ):
         (retry,) = (one for one in results.summary.retried if one.broken_drive)

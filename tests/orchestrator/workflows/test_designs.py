@@ -7,9 +7,8 @@ import sys
 
 import pytest
 
-from orchestrator.study.folder import StudyFolder
 from orchestrator.workflows.compare import compare, compare_sources
-from orchestrator.workflows.publish import publish_study
+from orchestrator.workflows.publish import write_report
 from routekit.errors import InputError
 from tests.orchestrator.made_up import record, result_file, summary_json
 from tests.support import checkout, orchestrator
@@ -134,14 +133,14 @@ def test_no_command_loses_scores_when_the_episodes_are_removed(study, tmp_path):
     assert (copy / "results/ue4/seed-0.json").read_text() == stored
     shutil.rmtree(copy / "results")
     with pytest.raises(InputError, match="rests on 4 scored episodes, and only 0 are left"):
-        publish_study(StudyFolder(copy))
+        write_report(copy)
     assert json.loads((copy / "summary.json").read_text()) == after
 
 
 def test_a_study_that_lost_one_episodes_folder_keeps_its_score(study, tmp_path):
     copy = shutil.copytree(study, tmp_path / "b")
     shutil.rmtree(copy / "episodes/ue5/route-0/seed-0")
-    assert publish_study(StudyFolder(copy)).exit_status == 0
+    assert write_report(copy).exit_status == 0
     assert (copy / "results/ue5/seed-0.json").read_text() == (study / "results/ue5/seed-0.json").read_text()
 
 
@@ -182,7 +181,7 @@ def test_a_study_that_cannot_be_written_to_still_gives_its_table(study, tmp_path
 )
 def test_studies_of_different_tests_are_never_paired(study, tmp_path, change, cause):
     other = changed_copy(study, tmp_path / "b", change)
-    publish_study(StudyFolder(other))
+    write_report(other)
     for source in (other, shutil.copytree(other / "results/ue4", tmp_path / "copied away")):
         with pytest.raises(InputError, match=cause):
             compare_sources([study, source])
