@@ -6,14 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.config import yaml_file
-from orchestrator.config.route_sets import route_file
 from orchestrator.config.schema import MAX_NAME, Config
 from orchestrator.config.yaml_file import expand_home
 from routekit.agents import BUILT_IN
 from routekit.errors import InputError
 
 DEFAULT_FILE = Path("orchestrator.yaml")
-_PATH_OPTIONS = ("map", "out")
 
 Section = dict[str, Any]  # as YAML gives it, before validation
 
@@ -39,9 +37,7 @@ def load_config(file: Path | str | None, options: Mapping[str, Any] | None = Non
     else:
         declared = _declared_agents(data, base, source)
     agents = _chosen_agents(declared, _texts(given.pop("agent", [])), _texts(given.pop("agent_config", [])))
-    given |= {key: expand_home(given[key]).resolve() for key in _PATH_OPTIONS if key in given}
-    if "routes" in given:
-        given["routes"] = route_file(given["routes"]).resolve()
+    given = _with_absolute_paths(given, source)
     settings = {key: value for key, value in {**data, **given}.items() if key != "agent"}
     try:
         return yaml_file.validate(Config, {**settings, "agents": agents}, source, base)
@@ -50,6 +46,14 @@ def load_config(file: Path | str | None, options: Mapping[str, Any] | None = Non
             raise
         keys = "|".join(re.escape(f"agents.{name}") for name in agents)
         raise InputError(re.sub(keys, "agent", str(error))) from None  # the key that the user wrote
+
+
+def _with_absolute_paths(options: Section, source: str) -> Section:
+    """Options' paths start at the working folder, and not at the config file's."""
+    located = dict(options)
+    for key in options.keys() & Config.model_fields.keys():
+        located[key] = yaml_file.validate_key(Config, key, options[key], source, Path.cwd())
+    return located
 
 
 def _texts(value: Any) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from orchestrator.config.agent import expand_homes
 from orchestrator.config.arms import Arm
 from orchestrator.config.checkouts import HOW_TO_NAME_CHECKOUTS, CopyFromImage, find_checkouts
-from orchestrator.config.engines import DEFAULT_ROUTES, Engine, EngineProfile, load_profile
+from orchestrator.config.engines import DEFAULT_ROUTES, Engine, EngineProfile, load_profile, shipped_versions
 from orchestrator.config.loading import load_config
 from orchestrator.config.schema import Config
 from orchestrator.config.yaml_file import validate
@@ -23,6 +23,11 @@ def resolve_engine(config: Config, name: str) -> Engine:
     if settings.weather is not None and not profile.weather:
         raise InputError(
             f"engines.{name}.weather: CARLA {profile.version} cannot change its weather; remove it"
+        )
+    if not config.real and profile.version not in shipped_versions():
+        raise InputError(
+            f"engines.{name}.profile: the stand-in plays only {', '.join(shipped_versions())}, and not "
+            f"{profile.version}; name a real server, or another `version`"
         )
     routes = settings.routes or config.routes or DEFAULT_ROUTES
     return Engine(name, profile, settings, config.real, routes, config.map)
@@ -47,6 +52,7 @@ def resolve_arms(config: Config, copy_from_image: CopyFromImage | None = None) -
     checkouts = find_checkouts(config.checkouts, list(known.values()), copy_from_image)
     if config.traffic == "official" and not checkouts:
         raise InputError(f"`official` traffic comes from the evaluator's checkouts. {HOW_TO_NAME_CHECKOUTS}")
+    match_models = matches_models(config)
     arms: dict[str, Arm] = {}
     for agent_name, agent in config.agents.items():
         hosted = Agent(
@@ -63,7 +69,7 @@ def resolve_arms(config: Config, copy_from_image: CopyFromImage | None = None) -
                 config.record,
                 engine=engine.profile.traits,
                 linear_steering=engine.settings.linear_steering,
-                match_models=len({(other.profile.version, *other.profile.traffic) for other in engines}) > 1,
+                match_models=match_models,
             )
             name = _arm_name(config, agent_name, engine.name)
             slot = name.replace("/", ".")
@@ -75,6 +81,15 @@ def resolve_arms(config: Config, copy_from_image: CopyFromImage | None = None) -
                 name, agent_name, agent, engine, _harness(config, engine, checkouts), setup, slot
             )
     return arms
+
+
+def matches_models(config: Config) -> bool:
+    """Whether official traffic keeps to the profiles' matching cars. Each release lists its vehicles its own way."""
+    profiles = [resolve_engine(config, name).profile for name in config.engine]
+    several = len({(profile.version, *profile.traffic) for profile in profiles}) > 1
+    return config.traffic == "official" and (
+        several if config.matching_models is None else config.matching_models
+    )
 
 
 def _arm_name(config: Config, agent: str, engine: str) -> str:

@@ -78,6 +78,7 @@ class Config(Section):
     reruns: Annotated[int, Field(ge=0, le=1000)] = 1
     design: Design = Design()
     traffic: Annotated[Literal["seeded", "none", "official"], AnyCase] = "seeded"
+    matching_models: bool | None = None  # in official traffic; None: if the engines' catalogues differ
     rules: Annotated[str, AnyCase, AfterValidator(_known_rules)] | None = None
     limits: LimitsConfig = LimitsConfig()
     harness: Annotated[Literal["leaderboard", "executor"] | None, AnyCase] = None

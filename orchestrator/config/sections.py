@@ -28,8 +28,8 @@ def _locate_program(name: str, info: ValidationInfo) -> str:
 
 
 def _locate_profile(name: str, info: ValidationInfo) -> str:
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)+", name):
-        return name
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)+|ue[45]", name.lower()):
+        return name.lower()
     return str(yaml_file.existing(yaml_file.locate(Path(name), info)))
 
 

@@ -15,6 +15,7 @@ from pydantic import (
     ConfigDict,
     ValidationError,
     ValidationInfo,
+    create_model,
     model_validator,
 )
 
@@ -127,6 +128,13 @@ def validate(model: type[Model], data: dict[str, Any], source: str, base: Path) 
         raise InputError(
             "\n".join(f"{source}: {_advice(model, fault)}" for fault in error.errors())
         ) from None
+
+
+def validate_key(model: type[BaseModel], key: str, value: Any, source: str, base: Path) -> Any:
+    """One key's value by itself, without the checks that span several keys."""
+    field = model.model_fields[key]
+    fields: dict[str, Any] = {key: (field.annotation, field)}
+    return getattr(validate(create_model("Key", __base__=Section, **fields), {key: value}, source, base), key)
 
 
 def _advice(model: type[BaseModel], fault: Any) -> str:

@@ -92,6 +92,12 @@ def _test_conditions(first: Source, second: Source) -> Iterator[tuple[str, objec
     a, b = first.origin.settings, second.origin.settings
     yield "their limits", a.limits, b.limits, "`limits`"
     yield "their traffic", a.traffic, b.traffic, "`traffic`"
+    yield (
+        "whether official traffic kept to matching models",
+        a.matching_models,
+        b.matching_models,
+        "`matching_models`",
+    )
     weather, words = "routes and `drop_weather`", {True: "dropped", False: "as in the route file"}
     for one, other in _same_ids(first, second):
         if not (one.weather_hash and one.weather_hash == other.weather_hash):

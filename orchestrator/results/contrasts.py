@@ -1,7 +1,7 @@
 """Two arms compared route by route. A difference is candidate minus baseline, in Driving Score points."""
 
 from collections.abc import Sequence
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
@@ -23,6 +23,10 @@ class ByRole(Model, Generic[T]):
 
     baseline: T
     candidate: T | None = None  # None in a study of one arm
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle finds a class by its name, and `ByRole[str]` has none."""
+        return ByRole.of, ([self.baseline, self.candidate],)
 
     @classmethod
     def of(cls, values: Sequence[T]) -> "ByRole[T]":

@@ -14,6 +14,9 @@ class StudySettings(BaseModel):
     agent_config: str | None = None
     agent_profile: str | None = None
     traffic: str
+    matching_models: bool = (
+        False  # official traffic kept to cars that every engine has, and followed the seed
+    )
     limits: Limits
     dropped_scenarios: bool = False  # whether any route was driven without the scenarios that its file lists
     dropped_weather: bool = False  # the same for its weather

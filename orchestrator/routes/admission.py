@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from orchestrator.config.engines import STANDIN_TOWN
 from orchestrator.routes.findings import Finding
 from routekit.routes.route import Route
 from routekit.routes.route_xml import DEFAULT_WEATHER
@@ -24,8 +25,9 @@ def check_ids(routes: Sequence[Route]) -> dict[int, Finding]:
 def check_towns(routes: Sequence[Route], engine: str, towns: Collection[str]) -> Iterator[Finding]:
     for route in routes:
         if route.town not in towns:
+            remedy = f"; give the stand-in --map {route.town}.xodr" if STANDIN_TOWN in towns else ""
             yield Finding(
-                route.id, f"{engine} lacks the town {route.town}; it has {', '.join(sorted(towns))}"
+                route.id, f"{engine} lacks the town {route.town}; it has {', '.join(sorted(towns))}{remedy}"
             )
 
 

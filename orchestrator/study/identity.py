@@ -23,10 +23,11 @@ def settings_identity(arms: Sequence[Arm]) -> Identity:
     setup, agents = arms[0].setup, {arm.agent_name: arm.agent for arm in arms}
     identity: Identity = {
         "engines": list(dict.fromkeys(arm.engine.name for arm in arms)),
-        **({"agents": list(agents)} if len(agents) > 1 else {}),
+        "agents": list(agents) if len(agents) > 1 else "one",
         VERSION_KEY: __version__,
         CODE_KEY: client_code_digest(),
         "traffic": setup.traffic,
+        **({"matching_models": True} if setup.match_models else {}),
         "rules": setup.rules,
         **{f"limits.{name}": value for name, value in asdict(setup.limits).items()},
         "rendering": setup.rendering,

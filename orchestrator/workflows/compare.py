@@ -8,6 +8,7 @@ from pathlib import Path
 
 from orchestrator.analysis.looks import DecisionRule
 from orchestrator.config.design import DEFAULT_MARGIN_DS, Estimand
+from orchestrator.config.engines import DEFAULT_ENGINES
 from orchestrator.config.yaml_file import expand_home
 from orchestrator.results.comparable import other_differences, refuse_other_tests, shared_routes, shared_rules
 from orchestrator.results.comparison import ArmResults, Comparison, EpisodeResult, RouteInfo
@@ -108,16 +109,30 @@ def _names(locations: Sequence[Path]) -> list[str]:
 
 
 def _shared_engine(studies: Sequence[Comparison]) -> str | None:
-    """The first engine that every study ran."""
-    ran = [[arm.engine for arm in study.arms] for study in studies]
-    return next((name for names in ran for name in names if all(name in other for other in ran)), None)
+    """The first engine that every study ran, by its name or else by its server's version."""
+    names = [*(arm.engine for arm in studies[0].arms), *map(_version, studies[0].arms)] if studies else []
+    return next(
+        (name for name in names if name and all(_engine_called(name, each) for each in studies)), None
+    )
+
+
+def _engine_called(name: str, study: Comparison) -> str | None:
+    """The study's engine of that name, or else its first one of that release."""
+    by_release = (arm for arm in study.arms if _version(arm) == DEFAULT_ENGINES.get(name, name))
+    return next(
+        (arm.engine for arm in (*(arm for arm in study.arms if arm.engine == name), *by_release)), None
+    )
+
+
+def _version(arm: ArmResults) -> str:
+    return str(arm.facts.get("server", "")).partition("-")[0]
 
 
 def _from_study(study: Comparison, location: Path, name: str, engine: str | None) -> list[Source]:
     """Each of its agents on one engine."""
     manifest = StudyFolder(location).manifest()
     engines = list(dict.fromkeys(arm.engine for arm in manifest.arms))
-    if (engine := engine or engines[0]) not in engines:
+    if not (engine := _engine_called(engine or engines[0], study)):
         raise InputError(f"{location} ran only {' and '.join(engines)}. Correct --engine.")
     notes = list(study.notes)
     if len(engines) > 1:

@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from orchestrator.config.engines import DEFAULT_ENGINES, load_profile
+from orchestrator.config.engines import DEFAULT_ENGINES, load_profile, shipped_versions
 from orchestrator.runtimes import gpus
 from routekit.errors import InputError
 
@@ -22,7 +22,11 @@ def starter_config(agent: str | None, routes: Path | None) -> str:
             *_real_options(),
         ]
     else:
-        lines = [*_standin(), *([f"routes: {_quoted(routes)}"] if routes else [])]
+        own_routes = [
+            f"routes: {_quoted(routes)}",
+            "# map: Town10HD.xodr  # the stand-in needs their town's road network",
+        ]
+        lines = [*_standin(), *(own_routes if routes else [])]
     return "\n".join(
         [
             "# Written by `orchestrator init`. Next: orchestrator doctor, then smoke, then run.",
@@ -38,21 +42,24 @@ def starter_config(agent: str | None, routes: Path | None) -> str:
     )
 
 
-def _real_servers(images: list[str], release: Path | None) -> list[str]:
-    if not images:
+def _real_servers(images: list[str], release: tuple[str, Path] | None) -> list[str]:
+    if release and not images:
+        engine, folder = release
         return [
             "simulator: carla",
             "runtime: process",
-            "engine: ue4  # both, once ue5 has a release too",
+            f"engine: [{engine}]  # add each further engine here and below",
             "engines:",
-            f"  ue4: {{release: {_quoted(release)}}}  # add `python:` if the 0.9.15 client is elsewhere",
-            "  # ue5: {release: /opt/carla-0.10.0, python: /opt/ue5-env/bin/python}",
+            f"  # Add `python:` if the {load_profile(engine).version} client is elsewhere.",
+            f"  {engine}: {{release: {_quoted(folder)}}}",
         ]
+    build = " ".join(f"--engine {engine}" for engine in images)
     absent = [load_profile(engine).image for engine in DEFAULT_ENGINES if engine not in images]
     return [
         "simulator: carla",
-        "runtime: docker  # build the clients' images with `orchestrator images build`",
-        f"engine: {images[0]}  # both, after `docker pull {absent[0]}`" if absent else "engine: both",
+        f"runtime: docker  # build the clients' images with `orchestrator images build {build}`",
+        f"engine: [{', '.join(images)}]"
+        + (f"  # to compare, `docker pull {absent[0]}`" if len(images) < 2 else ""),
     ]
 
 
@@ -62,7 +69,7 @@ def _real_options() -> list[str]:
         f"# gpus: [0]  # default: all of {cards}"
         if cards
         else "rendering: false  # no GPU was found, so the servers run with -nullrhi, and agents get no camera",
-        "# The official evaluator in $LEADERBOARD_ROOT drives the UE4 side."
+        "# The official evaluator in $LEADERBOARD_ROOT drives the engines that it runs on."
         if os.environ.get("LEADERBOARD_ROOT")
         else "harness: executor  # leaderboard, once LEADERBOARD_ROOT and SCENARIO_RUNNER_ROOT are set",
     ]
@@ -87,12 +94,29 @@ def _official_images() -> list[str]:
         docker = connect()
     except InputError:
         return []
-    return [engine for engine in DEFAULT_ENGINES if docker.images.list(load_profile(engine).image)]
+    return [engine for engine in _engines() if docker.images.list(load_profile(engine).image)]
 
 
-def _release() -> Path | None:
-    root = os.environ.get("CARLA_ROOT")
-    return Path(root).resolve() if root and Path(root, load_profile("ue4").launcher).is_file() else None
+def _engines() -> list[str]:
+    """A name for each shipped profile."""
+    return [
+        *DEFAULT_ENGINES,
+        *(version for version in shipped_versions() if version not in DEFAULT_ENGINES.values()),
+    ]
+
+
+def _release() -> tuple[str, Path] | None:
+    """The engine in $CARLA_ROOT. Releases that share a launcher are told apart by their client's file name."""
+    if not os.environ.get("CARLA_ROOT"):
+        return None
+    root = Path(os.environ["CARLA_ROOT"]).resolve()
+    engines = [engine for engine in _engines() if (root / load_profile(engine).launcher).is_file()]
+    named = [
+        name
+        for name in engines
+        if any(root.glob(f"PythonAPI/carla/dist/carla-{load_profile(name).version}*"))
+    ]
+    return ([*named, *engines][0], root) if engines else None
 
 
 def _quoted(value: object) -> str:

@@ -55,6 +55,7 @@ def new_manifest(
         settings=StudySettings(
             **_shared([_agent_facts(arm) for arm in arms]),
             traffic=config.traffic,
+            matching_models=arms[0].setup.match_models,
             limits=arms[0].setup.limits,
             dropped_scenarios=ready.route_plan.dropped_scenarios,
             dropped_weather=ready.route_plan.dropped_weather,
@@ -110,6 +111,8 @@ def _shared(facts: Sequence[dict[str, str]]) -> dict[str, Any]:
 def _notes(config: Config, arms: Sequence[Arm], route_plan: RoutePlan) -> Iterator[str]:
     if config.traffic == "none" and config.seeds > 1:
         yield "With no traffic the seeds change nothing, so each is one more rerun."
+    if arms[0].setup.match_models:
+        yield "Official traffic kept to matching models on every engine, so it is not the leaderboard's own draw."
     engines = list({arm.engine.name: arm.engine for arm in arms}.values())
     for engine in engines:
         if engine.profile.traits.steering_exponent != 1 and any(

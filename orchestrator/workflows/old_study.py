@@ -24,7 +24,7 @@ def require_finished(config: Config, study: StudyFolder, identity: Identity, ret
         if set(config.route_ids) - {each.id for each in manifest.routes}
         else {}
     )
-    known = {key: value for key, value in now.items() if key in manifest.identity or key.startswith("agent")}
+    known = {key: value for key, value in now.items() if key in manifest.identity or key.startswith("agent.")}
     known = {key: value for key, value in known.items() if key not in shipped_profile_keys(manifest)}
     refuse_changes(study.folder, manifest.identity, known, whole=False)
     asked = config.model_dump(mode="json")

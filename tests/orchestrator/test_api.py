@@ -3,6 +3,7 @@
 import csv
 import json
 import logging
+import pickle
 import re
 import subprocess
 import sys
@@ -44,6 +45,7 @@ def test_run_load_and_the_command_agree_and_progress_is_logged(tmp_path, caplog,
 
     stamps = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
     assert orchestrator.load("s").episodes == study.episodes
+    assert pickle.loads(pickle.dumps(study)).summary.as_json() == study.summary.as_json()
     assert stamps == {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
     assert json.loads(support.orchestrator("report", "s", "--json").stdout) == study.summary.as_json()
     compared = orchestrator.compare("s/results/reference", "s/results/noisy")
@@ -65,6 +67,7 @@ def test_a_study_that_cannot_go_on_raises_with_its_results_so_far(tmp_path):
         (lambda: orchestrator.run(seed=3), 'did you mean "seeds"'),
         (lambda: orchestrator.run("absent.yaml"), "absent.yaml: No such file"),
         (lambda: orchestrator.run(agent="noisy", agents={"a": "noisy"}, engine="ue6"), "no engine"),
+        (lambda: orchestrator.run(map=["a.xodr", "b.xodr"]), "map: "),
         (lambda: orchestrator.load("nowhere"), "not a study"),
         (lambda: orchestrator.compare(), "nothing to compare"),
     ],

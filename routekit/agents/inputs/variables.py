@@ -1,6 +1,5 @@
 """Sees the variables that the agent's own code reads by name."""
 
-# ruff: noqa: PTH110 (paths stay text, for speed and so that links are not followed)
 from __future__ import annotations
 
 import os
@@ -31,7 +30,7 @@ def value_of(name: str, text: str | None, roots: Roots) -> tuple[str, str | None
     if is_secret(name, text) or name in os.environ.get(NAMES_VARIABLE, "").split():
         return "a secret", None
     text = mask_own(text)
-    if text.startswith("/") and os.path.exists(text):
+    if text.startswith("/"):
         return roots.name(tidy(text)) or text, tidy(text)
     # A longer text may be a secret that nobody declared.
     return (repr(text) if len(text) < SHORTEST else f"a text with hash {text_hash(ascii(text))}"), None

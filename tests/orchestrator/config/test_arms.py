@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from orchestrator.config.engines import PROFILES, load_profile, shipped_versions
 from orchestrator.config.loading import agent_names, load_config
-from orchestrator.config.resolving import resolve_arms
+from orchestrator.config.resolving import matches_models, resolve_arms
 from orchestrator.config.route_sets import ROUTE_SETS, shipped_sets
 from routekit.errors import InputError
 from routekit.routes.route_xml import read_routes
@@ -44,6 +44,7 @@ def arms(tmp_path, monkeypatch):
         ("engine: ue4\nagent: other.py", {"agent_config": ["x/10.pth", "x/20.pth"]}, ["10", "20"]),
         ("engine: ue4\nagent: other.py", {"agent_config": ["old/w.pth", "new/w.pth"]}, ["old", "new"]),
         ("engine: [ue5, Newer]\nengines: {newer: {profile: 0.9.16}}", {}, ["ue5", "newer"]),
+        ("engine: [ue5, again]\nengines: {again: {profile: ue5}}", {}, ["ue5", "again"]),
         ("", {"engine": ["both", "0.9.16"]}, ["ue4", "ue5", "0.9.16"]),
     ],
 )
@@ -119,10 +120,20 @@ def test_a_name_made_from_any_file_and_config_is_fit_for_a_folder(agents):
     assert all(re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}", name) for name in names)
 
 
-def test_traffic_keeps_to_matching_models_only_where_the_catalogues_differ(arms):
-    assert all(arm.setup.match_models for arm in arms().values())
-    assert all(arm.setup.match_models for arm in arms("engine: [ue4, 0.9.16]").values())
-    assert not any(arm.setup.match_models for arm in arms("engine: [ue4, 0.9.15]").values())
+@pytest.mark.parametrize(
+    ("text", "matches"),
+    [
+        ("engine: both", True),
+        ("engine: [ue4, 0.9.16]", True),
+        ("engine: [ue4, 0.9.15]", False),
+        ("engine: ue4\nmatching_models: true", True),
+        ("matching_models: false", False),
+    ],
+)
+def test_official_traffic_keeps_to_matching_models_where_the_catalogues_differ(tmp_path, text, matches):
+    (tmp_path / "study.yaml").write_text(text)
+    assert matches_models(load_config(tmp_path / "study.yaml", {"traffic": "official"})) == matches
+    assert not matches_models(load_config(tmp_path / "study.yaml"))
 
 
 @pytest.mark.parametrize("version", shipped_versions())
@@ -131,6 +142,18 @@ def test_a_profile_file_takes_what_it_lacks_from_its_version(tmp_path, version):
     shipped = load_profile(str(PROFILES / f"{version}.yaml"))
     assert shipped.version == version
     assert load_profile(str(tmp_path / "mine.yaml")) == shipped.model_copy(update={"vram_gb": 3})
+
+
+def test_a_release_that_the_stand_in_cannot_play_is_refused(arms, tmp_path):
+    (tmp_path / "old.yaml").write_text((PROFILES / "0.9.15.yaml").read_text().replace("0.9.15", "0.9.14"))
+    with pytest.raises(InputError, match="the stand-in plays only"):
+        arms("engines: {ue4: {profile: old.yaml}}")
+
+
+def test_paths_in_options_start_at_the_working_folder(arms, tmp_path):
+    (tmp_path / "a/study.yaml").write_text("checkouts: {carla: .}")
+    config = load_config("a/study.yaml", {"engines": {"ue4": {"routes": "other.py"}}})
+    assert (config.checkouts.carla, config.engines["ue4"].routes) == (tmp_path / "a", tmp_path / "other.py")
 
 
 def test_an_engines_own_weather_replaces_the_routes_on_that_engine_alone(arms):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import yaml
 from hypothesis import given
@@ -100,7 +102,7 @@ def test_a_config_that_names_a_real_server_never_falls_back_to_the_stand_in_or_t
 
 def test_rules_follow_the_agents_profile_and_only_stated_limits_change(load):
     (ue4, ue5) = resolve_arms(load("agent: {profile: bench2drive}\nlimits: {max_ticks: null}")).values()
-    assert ue4.setup == ue5.setup
+    assert replace(ue4.setup, engine=ue5.setup.engine) == ue5.setup
     assert (ue4.setup.rules, ue4.setup.limits.blocked_s, ue4.setup.limits.max_ticks) == (
         "bench2drive",
         60,
