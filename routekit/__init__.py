@@ -3,6 +3,8 @@
 import os
 import pwd
 
+CLIENT_PACKAGES = ("routekit", "executor_ue5", "leaderboard_ue4")  # ours that run beside a CARLA client
+
 # Both CARLA clients crash on import without HOME, which a system service does not have.
 if "HOME" not in os.environ:
     try:

@@ -15,7 +15,8 @@ from docker.errors import APIError, ImageNotFound, NotFound
 from orchestrator import cache
 from orchestrator.config.engines import EngineProfile, package_folder
 from orchestrator.runtimes.docker import connect
-from orchestrator.runtimes.slot_spec import CLIENT_PACKAGES, STANDIN_IMAGE
+from orchestrator.runtimes.slot_spec import STANDIN_IMAGE
+from routekit import CLIENT_PACKAGES
 from routekit.errors import InputError
 
 DOCKERFILES = Path(__file__).parents[1] / "data" / "images"

@@ -12,10 +12,10 @@ from orchestrator.config.secrets import declaration, with_secrets
 from orchestrator.config.sections import Execution
 from orchestrator.runtimes.agent_home import HOMES, AgentHome, model_caches
 from orchestrator.runtimes.job_runner import PYTHON
+from routekit import CLIENT_PACKAGES
 from routekit.errors import InputError
 
 STANDIN_IMAGE = "carla-orchestrator/standin"
-CLIENT_PACKAGES = ("routekit", "executor_ue5", "leaderboard_ue4")
 
 
 @dataclass(frozen=True)

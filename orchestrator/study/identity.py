@@ -10,12 +10,12 @@ from orchestrator.config.engines import Engine, package_folder
 from orchestrator.config.secrets import is_secret
 from orchestrator.study.manifest import Identity, Manifest
 from orchestrator.version import __version__
+from routekit import CLIENT_PACKAGES
 from routekit.errors import InputError
 from routekit.files import file_hash, text_hash
 
 ABSENT = "absent"
 VERSION_KEY, CODE_KEY = "carla_orchestrator", "carla_orchestrator's client code"
-_CLIENT_PACKAGES = ("routekit", "executor_ue5", "leaderboard_ue4")
 
 
 def settings_identity(arms: Sequence[Arm]) -> Identity:
@@ -49,7 +49,7 @@ def settings_identity(arms: Sequence[Arm]) -> Identity:
 
 def client_code_digest() -> str:
     """Of our code that drives and scores, which a checkout can change under one version number."""
-    folders = map(package_folder, _CLIENT_PACKAGES)
+    folders = map(package_folder, CLIENT_PACKAGES)
     files = sorted(
         (file.relative_to(folder.parent), file) for folder in folders for file in folder.rglob("*.py")
     )

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.config.arms import Arm
+from orchestrator.study import MANIFEST
 from orchestrator.study.locks import LOCK, wait_for_lock
+from orchestrator.study.manifest import ArmRecord
+from routekit.agents import BUILT_IN
 from routekit.episode import inputs
-from routekit.episode.inputs import AgentRecord, Change, Inputs
+from routekit.episode.inputs import PROVIDED_ROOTS, SECRET, AgentRecord, Change, Inputs
 from routekit.episode.result import AttemptResult
 from routekit.files import text_hash, write_json
 
@@ -37,6 +40,7 @@ class StudyInputs:
 
     def announce(self, arms: Iterable[Arm]) -> None:
         """Let each arm's harness find its agent's record, wherever that agent lies now."""
+        _restore(self._folder)
         for arm in arms:
             if (path := self._folder / _record_name(arm)).exists():
                 with _locked(self._folder):
@@ -54,6 +58,7 @@ class StudyInputs:
         if not (workplace / inputs.FILE_NAME).exists():  # only our own code runs
             return []
         if not (path := self._folder / _record_name(arm)).exists():
+            _restore(self._folder)
             with _locked(self._folder):
                 _addressed(AgentRecord.read(path), arm).write(path)
         write_json(workplace / inputs.PENDING_FILE, [path.name, arm.engine.name])
@@ -73,8 +78,10 @@ def admit(workplace: Path) -> None:
     result = AttemptResult.read(workplace) if pending.exists() else None
     if result:
         name, engine = json.loads(pending.read_bytes())
+        if not (shared / name).exists():
+            _restore(shared)
         with _locked(shared):
-            if found := inputs.pending_changes(workplace):
+            if found := inputs.pending_changes(workplace, finished=result.outcome == "scored"):
                 AttemptResult("refused", inputs.refusal(found), slot_s=result.slot_s).write(workplace)
             elif result.outcome != "refused":
                 record, used = AgentRecord.read(shared / name), Inputs.read(workplace)
@@ -88,9 +95,84 @@ def admit(workplace: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def agent_digests(study: Path, agent_name: str) -> dict[str, str]:
+    """A short digest of each file, module and variable of the agent's own, by item, such as `file <config 1>`.
+
+    Secrets, packages, checkouts and what it wrote are left out. Empty for a format-1 study or a built-in agent.
+    """
+    arms = [
+        arm for arm in _stored_arms(study) if arm.agent == agent_name and arm.facts["agent"] not in BUILT_IN
+    ]
+    if not arms:
+        return {}
+    shared = study / inputs.STUDY_FOLDER
+    record, written = AgentRecord.read(shared / _stored_record_name(arms[0])), inputs.read_written(shared)
+    if not record.engines:
+        record = _rebuilt(study, arms)
+        written.update(name for names in _writes(study) for name in names)
+    digests = {}
+    for _, used in sorted(record.engines.items()):
+        for item, value in used.values.items():
+            kind, _, name = item.partition(" ")
+            is_own = not (value if kind == "module" else name).startswith(PROVIDED_ROOTS) and value != SECRET
+            if kind in ("file", "module", "variable") and is_own and not inputs.is_written([name], written):
+                digests[item] = (value if kind == "file" else text_hash(ascii(value)))[:12]
+    return dict(sorted(digests.items()))
+
+
+def _restore(shared: Path) -> None:
+    """Rebuild from the attempts whatever has been removed from the study's `inputs` folder."""
+    study = shared.parent
+    if not any(study.glob(f"episodes/**/{inputs.FILE_NAME}")):
+        return
+    arms = _stored_arms(study)
+    with _locked(shared):
+        missing = {name for name in map(_stored_record_name, arms) if not (shared / name).exists()}
+        rebuilt = {
+            name: record
+            for name in missing
+            if (record := _rebuilt(study, [arm for arm in arms if _stored_record_name(arm) == name])).engines
+        }
+        if rebuilt or not (shared / inputs.WRITTEN_FILE).exists():
+            inputs.add_written(shared, _writes(study))
+        for name, record in rebuilt.items():
+            record.write(shared / name)
+
+
+def _rebuilt(study: Path, arms: Iterable[ArmRecord]) -> AgentRecord:
+    record = AgentRecord()
+    for arm in arms:
+        for file in sorted((study / "episodes" / arm.name).glob(f"*/*/*/{inputs.FILE_NAME}")):
+            if (result := AttemptResult.read(file.parent)) and result.outcome == "scored":
+                record.engines.setdefault(arm.engine, Inputs()).update(Inputs.read(file.parent))
+    return record
+
+
+def _writes(study: Path) -> list[list[str]]:
+    files = study.glob(f"episodes/**/{inputs.FILE_NAME}")
+    return [names for file in files for names in inputs.writes_of(file.parent)]
+
+
+def _stored_arms(study: Path) -> list[ArmRecord]:
+    """None before the first episode, and none in format 1, which recorded no inputs."""
+    try:
+        manifest = json.loads((study / MANIFEST).read_bytes())
+    except FileNotFoundError:
+        return []
+    return [] if manifest["format"] == 1 else [ArmRecord.model_validate(arm) for arm in manifest["arms"]]
+
+
 def _record_name(arm: Arm) -> str:
     """The controls of `explain` put other drivers under the agent's name."""
-    return text_hash(json.dumps([arm.agent_name, Path(arm.setup.agent.source).name]))[:12] + ".json"
+    return _file_name(arm.agent_name, Path(arm.setup.agent.source).name)
+
+
+def _stored_record_name(arm: ArmRecord) -> str:
+    return _file_name(arm.agent, str(arm.facts["agent"]))
+
+
+def _file_name(agent_name: str, agent_file: str) -> str:
+    return text_hash(json.dumps([agent_name, agent_file]))[:12] + ".json"
 
 
 def _addressed(record: AgentRecord, arm: Arm) -> AgentRecord:

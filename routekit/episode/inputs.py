@@ -1,25 +1,28 @@
 """The record of what an agent used in one attempt, and the rule for when two records disagree.
 
-An item is a kind and a name: `file <agent>/model.py`, `folder <config 1>`, `variable SPEED`, `module model`,
-`package torch` or `python version`. Paths are named from a root, so that they survive a move.
+An item is a kind and a name: `file <agent>/model.py`, `folder <config 1>`, `path <agent>/lora` (a test of
+what is there), `variable SPEED`, `variable MODEL_*`, `module model`, `package torch` or `python version`.
+A file that the agent wrote and then reads is a `cache:EDITION`, whose edition moves with each of its writes.
+Paths are named from a root, so that they survive a move.
 """
 
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import json
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Iterable, Iterator, NamedTuple
+from typing import Any, Container, Iterable, Iterator, NamedTuple, Sequence
 
 from routekit.errors import InputError
 from routekit.files import read_versioned, write_json
 
 FORMAT = 1
-FILE_NAME = (
-    "inputs.jsonl"  # in an attempt: a line with the format, then [item, value, path] at each first use
-)
+# In an attempt: a line with the format, then [item, value, path] at each first use, and {"wrote": names}.
+FILE_NAME = "inputs.jsonl"
 PROBE_FILE = "probe.json"  # in an attempt under way: today's values of the items that earlier attempts used
 PENDING_FILE = "pending.json"  # in an attempt under way: the agent's record that it must agree with
 STUDY_FOLDER = "inputs"
@@ -28,9 +31,14 @@ WRITTEN_FILE = (
 )
 ABSENT = "absent"
 REWRITTEN = "rewritten while the agent read it"
+WITHDRAWN = "withdrawn"  # the item turned out to be no input of this attempt
+SECRET = "a secret"
+CACHE = "cache:"
 PACKAGES_ROOT = "<packages>"
+PROVIDED_ROOTS = (PACKAGES_ROOT, "<leaderboard>", "<scenario_runner>", "<agents>")  # not the agent's own
 PARTIAL_FLAG = "files read by native code were not checked for changes: that needs seccomp and Linux 5.5"
 _OF_ONE_ENGINE = ("package ", "python ", f"file {PACKAGES_ROOT}/")
+_SERIAL = re.compile(r"(?<=^tmp)\w{8}|[0-9a-f]{8}[0-9a-f-]*|\d+")
 _LINES_SHOWN = 10
 
 
@@ -54,12 +62,18 @@ class Inputs:
         inputs, lines = cls(), json_lines(attempt / FILE_NAME)
         if next(lines, {"format": FORMAT})["format"] > FORMAT:
             raise InputError(f"{attempt / FILE_NAME}: a later release wrote this; upgrade carla-orchestrator")
-        for item, value, path in lines:
-            if item not in inputs.values:
+        for item, value, path in (line for line in lines if isinstance(line, list)):
+            if item not in inputs.values or value == WITHDRAWN:
                 inputs.add(item, value, path)
-            elif item.startswith("file ") and inputs.values[item] != value:
+            elif item.startswith(("file ", "path ")) and inputs.values[item] != value:
                 inputs.add(item, REWRITTEN)
-        return inputs
+        return inputs.without({item for item, value in inputs.values.items() if value == WITHDRAWN})
+
+    def without(self, items: set[str]) -> Inputs:
+        return Inputs(
+            {item: value for item, value in self.values.items() if item not in items},
+            {item: path for item, path in self.paths.items() if item not in items},
+        )
 
 
 class Change(NamedTuple):
@@ -77,14 +91,21 @@ class AgentRecord:
     config: str = ""
     engines: dict[str, Inputs] = field(default_factory=dict)
 
-    def changes(self, engine: str, used: Inputs, probed: Inputs, written: set[str]) -> list[Change]:
-        """On another engine only what was really used counts, and Python and its packages may differ."""
+    def changes(
+        self, engine: str, used: Inputs, probed: Inputs, written: set[str], *, finished: bool = False
+    ) -> list[Change]:
+        """On another engine only what was really used counts, and Python and its packages may differ.
+
+        A cache counts once the attempt has `finished`: until then the agent may yet write it.
+        """
+        if not finished:
+            used = used.without({item for item in used.values if item.startswith(CACHE)})
         here = Inputs({**probed.values, **used.values}, {**probed.paths, **used.paths})
-        anywhere = {item: value for item, value in used.values.items() if not item.startswith(_OF_ONE_ENGINE)}
         found = changes(self.engines.get(engine, Inputs()), here, written)
         for other, before in self.engines.items():
             if other != engine:
-                found += changes(before, Inputs(anywhere, used.paths), written)
+                free = {item for item in used.values if _may_differ_between_engines(item, before, used)}
+                found += changes(before, used.without(free), written)
         return list({change.subject: change for change in found}.values())
 
     def write(self, path: Path) -> None:
@@ -108,6 +129,14 @@ class AgentRecord:
             raise InputError(f"{path}: damaged; restore it from a copy, or start a new study") from error
 
 
+def _may_differ_between_engines(item: str, before: Inputs, now: Inputs) -> bool:
+    if not item.startswith("module "):
+        return item.startswith(_OF_ONE_ENGINE)
+    files = before.values.get(item, ""), now.values[item]
+    built_for_each_python = all(file.endswith(".so") for file in files)
+    return built_for_each_python or any(file.startswith(PROVIDED_ROOTS) for file in files)
+
+
 def changes(before: Inputs, now: Inputs, written: set[str]) -> list[Change]:
     """The items that both have with different values, apart from what the agent wrote itself."""
     found = []
@@ -116,11 +145,13 @@ def changes(before: Inputs, now: Inputs, written: set[str]) -> list[Change]:
         if earlier == value != REWRITTEN:
             continue
         kind, _, name = item.partition(" ")
-        place = now.paths.get(item, name) if kind in ("file", "folder") else name
+        place = name if kind in ("variable", "package") else now.paths.get(item, name)
         if kind == "folder":
             detail = _listing_change(item, before, now, written)
-        elif kind == "file" and is_written((name, place), written):
+        elif _is_the_agents_doing(kind, name, place, value, written):
             continue
+        elif kind.startswith(CACHE):
+            kind, detail = "file", f"the agent wrote it as {_short(earlier)}, and it is now {_short(value)}"
         else:
             detail = (
                 f"was {value}" if value == REWRITTEN else f"was {_short(earlier)}, is now {_short(value)}"
@@ -130,27 +161,57 @@ def changes(before: Inputs, now: Inputs, written: set[str]) -> list[Change]:
     return found
 
 
+def _is_the_agents_doing(kind: str, name: str, place: str, value: str, written: set[str]) -> bool:
+    """It wrote there; or it tested for another study's output, or for an output folder that was cleared away."""
+    if kind in ("file", "path") and is_written((name, place), written):
+        return True
+    if kind != "path":
+        return False
+    folder, _, entry = name.rpartition("/")
+    is_cleared = value == ABSENT and any(each.startswith(f"{name}/") for each in written)
+    return is_cleared or _shape(entry) in map(_shape, _entries_under([folder], written) - {entry})
+
+
 def _listing_change(item: str, before: Inputs, now: Inputs, written: set[str]) -> str:
-    """Where the agent read some entries, only those with their extensions count; else every name does."""
-    wanted = {
-        _extension(path[len(inputs.paths[item]) + 1 :].partition("/")[0])
-        for inputs in (before, now)
-        for path in inputs.paths.values()
-        if path.startswith(inputs.paths[item] + "/")
-    }
+    """Where the agent read some entries, only those with their extensions count; else every name does.
+
+    Names like those that it wrote there are taken for another study's output, unless it reads such files.
+    """
     folders = (item.partition(" ")[2], before.paths[item], now.paths[item])
+    paths = [*before.paths.items(), *now.paths.items()]
+    files, listed = (
+        _entries_under(folders, (path for each, path in paths if each.startswith(kind)))
+        for kind in ("file ", "folder ")
+    )
+    wanted, own = set(map(_extension, files | listed)), _entries_under(folders, written)
+    output = set(map(_shape, own)) - set(map(_shape, files - own))
     old, new = (
         {
             entry
             for entry in inputs.values[item].split("/")
             if entry
             and (not wanted or _extension(entry) in wanted)
+            and (entry in own or _shape(entry) not in output)
             and not is_written([f"{folder}/{entry}" for folder in folders], written)
         }
         for inputs in (before, now)
     )
     parts = (("now holds", new - old), ("no longer holds", old - new))
     return " and ".join(f"{verb} {', '.join(sorted(names)[:5])}" for verb, names in parts if names)
+
+
+def _entries_under(folders: Sequence[str], paths: Iterable[str]) -> set[str]:
+    """The folders' entries that are, or hold, one of the paths."""
+    return {
+        path[len(folder) + 1 :].partition("/")[0]
+        for path in paths
+        for folder in folders
+        if path.startswith(f"{folder}/")
+    }
+
+
+def _shape(name: str) -> str:
+    return _SERIAL.sub("0", name)
 
 
 def _extension(name: str) -> str:
@@ -161,11 +222,13 @@ def _short(value: str) -> str:
     return re.sub(r"\b([0-9a-f]{12})[0-9a-f]{52}\b", r"\1", value)
 
 
-def is_written(names: Iterable[str], written: set[str]) -> bool:
-    return any(
-        name in written or any(name[: slash.end()] in written for slash in re.finditer("/", name))
-        for name in names
-    )
+def is_written(names: Iterable[str], written: Container[str]) -> bool:
+    return any(each in written for name in names for each in (*trees_of(name), name))
+
+
+def trees_of(name: str) -> list[str]:
+    """The folders above it, as the list of written paths spells a whole tree."""
+    return [name[: slash.end()] for slash in re.finditer("/", name)]
 
 
 def listing(found: list[Change]) -> str:
@@ -192,6 +255,23 @@ def read_written(shared: Path) -> set[str]:
     return {name for names in json_lines(shared / WRITTEN_FILE) if isinstance(names, list) for name in names}
 
 
+def add_written(shared: Path, writes: Iterable[list[str]]) -> None:
+    """A line for each write, with the path's names."""
+    shared.mkdir(exist_ok=True)
+    with (shared / WRITTEN_FILE).open("a") as file:
+        fcntl.lockf(file, fcntl.LOCK_EX)  # appending is not atomic on NFS
+        header = [] if file.seek(0, os.SEEK_END) else [{"format": FORMAT}]
+        file.writelines(json.dumps(line) + "\n" for line in (*header, *writes))
+
+
+def writes_of(attempt: Path) -> list[list[str]]:
+    return [
+        line["wrote"]
+        for line in json_lines(attempt / FILE_NAME)
+        if isinstance(line, dict) and "wrote" in line
+    ]
+
+
 def read_probe(attempt: Path) -> Inputs:
     try:
         return Inputs(**json.loads((attempt / PROBE_FILE).read_bytes()))
@@ -199,14 +279,16 @@ def read_probe(attempt: Path) -> Inputs:
         return Inputs()
 
 
-def pending_changes(attempt: Path, probed: Inputs | None = None) -> list[Change]:
+def pending_changes(attempt: Path, probed: Inputs | None = None, *, finished: bool = False) -> list[Change]:
     """How an attempt under way differs from the earlier ones of its agent."""
     if not (attempt / PENDING_FILE).exists():
         return []
     name, engine = json.loads((attempt / PENDING_FILE).read_bytes())
     shared = shared_folder(attempt)
     record = AgentRecord.read(shared / name)
-    return record.changes(engine, Inputs.read(attempt), probed or Inputs(), read_written(shared))
+    return record.changes(
+        engine, Inputs.read(attempt), probed or Inputs(), read_written(shared), finished=finished
+    )
 
 
 def json_lines(path: Path) -> Iterator[Any]:

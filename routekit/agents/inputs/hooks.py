@@ -7,6 +7,7 @@ import contextlib
 import functools
 import genericpath
 import os
+import re
 import signal
 import socket
 import sys
@@ -14,20 +15,24 @@ from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any, Callable
 
+from routekit import CLIENT_PACKAGES
 from routekit.agents import BUILT_IN
 from routekit.agents.inputs import system_calls, watcher
 from routekit.agents.inputs.journal import Journal
-from routekit.agents.inputs.roots import OUR_PACKAGES, Roots
-from routekit.agents.inputs.variables import value_of, watch_variables
+from routekit.agents.inputs.roots import Roots, packages_folder, tidy
+from routekit.agents.inputs.variables import watch_variables
 from routekit.episode import inputs
 from routekit.episode.file import Setup
-from routekit.episode.inputs import AgentRecord, Inputs
+from routekit.episode.inputs import ABSENT, PACKAGES_ROOT, AgentRecord, Inputs
 from routekit.errors import InputError
 
 _PR_SET_PDEATHSIG = 1
 _LIST_FOR_THEIR_CALLER = ("os", "glob", "pathlib")
 # They list every folder on `sys.path`, for their own purposes.
 _MODULE_FINDERS = ("importlib", "_frozen_importlib", "pkg_resources", "pkgutil", "zipimport")
+_PATH_TESTS = {os.path: ("exists", "lexists", "isfile", "isdir"), Path: ("exists", "is_file", "is_dir")}
+# Where a library's test counts. Hidden folders are left out: they hold libraries' own caches.
+_NEAR_THE_AGENT = re.compile(r"<(agent|above agent|config \d+|python_path \d+|workdir)>(/[^./][^/]*)*")
 
 
 class InputWatch:
@@ -35,14 +40,15 @@ class InputWatch:
 
     def __init__(self, setup: Setup, folder: Path, workdir: Path) -> None:
         self._folder, shared = folder, inputs.shared_folder(folder)
-        self._earlier = _used_earlier(setup, shared)
-        self._roots = Roots(setup, shared.parent, workdir, self._earlier)
+        earlier = _used_earlier(setup, shared)
+        self._roots = Roots(setup, shared.parent, workdir, earlier)
+        self._is_own_code = functools.lru_cache(maxsize=None)(self._roots.is_own_code)
         self._modules: set[str] = set()
         self._line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         sys.stdout.flush()
         if child := os.fork():
             self._line.close()
-            watcher.watch(child, theirs, lambda: Journal(folder, self._roots), self._earlier)
+            watcher.watch(child, theirs, lambda: Journal(folder, self._roots, earlier, child))
         theirs.close()
         system_calls.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         listener = system_calls.report_own_calls() if self._line.recv(1) == b"y" else None
@@ -52,21 +58,29 @@ class InputWatch:
             os.close(listener)
         self._ask = functools.partial(watcher.ask, self._line)
         sys.addaudithook(self._audit)
-        for owner, name in ((os.path, "exists"), (os.path, "isfile"), (Path, "exists"), (Path, "is_file")):
-            setattr(owner, name, self._noting_absence(getattr(owner, name)))
-        vars(genericpath).update(exists=os.path.exists, isfile=os.path.isfile)  # where pickle looks them up
+        for owner, names in _PATH_TESTS.items():
+            for name in names:
+                setattr(owner, name, self._noting_answers(getattr(owner, name)))
+        # Where pickle looks them up.
+        vars(genericpath).update({name: getattr(os.path, name) for name in _PATH_TESTS[os.path]})
         if not self._sees_native_code:  # the next best: what the config names is taken as read
             for part in filter(os.path.isfile, (workdir / part for part in setup.agent.config.split("+"))):
                 self._ask("opened", str(part), os.O_RDONLY, os.getpid())
 
     def before_import(self) -> None:
         """Call it once the agent's variables are set."""
-        variables = Inputs()
-        for kind, _, name in (item.partition(" ") for item in self._earlier.values):
-            if kind == "variable":
-                variables.add(f"variable {name}", *value_of(name, os.environ.get(name), self._roots))
-        self._ask("probe", vars(variables), sys.path)
-        watch_variables(self._roots, functools.partial(self._ask, "note"))
+        self._ask("probe", dict(os.environ), sys.path)
+        on_copy = functools.lru_cache(maxsize=None)(functools.partial(self._ask, "copied_environment"))
+        watch_variables(self._roots, functools.partial(self._ask, "read_variable"), on_copy)
+        sys.meta_path.append(self)
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        """As the last of Python's finders, it hears of each import that finds nothing."""
+        frame = sys._getframe().f_back
+        while frame and _package_of(frame).startswith(_MODULE_FINDERS):
+            frame = frame.f_back
+        if frame and self._is_own_code(frame.f_code.co_filename):
+            self._ask("note", f"module {self._roots.hide(name)}", ABSENT)
 
     def catch_up(self) -> None:
         """Note the modules that were imported, and the open files that changed, since the last call."""
@@ -89,8 +103,12 @@ class InputWatch:
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("os.listdir", "os.scandir"):
-            if _lists_for_the_agent(sys._getframe().f_back) and (path := _absolute(arguments[0] or ".")):
+            if _is_for_the_agent(sys._getframe().f_back) and (path := _absolute(arguments[0] or ".")):
                 self._ask("listed", path)
+        elif event in ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"):
+            command = arguments[event != "os.system"]
+            words = command if isinstance(command, (list, tuple)) else [command]
+            self._ask("scan", " ".join(map(os.fsdecode, words)))
         elif self._sees_native_code:
             return
         elif event == "open" and (path := _absolute(arguments[0])):
@@ -99,22 +117,38 @@ class InputWatch:
         elif event == "os.mkdir" and (path := _absolute(arguments[0])):
             self._ask("opened", path, system_calls.MAKES_FOLDER, os.getpid())
         elif event in ("os.rename", "os.link", "os.symlink") and (path := _absolute(arguments[1])):
-            self._ask("opened", path, system_calls.WRITES, os.getpid())
+            flags = system_calls.RENAMES if event == "os.rename" else system_calls.WRITES
+            self._ask("opened", path, flags, os.getpid())
 
-    def _noting_absence(self, test: Callable[..., bool]) -> Callable[..., bool]:
-        """An agent that looks for an optional file is another agent once that file is there."""
-        seen: set[str | None] = {None}
+    def _noting_answers(self, test: Callable[..., bool]) -> Callable[..., bool]:
+        """An agent that looks for an optional file is another agent once that file comes or goes."""
+        answers: dict[str, bool] = {}
 
         @functools.wraps(test)
         def noting(path: Any, **options: Any) -> bool:
-            found = test(path, **options)
-            is_new = not found and (absolute := _absolute(path)) not in seen
-            if is_new and self._roots.is_own_code(sys._getframe(1).f_code.co_filename):
-                seen.add(absolute)
-                self._ask("opened", absolute, os.O_RDONLY, os.getpid())
+            found, absolute = test(path, **options), _absolute(path)
+            if (
+                absolute
+                and answers.get(absolute) != found
+                and self._test_counts(absolute, sys._getframe().f_back)
+            ):
+                answers[absolute] = found
+                self._ask("tested", absolute)
             return found
 
         return noting
+
+    def _test_counts(self, path: str, frame: FrameType | None) -> bool:
+        """The agent's own does, and a library's near the agent. The standard library's are bookkeeping."""
+        while frame and _package_of(frame) in ("glob", "pathlib") and frame.f_code.co_name != "mkdir":
+            frame = frame.f_back
+        file, name = frame.f_code.co_filename if frame else "<none>", self._roots.name(tidy(path))
+        if name is None or name.startswith(PACKAGES_ROOT):
+            return False
+        if self._is_own_code(file):
+            return True
+        is_library = frame and packages_folder(file) and _is_for_the_agent(frame)
+        return bool(is_library and _NEAR_THE_AGENT.fullmatch(name))
 
 
 def watch_inputs(setup: Setup, folder: Path, workdir: Path) -> InputWatch | None:
@@ -133,11 +167,15 @@ def _used_earlier(setup: Setup, shared: Path) -> Inputs:
     return earlier
 
 
-def _lists_for_the_agent(frame: FrameType | None) -> bool:
-    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in _LIST_FOR_THEIR_CALLER:
+def _is_for_the_agent(frame: FrameType | None) -> bool:
+    while frame and _package_of(frame) in _LIST_FOR_THEIR_CALLER:
         frame = frame.f_back
-    module = str(frame.f_globals.get("__name__")) if frame else ""
-    return not module.startswith(_MODULE_FINDERS) and module.partition(".")[0] not in OUR_PACKAGES
+    package = _package_of(frame) if frame else ""
+    return not package.startswith(_MODULE_FINDERS) and package not in CLIENT_PACKAGES
+
+
+def _package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
 def _is_absolute(file: object) -> bool:

@@ -1,38 +1,40 @@
 """Writes down each input before the agent gets it, so that the record is whole whenever the attempt ends."""
 
-# ruff: noqa: PTH110, PTH116, PTH208 (paths stay text, for speed and so that links are not followed)
+# ruff: noqa: PTH110, PTH112, PTH113, PTH116, PTH208 (paths stay text, for speed and so that links are not followed)
 from __future__ import annotations
 
 import contextlib
 import errno
-import fcntl
 import importlib.util
 import json
 import os
 import platform
 import re
 import stat
-from collections import Counter
 from pathlib import Path
 
-from routekit.agents.inputs import packages
+from routekit.agents.inputs import packages, variables
 from routekit.agents.inputs.hashes import Hashes, Stamp
-from routekit.agents.inputs.roots import Roots, packages_folder, tidy
-from routekit.agents.inputs.system_calls import MAKES_FOLDER
+from routekit.agents.inputs.roots import HIDDEN, Roots, packages_folder, tidy
+from routekit.agents.inputs.system_calls import MAKES_FOLDER, RENAMES
+from routekit.agents.inputs.writes import MANY_WRITES, Writes
 from routekit.episode import inputs
-from routekit.episode.inputs import ABSENT, PACKAGES_ROOT, REWRITTEN, Inputs
+from routekit.episode.inputs import ABSENT, CACHE, PACKAGES_ROOT, PROVIDED_ROOTS, REWRITTEN, WITHDRAWN, Inputs
 from routekit.files import write_json
 
-_MANY_FILES = 100  # after these, a folder that the agent made counts as its own, whatever else appears in it
 _SHARED_LIBRARY = re.compile(r"\.so(\.\d+)*$")
 
 
 class Journal:
-    def __init__(self, attempt: Path, roots: Roots) -> None:
+    def __init__(self, attempt: Path, roots: Roots, earlier: Inputs, agent_pid: int) -> None:
         self._attempt, self._roots, self._shared = attempt, roots, inputs.shared_folder(attempt)
         self._hashes = Hashes(self._shared / "hashes")
-        self._written = inputs.read_written(self._shared)
-        self._files_in_new_folders: Counter[str] = Counter()
+        self._earlier, self._agent_pid = earlier, agent_pid
+        self._writes = Writes(self._shared)
+        self._written_here: set[str] = set()  # paths, by this attempt
+        self._caches: dict[str, str] = {}  # their items, by path
+        self._environment = dict(os.environ)
+        self._unscanned: list[str] | None = []  # own source files; None once the environment has been copied
         self._noted: dict[str, str] = {}
         self._in_use: dict[str, tuple[Stamp, int, bool]] = {}  # by path: stamp, thread, whether it may write
         self._file = (attempt / inputs.FILE_NAME).open("w", buffering=1)
@@ -44,7 +46,7 @@ class Journal:
     def note(self, item: str, value: str, path: str | None = None) -> None:
         if self._noted.get(item) != value:
             self._noted[item] = value
-            self._file.write(json.dumps([item, value, path]) + "\n")
+            self._file.write(json.dumps([item, value, path and self._roots.hide(path)]) + "\n")
 
     def opened(self, path: str, flags: int, thread: int) -> int:
         """The errno that the call must fail with, or 0."""
@@ -52,15 +54,15 @@ class Journal:
         if "/__pycache__" in path:
             return 0 if flags & (os.O_ACCMODE | os.O_CREAT) else self._bytecode(path)
         name = self._roots.name(path)
-        if name is None:
+        if name is None or (flags & os.O_NOFOLLOW and path.rpartition("/")[0] == "/dev/shm"):  # shm_open
             return 0
         if flags & os.O_ACCMODE == os.O_WRONLY or flags & os.O_TRUNC:
             if os.access(path, os.W_OK) or not os.path.exists(path):
-                self._wrote(path, name)
+                self._wrote(path, name, whole_tree=flags == RENAMES)
         elif flags & os.O_CREAT and not os.path.lexists(path):
             self._wrote(path, name)
             if flags == MAKES_FOLDER:
-                self._files_in_new_folders[path] = 0
+                self._writes.made_folder(self._roots.hide(path))
         elif not flags & (os.O_DIRECTORY | os.O_PATH):
             self._read(path, name, thread, bool(flags & os.O_RDWR))
         return 0
@@ -71,6 +73,25 @@ class Journal:
         if name and not name.startswith(PACKAGES_ROOT) and f"folder {name}" not in self._noted:
             self.note(f"folder {name}", self._entries(path), path)
 
+    def tested(self, path: str) -> None:
+        name = self._roots.name(path := tidy(path))
+        if name and not self._writes.covers(name, path):
+            self.note(f"path {name}", _what_is_at(path), path)
+
+    def read_variable(self, name: str) -> None:
+        if variables.counts(name) and self._roots.hide(name) == name:
+            self.note(f"variable {name}", *variables.value_of(name, self._environment, self._roots))
+
+    def copied_environment(self) -> None:
+        """The copy may go anywhere, so all of the agent's code is searched, also what it loads later."""
+        paths, self._unscanned = self._unscanned or [], None
+        for path in paths:
+            self._scan_file(path)
+
+    def scan(self, source: str) -> None:
+        for name in variables.looked_up_in(source):
+            self.read_variable(name)
+
     def imported(self, modules: dict[str, str]) -> None:
         """Modules' files by name. Some came before the watch began, and a new file can hide an unchanged one.
 
@@ -78,14 +99,18 @@ class Journal:
         """
         for module, path in modules.items():
             name = self._roots.name(path := tidy(path))
+            item, top_level = f"module {module}", module.partition(".")[0]
             if name and name.startswith(PACKAGES_ROOT):
                 self._note_packages(path, name)
-            elif (
-                name
-                and module.partition(".")[0] != "carla"
-                and not inputs.is_written((name, path), self._written)
-            ):
-                self.note(f"module {module}", name)
+            if self._noted.get(item) == ABSENT:  # the agent has since installed it, or extended its path
+                self.note(item, WITHDRAWN)
+            elif name and name.startswith(PACKAGES_ROOT):
+                if module == top_level:
+                    self.note(item, PACKAGES_ROOT)
+            elif name and top_level != "carla" and not self._writes.covers(name, path):
+                self.note(item, name)
+                if top_level not in modules and f"module {top_level}" not in self._noted:
+                    self.note(f"module {top_level}", f"{name.partition('/')[0]} (a folder of modules)")
 
     def look_at_open_files(self) -> None:
         """A file that changes in place while it is open or mapped is no longer what was hashed."""
@@ -102,13 +127,21 @@ class Journal:
             if changed or not (may_write or os.path.realpath(path) + "\n" in held[thread]):
                 del self._in_use[path]
 
-    def probe(self, earlier: Inputs, variables: Inputs, search_path: list[str]) -> None:
+    def probe(self, environment: dict[str, str], search_path: list[str]) -> None:
         """Write down today's value of all that earlier attempts used, before the agent gets as far as that."""
-        now = variables
-        for item, last_seen in earlier.paths.items():
+        self._environment, now = environment, Inputs()
+        for item in self._earlier.values:
+            kind, _, name = item.partition(" ")
+            if kind == "variable":
+                now.add(item, *variables.value_of(name, environment, self._roots))
+        for item, last_seen in self._earlier.paths.items():
             kind, _, name = item.partition(" ")
             path = self._roots.find(name, last_seen)
-            if kind == "file" and not inputs.is_written((name, path), self._written):
+            if HIDDEN in path:  # it is compared when the agent gets there
+                continue
+            if kind == "path":
+                now.add(item, _what_is_at(path), path)
+            elif kind == "file" and not self._writes.covers(name, path):
                 if not name.startswith(PACKAGES_ROOT) or packages_folder(path) in search_path:
                     now.add(item, self._content(path, _stamp(path)), path)
             elif kind == "folder":
@@ -117,6 +150,7 @@ class Journal:
                 folders = [*filter(packages_folder, search_path), last_seen]
                 record = next(filter(None, (packages.installed(each).get(name) for each in folders)), None)
                 now.add(item, packages.version(record) if record else ABSENT)
+        now.paths = {item: self._roots.hide(path) for item, path in now.paths.items()}
         write_json(self._attempt / inputs.PROBE_FILE, vars(now), indent=None)
 
     def _bytecode(self, path: str) -> int:
@@ -135,7 +169,8 @@ class Journal:
             return
         if path in self._in_use and self._in_use[path][0] != _stamp(path):
             self.look_at_open_files()
-        if inputs.is_written((name, path, os.path.realpath(path)), self._written):
+        if self._writes.covers(name, path, os.path.realpath(path)):
+            self._read_back(path, name, thread, may_write)
             return
         stamp = _stamp(path)
         if stamp is None and (os.path.exists(path) or _SHARED_LIBRARY.search(path)):
@@ -143,6 +178,31 @@ class Journal:
         self.note(f"file {name}", self._content(path, stamp), path)
         if stamp:
             self._in_use[path] = stamp, thread, may_write or self._in_use.get(path, (False,))[-1]
+        if stamp and path.endswith((".py", ".sh")) and not name.startswith(PROVIDED_ROOTS):
+            if self._unscanned is None or not os.path.exists(f"/proc/{self._agent_pid}/task/{thread}"):
+                self._scan_file(path)
+            else:
+                self._unscanned.append(path)
+
+    def _scan_file(self, path: str) -> None:
+        with contextlib.suppress(OSError):
+            self.scan(Path(path).read_text(errors="replace"))
+
+    def _read_back(self, path: str, name: str, thread: int, may_write: bool) -> None:
+        """What the agent wrote must stay as it is until the agent writes it again."""
+        if may_write:
+            self._wrote(path, name)
+        elif path not in self._caches and not name.startswith("<TMPDIR>") and (stamp := _stamp(path)):
+            count = self._writes.count(name, path, os.path.realpath(path))
+            if count < MANY_WRITES:
+                with contextlib.suppress(FileNotFoundError):
+                    folder = os.stat(
+                        f"{path.rpartition('/')[0]}/"
+                    )  # a node or container may have its own copy
+                    self._caches[path] = f"{CACHE}{count}-{folder.st_dev}-{folder.st_ino} {name}"
+                    self.note(self._caches[path], self._content(path, stamp), path)
+                if path in self._written_here:  # it may still be open for writing
+                    self._in_use[path] = stamp, thread, True
 
     def _note_packages(self, path: str, name: str) -> bool:
         """False for a file among the packages that belongs to none."""
@@ -165,25 +225,20 @@ class Journal:
             entries = set(os.listdir(path)) - {"__pycache__"}
         except OSError:
             return ""
-        return "/".join(
-            sorted(each for each in entries if not f"{self._shared}/".startswith(f"{path}/{each}/"))
-        )
+        shown = (each for each in entries if not f"{self._shared}/".startswith(f"{path}/{each}/"))
+        return "/".join(sorted(map(self._roots.hide, shown)))
 
-    def _wrote(self, path: str, name: str) -> None:
-        """Shared at once: another slot may read the file before this attempt ends."""
-        if inputs.is_written([name], self._written):
-            return
-        names, folder = [name, path], path.rpartition("/")[0]
-        if folder in self._files_in_new_folders:
-            self._files_in_new_folders[folder] += 1
-            if self._files_in_new_folders[folder] > _MANY_FILES:
-                names = [each.rpartition("/")[0] + "/" for each in names]
-        self._written.update(names)
-        self._shared.mkdir(exist_ok=True)
-        with (self._shared / inputs.WRITTEN_FILE).open("a") as file:
-            fcntl.lockf(file, fcntl.LOCK_EX)  # appending is not atomic on NFS
-            header = "" if file.seek(0, os.SEEK_END) else json.dumps({"format": inputs.FORMAT}) + "\n"
-            file.write(header + json.dumps(names) + "\n")
+    def _wrote(self, path: str, name: str, whole_tree: bool = False) -> None:
+        self._written_here.add(path)
+        if path in self._caches:
+            self.note(self._caches[path], WITHDRAWN)
+        if names := self._writes.add(name, self._roots.hide(path), whole_tree):
+            self._file.write(json.dumps({"wrote": names}) + "\n")
+
+
+def _what_is_at(path: str) -> str:
+    """A socket or a pipe is no input."""
+    return "a file" if os.path.isfile(path) else "a folder" if os.path.isdir(path) else ABSENT
 
 
 def _stamp(path: str) -> Stamp | None:

@@ -8,11 +8,13 @@ import re
 import sys
 from pathlib import Path
 
+from routekit import CLIENT_PACKAGES
 from routekit.episode.file import Setup
 from routekit.episode.inputs import PACKAGES_ROOT, Inputs
+from routekit.episode.secrets import SHORTEST, is_secret, own_secrets, pieces
 
 _OURS = Path(__file__).parents[3]
-OUR_PACKAGES = ("routekit", "executor_ue5", "leaderboard_ue4")
+HIDDEN = "[secret "
 # These differ from node to node and from one container to the next, with the same agent.
 _SYSTEM = (
     *("/proc", "/sys", "/dev", "/run", "/etc", "/var/run", "/var/cache", "/var/lib/sss", "/.singularity.d"),
@@ -20,11 +22,14 @@ _SYSTEM = (
     *("/usr/share", "/usr/include", "/.dockerenv"),
     *(f"/usr/local/{name}" for name in ("bin", "sbin", "lib", "nvidia", "cuda")),
 )
+_STORAGE = ("/dev/shm", "/run/shm", "/run/media")  # among the system's folders, but users keep weights there
+_BETWEEN_PROCESSES = re.compile(r"/dev/shm/(sem\.|torch_\d|psm_|pym-|nccl-|cuda\.|__KMP_)")
 _OF_AN_INTERPRETER = ("bin", "lib", "lib64", "etc", "ssl", "include", "conda-meta", "pyvenv.cfg")
 _PACKAGES = re.compile(r".*/(?:site|dist)-packages(?=/|$)")
 _NOBODYS = re.compile(
     r"/(\.git|\.gitconfig|git/config|__pycache__|carlaCache|\.nv|lib/python3[.\d]*(zip)?)(/|$)"
     r"|/(\.ssh/.*|\.netrc|\.pgpass|\.Xauthority|token|stored_tokens|credentials)$"  # rotated, and not to be hashed
+    r"|/[a-z][a-z0-9+]*:/"  # a URL that was taken for a path
 )
 
 
@@ -38,22 +43,42 @@ class Roots:
     def __init__(self, setup: Setup, study: Path, workdir: Path, earlier: Inputs) -> None:
         """Paths in `earlier` keep the names that they have there."""
         self._folders = _named_folders(setup, workdir)
-        ignored = [*_SYSTEM, study, *(_OURS / name for name in OUR_PACKAGES)]
+        ignored = [*_SYSTEM, study, *(_OURS / name for name in CLIENT_PACKAGES)]
         ignored += [
             Path(prefix, part) for prefix in (sys.prefix, sys.base_prefix) for part in _OF_AN_INTERPRETER
         ]
         ignored += filter(None, [os.environ.get("CARLA_CACHE_DIR")])
-        self._labels: dict[str, str | None] = {}
+        self._labels: dict[str, str | None] = dict.fromkeys(_STORAGE, "")
         for label, folder in [*((None, str(path)) for path in ignored), *self._folders.items()]:
             for spelling in (folder, os.path.realpath(folder)):
                 self._labels.setdefault(spelling, label)
+        secrets = own_secrets()
+        self._credential_files = {
+            os.path.abspath(value)
+            for name, value in secrets.items()
+            if "/" in value and is_secret(name, value)
+        }
+        self._secret_names = {
+            form: name
+            for name, value in sorted(secrets.items())
+            for piece in pieces([value])
+            for form in (piece, os.path.normpath(piece))  # as pathlib and `tidy` leave it
+            if len(form) >= SHORTEST
+        }
+        self._secrets = re.compile(
+            "|".join(map(re.escape, sorted(self._secret_names, key=len)[::-1])) or "(?!)"
+        )
         self._earlier_names = {}
         for item, path in earlier.paths.items():
             kind, _, name = item.partition(" ")
             if kind == "variable":
                 name = earlier.values[item]
-            if kind != "package" and not name.startswith(PACKAGES_ROOT):
+            if kind != "package" and HIDDEN not in name and not name.startswith(PACKAGES_ROOT):
                 self._earlier_names[self.find(name, path)] = name
+
+    def hide(self, text: str) -> str:
+        """With its variable's name for each secret, so that two paths stay apart and a new token changes nothing."""
+        return self._secrets.sub(lambda match: f"{HIDDEN}{self._secret_names[match[0]]}]", text)
 
     def find(self, name: str, last_seen: str) -> str:
         """Where a named path is now: under its root, else where it was."""
@@ -68,11 +93,14 @@ class Roots:
             root = root.rpartition("/")[0]
         packages = packages_folder(path)
         if packages and len(packages) > len(root):
-            return PACKAGES_ROOT + path[len(packages) :]
+            return PACKAGES_ROOT + self.hide(path[len(packages) :])
         label = self._labels.get(root, "")
+        root = root if label else ""
         if label is None or _NOBODYS.search(path[len(root) :]):
             return None
-        return self._earlier_names.get(path) or label + path[len(root) :]
+        if path in self._credential_files or _BETWEEN_PROCESSES.match(path):
+            return None
+        return self._earlier_names.get(path) or label + self.hide(path[len(root) :])
 
     def is_own_code(self, file: str) -> bool:
         """The agent's or a checkout's, and no installed library's."""

@@ -14,7 +14,8 @@ import re
 import struct
 from typing import Callable
 
-WRITES = os.O_WRONLY  # the flags that stand for a rename, a link or a removal
+WRITES = os.O_WRONLY  # the flags that stand for a link or a removal
+RENAMES = os.O_WRONLY | os.O_DIRECTORY  # what arrives may be a whole tree
 MAKES_FOLDER = os.O_CREAT | os.O_DIRECTORY
 
 # By x86-64 system call: the argument with the folder's descriptor, the one with the path, and open's flags.
@@ -24,15 +25,16 @@ _CALLS: dict[int, tuple[int | None, int, int | None]] = {
     437: (0, 1, None),  # openat2
     59: (None, 0, os.O_RDONLY),  # execve
     85: (None, 0, WRITES),  # creat
-    82: (None, 1, WRITES),  # rename
-    264: (2, 3, WRITES),  # renameat
-    316: (2, 3, WRITES),  # renameat2
+    82: (None, 1, RENAMES),  # rename
+    264: (2, 3, RENAMES),  # renameat
+    316: (2, 3, RENAMES),  # renameat2
     86: (None, 1, WRITES),  # link
     265: (2, 3, WRITES),  # linkat
     88: (None, 1, WRITES),  # symlink
     266: (1, 2, WRITES),  # symlinkat
     87: (None, 0, WRITES),  # unlink
     263: (0, 1, WRITES),  # unlinkat
+    84: (None, 0, WRITES),  # rmdir
     83: (None, 0, MAKES_FOLDER),  # mkdir
     258: (0, 1, MAKES_FOLDER),  # mkdirat
 }

@@ -1,4 +1,8 @@
-"""Sees the variables that the agent's own code reads by name."""
+"""Sees the variables that the agent's own code reads.
+
+A read of `os.environ` by name is seen as it happens. A copy is a plain dict and a child has no hooks, so
+there the source text says which names are looked up.
+"""
 
 from __future__ import annotations
 
@@ -6,9 +10,10 @@ import os
 import re
 import sys
 from types import FrameType
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Iterator, Mapping
 
 from routekit.agents.inputs.roots import Roots, tidy
+from routekit.episode.inputs import SECRET
 from routekit.episode.secrets import NAMES_VARIABLE, SHORTEST, is_secret, mask_own
 from routekit.files import text_hash
 
@@ -20,15 +25,37 @@ _OF_THE_ATTEMPT = re.compile(
 )
 _URL_USER = re.compile(r"(?<=://)[^/\s]*@")
 _READ_FOR_THEIR_CALLER = ("os", "collections.abc", "_collections_abc")
+_NAME = r"([A-Z][A-Z0-9_]{2,})"
+_LOOK_UP = re.compile(
+    rf"""\[["']{_NAME}["']\](?!\s*=[^=])|(?:get|getenv|pop|setdefault)\(\s*["']{_NAME}["']"""
+    rf"""|["']{_NAME}["']\s+(?:not\s+)?in\b|\$\{{?{_NAME}\b"""
+)
+_PREFIXES = re.compile(r"startswith\(([^)]*)")
 
 
-def value_of(name: str, text: str | None, roots: Roots) -> tuple[str, str | None]:
+def looked_up_in(source: str) -> list[str]:
+    """The names that Python or shell code seems to look up. `MODEL_*` stands for a test of a prefix."""
+    names = ["".join(groups) for groups in _LOOK_UP.findall(source)]
+    return names + [
+        f"{name}*" for name in re.findall(rf"""["']{_NAME}["']""", " ".join(_PREFIXES.findall(source)))
+    ]
+
+
+def counts(name: str) -> bool:
+    return not _OF_THE_ATTEMPT.fullmatch(name)
+
+
+def value_of(name: str, environment: Mapping[str, str], roots: Roots) -> tuple[str, str | None]:
     """What is stored for a variable, and the path that it holds. Of a secret, only that it is set."""
+    if name.endswith("*"):
+        names = sorted(each for each in environment if each.startswith(name[:-1]) and counts(each))
+        return ", ".join(f"{each}={value_of(each, environment, roots)[0]}" for each in names) or "unset", None
+    text = environment.get(name)
     if text is None:
         return "unset", None
     text = _URL_USER.sub("", text)  # the rest of such a URL counts
     if is_secret(name, text) or name in os.environ.get(NAMES_VARIABLE, "").split():
-        return "a secret", None
+        return SECRET, None
     text = mask_own(text)
     if text.startswith("/"):
         return roots.name(tidy(text)) or text, tidy(text)
@@ -36,8 +63,8 @@ def value_of(name: str, text: str | None, roots: Roots) -> tuple[str, str | None
     return (repr(text) if len(text) < SHORTEST else f"a text with hash {text_hash(ascii(text))}"), None
 
 
-def watch_variables(roots: Roots, on_read: Callable[[str, str, str | None], None]) -> None:
-    """`on_read` gets the item, value and path once for each variable that the process did not set itself."""
+def watch_variables(roots: Roots, on_read: Callable[[str], None], on_copy: Callable[[], None]) -> None:
+    """`on_read` gets the name of each variable that the process did not set itself, once."""
     done: set[str] = set()
     own_code: dict[str, bool] = {}
     listed: dict[str, str] = {}  # the very key objects that iteration gave out, as to `dict(os.environ)`
@@ -57,8 +84,7 @@ def watch_variables(roots: Roots, on_read: Callable[[str, str, str | None], None
         def __getitem__(self, key: str) -> str:
             if key not in done and listed.get(key) is not key and is_asked_by_agent(sys._getframe(1)):
                 done.add(key)
-                if not _OF_THE_ATTEMPT.fullmatch(key):
-                    on_read(f"variable {key}", *value_of(key, self.get(key), roots))
+                on_read(key)
             return str(super().__getitem__(key))
 
         def __setitem__(self, key: str, value: str) -> None:
@@ -66,6 +92,8 @@ def watch_variables(roots: Roots, on_read: Callable[[str, str, str | None], None
             super().__setitem__(key, value)
 
         def __iter__(self) -> Iterator[str]:
+            if is_asked_by_agent(sys._getframe(1)):
+                on_copy()
             for key in super().__iter__():
                 listed[key] = key
                 yield key

@@ -16,7 +16,6 @@ from typing import Any, Callable, NoReturn
 
 from routekit.agents.inputs import system_calls
 from routekit.agents.inputs.journal import Journal
-from routekit.episode.inputs import Inputs
 
 _LOOK_S = 1.0
 _PR_SET_CHILD_SUBREAPER = 36
@@ -43,10 +42,10 @@ def _receive_descriptor(line: socket.socket) -> int | None:
     return array.array("i", extras[0][2])[0] if extras else None
 
 
-def watch(child: int, line: socket.socket, open_journal: Callable[[], Journal], earlier: Inputs) -> NoReturn:
+def watch(child: int, line: socket.socket, open_journal: Callable[[], Journal]) -> NoReturn:
     """Serve the child until it ends, and then end as it did."""
     try:
-        status = _serve(child, line, open_journal(), earlier)
+        status = _serve(child, line, open_journal())
     except BaseException:  # a full disk, say: the attempt is broken, and the agent must not be blamed
         traceback.print_exc()
         os.kill(child, signal.SIGKILL)
@@ -59,7 +58,7 @@ def watch(child: int, line: socket.socket, open_journal: Callable[[], Journal], 
     os._exit(os.WEXITSTATUS(status))
 
 
-def _serve(child: int, line: socket.socket, journal: Journal, earlier: Inputs) -> int:
+def _serve(child: int, line: socket.socket, journal: Journal) -> int:
     system_calls.prctl(_PR_SET_CHILD_SUBREAPER, 1)  # a daemon of the agent's stays a descendant
     woken, wake = os.pipe2(os.O_NONBLOCK)
     signal.signal(signal.SIGCHLD, lambda *_: None)
@@ -70,6 +69,8 @@ def _serve(child: int, line: socket.socket, journal: Journal, earlier: Inputs) -
     poll = select.poll()
     for descriptor in (woken, line.fileno(), *([] if listener is None else [listener])):
         poll.register(descriptor, select.POLLIN)
+    # Never wait for the rest of one: its thread may need the GIL, from a thread whose call waits for us.
+    requests: dict[int, bytes] = {}
     looked = time.monotonic()
     while True:
         for descriptor, event in poll.poll(_LOOK_S * 1000):
@@ -79,24 +80,25 @@ def _serve(child: int, line: socket.socket, journal: Journal, earlier: Inputs) -
                     if ended[0] == child:
                         journal.look_at_open_files()
                         return ended[1]
+            elif descriptor in requests:
+                requests[descriptor] += (more := os.read(descriptor, 1 << 20))
+                if not more or more.endswith(b"\n"):
+                    poll.unregister(descriptor)
+                    _answer(descriptor, requests.pop(descriptor), journal)
             elif event & select.POLLHUP:
                 poll.unregister(descriptor)
             elif descriptor == listener:
                 system_calls.answer_call(descriptor, journal.opened)
             elif (request := _receive_descriptor(line)) is not None:
-                _answer(request, journal, earlier)
+                requests[request] = b""
+                poll.register(request, select.POLLIN)
         if time.monotonic() - looked > _LOOK_S:
             journal.look_at_open_files()
             looked = time.monotonic()
 
 
-def _answer(descriptor: int, journal: Journal, earlier: Inputs) -> None:
-    with socket.socket(fileno=descriptor) as asker, asker.makefile("rb") as lines:
-        if not (request := lines.readline()).endswith(b"\n"):
-            return  # its process was killed
-        call, arguments = json.loads(request)
-        if call == "probe":
-            arguments = earlier, Inputs(**arguments[0]), arguments[1]
-        reply = getattr(journal, call)(*arguments)
-        with contextlib.suppress(ConnectionError):
-            asker.sendall(json.dumps(reply).encode() + b"\n")
+def _answer(descriptor: int, request: bytes, journal: Journal) -> None:
+    with socket.socket(fileno=descriptor) as asker, contextlib.suppress(ConnectionError):
+        if request.endswith(b"\n"):  # else its process was killed
+            call, arguments = json.loads(request)
+            asker.sendall(json.dumps(getattr(journal, call)(*arguments)).encode() + b"\n")

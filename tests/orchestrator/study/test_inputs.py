@@ -9,7 +9,10 @@ import pytest
 from orchestrator.config.sections import SlurmConfig
 from orchestrator.scheduling.slurm import job_parameters
 from orchestrator.study import identity
+from orchestrator.study.inputs import agent_digests
 from orchestrator.version import __version__
+from routekit import CLIENT_PACKAGES
+from routekit.files import file_hash
 from tests.orchestrator.study.readers import reader, write
 from tests.support import ROOT, checkout, wait_until
 
@@ -49,7 +52,8 @@ def test_every_way_to_change_an_agent_is_named_before_a_server_starts(tmp_path, 
     rig.script(faults=["vulkan"])
     refusal = rig.run("--seeds", "2")
     assert refusal.returncode == 2 and "Undo that to resume" in refusal.stderr
-    for name in (*GOOD, "override.yaml"):
+    assert f"the path {tmp_path / 'override.yaml'}: was absent, is now a file" in refusal.stderr
+    for name in GOOD:
         assert f"the file {tmp_path / name}: was" in refusal.stderr
     assert "the variable STOP_CONTROL: was 'good', is now 'bad'" in refusal.stderr
     assert (tmp_path / "faults").read_text() == "vulkan\n", "no server took it"
@@ -150,6 +154,32 @@ def test_what_the_agent_never_read_or_wrote_itself_blocks_nothing_nor_do_a_new_s
     assert not [path for path in rig.study.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
 
 
+def test_the_attempts_restore_a_removed_record_and_give_the_digests_of_the_agents_own_inputs(tmp_path):
+    rig = reader(tmp_path, "open('w.pth'), open('drives'), os.getenv('SPEED'), os.getenv('HF_TOKEN')")
+    write(tmp_path, {"w.pth": "v1", "drives": ""})
+    rig.env |= {"SPEED": "1", "HF_TOKEN": "hunter2-old"}
+    assert rig.run().returncode == 0
+    agent = json.loads((rig.study / "study.json").read_text())["arms"][0]["agent"]
+    digests = agent_digests(rig.study, agent)
+    assert set(digests) == {"file <agent>/agent.py", "file <workdir>/w.pth", "module agent", "variable SPEED"}
+    assert digests["file <workdir>/w.pth"] == file_hash(tmp_path / "w.pth")[:12]
+    written = (rig.study / "inputs/written.jsonl").read_text()
+    shutil.rmtree(rig.study / "inputs")
+    assert agent_digests(rig.study, agent) == digests and agent_digests(rig.study, "nobody") == {}
+    write(tmp_path, {"w.pth": "v2"})
+    refusal = rig.run("--seeds", "2")
+    assert refusal.returncode == 2 and "w.pth: was" in refusal.stderr
+    assert (
+        "<workdir>/drives" in written
+        and "<workdir>/drives" in (rig.study / "inputs/written.jsonl").read_text()
+    )
+
+
+def test_a_format_1_study_has_no_digests(tmp_path):
+    (tmp_path / "study.json").write_text('{"format": 1}')
+    assert agent_digests(tmp_path, "agent") == {}
+
+
 def test_another_release_or_other_client_code_is_refused(tmp_path):
     rig = reader(tmp_path)
     assert rig.run().returncode == 0
@@ -165,7 +195,7 @@ def test_another_release_or_other_client_code_is_refused(tmp_path):
 )
 def test_the_digest_of_our_code_follows_its_content_and_not_its_place(tmp_path, monkeypatch, file):
     installed = identity.client_code_digest()
-    for package in ("routekit", "executor_ue5", "leaderboard_ue4"):
+    for package in CLIENT_PACKAGES:
         shutil.copytree(ROOT / package, tmp_path / package)
     monkeypatch.setattr(identity, "package_folder", tmp_path.joinpath)
     assert identity.client_code_digest() == installed
