@@ -68,8 +68,10 @@ def _band(
         source, scores, pool = "borrowed", list(seeds), borrowed
     else:
         return None
-    # A route's mean is over seeds, so their spread judges it where it is known: reruns show only a part.
-    run_variance = shrunken_variance(seeds, seed_pool) if seed_pool else shrunken_variance(scores, pool)
+    # A new seed has all the noise of a rerun and more, so two seeds that agree by chance do not narrow the band.
+    run_variance = max(
+        shrunken_variance(scores, pool), shrunken_variance(seeds, seed_pool) if seed_pool else 0.0
+    )
     return Band(*next_run_range(scores, pool), source, scores, run_variance, len(seeds))
 
 

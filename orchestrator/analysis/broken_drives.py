@@ -3,7 +3,6 @@
 Stuck drives last longer and so break more often. Retrying them unnoticed would replace bad scores by good ones.
 """
 
-import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -17,12 +16,14 @@ from routekit.scorer import score
 from routekit.trace import LightState, Tick, Trace, read_trace
 from routekit.trace.model import TICK_S
 
-STALL_S = 15.0  # in one place with nothing to wait for; at most half the limit for being blocked
-GREEN_S = 8.0  # the same at a light, counting only the time for which it is green
-SAME_PLACE_M = 2.0
-WAITING_GAP_M = (
-    12.0  # a car that waits for a light stands this close to its stop line, or to the car in front
+STALL_S = (
+    15.0  # of standing or crawling with no red light to wait for; at most half the limit for being blocked
 )
+CRAWL_MPS = 0.5
+GREEN_S = 8.0  # in one place at a light, counting only the time for which it is green
+SAME_PLACE_M = 2.0
+WAITING_GAP_M = 12.0  # from a waiting car to its stop line, or to the car in front
+SAMPLE_TICKS = 10
 QUEUE_M = 50.0
 LANE_HALF_WIDTH_M, ROAD_HALF_WIDTH_M = 2.0, 8.0
 NEGLIGIBLE_DS = 0.5
@@ -59,30 +60,35 @@ def _broken_drive(folder: Path, rules: Rules, limits: Limits) -> BrokenDrive | N
 
 
 def _has_stalled(trace: Trace, ticks: Sequence[Tick], limits: Limits) -> bool:
-    last, light = ticks[-1], _awaited_light(trace, ticks)
-    there = itertools.takewhile(
-        lambda tick: math.dist(tick.location, last.location) < SAME_PLACE_M, reversed(ticks)
-    )
-    held = (LightState.RED, LightState.YELLOW)
-    free_s = TICK_S * sum(light is None or tick.lights[light] not in held for tick in there)
-    return free_s >= min(STALL_S if light is None else GREEN_S, limits.blocked_s / 2)
+    """Whether some last part of the drive made next to no progress, although no light held the car."""
+    stall_s, green_s = (min(seconds, limits.blocked_s / 2) for seconds in (STALL_S, GREEN_S))
+    free_s = driven_m = 0.0
+    for number in range(len(ticks) - 1, SAMPLE_TICKS - 1, -SAMPLE_TICKS):
+        tick, light = ticks[number], _awaited_light(trace, ticks, number)
+        driven_m += math.dist(tick.location, ticks[number - SAMPLE_TICKS].location)
+        if light is None or tick.lights[light] not in (LightState.RED, LightState.YELLOW):
+            free_s += SAMPLE_TICKS * TICK_S
+        ignored_green = light is not None and free_s >= green_s and driven_m < SAME_PLACE_M
+        if ignored_green or (free_s >= stall_s and driven_m < CRAWL_MPS * free_s):
+            return True
+    return False
 
 
-def _awaited_light(trace: Trace, ticks: Sequence[Tick]) -> int | None:
-    """The light at which the car stands on the last tick, first in line or in its queue."""
-    last = ticks[-1]
-    x, y, _ = last.forward
+def _awaited_light(trace: Trace, ticks: Sequence[Tick], number: int) -> int | None:
+    """The light at which the car is on that tick, first in line or in its queue."""
+    tick = ticks[number]
+    x, y, _ = tick.forward
 
     def ahead_m(place: Sequence[float], half_width_m: float) -> float:
-        dx, dy = place[0] - last.location[0], place[1] - last.location[1]
+        dx, dy = place[0] - tick.location[0], place[1] - tick.location[1]
         along_m = dx * x + dy * y
         return along_m if along_m > -SAME_PLACE_M and abs(dx * y - dy * x) < half_width_m else math.inf
 
-    others = trace.others(len(ticks) - 1)
+    others = trace.others(number)
     queued = any(ahead_m((other.x, other.y), LANE_HALF_WIDTH_M) < WAITING_GAP_M for other in others)
     stop_lines = [
-        (ahead_m(line.centre, ROAD_HALF_WIDTH_M), number)
-        for number, light in enumerate(trace.header.lights)
+        (ahead_m(line.centre, ROAD_HALF_WIDTH_M), index)
+        for index, light in enumerate(trace.header.lights)
         for line in light.stop_lines
         if line.forward[0] * x + line.forward[1] * y > 0.5
     ]

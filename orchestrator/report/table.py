@@ -6,11 +6,15 @@ from dataclasses import dataclass
 
 from orchestrator.report import headline
 from orchestrator.report.wording import ABSENT, brackets, percent, points, round_name, signed, signed_brackets
-from orchestrator.results.contrasts import Contrast, Difference, RouteRow
+from orchestrator.results.contrasts import Contrast, Difference, Interaction, RouteRow
 from orchestrator.results.registration import ESTIMANDS
-from orchestrator.results.summary import Summary
+from orchestrator.results.summary import ArmSummary, Summary
 
 NOISE_BAND = "Noise band"
+SECOND_READING = (
+    'The figure after "or" counts the attempts that had stalled or been penalised when they broke. '
+    "The interval covers both."
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,11 @@ def route_table(summary: Summary, route_ids: Sequence[str] | None = None) -> Tab
     if any(row.type for row in rows):
         columns.append(Column("Type", [row.type or ABSENT for row in rows], numeric=False))
     for arm in summary.arms:
-        columns.append(Column(arm.name, [points(arm.routes.get(route)) for route in ids], points(arm.mean)))
+        columns.append(
+            Column(
+                arm.name, [points(arm.routes.get(route)) for route in ids], _mean(arm, len(summary.arms) == 1)
+            )
+        )
     if len(summary.arms) == 1:
         more = _single_arm(summary, rows)
     else:
@@ -75,6 +83,12 @@ def route_table(summary: Summary, route_ids: Sequence[str] | None = None) -> Tab
     return Table(columns, " ".join(legend).strip())
 
 
+def _mean(arm: ArmSummary, alone: bool) -> str:
+    """With several arms, the difference carries the second reading."""
+    second = arm.mean_with_broken_drives if alone else None
+    return points(arm.mean) + ("" if second is None else f" or {points(second)}")
+
+
 def _single_arm(summary: Summary, rows: Sequence[RouteRow]) -> Table:
     arm = summary.arms[0]
     bands = [row.baseline.mean_band for row in rows]
@@ -83,6 +97,7 @@ def _single_arm(summary: Summary, rows: Sequence[RouteRow]) -> Table:
         "A route's noise band is where its score would lie 95% of the time if the study were repeated."
     ] * any(bands)
     legend += [f"The mean has its 95% interval for {ESTIMANDS['like']}."] * bool(interval)
+    legend += [SECOND_READING] * (arm.mean_with_broken_drives is not None)
     column = Column(NOISE_BAND if any(bands) else "Interval", list(map(brackets, bands)), brackets(interval))
     return Table([column] if legend else [], " ".join(legend))
 
@@ -98,7 +113,8 @@ def _two_arms(found: Difference | None, rows: Sequence[RouteRow]) -> Table:
         )
     if found.low is not None:
         legend.append(f"The mean has its {percent(found.level)} interval for {ESTIMANDS[found.estimand]}.")
-    difference = Column("Difference", [signed(row.delta) for row in rows], signed(found.mean))
+    legend += [SECOND_READING] * (found.mean_with_broken_drives is not None)
+    difference = Column("Difference", [signed(row.delta) for row in rows], both_readings(found))
     column = Column(
         NOISE_BAND if any(bands) else "Interval", list(map(signed_brackets, bands)), _interval(found)
     )
@@ -121,7 +137,10 @@ def _marks(rows: Sequence[RouteRow], with_flag: bool) -> str:
 
 def _interval(found: Difference | None) -> str:
     known = found and found.interval(found.estimand)
-    return signed_brackets((known.low, known.high) if known else None)
+    most = (
+        200.0 if isinstance(found, Interaction) else 100.0
+    )  # few routes can give a wider one than is possible
+    return signed_brackets((max(known.low, -most), min(known.high, most)) if known else None)
 
 
 def labelled_effects(summary: Summary) -> list[tuple[str, Difference | None]]:
@@ -166,9 +185,7 @@ def effects_table(summary: Summary) -> Table:
     if summary.interactions:
         legend += " A row with x is an interaction: one agent's change between the engines minus the other's."
     if any(mean is not None for mean in second):
-        legend += (
-            " A second difference counts the attempts that had stalled or been penalised when they broke."
-        )
+        legend += f" {SECOND_READING}"
     return Table(columns, legend.strip())
 
 

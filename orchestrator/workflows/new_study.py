@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from orchestrator.config.arms import Arm
+from orchestrator.config.arms import Arm, environments_of
 from orchestrator.config.engines import Engine
 from orchestrator.config.schema import Config
 from orchestrator.config.secrets import is_secret, masked
@@ -18,7 +18,7 @@ from orchestrator.routes.matching import MatchedRoute
 from orchestrator.routes.measure import weather_hash
 from orchestrator.routes.route_plan import RoutePlan
 from orchestrator.study.folder import StudyFolder
-from orchestrator.study.manifest import ArmRecord, Identity, Manifest
+from orchestrator.study.manifest import Arm, environments_ofRecord, Identity, Manifest
 from orchestrator.version import __version__
 from orchestrator.workflows.runner import Readiness, Runner
 from routekit.agents import BUILT_IN
@@ -69,7 +69,7 @@ def new_manifest(
                 agent=arm.agent_name,
                 engine=arm.engine.name,
                 harness=arm.harness,
-                facts={**ready.facts[arm.name], **_agent_facts(arm), **_engine_facts(arm.engine)},
+                facts={**ready.facts[arm.name], **_agent_facts(arm), **_settings_facts(arm)},
             )
             for arm in arms
         ],
@@ -96,12 +96,13 @@ def _agent_facts(arm: Arm) -> dict[str, str]:
     }
 
 
-def _engine_facts(engine: Engine) -> dict[str, JsonValue]:
-    """The user's settings that can change a score, where they are set."""
-    settings = engine.settings.model_dump(mode="json", include={"server_args", "linear_steering"})
-    public = {name: value for name, value in engine.settings.server_env.items() if not is_secret(name, value)}
-    settings |= {"server_env": public, "own_weather": engine.settings.weather}
-    return {key: value for key, value in settings.items() if value}
+def _settings_facts(arm: Arm) -> dict[str, JsonValue]:
+    """The user's other settings that can change a score, where they are set."""
+    engine = arm.engine.settings
+    settings = engine.model_dump(mode="json", include={"server_args", "linear_steering"})
+    for key, environment in zip(("agent_env", "server_env"), environments_of([arm]), strict=True):
+        settings[key] = {name: value for name, value in environment.items() if not is_secret(name, value)}
+    return {key: value for key, value in {**settings, "own_weather": engine.weather}.items() if value}
 
 
 def _shared(facts: Sequence[dict[str, str]]) -> dict[str, Any]:

@@ -27,7 +27,7 @@ class Recorder:
     """Build it where the evaluator builds its criteria: after the ego, before the agent."""
 
     def __init__(self, world: Any, ego: Any, episode: EpisodeFile, folder: Path) -> None:
-        self._world, self._episode, self._folder = world, episode, folder
+        self._world, self._ego, self._episode, self._folder = world, ego, episode, folder
         self._rules_and_limits = RULES[episode.setup.rules], episode.setup.limits
         self._observer = Observer(world, ego, episode)
         self._writer = TraceWriter(folder, self._observer.header)
@@ -89,7 +89,7 @@ class Recorder:
             return AttemptResult(
                 "missing", f"the drive stopped after {len(trace)} ticks, unfinished", **known
             )
-        if stall := physics_stall(trace):
+        if (stall := physics_stall(trace)) and not self._is_in_neutral():
             return AttemptResult("missing", stall, **known)
         record, events = route_record(route_score), list(route_score.events)
         return AttemptResult("scored", reason, record, ending=route_score.ending, events=events, **known)
@@ -98,6 +98,11 @@ class Recorder:
         """Remove the collision sensor. This belongs to clean-up, after the result is saved."""
         self._sensor.stop()
         self._sensor.destroy()
+
+    def _is_in_neutral(self) -> bool:
+        """Then throttle without motion is the agent's own doing."""
+        control = self._ego.get_control()
+        return bool(control.manual_gear_shift and control.gear == 0)
 
     def _on_contact(self, event: Any) -> None:
         other = event.other_actor

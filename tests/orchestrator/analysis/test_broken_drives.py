@@ -28,6 +28,19 @@ def test_a_stalled_drive_counts_with_its_score_then(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("then", "stalled"),
+    [
+        ([tick for step in range(60) for tick in stand(50 + step / 5, 20)], True),
+        (stand(50, 900) + cruise(50, 55) + stand(55, 100), True),
+        (stand(50, 900) + cruise(50, 150), False),
+    ],
+    ids=["crawls", "creeps once", "recovers"],
+)
+def test_a_crawl_or_a_creep_does_not_hide_a_stall(tmp_path, then, stalled):
+    assert bool(judged(tmp_path, cruise(0, 50) + then)) == stalled
+
+
+@pytest.mark.parametrize(
     ("line_m", "queue", "green_ticks", "stalled"),
     [(55, False, 40, False), (55, False, 200, True), (80, True, 40, False), (80, False, 0, True)],
 )

@@ -97,7 +97,9 @@ def test_the_terminal_table_fits_eighty_columns_with_its_figures_whole():
     study = replace(STUDIES["both"], routes=[RouteInfo(str(i), "A" * 60) for i in range(12)])
     lines = printed(study).splitlines()
     assert max(map(len, lines)) <= 80
-    assert any(re.fullmatch(r"0 .* 80\.0 +35\.0 +-45\.0 +\[-57\.2, \+57\.2\] *", line) for line in lines)
+    assert any(re.fullmatch(r"1 .* 80\.0 +35\.0 +-45\.0 +\[-57\.2, \+57\.2\] *", line) for line in lines)
+    # Route 0 has a rerun of 90 after 40, which widens its band: t(4) x sqrt(800 / 2 + 1250 / 2).
+    assert any(re.fullmatch(r"0 .* 80\.0 +35\.0 +-45\.0 +\[-88\.9, \+88\.9\] *", line) for line in lines)
 
 
 def test_the_terminal_gives_the_verdict_and_what_is_missing():
