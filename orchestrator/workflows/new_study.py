@@ -18,7 +18,7 @@ from orchestrator.routes.matching import MatchedRoute
 from orchestrator.routes.measure import weather_hash
 from orchestrator.routes.route_plan import RoutePlan
 from orchestrator.study.folder import StudyFolder
-from orchestrator.study.manifest import Arm, environments_ofRecord, Identity, Manifest
+from orchestrator.study.manifest import ArmRecord, Identity, Manifest
 from orchestrator.version import __version__
 from orchestrator.workflows.runner import Readiness, Runner
 from routekit.agents import BUILT_IN
