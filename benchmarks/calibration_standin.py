@@ -26,10 +26,10 @@ def night(folder: str, *options: str) -> int:
     ]
     done = subprocess.run([*command, *options], stdout=subprocess.PIPE, text=True)
     summary = json.loads(done.stdout)
-    side = summary["sides"]["ue5"]
+    arm = summary["sides"]["ue5"]
     print(
         f"night {len(summary['nights'])} {' '.join(options)}: {summary['status']}, exit status {done.returncode}, "
-        f"mean {side['nightly_means'][-1]:.1f} against {side['baseline_mean']:.1f}",
+        f"mean {arm['nightly_means'][-1]:.1f} against {arm['baseline_mean']:.1f}",
         flush=True,
     )
     return done.returncode

@@ -17,20 +17,20 @@ from PIL import Image
 
 from orchestrator.workflows.explain.features import FeatureModel
 from orchestrator.workflows.explain.pipeline import DEFAULT_MODEL
-from orchestrator.workflows.explain.rendering import RouteFrames, rendering_figures
-from orchestrator.workflows.explain.tasks import MAX_POSES, Done
+from orchestrator.workflows.explain.rendering import RouteFrames, rendering_gap
+from orchestrator.workflows.explain.tasks import MAX_POSES, ScoredAttempt
 from routekit.episode.result import AttemptResult
 
 LIMIT_GB = 2.0
 
 
-def capture(folder: Path, brightest: int, rng: np.random.Generator) -> Done:
+def capture(folder: Path, brightest: int, rng: np.random.Generator) -> ScoredAttempt:
     folder.mkdir()
     frames = [{"file": f"{pose}.png", "fault": None} for pose in range(MAX_POSES)]
     for frame in frames:
         blocks = Image.fromarray(rng.integers(brightest, size=(9, 16, 3), dtype=np.uint8))
         blocks.resize((640, 360), Image.Resampling.NEAREST).save(folder / frame["file"], compress_level=1)
-    return Done(folder, AttemptResult("scored", facts={"frames": frames}))
+    return ScoredAttempt(folder, AttemptResult("scored", facts={"frames": frames}))
 
 
 def main(frames: int, distinct: int, model: str, folder: Path) -> int:
@@ -42,10 +42,10 @@ def main(frames: int, distinct: int, model: str, folder: Path) -> int:
         RouteFrames(str(n), "straight", captures[n % len(captures)]) for n in range(frames // MAX_POSES)
     ]
     started = time.process_time()
-    kid = rendering_figures(routes, folder, FeatureModel(model))["kid"]
+    kid = rendering_gap(routes, folder, FeatureModel(model)).kid
     peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     print(
-        f"{kid['frames']} frames a side, {model} on {kid['model']['device']}: KID {kid['value']:.4f}, "
+        f"{kid.frames} frames an engine, {model} on {kid.model.device}: KID {kid.value:.4f}, "
         f"{time.process_time() - started:.0f} s of CPU time, {peak_gb:.2f} GB at the peak"
     )
     return int(peak_gb > LIMIT_GB)

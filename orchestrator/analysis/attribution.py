@@ -1,4 +1,4 @@
-"""What the controls can say about the agent's gap. A factor that differs is not thereby a cause."""
+"""What the controls can say about each agent's gap. A factor that differs is not thereby a cause."""
 
 from collections.abc import Sequence
 
@@ -7,65 +7,88 @@ from numpy.typing import NDArray
 
 from orchestrator.analysis.inference import RESAMPLES, resampling_p
 from orchestrator.results.contrasts import Contrast, Difference
-from orchestrator.results.explanation import FACTORS, Figures
+from orchestrator.results.explanation import (
+    AgentGap,
+    Attribution,
+    Controls,
+    CorrelatedRoute,
+    Correlation,
+    Explanation,
+    Factor,
+    NotRun,
+    RenderingControl,
+)
+from orchestrator.results.summary import Summary
 from routekit.episode.sensor_specs import CAMERA, KINDS
 
 LEAST_ROUTES = 5  # with fewer, no order of the routes reaches p < 0.05
 
 
-def attribute(controls: Figures, contrast: Contrast) -> Figures:
-    """The controls, held against the study as it is now. A suspect differs, and can have caused a gap that is there."""
-    gap = _gap(contrast.difference)
-    sensors = contrast.facts.baseline.get("sensors")
-    out_of_reach = {
-        "harness": contrast.harnesses.baseline == contrast.harnesses.candidate,
-        "rendering": not (isinstance(sensors, list) and KINDS[CAMERA].listed_as in sensors),
-    }
-    factors = {}
-    for name in FACTORS:
-        reaches = not out_of_reach.get(name, False)
-        suspect = controls[name]["differs"] and reaches and gap["shown"]
-        factors[name] = {**controls[name], "reaches_agent": reaches, "suspect": suspect}
+def explanation_of(controls: Controls, summary: Summary) -> Explanation:
+    """The controls, with what they mean for each agent's gap as the summary has it."""
+    contrasts = engine_contrasts(summary, controls.sides.candidate)
+    agents = [_attribution(controls, agent, contrast) for agent, contrast in contrasts.items()]
+    return Explanation(**dict(controls), agents=agents)
+
+
+def engine_contrasts(summary: Summary, candidate: str) -> dict[str, Contrast]:
+    """By agent, its contrast between the baseline engine and this one."""
+    arms = {arm.name: arm for arm in summary.arms}
     return {
-        **controls,
-        "gap": gap,
-        "suspects": [name for name in FACTORS if factors[name]["suspect"]],
-        **factors,
-        "correlation": _correlation(controls["rendering"], contrast),
+        arms[contrast.sides.baseline].agent: contrast
+        for contrast in summary.contrasts
+        if [arms[name].engine for name in contrast.names] == [summary.arms[0].engine, candidate]
     }
 
 
-def _gap(difference: Difference | None) -> Figures:
-    """The study's verdict decides. Where it has too few routes for one, its interval for those routes does."""
+def _attribution(controls: Controls, agent: str, contrast: Contrast) -> Attribution:
+    gap, sensors = _gap(contrast.difference), contrast.facts.baseline.get("sensors")
+    ruled_out: list[Factor] = []
+    if contrast.harnesses.baseline == contrast.harnesses.candidate:
+        ruled_out.append("harness")
+    if not (isinstance(sensors, list) and KINDS[CAMERA].listed_as in sensors):
+        ruled_out.append("rendering")
+    differing = [name for name, control in controls.factors.items() if control.differs]
+    return Attribution(
+        agent=agent,
+        gap=gap,
+        ruled_out=ruled_out,
+        suspects=[name for name in differing if gap.shown and name not in ruled_out],
+        correlation=_correlation(controls.rendering, contrast),
+    )
+
+
+def _gap(difference: Difference | None) -> AgentGap:
+    """A gap is shown by the verdict or, with too few routes for one, by an interval that excludes 0."""
     if difference is None:
-        return {"mean": None, "low": None, "high": None, "verdict": None, "shown": False}
+        return AgentGap()
     verdict = difference.verdict
     interval = difference.interval(difference.estimand) if verdict else difference.these or difference.like
     low, high = (interval.low, interval.high) if interval else (None, None)
     excludes_zero = interval is not None and interval.low * interval.high > 0
     shown = verdict == "different" if verdict else excludes_zero
-    return {"mean": difference.mean, "low": low, "high": high, "verdict": verdict, "shown": shown}
+    return AgentGap(mean=difference.mean, low=low, high=high, verdict=verdict, shown=shown)
 
 
-def _correlation(rendering: Figures, contrast: Contrast) -> Figures:
-    deltas = {row.id: row.delta for row in contrast.routes}
-    by_route = (rendering.get("kid") or {"routes": []})["routes"]
+def _correlation(rendering: RenderingControl | NotRun, contrast: Contrast) -> Correlation:
+    deltas = {row.id: row.delta for row in contrast.routes if row.delta is not None}
+    by_route = rendering.kid.routes if rendering.ran and rendering.kid else []
     points = [
-        {"id": row["id"], "kid": row["value"], "delta": deltas[row["id"]]}
+        CorrelatedRoute(id=row.id, kid=row.value, delta=deltas[row.id])
         for row in by_route
-        if row["id"] in deltas
+        if row.id in deltas
     ]
-    kids, gaps = [point["kid"] for point in points], [round(point["delta"], 6) for point in points]
+    kids, gaps = [point.kid for point in points], [round(point.delta, 6) for point in points]
     obstacles = {
         "there is no KID": not points,
-        "the pictures do not differ": not rendering["differs"],
+        "the pictures do not differ": not rendering.differs,
         f"it takes {LEAST_ROUTES} routes": len(points) < LEAST_ROUTES,
         "the DS difference is the same on every route": len(set(gaps)) == 1,
         "KID is the same on every route": len(set(kids)) == 1,
     }
     reason = next((reason for reason, holds in obstacles.items() if holds), None)
     rho, p = (None, None) if reason else spearman(kids, gaps)
-    return {"exploratory": True, "rho": rho, "p": p, "reason": reason, "routes": points}
+    return Correlation(rho=rho, p=p, reason=reason, routes=points)
 
 
 def spearman(xs: Sequence[float], ys: Sequence[float]) -> tuple[float, float]:
@@ -76,6 +99,6 @@ def spearman(xs: Sequence[float], ys: Sequence[float]) -> tuple[float, float]:
 
 
 def _unit_ranks(values: Sequence[float]) -> NDArray[np.float64]:
-    """Centred, of length 1, and shared between ties."""
+    """The ranks, centred and scaled to length 1. Ties share theirs."""
     ranks = np.sign(np.subtract.outer(values, values)).sum(axis=1)
     return np.asarray(ranks / np.linalg.norm(ranks))

@@ -1,12 +1,12 @@
-"""Has tonight's run of a fixed panel drifted from the baseline nights?"""
+"""A resampling test of whether tonight's scores on fixed routes differ from the baseline nights'."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
 
 from orchestrator.analysis.inference import Scores, resampling_p
+from orchestrator.results.calibration import Drift
 
 DRAWS = 999
 ALARM_P = 0.005  # for each of two statistics: at most 1% false alarms a night
@@ -14,20 +14,8 @@ CONFIRMING_P = 0.025  # the second pass is fresh evidence, and lets one false al
 MIN_ROUTES = 3  # with fewer, no night is rare enough to reach ALARM_P
 
 
-@dataclass(frozen=True)
-class Drift:
-    routes: int
-    shift: float  # tonight's mean minus the baseline's, in DS
-    level_p: float  # for a move of the mean
-    scatter_p: float  # for routes that moved either way
-
-    @property
-    def p(self) -> float:
-        return min(self.level_p, self.scatter_p)
-
-
 def drift(baseline: Mapping[str, Scores], tonight: Mapping[str, float], seed: int = 0) -> Drift | None:
-    """If nothing changed, tonight's run of a route is like any other of its runs, so draw one at random."""
+    """Both are by route. The null distribution takes any one of each route's runs as tonight's."""
     pools = [np.array([*baseline[route], score]) for route, score in tonight.items() if baseline.get(route)]
     if len(pools) < MIN_ROUTES:
         return None

@@ -12,8 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orchestrator.analysis.inference import RESAMPLES, critical_t
+from orchestrator.results.explanation import FeatureModelInfo, Kid, KidEstimate, RouteKid, TypeKid
 
 _ROWS_AT_ONCE = 512
+_STRETCHES = 4  # of a route, which are left out in turn where there is no other route to leave out
+_LEAST_ROUTES_TO_SWAP = 6  # with fewer, no distance reaches p < 0.05
 
 Floats = NDArray[np.float64]
 Groups = Sequence[int]
@@ -59,6 +62,39 @@ class KernelSums:
         swapped = ((signs @ by_unit) * signs).sum(axis=1)
         rounding = 1e-12 * np.abs(self.within).sum()
         return (1 + int((swapped >= by_unit.sum() - rounding).sum())) / (1 + RESAMPLES)
+
+
+def kid_by_route(
+    baseline: NDArray[np.float32],
+    candidate: NDArray[np.float32],
+    again: NDArray[np.float32],
+    routes: Sequence[tuple[str, str, int]],
+    model: FeatureModelInfo,
+) -> Kid:
+    """`routes` has the id, type and number of frames of each, in the order of the features' rows."""
+    sizes = [len(part) for *_, frames in routes for part in np.array_split(range(frames), _STRETCHES)]
+    gap, floor = (KernelSums.of(baseline, other, sizes) for other in (candidate, again))
+    units = {id: range(_STRETCHES * n, _STRETCHES * (n + 1)) for n, (id, _, _) in enumerate(routes)}
+
+    def estimate(ids: Sequence[str]) -> KidEstimate:
+        groups = [group for id in ids for group in units[id]]
+        left_out: list[Groups] = [units[id] for id in ids] if len(ids) > 1 else [[group] for group in groups]
+        value, low, high, least = (
+            round(each, 9) + 0.0  # equal features give 0, not rounding error
+            for each in (gap.kid(groups), *gap.interval(left_out), floor.kid(groups))
+        )
+        return KidEstimate(frames=int(gap.sizes[groups].sum()), value=value, low=low, high=high, floor=least)
+
+    return Kid(
+        **dict(estimate(list(units))),
+        model=model,
+        p=gap.swap_p(list(units.values())) if len(units) >= _LEAST_ROUTES_TO_SWAP else None,
+        types=[
+            TypeKid(type=kind, **dict(estimate([id for id, its_kind, _ in routes if its_kind == kind])))
+            for kind in sorted({kind for _, kind, _ in routes})
+        ],
+        routes=[RouteKid(id=id, type=kind, **dict(estimate([id]))) for id, kind, _ in routes],
+    )
 
 
 def _kernel(products: Floats, dim: int) -> Floats:

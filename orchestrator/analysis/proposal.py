@@ -1,28 +1,52 @@
-"""What `plan` answers: the power and price of a design, of its neighbours and of the cheapest one."""
+"""What `plan` prints: the power and cost of a design, of two twice its size, and of the cheapest ones."""
 
 import math
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from orchestrator.analysis.planning import MAX_ROUTES, Forecast, Size
 from orchestrator.analysis.sizing import Resources, out_of_reach
-from orchestrator.config.design import Assumptions, Design, StudyShape
+from orchestrator.config.design import Assumptions, Design, Estimand, StudyShape
 
 DEFAULT_TARGET_DS = 10.0
 CLASSIC = Size(20, 3)
 
-Proposal = dict[str, Any]
+
+@dataclass(frozen=True)
+class PricedDesign:
+    name: str
+    routes: int
+    seeds: int
+    mde: float | None  # the true difference that it finds 80% of the time; None if it can give no verdict
+    power: float  # to find the target
+    episodes: int  # at the most, on all arms, with the reruns
+    gpu_hours: float
+    expected_episodes: float  # with early stopping, if the true difference is the target
+    expected_gpu_hours: float
+
+
+@dataclass(frozen=True)
+class Proposal:
+    estimand: Estimand
+    target_ds: float
+    shape: StudyShape
+    assumptions: Assumptions
+    assumptions_from: str  # a sentence
+    designs: list[PricedDesign]
+    buys_more: Literal["routes", "seeds"]  # doubling which lowers `mde` more
+    out_of_reach: str | None  # why no design within the routes and the budget finds the target
 
 
 def propose(
     design: Design,
     assumptions: Assumptions,
+    assumptions_from: str,
     shape: StudyShape,
     routes: int | None,
     seeds: int | None,
     reruns: int,
 ) -> Proposal:
-    """`routes` is the pool as well as the size of the given design; without it, routes are free."""
+    """`routes` is the given design's size, and the most that the cheapest may use; None sets no such limit."""
     target_ds = design.target_ds or DEFAULT_TARGET_DS
     given = Size(routes or CLASSIC.routes, seeds or CLASSIC.seeds)
     pool = routes or (given.routes if design.estimand == "these" else MAX_ROUTES)
@@ -41,32 +65,34 @@ def propose(
     }
     mde = fixed.forecast.mde
     routes_win = design.estimand == "like" and mde(more_routes) <= mde(more_seeds)
-    return {
-        "estimand": design.estimand,
-        "target_ds": target_ds,
-        "assumptions": asdict(assumptions),
-        "designs": [
-            {"name": name, **_priced(resources, size, target_ds)}
-            for name, (resources, size) in options.items()
-            if size
+    return Proposal(
+        estimand=design.estimand,
+        target_ds=target_ds,
+        shape=shape,
+        assumptions=assumptions,
+        assumptions_from=assumptions_from,
+        designs=[
+            _priced(name, resources, size, target_ds) for name, (resources, size) in options.items() if size
         ],
-        "buys_more": "routes" if routes_win else "seeds",
-        "out_of_reach": None if chosen.affordable(target_ds) else out_of_reach(chosen, target_ds),
-    }
+        buys_more="routes" if routes_win else "seeds",
+        out_of_reach=None if chosen.affordable(target_ds) else out_of_reach(chosen, target_ds),
+    )
 
 
-def _priced(resources: Resources, size: Size, target_ds: float) -> Proposal:
+def _priced(name: str, resources: Resources, size: Size, target_ds: float) -> PricedDesign:
     forecast = resources.forecast
     mde, power, episodes = forecast.mde(size), 0.0, float(forecast.episodes(size))
     if math.isfinite(mde):
         power, episodes = forecast.outlook(resources.looks(size), target_ds)
     expected = episodes + resources.episodes(size) - forecast.episodes(size)
-    return {
-        **asdict(size),
-        "mde": mde if math.isfinite(mde) else None,
-        "power": power,
-        "episodes": resources.episodes(size),
-        "gpu_hours": resources.gpu_hours(size),
-        "expected_episodes": expected,
-        "expected_gpu_hours": forecast.gpu_hours(expected),
-    }
+    return PricedDesign(
+        name=name,
+        routes=size.routes,
+        seeds=size.seeds,
+        mde=mde if math.isfinite(mde) else None,
+        power=power,
+        episodes=resources.episodes(size),
+        gpu_hours=resources.gpu_hours(size),
+        expected_episodes=expected,
+        expected_gpu_hours=forecast.gpu_hours(expected),
+    )

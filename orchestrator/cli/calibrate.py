@@ -9,8 +9,6 @@ import typer
 from orchestrator.cli import options
 from orchestrator.cli.run import config_flags
 
-DRIFT_ALARM = 3
-
 
 def calibrate(
     context: typer.Context,
@@ -58,10 +56,8 @@ def calibrate(
         summary = summarise_history(add_nights(config, folder, baseline, new_baseline))
         write_calibration(summary, folder)
     if as_json:
-        print(json.dumps(summary, indent=2))
+        print(json.dumps(summary.model_dump(mode="json"), indent=2))
     else:
         print_calibration(summary, Console())
     say(f"Report: {folder / 'report.html'}")
-    raise typer.Exit(
-        DRIFT_ALARM if summary["alarm"] else int(summary["missing"] > 0 or summary["status"] == "untested")
-    )
+    raise typer.Exit(summary.exit_status)

@@ -7,10 +7,12 @@ import typer
 from orchestrator.cli import options
 
 MODEL_HELP = "For KID: a timm model on Hugging Face, or its folder (default: timm/inception_v3.tv_in1k)."
+ENGINE_HELP = "The engine to hold against the study's first (default: its second)."
 
 
 def explain(
     folder: options.Study,
+    engine: Annotated[str | None, typer.Option(help=ENGINE_HELP, metavar="NAME", show_default=False)] = None,
     model: Annotated[str | None, typer.Option(help=MODEL_HELP, metavar="NAME", show_default=False)] = None,
     runtime: options.Runtime = None,
     slots: options.Slots = None,
@@ -34,10 +36,10 @@ def explain(
     from orchestrator.workflows.explain.pipeline import explain_study
 
     study = StudyFolder(folder)
-    explanation = explain_study(study, model, {"runtime": runtime, "slots": slots}, retry_missing)
+    explanation = explain_study(study, engine, model, {"runtime": runtime, "slots": slots}, retry_missing)
     if as_json:
-        print(json.dumps(explanation, indent=2))
+        print(json.dumps(explanation.as_json(), indent=2))
     else:
         print_explanation(explanation, Console())
     say(f"Report: {study.folder / 'report.html'}")
-    raise typer.Exit(int(bool(explanation["missing"])))
+    raise typer.Exit(int(bool(explanation.missing)))

@@ -1,6 +1,7 @@
 """`orchestrator plan`: power and GPU-hours before they are spent."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -64,13 +65,10 @@ def plan(
         seeds = seeds or settings.seeds
         reruns = settings.reruns if reruns is None else reruns
     assumptions, origin = assumptions_for(design)
-    proposal = {
-        **propose(design, assumptions, shape_of(settings), routes, seeds, reruns or 0),
-        "assumptions_from": origin,
-    }
+    proposal = propose(design, assumptions, origin, shape_of(settings), routes, seeds, reruns or 0)
     if as_json:
-        print(json.dumps(proposal, indent=2))
+        print(json.dumps(asdict(proposal), indent=2))
     else:
         print_proposal(proposal, Console())
-    if proposal["out_of_reach"]:
+    if proposal.out_of_reach:
         raise typer.Exit(1)

@@ -1,7 +1,7 @@
 """`orchestrator run` and `orchestrator smoke`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,6 +9,9 @@ import orchestrator
 from orchestrator.cli import options
 from orchestrator.cli.console import one_line
 from orchestrator.cli.study import present
+
+if TYPE_CHECKING:
+    from orchestrator.workflows.smoke import SmokeReport
 
 
 def config_flags(context: typer.Context, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -79,32 +82,34 @@ def smoke(
     out: options.LogsFolder = Path("studies"),
     as_json: options.AsJson = False,
 ) -> None:
-    """Drive one route briefly on each engine, and list what worked and how fast.
+    """Drive one route briefly with each agent on each engine, and list what worked and how fast.
 
     Example: orchestrator smoke --agent team_code/my_agent.py --route 3
     """
     import json
+    from dataclasses import asdict
 
     from orchestrator.config.loading import load_config
     from orchestrator.workflows.smoke import smoke_test
 
     config = load_config(config_file, config_flags(context, locals()))
     report = smoke_test(config, route, full, out.expanduser())
-    print(json.dumps(report, indent=2) if as_json else _checklist(report))
-    raise typer.Exit(0 if report["passed"] else 1)
+    print(json.dumps(asdict(report), indent=2) if as_json else _checklist(report))
+    raise typer.Exit(0 if report.passed else 1)
 
 
-def _checklist(report: dict[str, Any]) -> str:
-    server = "stand-in" if report["simulator"] == "standin" else "CARLA"
+def _checklist(report: "SmokeReport") -> str:
+    server = "stand-in" if report.simulator == "standin" else "CARLA"
     lines = []
-    for name, engine in report["engines"].items():
-        lines.append(f"{name} ({server}, {engine['harness']}), route {report['route']}")
+    for name, arm in report.engines.items():
+        lines.append(f"{name} ({server}, {arm.harness}), route {report.route}")
         lines += [
-            f"  {'ok  ' if check['passed'] else 'FAIL'} {check['name']:<13} {check['detail']}"
-            for check in engine["checks"]
+            f"  {'ok  ' if check.passed else 'FAIL'} {check.name:<13} {check.detail}" for check in arm.checks
         ]
-    if report["peak_gpu_gb"]:
-        lines.append(f"One slot used {report['peak_gpu_gb']} GB of GPU memory; `run` fits its slots to that.")
-    verdict = "Passed" if report["passed"] else "Failed"
-    lines.append(f"{verdict} in {report['seconds']} s. Logs: {report['folder']}")
+    if report.peak_gpu_gb:
+        lines.append(
+            f"A slot used up to {report.peak_gpu_gb} GB of GPU memory; `run` fits its slots to that."
+        )
+    verdict = "Passed" if report.passed else "Failed"
+    lines.append(f"{verdict} in {report.seconds} s. Logs: {report.folder}")
     return "\n".join(map(one_line, lines))

@@ -62,11 +62,12 @@ def rescore(
 def status(folder: options.Study, as_json: options.AsJson = False) -> None:
     """Show how far a study is, also while it runs."""
     import json
+    from dataclasses import asdict
 
     from orchestrator.study.status import describe, read_status
 
     found = read_status(folder)
-    print(json.dumps(found, indent=2) if as_json else describe(found))
+    print(json.dumps(asdict(found), indent=2) if as_json else describe(found))
 
 
 def clean(folder: options.Study) -> None:

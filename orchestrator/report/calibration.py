@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from rich.console import Console
 
@@ -11,9 +10,8 @@ from orchestrator.report.colours import arm_classes
 from orchestrator.report.html import render
 from orchestrator.report.table import Column
 from orchestrator.report.terminal import print_table, say
+from orchestrator.results.calibration import CalibrationSummary
 from routekit.files import write_atomically, write_json
-
-CalibrationSummary = dict[str, Any]
 
 LEGEND = "A usual range holds 95% of nights like the earlier ones: of that route's score, or of the mean."
 HEADINGS = {
@@ -32,49 +30,46 @@ MEANINGS = {
 
 
 def write_calibration(summary: CalibrationSummary, folder: Path) -> None:
-    write_json(folder / "summary.json", summary)
-    words = {"title": _title(summary), "origin": _origin(summary), "heading": HEADINGS[summary["status"]]}
+    write_json(folder / "summary.json", summary.model_dump(mode="json"))
     page = render(
         "calibration.html",
-        **{**summary, **words},
+        **dict(summary),
+        title=_title(summary),
+        origin=_origin(summary),
+        heading=HEADINGS[summary.status],
         meaning=_meaning(summary),
         remarks=list(_remarks(summary)),
         columns=_columns(summary),
         legend=LEGEND,
-        colours=arm_classes(summary["sides"]),
+        colours=arm_classes(summary.sides),
     )
     write_atomically(folder / "report.html", page)
 
 
 def print_calibration(summary: CalibrationSummary, console: Console) -> None:
     say(console, _title(summary), "bold")
-    say(console, _origin(summary), "yellow" if summary["simulator"] == "standin" else "")
+    say(console, _origin(summary), "yellow" if summary.simulator == "standin" else "")
     print_table(console, _columns(summary))
     say(console, LEGEND, "dim")
     console.print()
-    say(console, f"{HEADINGS[summary['status']]}: {_meaning(summary)}", "bold")
+    say(console, f"{HEADINGS[summary.status]}: {_meaning(summary)}", "bold")
     for remark in _remarks(summary):
         say(console, remark)
 
 
 def _title(summary: CalibrationSummary) -> str:
-    return (
-        f"Calibration night {len(summary['nights'])}: {wording.title(summary['simulator'], summary['rules'])}"
-    )
+    return f"Calibration night {len(summary.nights)}: {wording.title(summary.simulator, summary.rules)}"
 
 
 def _origin(summary: CalibrationSummary) -> str:
-    simulators: dict[str, Any] = dict.fromkeys(summary["sides"], summary["simulator"])
-    return wording.what_ran(
-        simulators,
-        {name: arm["harness"] for name, arm in summary["sides"].items()},
-    )
+    harnesses = {name: arm.harness for name, arm in summary.sides.items()}
+    return wording.what_ran(dict.fromkeys(summary.sides, summary.simulator), harnesses)
 
 
 def _meaning(summary: CalibrationSummary) -> str:
-    if summary["status"] != "baseline":
-        return MEANINGS[summary["status"]]
-    have, need = summary["baseline_nights"], summary["baseline_nights_needed"]
+    if summary.status != "baseline":
+        return MEANINGS[summary.status]
+    have, need = summary.baseline_nights, summary.baseline_nights_needed
     if have < need:
         return (
             f"The baseline has {have} of its {need} nights, so drift cannot be seen yet; "
@@ -84,36 +79,34 @@ def _meaning(summary: CalibrationSummary) -> str:
 
 
 def _remarks(summary: CalibrationSummary) -> Iterator[str]:
-    for name, arm in summary["sides"].items():
-        for when, test in {"tonight": arm["drift"], "on the second pass": arm["second_pass"]}.items():
+    for name, arm in summary.sides.items():
+        for when, test in {"tonight": arm.drift, "on the second pass": arm.second_pass}.items():
             if test:
                 yield (
-                    f"{name} {when}: {wording.signed(test['shift'])} DS from the baseline "
-                    f"(p = {test['level_p']:.3f} for the level, {test['scatter_p']:.3f} for the scatter)."
+                    f"{name} {when}: {wording.signed(test.shift)} DS from the baseline "
+                    f"(p = {test.level_p:.3f} for the level, {test.scatter_p:.3f} for the scatter)."
                 )
-    if summary["changed"]:
+    if summary.changed:
         yield (
-            f"Changed since the baseline: {', '.join(summary['changed'])}. "
+            f"Changed since the baseline: {', '.join(summary.changed)}. "
             "If that was meant, use --new-baseline."
         )
-    if summary["missing"]:
-        folder = summary["nights"][-1]["study"]
-        yield (
-            f"Missing, and never counted as 0: {wording.count(summary['missing'], 'episode')}; see {folder}."
-        )
+    if summary.missing:
+        folder = summary.nights[-1].study
+        yield (f"Missing, and never counted as 0: {wording.count(summary.missing, 'episode')}; see {folder}.")
 
 
 def _columns(summary: CalibrationSummary) -> list[Column]:
-    routes = next(iter(summary["sides"].values()))["routes"]
-    columns = [Column("Route", [route["id"] for route in routes], "Mean", numeric=False)]
-    for name, arm in summary["sides"].items():
-        scores = [wording.points(route["tonight"]) for route in arm["routes"]]
-        columns.append(Column(name, scores, wording.points(arm["nightly_means"][-1])))
+    routes = next(iter(summary.sides.values())).routes
+    columns = [Column("Route", [route.id for route in routes], "Mean", numeric=False)]
+    for name, arm in summary.sides.items():
+        scores = [wording.points(route.tonight) for route in arm.routes]
+        columns.append(Column(name, scores, wording.points(arm.nightly_means[-1])))
         columns.append(
             Column(
                 "Usual range",
-                [wording.brackets(route["band"]) for route in arm["routes"]],
-                wording.brackets(arm["mean_band"]),
+                [wording.brackets(route.band) for route in arm.routes],
+                wording.brackets(arm.mean_band),
             )
         )
     return columns

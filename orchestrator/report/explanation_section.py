@@ -1,20 +1,25 @@
 """The report's section on `explain`: its figures, plots and sample frames."""
 
 import contextlib
-import json
+import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from orchestrator.analysis.attribution import attribute
+from orchestrator.analysis.attribution import explanation_of
 from orchestrator.report import explanation as words
-from orchestrator.report.exports import ROLES
 from orchestrator.report.thumbnails import thumbnail_url
 from orchestrator.results.contrasts import Contrast
-from orchestrator.results.explanation import FACTORS, FILE_NAME, Figures
-from routekit.errors import InputError
+from orchestrator.results.explanation import (
+    Controls,
+    Correlation,
+    Explanation,
+    Manoeuvre,
+    SamplePose,
+    file_names,
+)
+from orchestrator.results.summary import Summary
 
 WIDTH, HEIGHT = 240, 140  # of a plot's area, in SVG units
 _THUMBNAIL_PX = (480, 480)
@@ -30,56 +35,64 @@ class Plot:
     points: dict[str, list[tuple[float, float]]]
 
 
-def explanation_section(folder: Path, contrast: Contrast | None) -> dict[str, Any] | None:
-    """None until `explain` has run there. A study may have grown since, so the conclusion is drawn anew."""
-    path = folder / FILE_NAME
-    if not path.exists() or contrast is None or contrast.difference is None:
+@dataclass(frozen=True)
+class Section:
+    """The explanation of one candidate engine, with its pictures."""
+
+    found: Explanation
+    replays: list[Plot]
+    scatters: dict[str, Plot | None]  # by agent
+    samples: list[SamplePose]  # with data URLs in place of the frames' paths
+
+
+def explanation_section(folder: Path, contrast: Contrast | None) -> dict[str, object] | None:
+    """The template's context. None if the study's only contrast has no difference to explain."""
+    if contrast and contrast.difference is None:
         return None
-    try:
-        found = attribute(json.loads(path.read_bytes()), contrast)
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path}: damaged; delete it, or run `orchestrator explain` again") from error
-    return {
-        "found": found,
-        "words": words,
-        "factors": FACTORS,
-        "size": (WIDTH, HEIGHT),
-        "replays": _replays(found["physics"].get("manoeuvres", [])),
-        "scatter": _scatter(found["correlation"]),
-        "samples": list(_pairs(found["rendering"].get("samples", []), folder)),
-    }
+    return {"sections": functools.partial(_sections, folder), "words": words, "size": (WIDTH, HEIGHT)}
 
 
-def _pairs(samples: Sequence[Figures], folder: Path) -> Iterator[Figures]:
+def _sections(folder: Path, summary: Summary) -> Iterator[Section]:
+    """One for each engine that `explain` has run on. The study may have grown, so the conclusions are drawn anew."""
+    for name in file_names(list(dict.fromkeys(arm.engine for arm in summary.arms if arm.engine))).values():
+        if (folder / name).exists():
+            found = explanation_of(Controls.read(folder / name), summary)
+            yield Section(
+                found,
+                _replays(found.physics.manoeuvres) if found.physics.ran else [],
+                {agent.agent: _scatter(agent.correlation) for agent in found.agents},
+                list(_thumbnails(found.rendering.samples, folder)) if found.rendering.ran else [],
+            )
+
+
+def _thumbnails(samples: Sequence[SamplePose], folder: Path) -> Iterator[SamplePose]:
     for sample in samples:
         with contextlib.suppress(OSError):  # frames are large, and get deleted
-            urls = {role: thumbnail_url(folder / sample[role], _THUMBNAIL_PX, "jpeg", 85) for role in ROLES}
-            yield {**sample, **urls}
+            frames = {"baseline": folder / sample.baseline, "candidate": folder / sample.candidate}
+            urls = {role: thumbnail_url(frame, _THUMBNAIL_PX, "jpeg", 85) for role, frame in frames.items()}
+            yield sample.model_copy(update=urls)
 
 
-def _replays(manoeuvres: Sequence[Figures]) -> list[Plot]:
+def _replays(manoeuvres: Sequence[Manoeuvre]) -> list[Plot]:
     speeds, paths = [], []
     for row in manoeuvres:
-        title = words.MANOEUVRES[row["name"]][0]
-
-        def series(x: str, y: str, sign: int = 1, row: Figures = row) -> Series:
-            return {role: (row[role][x], [sign * value for value in row[role][y]]) for role in ROLES}
-
-        speeds.append(_plot(f"{title}: speed (m/s) over time (s)", series("time_s", "speed_mps")))
-        if row["name"] == "steady_turn":
-            paths.append(
-                _plot(f"{title}: metres to the left over metres ahead", series("ahead_m", "right_m", -1))
-            )
+        title, curves = words.MANOEUVRES[row.name][0], {"baseline": row.baseline, "candidate": row.candidate}
+        speed = {role: (each.time_s, each.speed_mps) for role, each in curves.items()}
+        speeds.append(_plot(f"{title}: speed (m/s) over time (s)", speed))
+        if row.name == "steady_turn":
+            path = {role: (each.ahead_m, [-right for right in each.right_m]) for role, each in curves.items()}
+            paths.append(_plot(f"{title}: metres to the left over metres ahead", path))
         else:
-            paths.append(_plot(f"{title}: metres ahead over time (s)", series("time_s", "ahead_m")))
+            path = {role: (each.time_s, each.ahead_m) for role, each in curves.items()}
+            paths.append(_plot(f"{title}: metres ahead over time (s)", path))
     return [*speeds, *paths]
 
 
-def _scatter(correlation: Figures) -> Plot | None:
-    if correlation["reason"]:
+def _scatter(correlation: Correlation) -> Plot | None:
+    if correlation.reason:
         return None
-    kids, deltas = ([row[key] for row in correlation["routes"]] for key in ("kid", "delta"))
-    return _plot("DS difference over KID, a dot for each route", {"dots": (kids, deltas)})
+    dots = [row.kid for row in correlation.routes], [row.delta for row in correlation.routes]
+    return _plot("DS difference over KID, a dot for each route", {"dots": dots})
 
 
 def _plot(caption: str, series: Series) -> Plot:

@@ -5,10 +5,9 @@ from rich.console import Console
 from orchestrator.analysis.planning import Size
 from orchestrator.analysis.proposal import Proposal
 from orchestrator.analysis.sizing import assumed
-from orchestrator.config.design import Assumptions
 from orchestrator.report.table import Column
 from orchestrator.report.terminal import print_table, say
-from orchestrator.report.wording import points
+from orchestrator.report.wording import count, points
 from orchestrator.results.registration import ESTIMANDS
 
 ADVICE = {
@@ -18,31 +17,37 @@ ADVICE = {
 
 
 def print_proposal(proposal: Proposal, console: Console) -> None:
-    designs, target = proposal["designs"], f"{proposal['target_ds']:g} DS"
-    say(console, f"Finding a difference of {target} on {ESTIMANDS[proposal['estimand']]}", "bold")
+    designs, target = proposal.designs, f"{proposal.target_ds:g} DS"
+    say(console, f"Finding a difference of {target} on {ESTIMANDS[proposal.estimand]}", "bold")
     print_table(
         console,
         [
-            Column("Design", [design["name"] for design in designs], numeric=False),
-            Column("Routes", [str(design["routes"]) for design in designs]),
-            Column("Seeds", [str(design["seeds"]) for design in designs]),
-            Column("Episodes", [str(design["episodes"]) for design in designs]),
-            Column("GPU-hours", [points(design["gpu_hours"]) for design in designs]),
-            Column("Detects", [points(design["mde"]) for design in designs]),
-            Column("Power", [f"{design['power']:.0%}" for design in designs]),
+            Column("Design", [design.name for design in designs], numeric=False),
+            Column("Routes", [str(design.routes) for design in designs]),
+            Column("Seeds", [str(design.seeds) for design in designs]),
+            Column("Episodes", [str(design.episodes) for design in designs]),
+            Column("GPU-hours", [points(design.gpu_hours) for design in designs]),
+            Column("Detects", [points(design.mde) for design in designs]),
+            Column("Power", [f"{design.power:.0%}" for design in designs]),
         ],
     )
     console.print()
     say(console, f"Detects is the difference found 80% of the time; power is the chance of finding {target}.")
+    if (shape := proposal.shape).arms != 2:
+        shared = f", whose {shape.tests} tests share the 5% false-positive rate" if shape.tests > 1 else ""
+        say(
+            console,
+            f"This is for {count(shape.agents, 'agent')} on {count(shape.engines, 'engine')}{shared}.",
+        )
     for design in designs:
-        if design["expected_episodes"] < design["episodes"] - 0.5:
+        if design.expected_episodes < design.episodes - 0.5:
             say(
                 console,
                 f"With a true difference of {target}, the sequential "
-                f"{Size(design['routes'], design['seeds'])} "
-                f"stops after {design['expected_episodes']:.0f} episodes on average "
-                f"({design['expected_gpu_hours']:.1f} GPU-hours).",
+                f"{Size(design.routes, design.seeds)} "
+                f"stops after {design.expected_episodes:.0f} episodes on average "
+                f"({design.expected_gpu_hours:.1f} GPU-hours).",
             )
-    say(console, ADVICE[proposal["buys_more"]])
-    say(console, proposal["out_of_reach"] or "", "yellow")
-    say(console, f"{assumed(Assumptions(**proposal['assumptions']))} {proposal['assumptions_from']}", "dim")
+    say(console, ADVICE[proposal.buys_more])
+    say(console, proposal.out_of_reach or "", "yellow")
+    say(console, f"{assumed(proposal.assumptions)} {proposal.assumptions_from}", "dim")

@@ -1,4 +1,4 @@
-"""A calibration folder's record of its nights."""
+"""A calibration's history.json and summary.json. Its panel is the fixed routes that each night drives."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
+from orchestrator.results.contrasts import Model, Range
 from routekit.errors import InputError
 from routekit.files import write_atomically
 
@@ -15,7 +16,7 @@ FILE_NAME = "history.json"
 BASELINE_NIGHTS = 10
 
 Status = Literal["baseline", "quiet", "unconfirmed", "alarm", "untested"]
-PanelScores = dict[str, dict[str, float]]  # by side and route
+PanelScores = dict[str, dict[str, float]]  # by arm and route
 
 
 class Conditions(BaseModel):
@@ -23,12 +24,12 @@ class Conditions(BaseModel):
 
     simulator: Literal["standin", "carla"]
     rules: str
-    harnesses: dict[str, str]  # by side
-    panel: dict[str, str]  # a hash for each side's each route
+    harnesses: dict[str, str]  # by arm
+    panel: dict[str, str]  # each route's hash on each engine, by `route_key`
     conditions: dict[str, Any]  # agent, images, limits, GPU model, concurrency
 
     def changed_since(self, earlier: "Conditions") -> list[str]:
-        """The conditions of these terms that the earlier ones did not share."""
+        """The keys of `conditions` whose values are not the earlier ones."""
         return [key for key, value in self.conditions.items() if earlier.conditions.get(key) != value]
 
 
@@ -48,13 +49,13 @@ class Night(BaseModel):
 
 class CalibrationHistory(BaseModel):
     format: Literal[1] = 1
-    terms: Conditions
+    terms: Conditions  # of the first night
     routes: list[str]
     nights: list[Night] = []
 
     @property
     def baseline(self) -> list[Night]:
-        """Frozen once it is full: a rolling baseline would absorb slow drift."""
+        """The first nights. Later ones never join them: a rolling baseline would absorb slow drift."""
         return [night for night in self.nights if night.status == "baseline"]
 
     @property
@@ -63,7 +64,7 @@ class CalibrationHistory(BaseModel):
 
     @property
     def ordinary(self) -> list[Night]:
-        """The nights that the bands rest on."""
+        """The nights with no alarm and no changed condition, from which the bands are computed."""
         return [night for night in self.nights if night.status != "alarm" and not night.changed]
 
     def write(self, folder: Path) -> None:
@@ -81,6 +82,63 @@ class CalibrationHistory(BaseModel):
                 f"{path}: damaged, or not a calibration history. "
                 "Restore it, or start again with --new-baseline."
             ) from error
+
+
+class Drift(Model):
+    """One arm's scores of one pass over the panel, tested against the baseline."""
+
+    routes: int
+    shift: float  # their mean minus the baseline's, in DS
+    level_p: float  # for a move of the mean
+    scatter_p: float  # for routes that moved either way
+
+    @property
+    def p(self) -> float:
+        return min(self.level_p, self.scatter_p)
+
+
+class PanelRoute(Model):
+    id: str
+    tonight: float | None  # None if the episode is missing
+    nights: int  # that its band is computed from
+    band: Range | None  # where one more night's score would lie 95% of the time
+
+
+class ArmCalibration(Model):
+    harness: str
+    drift: Drift | None  # None if tonight was not tested
+    second_pass: Drift | None
+    baseline_mean: float | None
+    nightly_means: list[float | None]  # one for each night
+    mean_band: Range | None  # as a route's band, for the mean of the whole panel
+    routes: list[PanelRoute]
+
+
+class NightStatus(Model):
+    study: str
+    time: datetime
+    status: Status
+
+
+class CalibrationSummary(Model):
+    """The last night against the baseline, with the bands as they now stand."""
+
+    format: int = 1
+    simulator: Literal["standin", "carla"]
+    rules: str
+    status: Status
+    alarm: bool
+    baseline_nights: int
+    baseline_nights_needed: int = BASELINE_NIGHTS
+    missing: int  # episodes
+    changed: list[str]  # the conditions that differ from the baseline's
+    sides: dict[str, ArmCalibration]  # by arm
+    nights: list[NightStatus]
+
+    @property
+    def exit_status(self) -> int:
+        """3 for an alarm, 1 if an episode is missing or the night could not be tested, else 0."""
+        return 3 if self.alarm else int(self.missing > 0 or self.status == "untested")
 
 
 def scores_by_route(nights: Iterable[Night], arm: str) -> dict[str, list[float]]:

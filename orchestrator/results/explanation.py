@@ -1,16 +1,246 @@
-"""`orchestrator explain`: controls that tell which of harness, world, physics and rendering differ."""
+"""What `explain` found: explain.json as a typed value.
 
-from typing import Any
+A control runs once on each of two engines, and `again` on the baseline. Its `gap` is between the engines, and its
+`floor` is the same measure between the two runs on the baseline.
+"""
 
-FILE_NAME = "explain.json"
-FACTORS = ("harness", "world", "physics", "rendering")
+from pathlib import Path
+from typing import Literal, get_args
 
-Figures = dict[str, Any]  # a part of that file; docs/explain.md explains each key
+from pydantic import JsonValue, SerializerFunctionWrapHandler, model_serializer
+
+from orchestrator.results.contrasts import Model, Verdict
+from routekit.errors import InputError
+from routekit.files import read_versioned
+
+FORMAT = 1
+
+Factor = Literal["harness", "world", "physics", "rendering"]
+FACTORS: tuple[Factor, ...] = get_args(Factor)
 
 
-def not_run(reason: str) -> Figures:
-    return {"ran": False, "differs": False, "reason": reason}
+class NotRun(Model):
+    ran: Literal[False] = False
+    differs: Literal[False] = False
+    reason: str
 
 
-def measured(differs: bool, **figures: Any) -> Figures:
-    return {"ran": True, "differs": bool(differs), "reason": None, **figures}
+class Measured(Model):
+    ran: Literal[True] = True
+    differs: bool  # a gap is above its tolerance plus twice its floor
+    reason: None = None
+
+
+class HarnessRoute(Model):
+    id: str
+    leaderboard: float  # the reference driver's DS under each harness
+    executor: float
+    outcome: Literal["same", "differs", "noisy"]  # noisy: two drives under the executor differ too
+    detail: str
+
+
+class HarnessControl(Measured):
+    engine: str | None = None  # where both harnesses drove. Release 0.1 has none, and used the baseline.
+    ds_gap: float  # executor minus evaluator
+    routes: list[HarnessRoute]
+
+
+class ReferenceDrive(Model):
+    ds: float
+    duration_s: float  # simulated
+
+
+class WorldRoute(Model):
+    id: str
+    baseline: ReferenceDrive
+    candidate: ReferenceDrive
+    again: ReferenceDrive
+
+
+class WorldGap(Model):
+    baseline: float  # each engine's mean over the routes
+    candidate: float
+    gap: float  # the mean absolute difference
+    floor: float
+    differs: bool
+
+
+class WorldControl(Measured):
+    ds: WorldGap
+    duration_s: WorldGap
+    routes: list[WorldRoute]
+
+
+class ReplayGap(Model):
+    """The largest differences between two replays, at equal times."""
+
+    speed_gap_mps: float
+    path_gap_m: float
+
+
+class Curves(Model):
+    """One engine's replay of a manoeuvre. Of the first three fields, only the manoeuvre's own is stored."""
+
+    acceleration_mps2: float | None = None
+    deceleration_mps2: float | None = None
+    radius_m: float | None = None
+    time_s: list[float]
+    speed_mps: list[float]
+    ahead_m: list[float]  # from where it began
+    right_m: list[float]
+
+    @model_serializer(mode="wrap")
+    def _without_unset(self, serialise: SerializerFunctionWrapHandler) -> dict[str, JsonValue]:
+        return {key: value for key, value in serialise(self).items() if key in self.model_fields_set}
+
+
+class Manoeuvre(ReplayGap):
+    name: str
+    seconds: float  # that were compared
+    cut_by_contact: bool
+    floor: ReplayGap
+    differs: bool
+    baseline: Curves
+    candidate: Curves
+
+
+class PhysicsControl(ReplayGap, Measured):
+    manoeuvres: list[Manoeuvre]
+
+
+class KidEstimate(Model):
+    frames: int  # from each engine
+    value: float
+    low: float  # the 95% interval
+    high: float
+    floor: float
+
+
+class TypeKid(KidEstimate):
+    type: str  # of the routes
+
+
+class RouteKid(TypeKid):
+    id: str
+
+
+class FeatureModelInfo(Model):
+    name: str
+    sha256: str  # of its weights and preprocessing
+    input: tuple[int, int]  # width and height
+    device: str
+
+
+class Kid(KidEstimate):
+    """The kernel inception distance between the engines' frames."""
+
+    model: FeatureModelInfo
+    p: float | None  # from swapping the engines' labels of whole routes; None with too few
+    types: list[TypeKid]
+    routes: list[RouteKid]
+
+
+class PixelGap(Model):
+    gap: float  # the mean absolute difference, in levels of 255
+    floor: float
+
+
+class SamplePose(Model):
+    route: str
+    pose: int
+    pixel_gap: float
+    baseline: str  # each engine's frame, within the study's folder
+    candidate: str
+
+
+class RenderingControl(Measured):
+    frames: int  # from each engine
+    blank_poses: int  # left out
+    pixels: PixelGap
+    kid: Kid | None
+    kid_reason: str | None  # why there is none
+    samples: list[SamplePose]  # from the largest pixel gap to the smallest
+
+
+class Engines(Model):
+    baseline: str
+    candidate: str
+
+
+class Controls(Model):
+    """What differs between two engines, whichever agent drives on them."""
+
+    format: int = FORMAT
+    simulator: Literal["standin", "carla"]
+    sides: Engines
+    harness: HarnessControl | NotRun
+    world: WorldControl | NotRun
+    physics: PhysicsControl | NotRun
+    rendering: RenderingControl | NotRun
+    missing: list[str]  # a line for each control episode that was given up
+
+    @property
+    def factors(self) -> dict[Factor, Measured | NotRun]:
+        return {name: getattr(self, name) for name in FACTORS}
+
+    @staticmethod
+    def read(path: Path) -> "Controls":
+        try:
+            return Controls.model_validate(read_versioned(path, FORMAT))
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{path}: damaged; delete it, or run `orchestrator explain` again") from error
+
+
+class AgentGap(Model):
+    """An agent's DS on the candidate minus that on the baseline. It has no figures without a paired route."""
+
+    mean: float | None = None
+    low: float | None = None
+    high: float | None = None
+    verdict: Verdict | None = None
+    shown: bool = False  # the study establishes that there is a gap
+
+
+class CorrelatedRoute(Model):
+    id: str
+    kid: float
+    delta: float  # in DS
+
+
+class Correlation(Model):
+    """Spearman's, between each route's KID and its difference in DS."""
+
+    exploratory: Literal[True] = True
+    rho: float | None
+    p: float | None
+    reason: str | None  # why there is none
+    routes: list[CorrelatedRoute]
+
+
+class Attribution(Model):
+    """What the controls mean for one agent."""
+
+    agent: str
+    gap: AgentGap
+    ruled_out: list[Factor]  # those that cannot affect this agent's score
+    suspects: list[Factor]  # the others that differ, if the gap is shown
+    correlation: Correlation
+
+
+class Explanation(Controls):
+    agents: list[Attribution]
+
+    def as_json(self) -> dict[str, JsonValue]:
+        """The content of explain.json. A single agent's attribution stands at the top level too."""
+        data = self.model_dump(mode="json")
+        if len(self.agents) == 1:
+            [only] = self.agents
+            data |= only.model_dump(mode="json", include={"gap", "suspects", "correlation"})
+            for name in FACTORS:
+                data[name] |= {"reaches_agent": name not in only.ruled_out, "suspect": name in only.suspects}
+        return data
+
+
+def file_names(engines: list[str]) -> dict[str, str]:
+    """By candidate, the file of its explanation. `engines` are the study's, baseline first."""
+    return {name: "explain.json" if name == engines[1] else f"explain-{name}.json" for name in engines[1:]}

@@ -1,10 +1,9 @@
-"""How far a study is. It imports neither pydantic nor NumPy, so that it answers at once."""
+"""A study's progress, by arm. It imports neither pydantic nor NumPy, so that it answers at once."""
 
 import contextlib
 import json
-from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from orchestrator.results.episodes import episodes_of
 from orchestrator.study import FORMAT, MANIFEST
@@ -12,36 +11,57 @@ from orchestrator.study.attempts import Attempts
 from orchestrator.study.locks import LOCK, is_locked
 from routekit.episode.heartbeat import last_beat
 
-COUNTS = ("scored", "missing", "to_do", "failed_attempts")
+
+@dataclass
+class EpisodeCounts:
+    scored: int = 0
+    missing: int = 0  # given up
+    to_do: int = 0
+    failed_attempts: int = 0
 
 
-def read_status(folder: Path) -> dict[str, Any]:
+@dataclass(frozen=True)
+class RunningEpisode:
+    episode: str
+    ticks: int
+    phase: str  # as of its last heartbeat
+
+
+@dataclass(frozen=True)
+class StudyStatus:
+    running: bool
+    simulator: str | None  # None until the study has a manifest
+    sides: dict[str, EpisodeCounts]  # by arm
+    under_way: list[RunningEpisode]
+
+
+def read_status(folder: Path) -> StudyStatus:
     folder = folder.expanduser()
     attempts, locked = Attempts(folder), folder.is_dir() and is_locked(folder / LOCK)
     if locked and not (folder / MANIFEST).exists():
-        return {"running": True, "simulator": None, "sides": {}, "under_way": []}
-    simulator, arms, drives, cap = _read_manifest(folder / MANIFEST)
-    counts: dict[str, Counter[str]] = {arm: Counter() for arm in arms}
-    for episode in episodes_of(drives, arms):
-        history = attempts.history(episode)
-        state = "scored" if history.scored else "missing" if history.is_settled(cap) else "to_do"
-        counts[episode.arm][state] += 1
-        counts[episode.arm]["failed_attempts"] += history.failures
+        return StudyStatus(True, None, {}, [])
+    simulator, arms, route_seeds, most_attempts = _read_manifest(folder / MANIFEST)
+    by_arm = {arm: EpisodeCounts() for arm in arms}
+    for episode in episodes_of(route_seeds, arms):
+        history, counts = attempts.history(episode), by_arm[episode.arm]
+        counts.failed_attempts += history.failures
+        if history.scored:
+            counts.scored += 1
+        elif history.is_settled(most_attempts):
+            counts.missing += 1
+        else:
+            counts.to_do += 1
     under_way = [
-        {"episode": str(episode), "ticks": beat.ticks, "phase": beat.phase.name.lower()}
+        RunningEpisode(str(episode), beat.ticks, beat.phase.name.lower())
         for episode, workplace in attempts.under_way()
         if attempts.is_claimed(episode)
         for beat in [last_beat(workplace)]
     ]
-    return {
-        "running": locked or bool(under_way),
-        "simulator": simulator,
-        "sides": {arm: {key: count[key] for key in COUNTS} for arm, count in counts.items()},
-        "under_way": under_way,
-    }
+    return StudyStatus(locked or bool(under_way), simulator, by_arm, under_way)
 
 
 def _read_manifest(path: Path) -> tuple[str, list[str], list[tuple[str, int, int]], int]:
+    """The simulator, arms, route seeds and attempt limit. Only an old or damaged file needs pydantic."""
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
         data = json.loads(path.read_bytes())
         if data["format"] == FORMAT:
@@ -62,21 +82,19 @@ def _read_manifest(path: Path) -> tuple[str, list[str], list[tuple[str, int, int
     )
 
 
-def describe(status: dict[str, Any]) -> str:
-    if not status["sides"]:
+def describe(status: StudyStatus) -> str:
+    if not status.sides:
         return "Starting: checking the agent and launching the first servers."
     state = "Finished"
-    if status["running"]:
+    if status.running:
         state = "Running"
-    elif any(arm["to_do"] for arm in status["sides"].values()):
+    elif any(arm.to_do for arm in status.sides.values()):
         state = "Stopped; repeat its command to resume"
-    lines = [state + (" (stand-in)." if status["simulator"] == "standin" else ".")]
+    lines = [state + (" (stand-in)." if status.simulator == "standin" else ".")]
     lines += [
-        f"{name}: {arm['scored']} scored, {arm['missing']} missing, {arm['to_do']} to do; "
-        f"{arm['failed_attempts']} failed attempts"
-        for name, arm in status["sides"].items()
+        f"{name}: {arm.scored} scored, {arm.missing} missing, {arm.to_do} to do; "
+        f"{arm.failed_attempts} failed attempts"
+        for name, arm in status.sides.items()
     ]
-    lines += [
-        f"  {drive['episode']}: tick {drive['ticks']}, {drive['phase']}" for drive in status["under_way"]
-    ]
+    lines += [f"  {drive.episode}: tick {drive.ticks}, {drive.phase}" for drive in status.under_way]
     return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""Driving a night, judging it, and adding it to the history."""
+"""`orchestrator calibrate`: drives the panel, tests its scores for drift, and adds the night to the history."""
 
 import contextlib
 import functools
@@ -42,7 +42,7 @@ log = logging.getLogger(__name__)
 
 @contextlib.contextmanager
 def calibration_folder(folder: Path) -> Iterator[None]:
-    """Be the history's only writer."""
+    """Create the folder, and hold its lock."""
     try:
         if not (folder / NIGHTS).is_dir() and any(folder.glob("[!.]*")):
             raise InputError(f"{folder}: holds other files and no calibration; choose a new or empty folder")
@@ -98,10 +98,11 @@ def _with_another_night(
             f"Tonight's scores on {' and '.join(suspects)} are unlike the baseline's; "
             "driving the panel again."
         )
-        again = config.model_copy(update={"engine": suspects})
-        _, second_pass, also_missing = _drive(
-            again, folder, "second-pass", CalibrationNight(None, lambda *_: None)
+        # On every engine: together they decide the dense routes, the routes' ids and the traffic's models.
+        _, again, also_missing = _drive(
+            config, folder, "second-pass", CalibrationNight(None, lambda *_: None)
         )
+        second_pass = {arm: again[arm] for arm in suspects}
         status, missing = second_status(history, second_pass), missing + also_missing
     night = Night(
         study=str(study.folder.relative_to(folder.resolve())),
@@ -128,7 +129,7 @@ def _drive(
 def _refuse_another_panel(
     folder: Path, history: CalibrationHistory | None, manifest: Manifest, changed: list[str]
 ) -> None:
-    """A changed agent or image is what the alarm is for, so only an unfinished baseline refuses one."""
+    """Other routes, engines or rules are always refused; another agent or image only during the baseline."""
     if history is None:
         return
     now, before = conditions_of(manifest), history.terms

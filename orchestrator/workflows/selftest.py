@@ -1,9 +1,8 @@
 """Tests the scorer and the profiles on live engines, with clean drives, measurements and arranged violations."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from orchestrator.config.arms import Arm
 from orchestrator.config.schema import Config
@@ -12,6 +11,7 @@ from orchestrator.routes.configured import read_engine_routes
 from orchestrator.study.attempts import Attempts
 from orchestrator.study.folder import StudyFolder, new_folder
 from orchestrator.supervision.task import tasks_for
+from orchestrator.workflows.reference_agent import reference_agent
 from orchestrator.workflows.runner import Readiness, arms_of, open_runner
 from routekit.episode.result import AttemptResult
 from routekit.errors import InputError
@@ -23,20 +23,29 @@ BOTH_HARNESSES = "both_harnesses"
 NAMES = (*CHECKS, BOTH_HARNESSES)
 PASSING = ("clean", "detected")
 HARNESSES = ("leaderboard", "executor")
+NO_EVALUATOR = "needs an engine that the leaderboard runs on, and its checkouts (LEADERBOARD_ROOT)"
 _RULES = RULES["leaderboard-2.0"]  # bench2drive's tick cap would come before the timeout
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     engine: str
     name: str
     outcome: Outcome
     detail: str
-    route: str | None = None
+    route: str | None = None  # None if no route suits the check
 
 
 @dataclass(frozen=True)
-class Trial:
+class SelfTestReport:
+    simulator: str  # standin or carla
+    passed: bool  # every outcome is one of PASSING
+    checks: list[CheckResult]
+    folder: str  # of the logs and traces
+
+
+@dataclass(frozen=True)
+class PlannedCheck:
     """One check on one engine, with the episodes that it takes: none if no route suits it."""
 
     engine: str
@@ -44,95 +53,89 @@ class Trial:
     episodes: tuple[Episode, ...]
 
 
-def self_test(config: Config, only: Sequence[str], parent: Path) -> dict[str, Any]:
+def self_test(config: Config, only: Sequence[str], parent: Path) -> SelfTestReport:
     if unknown := [name for name in only if name not in NAMES]:
         raise InputError(f"--check: there is no check {unknown[0]!r}; choose from {', '.join(NAMES)}")
-    config = _with_reference_agent(config)
+    config = with_reference_agent(config)
     arms = _arms(config, only)
     routes = read_engine_routes(arms.values(), config.route_selection)
     study = StudyFolder(new_folder("selftest", parent))
     with open_runner(config.execution, arms, study) as runner:
         ready = runner.get_ready(routes, config.route_selection)
-        trials = [
-            trial
+        checks = [
+            check
             for engine in config.engine
-            for trial in _trials(engine, ready, arms)
-            if not only or trial.name in only
+            for check in _planned_checks(engine, ready, arms)
+            if not only or check.name in only
         ]
-        episodes = [episode for trial in trials for episode in trial.episodes]
+        episodes = [episode for check in checks for episode in check.episodes]
         runner.drive(tasks_for(ready.route_plan, arms, episodes), "Checks")
-    findings = [_finding(trial, study.attempts) for trial in trials]
-    return {
-        "simulator": "standin" if ready.standin else "carla",
-        "passed": all(finding.outcome in PASSING for finding in findings),
-        "checks": [asdict(finding) for finding in findings],
-        "folder": str(study.folder),
-    }
+    results = [_result(check, study.attempts) for check in checks]
+    passed = all(result.outcome in PASSING for result in results)
+    return SelfTestReport("standin" if ready.standin else "carla", passed, results, str(study.folder))
 
 
-def _with_reference_agent(config: Config) -> Config:
-    """The user's engines and checkouts, with nothing of their agent or traffic that could spoil a check."""
-    agent = next(iter(config.agents.values())).model_copy(
-        update={"file": "reference", "config": "", "track": None}
-    )
+def with_reference_agent(config: Config) -> Config:
+    """The user's engines and checkouts, without their agents or any traffic that could spoil a check."""
+    agent = reference_agent(next(iter(config.agents.values())))
     changes = {"traffic": "seeded", "drop_scenarios": True, "drop_weather": True, "harness": "executor"}
     return config.model_copy(update={"agents": {"reference": agent}, **changes})
 
 
 def _arms(config: Config, only: Sequence[str]) -> dict[str, Arm]:
     """Each engine under the executor in an empty town; with checkouts, under both harnesses in traffic too."""
-    arms = {}
+    arms, compares = [], not only or BOTH_HARNESSES in only
     for engine, arm in arms_of(config).items():
         setup = replace(arm.setup, traffic="none", rules=_RULES.name, limits=_RULES.limits, checkouts=None)
-        arms[engine] = replace(arm, setup=setup)
-        if (
-            arm.engine.profile.official_evaluator
-            and arm.setup.checkouts
-            and (not only or BOTH_HARNESSES in only)
-        ):
-            for harness in HARNESSES:
-                arms[f"{engine}-{harness}"] = replace(arm, name=f"{engine}-{harness}", harness=harness)
+        arms.append(replace(arm, setup=setup))
+        if compares and arm.engine.profile.official_evaluator and arm.setup.checkouts:
+            arms += [replace(arm, name=_harness_arm(engine, each), harness=each) for each in HARNESSES]
     if BOTH_HARNESSES in only and len(arms) == len(config.engine):
-        raise InputError(
-            f"--check {BOTH_HARNESSES}: needs an engine with the evaluator, and checkouts; set LEADERBOARD_ROOT"
-        )
-    return arms
+        raise InputError(f"--check {BOTH_HARNESSES}: {NO_EVALUATOR}")
+    return {arm.name: arm for arm in arms}
 
 
-def _trials(engine: str, ready: Readiness, arms: dict[str, Arm]) -> list[Trial]:
-    plans = {pair.id: pair.driven(engine) for pair in ready.route_plan.routes}
+def _harness_arm(engine: str, harness: str) -> str:
+    """With a slash, which no engine's name has."""
+    return f"{BOTH_HARNESSES}/{engine}-{harness}"
+
+
+def _planned_checks(engine: str, ready: Readiness, arms: dict[str, Arm]) -> list[PlannedCheck]:
+    plans = {route.id: route.driven(engine) for route in ready.route_plan.routes}
     picks: dict[str, str] = {}
     for town, opendrive in ready.maps[engine].items():
         in_town = {route_id: plan.dense for route_id, plan in plans.items() if plan.route.town == town}
         picks = pick_routes(opendrive, in_town) | picks
-    trials = [
-        Trial(engine, name, (Episode(engine, picks[name], 0, injection=name),) if name in picks else ())
+    checks = [
+        PlannedCheck(
+            engine, name, (Episode(engine, picks[name], 0, injection=name),) if name in picks else ()
+        )
         for name in CHECKS
     ]
-    if f"{engine}-leaderboard" in arms:
+    if _harness_arm(engine, "leaderboard") in arms:
         route_id = picks.get("red_light", next(iter(plans)))  # light phases show a slip of a single frame
-        pair = tuple(Episode(f"{engine}-{harness}", route_id, 0) for harness in HARNESSES)
-        trials.append(Trial(engine, BOTH_HARNESSES, pair))
-    return trials
+        episodes = tuple(Episode(_harness_arm(engine, harness), route_id, 0) for harness in HARNESSES)
+        checks.append(PlannedCheck(engine, BOTH_HARNESSES, episodes))
+    return checks
 
 
-def _finding(trial: Trial, attempts: Attempts) -> Finding:
-    if not trial.episodes:
-        detail = f"it needs a route that {NEEDS[trial.name].words}; add one to the routes"
-        return Finding(trial.engine, trial.name, "did not happen", detail)
-    route_id, results = trial.episodes[0].route_id, []
-    for history in map(attempts.history, trial.episodes):
+def _result(check: PlannedCheck, attempts: Attempts) -> CheckResult:
+    if not check.episodes:
+        detail = f"it needs a route that {NEEDS[check.name].words}; add one to the routes"
+        return CheckResult(check.engine, check.name, "did not happen", detail)
+    route_id, results = check.episodes[0].route_id, []
+    for history in map(attempts.history, check.episodes):
         if not history.scored:
-            return Finding(trial.engine, trial.name, "did not happen", history.reasons, route_id)
+            return CheckResult(check.engine, check.name, "did not happen", history.reasons, route_id)
         results.append(history.scored[1])
-    if trial.name == BOTH_HARNESSES:
-        return Finding(trial.engine, trial.name, *harness_agreement(*results), route_id)
+    if check.name == BOTH_HARNESSES:
+        return CheckResult(check.engine, check.name, *harness_agreement(*results), route_id)
     detail = f"{results[0].facts['injection']['detail']}; {_summary(results[0])}"
-    return Finding(trial.engine, trial.name, outcome(trial.name, results[0]), detail, route_id)
+    return CheckResult(check.engine, check.name, outcome(check.name, results[0]), detail, route_id)
 
 
 def harness_agreement(official: AttemptResult, executor: AttemptResult) -> tuple[Outcome, str]:
-    """Our scorer must also equal the evaluator's own record of its drive."""
+    """Whether both gave the same score and infractions, and our scorer equals the evaluator's own record."""
     if official.disagreements:
         return "missed", f"our scorer and the official record differ: {'; '.join(official.disagreements)}"
     if _summary(official) != _summary(executor):

@@ -1,12 +1,11 @@
-"""One route, once per engine: does the whole chain work, and how fast?"""
+"""`orchestrator smoke`: a short drive of one route by each arm, with a list of what worked and how fast."""
 
 import contextlib
 import threading
 import time
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from orchestrator.config.resolving import resolve_engine
 from orchestrator.config.schema import Config
@@ -22,16 +21,41 @@ from routekit.episode.result import AttemptResult
 from routekit.routes.route_xml import read_routes
 
 DRIVE_S = 20.0
-Check = tuple[str, bool, str]
 
 
-def smoke_test(config: Config, route_id: str | None, full: bool, parent: Path) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Check:
+    name: str
+    passed: bool
+    detail: str
+
+
+@dataclass(frozen=True)
+class ArmChecks:
+    agent: str
+    engine: str
+    harness: str
+    checks: list[Check]
+
+
+@dataclass(frozen=True)
+class SmokeReport:
+    simulator: str  # standin or carla
+    route: str
+    passed: bool  # every check of every arm
+    engines: dict[str, ArmChecks]  # by arm; with one agent, an arm has its engine's name
+    peak_gpu_gb: float | None  # of the arm that took the most; None without a GPU
+    seconds: float
+    folder: str  # of the logs
+
+
+def smoke_test(config: Config, route_id: str | None, full: bool, parent: Path) -> SmokeReport:
     route_id = (
         route_id
         or next(iter(config.route_ids), None)
         or read_routes(resolve_engine(config, config.engine[0]).routes)[0].id
     )
-    # On real servers the engines take turns, so that the GPU memory seen is one slot's.
+    # On real servers the arms take turns, so that the GPU memory seen is one slot's.
     config = config.model_copy(update={"route_ids": [route_id], "slots": 1 if config.real else config.slots})
     arms = arms_of(config)
     routes = read_engine_routes(arms.values(), config.route_selection)
@@ -44,51 +68,50 @@ def smoke_test(config: Config, route_id: str | None, full: bool, parent: Path) -
         ready = runner.get_ready(routes, config.route_selection)
         tasks = tasks_for(ready.route_plan, arms, episodes_of([(route_id, 0, 0)], list(arms)))
         runner.drive([replace(task, stop_after_s=None if full else DRIVE_S) for task in tasks])
-    engines: dict[str, dict[str, Any]] = {}
+    by_arm = {}
     for task in tasks:
-        name = task.episode.arm
-        checks = _checks(ready.facts[name], study.attempts.history(task.episode), full)
-        listed = [{"name": what, "passed": passed, "detail": detail} for what, passed, detail in checks]
-        engines[name] = {"harness": arms[name].harness, "checks": listed}
-    passed = all(check["passed"] for engine in engines.values() for check in engine["checks"])
+        arm = arms[task.episode.arm]
+        checks = list(_checks(ready.facts[arm.name], study.attempts.history(task.episode), full))
+        by_arm[arm.name] = ArmChecks(arm.agent_name, arm.engine.name, arm.harness, checks)
+    passed = all(check.passed for each in by_arm.values() for check in each.checks)
     if passed and max(rise) > 0:
         remember_peak(list(arms.values()), max(rise))
-    return {
-        "simulator": "standin" if ready.standin else "carla",
-        "route": route_id,
-        "passed": passed,
-        "engines": engines,
-        "peak_gpu_gb": round(max(rise), 1) or None,
-        "seconds": round(time.monotonic() - started, 1),
-        "folder": str(study.folder),
-    }
+    return SmokeReport(
+        simulator="standin" if ready.standin else "carla",
+        route=route_id,
+        passed=passed,
+        engines=by_arm,
+        peak_gpu_gb=round(max(rise), 1) or None,
+        seconds=round(time.monotonic() - started, 1),
+        folder=str(study.folder),
+    )
 
 
-def _checks(facts: dict[str, Any], history: AttemptHistory, full: bool) -> Iterator[Check]:
-    yield "imports", True, f"the agent and the {facts['client']} client"
-    yield "server", True, f"version {facts['server']}"
+def _checks(facts: Mapping[str, object], history: AttemptHistory, full: bool) -> Iterator[Check]:
+    yield Check("imports", True, f"the agent and the {facts['client']} client")
+    yield Check("server", True, f"version {facts['server']}")
     if not history.scored:
-        yield "drive", False, history.reasons
+        yield Check("drive", False, history.reasons)
         return
     result = history.scored[1]
     assert result.record
-    yield "world", True, f"loaded in {result.seconds.get('loading', 0):.1f} s"
-    yield "agent set-up", True, f"{result.seconds.get('agent_setup', 0):.1f} s"
+    yield Check("world", True, f"loaded in {result.seconds.get('loading', 0):.1f} s")
+    yield Check("agent set-up", True, f"{result.seconds.get('agent_setup', 0):.1f} s")
     sensors = ", ".join(name.removeprefix("carla_") for name in result.sensors)
-    yield "sensors", True, sensors or "none asked for"
-    yield "drive", not result.reason, result.reason or _pace(result)
+    yield Check("sensors", True, sensors or "none asked for")
+    yield Check("drive", not result.reason, result.reason or _pace(result))
     scores, meta = result.record["scores"], result.record["meta"]
     driven_m = scores["score_route"] * meta["route_length"] / 100
-    yield "progress", True, f"{driven_m:.0f} of {meta['route_length']:.0f} m"
+    yield Check("progress", True, f"{driven_m:.0f} of {meta['route_length']:.0f} m")
     if result.official_record:
         differences = "; ".join(result.disagreements)
-        yield "scorer", not result.disagreements, differences or "equals the official record"
+        yield Check("scorer", not result.disagreements, differences or "equals the official record")
     if full:
-        yield "score", True, f"DS {scores['score_composed']:.1f}, {result.record['status']}"
+        yield Check("score", True, f"DS {scores['score_composed']:.1f}, {result.record['status']}")
     for flag in result.flags:
-        yield "note", True, flag
+        yield Check("note", True, flag)
     if history.failures:
-        yield "note", True, f"took {history.failures + 1} attempts"
+        yield Check("note", True, f"took {history.failures + 1} attempts")
 
 
 def _pace(result: AttemptResult) -> str:
@@ -103,7 +126,7 @@ def _pace(result: AttemptResult) -> str:
 
 @contextlib.contextmanager
 def _gpu_memory_rise(on_gpu: bool) -> Iterator[list[float]]:
-    """Yields a list that fills with how many GB more than at the start the fullest-grown card holds."""
+    """Yields a list that gains, twice a second, each card's rise in used memory since the start, in GB."""
     rises, done = [0.0], threading.Event()
     before = {card.uuid: card.free_gb for card in gpus.cards()} if on_gpu else {}
 

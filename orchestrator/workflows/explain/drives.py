@@ -1,86 +1,75 @@
-"""The two controls in which `reference` drives: under both harnesses, and on both engines."""
+"""The controls in which a car drives: `reference` under both harnesses and on both engines, and the replay."""
 
 from collections.abc import Sequence
 from statistics import fmean
 
-from orchestrator.results.explanation import Figures, measured, not_run
+from orchestrator.analysis.physics_gap import physics_gap
+from orchestrator.analysis.world_gap import world_gap
+from orchestrator.results.explanation import (
+    HarnessControl,
+    HarnessRoute,
+    NotRun,
+    PhysicsControl,
+    ReferenceDrive,
+    WorldControl,
+    WorldRoute,
+)
 from orchestrator.results.records import driving_score
 from orchestrator.study.attempts import Attempts
-from orchestrator.workflows.explain.tasks import Controls, Trio, finished, why_missing
-from orchestrator.workflows.selftest import harness_agreement
+from orchestrator.workflows.explain.tasks import ControlPlan, ControlTasks, finished, why_missing
+from orchestrator.workflows.selftest import NO_EVALUATOR, harness_agreement
 from routekit.episode.result import AttemptResult
 
-DRIVES = ("baseline", "candidate", "again")
-# A mean gap counts when it is beyond this much plus twice the mean gap between two drives on the baseline.
-TOLERANCES = {"ds": 0.5, "duration_s": 0.25}
 
-
-def harness_control(controls: Controls, attempts: Attempts) -> Figures:
-    if not controls.official:
-        return not_run("there is no checkout of the official evaluator; set LEADERBOARD_ROOT")
-    jobs = [
-        (task, trio.baseline, trio.again)
-        for task, trio in zip(controls.official, controls.world, strict=False)
+def harness_control(plan: ControlPlan, attempts: Attempts) -> HarnessControl | NotRun:
+    if not plan.harness:
+        return NotRun(reason=f"it {NO_EVALUATOR}")
+    routes = [
+        harness_route(tasks.route_id, *(each.result for each in scored))
+        for tasks in plan.harness
+        if (scored := finished(tasks, attempts))
     ]
-    rows = [
-        {"id": job[0].episode.route_id, **harness_row(*(each.result for each in done))}
-        for job in jobs
-        if (done := finished(job, attempts))
-    ]
-    if not rows:
-        return not_run(why_missing(jobs[0], attempts)[0])
-    return measured(
-        any(row["outcome"] == "differs" for row in rows),
-        ds_gap=fmean(row["executor"] - row["leaderboard"] for row in rows),
-        routes=rows,
+    if not routes:
+        return NotRun(reason=why_missing(plan.harness[0], attempts)[0])
+    return HarnessControl(
+        differs=any(route.outcome == "differs" for route in routes),
+        engine=plan.harness_engine,
+        ds_gap=fmean(route.executor - route.leaderboard for route in routes),
+        routes=routes,
     )
 
 
-def harness_row(official: AttemptResult, executor: AttemptResult, again: AttemptResult) -> Figures:
-    """Where the executor does not repeat itself, a third score is no sign against the harness."""
+def harness_route(
+    route_id: str, executor: AttemptResult, official: AttemptResult, again: AttemptResult
+) -> HarnessRoute:
+    """If the executor's two drives differ from each other, a third score is not blamed on the harness."""
     checks = [harness_agreement(official, ours) for ours in (executor, again)]
     agreed = next((detail for outcome, detail in checks if outcome == "clean"), None)
     repeats = harness_agreement(executor, again)[0] == "clean"
-    return {
-        "leaderboard": _figures(official)["ds"],
-        "executor": _figures(executor)["ds"],
-        "outcome": "same" if agreed else "differs" if repeats or official.disagreements else "noisy",
-        "detail": agreed or checks[0][1],
-    }
-
-
-def world_control(trios: Sequence[Trio], attempts: Attempts) -> Figures:
-    rows = [
-        {
-            "id": trio.route_id,
-            **{name: _figures(each.result) for name, each in zip(DRIVES, done, strict=True)},
-        }
-        for trio in trios
-        if (done := finished(trio, attempts))
-    ]
-    return world_figures(rows) if rows else not_run(why_missing(trios[0], attempts)[0])
-
-
-def world_figures(rows: Sequence[Figures]) -> Figures:
-    gaps = {key: _gap(rows, key) for key in TOLERANCES}
-    return measured(any(gap["differs"] for gap in gaps.values()), **gaps, routes=rows)
-
-
-def _gap(rows: Sequence[Figures], key: str) -> Figures:
-    """Gaps of opposite signs must not cancel: each is a difference."""
-    baseline, candidate, again = ([row[name][key] for row in rows] for name in DRIVES)
-    gap, floor = (
-        fmean(abs(a - b) for a, b in zip(baseline, other, strict=True)) for other in (candidate, again)
+    return HarnessRoute(
+        id=route_id,
+        leaderboard=_drive(official).ds,
+        executor=_drive(executor).ds,
+        outcome="same" if agreed else "differs" if repeats or official.disagreements else "noisy",
+        detail=agreed or checks[0][1],
     )
-    return {
-        "baseline": fmean(baseline),
-        "candidate": fmean(candidate),
-        "gap": gap,
-        "floor": floor,
-        "differs": gap > TOLERANCES[key] + 2 * floor,
-    }
 
 
-def _figures(result: AttemptResult) -> dict[str, float]:
+def world_control(by_route: Sequence[ControlTasks], attempts: Attempts) -> WorldControl | NotRun:
+    routes = []
+    for tasks in by_route:
+        if scored := finished(tasks, attempts):
+            baseline, candidate, again = (_drive(each.result) for each in scored)
+            routes.append(WorldRoute(id=tasks.route_id, baseline=baseline, candidate=candidate, again=again))
+    return world_gap(routes) if routes else NotRun(reason=why_missing(by_route[0], attempts)[0])
+
+
+def physics_control(tasks: ControlTasks, attempts: Attempts) -> PhysicsControl | NotRun:
+    if scored := finished(tasks, attempts):
+        return physics_gap(*(each.result.facts["manoeuvres"] for each in scored))
+    return NotRun(reason=why_missing(tasks, attempts)[0])
+
+
+def _drive(result: AttemptResult) -> ReferenceDrive:
     assert result.record
-    return {"ds": driving_score(result.record), "duration_s": result.record["meta"]["duration_game"]}
+    return ReferenceDrive(ds=driving_score(result.record), duration_s=result.record["meta"]["duration_game"])

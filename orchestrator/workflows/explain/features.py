@@ -11,6 +11,7 @@ import torch
 from numpy.typing import NDArray
 from PIL import Image
 
+from orchestrator.results.explanation import FeatureModelInfo
 from routekit.errors import InputError
 from routekit.files import write_atomically
 
@@ -39,16 +40,13 @@ class FeatureModel:
         digest = hashlib.sha256(repr(settings).encode())
         for tensor in self._model.state_dict().values():
             digest.update(tensor.numpy().tobytes())
-        self.facts = {
-            "name": name,
-            "sha256": digest.hexdigest(),
-            "input": [self._width, self._height],
-            "device": self._device,
-        }
+        self.info = FeatureModelInfo(
+            name=name, sha256=digest.hexdigest(), input=(self._width, self._height), device=self._device
+        )
 
     def features(self, folder: Path, files: Sequence[str]) -> NDArray[np.float32]:
-        """Shape (frames, dim), for all the frames of one capture. They are kept beside those."""
-        kept = folder / f"features-{self.facts['sha256']:.16}.npy"
+        """Shape (frames, dim), for all the frames of one capture. They are cached in its folder."""
+        kept = folder / f"features-{self.info.sha256:.16}.npy"
         if not kept.exists():
             batches = (files[first : first + _BATCH] for first in range(0, len(files), _BATCH))
             content = io.BytesIO()
@@ -65,7 +63,7 @@ class FeatureModel:
             return np.asarray(self._model.to(self._device)(batch.to(self._device)).cpu().numpy())
 
     def _pixels(self, file: Path) -> NDArray[np.float32]:
-        """The whole frame, with no crop."""
+        """The whole frame, resized with no crop and normalised."""
         with Image.open(file) as image:
             resized = image.resize((self._width, self._height), Image.Resampling.BICUBIC)
         return (np.asarray(resized, np.float32) / 255 - self._mean) / self._std

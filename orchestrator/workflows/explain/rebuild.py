@@ -1,6 +1,6 @@
-"""A study's engines, rebuilt from its folder alone, with nothing of its agent."""
+"""The controls' arms: a study's engines, rebuilt from its folder alone, with `reference` as the agent."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -8,32 +8,34 @@ from typing import Any
 from orchestrator.config import yaml_file
 from orchestrator.config.arms import Arm
 from orchestrator.config.schema import Config
-from orchestrator.config.secrets import is_secret
+from orchestrator.config.sections import AgentConfig
 from orchestrator.study import MANIFEST
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.identity import changes, engine_identity, shipped_profile_keys
-from orchestrator.study.manifest import Manifest
+from orchestrator.study.manifest import Identity, Manifest
+from orchestrator.workflows.reference_agent import reference_agent
 from orchestrator.workflows.runner import Readiness, Runner, arms_of
 from routekit.episode.file import EpisodeFile
 from routekit.errors import InputError
 
-# The agent's environment may have moved on: its image and its Python are no part of an engine.
+# The facts that must be as the study recorded them. The agent's image and Python may have changed.
 _ENGINE_FACTS = ("server", "server_image", "client", "evaluator")
 
 
 def arm_name(engine: str, harness: str) -> str:
-    """Also its folder under `episodes`."""
+    """The name of a control's arm, which is also its folder under `episodes`."""
     return f"controls/{engine}-{harness}"
 
 
-def stored_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str, Any]) -> Config:
+def stored_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str, object]) -> Config:
     """The study's config, with `reference` for its agent and the study's own copies of routes and map."""
     stored: dict[str, Any] = manifest.config
-    maps, engines = study.folder / "maps", [arm.engine for arm in manifest.arms]
+    maps, engines = study.folder / "maps", list(dict.fromkeys(arm.engine for arm in manifest.arms))
     own_map = stored["map"] and maps / engines[0] / Path(stored["map"]).name
+    agent = AgentConfig.model_construct(**stored["agents"][manifest.arms[0].agent])  # its files may be gone
     data = {
         **stored,
-        "agents": {"reference": _without_the_agent(stored["agents"][manifest.arms[0].agent])},
+        "agents": {"reference": reference_agent(agent).model_dump()},
         "engine": engines,
         "design": {},
         "routes": None,
@@ -56,20 +58,8 @@ def stored_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str
     return yaml_file.validate(Config, data, str(study.folder / MANIFEST), study.folder)
 
 
-def _without_the_agent(agent: Mapping[str, Any]) -> dict[str, Any]:
-    """What is left may be how the client or the evaluator finds its own libraries."""
-    reference = {"file": "reference", "profile": agent["profile"]}
-    if agent.get("bridge"):  # then all of it was for the agent's own box
-        return reference
-    return {
-        **reference,
-        "env": {name: value for name, value in agent["env"].items() if not is_secret(name, value)},
-        **{key: [path for path in agent[key] if Path(path).exists()] for key in ("python_path", "mounts")},
-    }
-
-
 def _checkouts_used(study: StudyFolder, manifest: Manifest) -> dict[str, str]:
-    """From an episode, as they may have come from the environment. Where one is gone, that applies again."""
+    """Those that an episode used and that still exist. The config lacks any that the environment named."""
     scored = (study.attempts.history(episode).scored for episode in manifest.episodes)
     used = EpisodeFile.read(next(filter(None, scored))[0]).setup.checkouts
     if used is None:
@@ -78,9 +68,10 @@ def _checkouts_used(study: StudyFolder, manifest: Manifest) -> dict[str, str]:
     return {key: path for key, path in paths.items() if Path(path).exists()}
 
 
-def control_arms(config: Config) -> dict[str, Arm]:
-    arms = []
-    for arm in arms_of(config).values():
+def control_arms(config: Config, engines: Sequence[str]) -> dict[str, Arm]:
+    """For two of the config's engines. All are resolved, since together they decide the traffic's models."""
+    resolved, arms = arms_of(config), []
+    for arm in (resolved[engine] for engine in engines):
         empty_town = replace(arm.setup, traffic="none", checkouts=None)
         arms += [arm, replace(arm, harness="replay", setup=empty_town)]
         if config.rendering:
@@ -92,20 +83,23 @@ def control_arms(config: Config) -> dict[str, Arm]:
 
 
 def refuse_changed_engines(study: StudyFolder, manifest: Manifest, runner: Runner, ready: Readiness) -> None:
-    arms = runner.context.arms
+    """Raises InputError if a server, client, evaluator, map, vehicle or route is not the one recorded."""
+    arms, routes = runner.context.arms, ready.route_plan.routes
     before = manifest.identity | {f"route {route.id}": route.geometry_hash for route in manifest.routes}
-    now: dict[str, Any] = {f"route {pair.id}": pair.hash for pair in ready.route_plan.routes}
+    now: Identity = {f"route {route.id}": route.hash for route in routes}
     for record in manifest.arms:
-        arm = arms.get(arm_name(record.engine, record.harness)) or arms[arm_name(record.engine, "executor")]
-        now |= {
-            f"{record.name} {key}": value
-            for key, value in ready.facts[arm.name].items()
-            if key in _ENGINE_FACTS
-        }
-        now |= engine_identity(arm.engine) | runner.server_identity(arm, ready)
-    # A study that Compose ran has no digests.
-    recorded = {key: value for key, value in now.items() if before.get(key) is not None}
-    recorded = {key: recorded[key] for key in recorded if key not in shipped_profile_keys(manifest)}
+        executor = arms.get(arm_name(record.engine, "executor"))
+        if executor and record.agent == manifest.arms[0].agent:  # the agent that `reference` replaces
+            arm = arms.get(arm_name(record.engine, record.harness), executor)
+            now |= engine_identity(arm.engine) | runner.server_identity(arm, ready)
+            for key in ready.facts[arm.name].keys() & _ENGINE_FACTS:
+                label = f"{record.engine} {key}"
+                before[label], now[label] = record.facts.get(key), ready.facts[arm.name][key]
+    recorded = {  # a study that Compose ran has no digests
+        key: value
+        for key, value in sorted(now.items())
+        if before.get(key) is not None and key not in shipped_profile_keys(manifest)
+    }
     if listing := changes(before, recorded, whole=False):
         raise InputError(
             f"{study.folder}: its engines have changed, so controls would not describe it:\n{listing}\n"

@@ -1,6 +1,5 @@
 """Whether the engines' pictures of the same poses differ, by pixels; and by how much, as KID."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +11,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from orchestrator import progress
-from orchestrator.analysis.kid import Groups, KernelSums
-from orchestrator.results.explanation import Figures, measured, not_run
+from orchestrator.analysis.kid import kid_by_route
+from orchestrator.results.explanation import Kid, NotRun, PixelGap, RenderingControl, SamplePose
 from orchestrator.study.attempts import Attempts
-from orchestrator.workflows.explain.tasks import Done, Trio, finished, why_missing
+from orchestrator.workflows.explain.tasks import ControlTasks, ScoredAttempt, finished, why_missing
 from routekit.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,16 +24,14 @@ if TYPE_CHECKING:
 TOLERANCE_LEVELS = 1.0
 LEAST_FRAMES = 20
 LEAST_ROUTE_FRAMES = 8
-_STRETCHES = 4  # of a route, which are left out in turn where there is no other route to leave out
 _SAMPLES = 4
-_LEAST_ROUTES_TO_SWAP = 6  # with fewer, no distance reaches p < 0.05
 
 
 @dataclass(frozen=True)
 class RouteFrames:
     id: str
     type: str
-    captures: Sequence[Done]  # the baseline's, the candidate's, and the baseline's again
+    captures: Sequence[ScoredAttempt]  # the baseline's, the candidate's, and the baseline's again
 
     @property
     def files(self) -> list[str]:
@@ -51,34 +48,41 @@ class RouteFrames:
 
 
 def rendering_control(
-    trios: Sequence[Trio], types: Mapping[str, str], attempts: Attempts, model: "FeatureModel | str"
-) -> Figures:
-    """In place of a model, why there is none."""
-    if not trios:
-        return not_run("the study ran with `rendering: false`")
+    by_route: Sequence[ControlTasks],
+    types: Mapping[str, str],
+    attempts: Attempts,
+    model: "FeatureModel | str",
+) -> RenderingControl | NotRun:
+    """`types` is by route. `model` is the feature model, or the reason why there is none."""
+    if not by_route:
+        return NotRun(reason="the study ran with `rendering: false`")
     routes = [
-        RouteFrames(trio.route_id, types[trio.route_id], done)
-        for trio in trios
-        if (done := finished(trio, attempts))
+        RouteFrames(tasks.route_id, types[tasks.route_id], scored)
+        for tasks in by_route
+        if (scored := finished(tasks, attempts))
     ]
     if not routes:
-        return not_run(why_missing(trios[0], attempts)[0])
-    return rendering_figures(routes, attempts.study, model)
+        return NotRun(reason=why_missing(by_route[0], attempts)[0])
+    return rendering_gap(routes, attempts.study, model)
 
 
-def rendering_figures(routes: Sequence[RouteFrames], study: Path, model: "FeatureModel | str") -> Figures:
+def rendering_gap(
+    routes: Sequence[RouteFrames], study: Path, model: "FeatureModel | str"
+) -> RenderingControl | NotRun:
     poses = [(route, pose) for route in routes for pose in route.usable]
     if not poses:
-        return not_run("at every pose, a frame is blank")
+        return NotRun(reason="at every pose, a frame is blank")
     gaps, floors = zip(*(_pixel_gaps(route.paths(pose)) for route, pose in poses), strict=True)
     ranked = np.argsort(gaps, kind="stable")[::-1]
     shown = dict.fromkeys(ranked[np.linspace(0, len(poses) - 1, _SAMPLES).round().astype(int)].tolist())
-    return measured(
-        fmean(gaps) > TOLERANCE_LEVELS + 2 * fmean(floors),
+    kid, kid_reason = _kid(routes, model)
+    return RenderingControl(
+        differs=fmean(gaps) > TOLERANCE_LEVELS + 2 * fmean(floors),
         frames=len(poses),
         blank_poses=sum(len(route.files) for route in routes) - len(poses),
-        pixels={"gap": fmean(gaps), "floor": fmean(floors)},
-        **_kid(routes, model),
+        pixels=PixelGap(gap=fmean(gaps), floor=fmean(floors)),
+        kid=kid,
+        kid_reason=kid_reason,
         samples=[_sample(study, gaps[index], *poses[index]) for index in shown],
     )
 
@@ -99,21 +103,21 @@ def _pixels(path: Path) -> NDArray[np.int16]:
         ) from error
 
 
-def _sample(study: Path, gap: float, route: RouteFrames, pose: int) -> Figures:
+def _sample(study: Path, gap: float, route: RouteFrames, pose: int) -> SamplePose:
     baseline, candidate, _ = (str(path.relative_to(study)) for path in route.paths(pose))
-    return {"route": route.id, "pose": pose, "pixel_gap": gap, "baseline": baseline, "candidate": candidate}
+    return SamplePose(route=route.id, pose=pose, pixel_gap=gap, baseline=baseline, candidate=candidate)
 
 
-def _kid(routes: Sequence[RouteFrames], model: "FeatureModel | str") -> Figures:
+def _kid(routes: Sequence[RouteFrames], model: "FeatureModel | str") -> tuple[Kid | None, str | None]:
+    """The distance, or the reason why there is none."""
     routes = [route for route in routes if len(route.usable) >= LEAST_ROUTE_FRAMES]
     if (frames := sum(len(route.usable) for route in routes)) < LEAST_FRAMES:
-        reason = (
+        return None, (
             f"too few frames: it takes {LEAST_FRAMES} that are not blank, from routes with {LEAST_ROUTE_FRAMES} "
             f"or more, and there are {frames}"
         )
-        return {"kid": None, "kid_reason": reason}
     if isinstance(model, str):
-        return {"kid": None, "kid_reason": model}
+        return None, model
     features = []
     with progress.counting("Features, by route", 0, len(routes)) as advance:
         for route in routes:
@@ -123,39 +127,4 @@ def _kid(routes: Sequence[RouteFrames], model: "FeatureModel | str") -> Figures:
             advance()
     baseline, candidate, again = map(np.concatenate, zip(*features, strict=True))
     layout = [(route.id, route.type, len(route.usable)) for route in routes]
-    return {
-        "kid": {"model": model.facts, **kid_figures(baseline, candidate, again, layout)},
-        "kid_reason": None,
-    }
-
-
-def kid_figures(
-    baseline: NDArray[np.float32],
-    candidate: NDArray[np.float32],
-    again: NDArray[np.float32],
-    routes: Sequence[tuple[str, str, int]],
-) -> Figures:
-    """`routes` has the id, type and number of frames of each, in the order of the features' rows."""
-    sizes = [len(part) for *_, frames in routes for part in np.array_split(range(frames), _STRETCHES)]
-    gap, floor = (KernelSums.of(baseline, other, sizes) for other in (candidate, again))
-    units = {id: range(_STRETCHES * n, _STRETCHES * (n + 1)) for n, (id, _, _) in enumerate(routes)}
-
-    def figures(ids: Sequence[str]) -> Figures:
-        groups = list(itertools.chain.from_iterable(units[id] for id in ids))
-        left_out: list[Groups] = [units[id] for id in ids] if len(ids) > 1 else [[group] for group in groups]
-        values = (gap.kid(groups), *gap.interval(left_out), floor.kid(groups))
-        rounded = (round(value, 9) + 0.0 for value in values)  # equal features give 0, not rounding error
-        return {
-            "frames": int(gap.sizes[groups].sum()),
-            **dict(zip(("value", "low", "high", "floor"), rounded, strict=True)),
-        }
-
-    return {
-        **figures(list(units)),
-        "p": gap.swap_p(list(units.values())) if len(units) >= _LEAST_ROUTES_TO_SWAP else None,
-        "types": [
-            {"type": kind, **figures([id for id, its_kind, _ in routes if its_kind == kind])}
-            for kind in sorted({kind for _, kind, _ in routes})
-        ],
-        "routes": [{"id": id, "type": kind, **figures([id])} for id, kind, _ in routes],
-    }
+    return kid_by_route(baseline, candidate, again, layout, model.info), None

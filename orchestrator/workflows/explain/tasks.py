@@ -1,4 +1,4 @@
-"""Which episodes the controls take, and what came of them."""
+"""Plans the controls' episodes, and finds their scored attempts."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,8 +24,8 @@ POSE_SPACING_M = 5.0  # nearer frames show much the same
 MAX_POSES = 100  # for each route
 
 
-class Trio(NamedTuple):
-    """One job on both engines, and once more on the baseline to see what chance alone does."""
+class ControlTasks(NamedTuple):
+    """The two episodes that a control compares, and a rerun of the first that measures the noise."""
 
     baseline: Task
     candidate: Task
@@ -36,42 +36,53 @@ class Trio(NamedTuple):
         return self.baseline.episode.route_id
 
 
-class Done(NamedTuple):
+class ScoredAttempt(NamedTuple):
     folder: Path
     result: AttemptResult
 
 
 @dataclass(frozen=True)
-class Controls:
-    world: list[Trio]
-    official: list[Task]  # the first routes of `world`, under the evaluator
-    replay: Trio
-    captures: list[Trio]
+class ControlPlan:
+    world: list[ControlTasks]
+    harness: list[ControlTasks]  # the executor against the evaluator, on the first routes of `world`
+    harness_engine: str | None  # the first engine that the leaderboard runs on
+    replay: ControlTasks
+    captures: list[ControlTasks]
 
     @property
     def tasks(self) -> list[Task]:
-        trios = [self.replay, *self.world, *self.captures]
-        return [*(task for trio in trios for task in trio), *self.official]
+        """Each once, although two controls may share it."""
+        controls = [self.replay, *self.world, *self.captures, *self.harness]
+        return list({task.episode: task for tasks in controls for task in tasks}.values())
 
 
-def plan_controls(pairs: Sequence[MatchedRoute], arms: Mapping[str, Arm]) -> Controls:
-    """Only routes that are the same on both engines can tell anything about the engines."""
-    baseline = next(iter(pairs[0].measured))
-    driven = [pairs[index] for index in _spread(len(pairs), WORLD_ROUTES)]
-    dense = {pair.id: pair.baseline.dense for pair in pairs}
-    _, route_id, start = min(
-        (bend_deg, route_id, start) for route_id in dense for bend_deg, start in _stretches(dense[route_id])
+def plan_controls(routes: Sequence[MatchedRoute], arms: Mapping[str, Arm]) -> ControlPlan:
+    """`routes` are the same on both engines."""
+    engines = list(routes[0].measured)
+    driven = [routes[index] for index in _spread(len(routes), WORLD_ROUTES)]
+    by_id = {route.id: route for route in routes}
+    _, straightest, start = min(
+        (bend_deg, route.id, start)
+        for route in routes
+        for bend_deg, start in _stretches(route.baseline.dense)
     )
-    straightest = next(pair for pair in pairs if pair.id == route_id)
-    has_evaluator, has_camera = (arm_name(baseline, name) in arms for name in ("leaderboard", "capture"))
-    return Controls(
-        world=[_trio("executor", pair, dense[pair.id]) for pair in driven],
-        official=[
-            _task(baseline, "leaderboard", pair, dense[pair.id])
-            for pair in (driven[:HARNESS_ROUTES] if has_evaluator else ())
+    official = next((engine for engine in engines if arm_name(engine, "leaderboard") in arms), None)
+    harnesses = [(official, "executor"), (official, "leaderboard")] if official else []
+    drives, replays, captures = (
+        [(engine, harness) for engine in engines] for harness in ("executor", "replay", "capture")
+    )
+    return ControlPlan(
+        world=[_tasks(drives, route, route.baseline.dense) for route in driven],
+        harness=[
+            _tasks(harnesses, route, route.baseline.dense) for route in driven[:HARNESS_ROUTES] if official
         ],
-        replay=_trio("replay", straightest, dense[route_id][start : start + 1]),
-        captures=[_trio("capture", pair, camera_poses(dense[pair.id])) for pair in pairs if has_camera],
+        harness_engine=official,
+        replay=_tasks(replays, by_id[straightest], by_id[straightest].baseline.dense[start : start + 1]),
+        captures=[
+            _tasks(captures, route, camera_poses(route.baseline.dense))
+            for route in routes
+            if arm_name(*captures[0]) in arms
+        ],
     )
 
 
@@ -83,14 +94,14 @@ def camera_poses(dense: Sequence[DensePoint]) -> tuple[DensePoint, ...]:
     return tuple(poses[index] for index in _spread(len(poses), MAX_POSES))
 
 
-def finished(tasks: Sequence[Task], attempts: Attempts) -> list[Done]:
-    """The counted attempt of each task; nothing unless all have one."""
+def finished(tasks: Sequence[Task], attempts: Attempts) -> list[ScoredAttempt]:
+    """The scored attempt of each task; empty unless all have one."""
     scored = [attempts.history(task.episode).scored for task in tasks]
-    return [Done(*each) for each in scored if each] if all(scored) else []
+    return [ScoredAttempt(*each) for each in scored if each] if all(scored) else []
 
 
 def why_missing(tasks: Sequence[Task], attempts: Attempts) -> list[str]:
-    """A line for each of these episodes that has no counted attempt."""
+    """A line for each of these episodes that has no scored attempt."""
     lines = []
     for task in tasks:
         history = attempts.history(task.episode)
@@ -105,7 +116,7 @@ def _spread(count: int, most: int) -> list[int]:
 
 
 def _stretches(dense: Sequence[DensePoint]) -> Iterator[tuple[float, int]]:
-    """For each start, by how many whole degrees the road ahead bends or slopes. Too short a rest ranks last."""
+    """The bend and slope ahead of each point in whole degrees, plus 360 near the route's end; and its index."""
     along_m = np.concatenate([[0.0], np.cumsum(steps_m(dense))])
     for start, end in enumerate(np.searchsorted(along_m, along_m + ROOM_M)):
         first, ahead = dense[start], dense[start : end + 1]
@@ -116,16 +127,14 @@ def _stretches(dense: Sequence[DensePoint]) -> Iterator[tuple[float, int]]:
         yield round(bend_deg) + 360 * int(end == len(dense)), start
 
 
-def _trio(harness: str, pair: MatchedRoute, points: tuple[DensePoint, ...]) -> Trio:
-    baseline, candidate = pair.measured
-    return Trio(
-        _task(baseline, harness, pair, points),
-        _task(candidate, harness, pair, points),
-        _task(baseline, harness, pair, points, repeat=1),
-    )
+def _tasks(
+    compared: Sequence[tuple[str, str]], route: MatchedRoute, points: tuple[DensePoint, ...]
+) -> ControlTasks:
+    """`compared` has the engine and harness of each of the two episodes."""
 
+    def task(engine: str, harness: str, repeat: int = 0) -> Task:
+        return Task(
+            Episode(arm_name(engine, harness), route.id, 0, repeat), route.driven(engine).route, points
+        )
 
-def _task(
-    engine: str, harness: str, pair: MatchedRoute, points: tuple[DensePoint, ...], repeat: int = 0
-) -> Task:
-    return Task(Episode(arm_name(engine, harness), pair.id, 0, repeat), pair.driven(engine).route, points)
+    return ControlTasks(task(*compared[0]), task(*compared[1]), task(*compared[0], repeat=1))

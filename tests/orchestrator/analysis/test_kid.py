@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from orchestrator.analysis.attribution import spearman
-from orchestrator.analysis.kid import KernelSums
-from orchestrator.workflows.explain.rendering import kid_figures
+from orchestrator.analysis.kid import KernelSums, kid_by_route
+from orchestrator.results.explanation import FeatureModelInfo
 from tests.support import needs_for_kid
 
 
@@ -70,10 +70,11 @@ def test_the_interval_covers_the_distance_although_a_routes_frames_are_alike():
 def test_a_look_that_changes_on_one_type_of_route_shows_there_only():
     x = routes_of(np.random.default_rng(0), 4)
     y = x + 2 * (np.arange(32) >= 16)[:, np.newaxis]
-    kid = kid_figures(x, y, x, [("a", "left", 8), ("b", "left", 8), ("c", "right", 8), ("d", "right", 8)])
-    left, right = kid["types"]
-    assert (left["value"], left["high"], kid["floor"]) == (0, 0, 0) and right["value"] > kid["value"] > 0
-    assert [route["low"] > 0 for route in kid["routes"]] == [False, False, True, True]
+    routes = [("a", "left", 8), ("b", "left", 8), ("c", "right", 8), ("d", "right", 8)]
+    kid = kid_by_route(x, y, x, routes, FeatureModelInfo(name="none", sha256="", input=(1, 1), device="cpu"))
+    left, right = kid.types
+    assert (left.value, left.high, kid.floor) == (0, 0, 0) and right.value > kid.value > 0
+    assert [route.low > 0 for route in kid.routes] == [False, False, True, True]
 
 
 def test_the_rank_correlation_and_its_p_match_the_exact_ones_with_ties():

@@ -73,6 +73,10 @@ def test_a_study_of_several_agents_can_be_a_source(study):
     assert summary.main.names == ["s/a", "s/b"] and summary.difference.mean < -50
 
 
-def test_explain_refuses_more_than_one_agent_on_two_engines(study):
-    done = orchestrator("explain", study)
-    assert done.returncode == 2 and "takes one agent on two engines" in done.stderr
+def test_explain_says_what_its_controls_mean_for_each_agent(study, tmp_path):
+    copy = shutil.copytree(study, tmp_path / "copy")
+    done = orchestrator("explain", copy, "--json")
+    assert done.returncode == 0, done.stderr
+    suspects = {each["agent"]: each["suspects"] for each in json.loads(done.stdout)["agents"]}
+    assert suspects == {"a": [], "b": ["world", "physics"]}
+    assert "Agent b&#39;s DS on ue5 minus ue4 is" in (copy / "report.html").read_text()

@@ -85,6 +85,24 @@ def test_a_degraded_agent_raises_the_alarm_after_a_second_pass(with_baseline):
     assert summary["baseline_nights"] == summary["sides"]["ue5"]["routes"][0]["nights"] == 10
 
 
+def test_a_second_pass_drives_the_same_test_and_judges_only_the_suspect_engine(tmp_path):
+    (tmp_path / "orchestrator.yaml").write_text(
+        "{route_ids: [0, 1, 4], traffic: none, limits: {max_ticks: 20}, agent: reference}"
+    )
+    calibrate(tmp_path)
+    history = CalibrationHistory.read(tmp_path / "nightly")
+    history.nights[0].scores["ue5"] = dict.fromkeys(history.routes, 100.0)
+    history.nights *= 10
+    history.write(tmp_path / "nightly")
+    summary = json.loads(calibrate(tmp_path, "--json").stdout)
+    assert summary["alarm"] and [arm["second_pass"] is None for arm in summary["sides"].values()] == [
+        True,
+        False,
+    ]
+    first, *_, second = (StudyFolder(path).manifest() for path in sorted(tmp_path.glob("nightly/nights/*")))
+    assert first.identity == second.identity
+
+
 def test_only_scores_like_the_baselines_are_quiet_or_clear_a_suspicion(with_baseline):
     history = CalibrationHistory.read(with_baseline / "nightly")
     usual, lost = history.nights[0].scores, {"ue5": {"0": 100.0}}
@@ -104,7 +122,7 @@ def test_the_last_baseline_night_ends_a_baseline_job(with_baseline):
     ("options", "cause"),
     [(("--route", "5"), "other routes"), (("--agent", "reference"), "baseline is unfinished")],
 )
-def test_a_baseline_takes_no_night_on_other_terms(one_night, options, cause):
+def test_a_baseline_takes_no_night_under_other_conditions(one_night, options, cause):
     before = (one_night / "nightly/history.json").read_bytes()
     done = calibrate(one_night, *options)
     assert done.returncode == 2 and cause in done.stderr
@@ -128,7 +146,7 @@ def test_a_night_that_overlaps_another_is_skipped(one_night):
     assert len(CalibrationHistory.read(one_night / "nightly").nights) == 1
 
 
-def test_a_run_borrows_bands_only_on_the_same_terms(with_baseline):
+def test_a_run_borrows_bands_only_under_the_same_conditions(with_baseline):
     options = ("--route", "0", "--seeds", "1", "--reruns", "0", "--out", "study", "--json")
     summary = json.loads(orchestrator("run", *options, cwd=with_baseline).stdout)
     assert summary["routes"][0]["baseline"]["band_from"] == "calibration"

@@ -79,6 +79,22 @@ def test_a_criterion_that_is_switched_off_fails_it(tmp_path):
     )
 
 
+def test_it_needs_no_agents_bridge_or_secret_and_tests_each_engine_once(tmp_path):
+    (tmp_path / "a.py").write_text("raise ImportError")
+    bridged = {"file": "a.py", "bridge": {"python": "/no/python"}, "env": {"PYTHONHOME": "/nowhere"}}
+    with_secret = {"file": "a.py", "env": {"UNSET_TOKEN": None}}
+    for agents, engines in (
+        ({"a": bridged, "b": with_secret}, ["ue5", "ue4", "ue4-executor"]),
+        ({"b": with_secret}, ["ue5"]),
+    ):
+        config = {"agents": agents, "engine": engines, "engines": {"ue4-executor": {"profile": "0.10.0"}}}
+        (tmp_path / "orchestrator.yaml").write_text(json.dumps(config))
+        assert selftest(tmp_path, "--check", "baseline") == (
+            0,
+            {(name, "baseline"): "clean" for name in engines},
+        )
+
+
 def test_a_violation_that_no_route_allows_fails_it(tmp_path, route_without_a_stop_sign):
     (tmp_path / "one.xml").write_text(routes_xml([route_without_a_stop_sign]))
     options = ("--engine", "ue4", "--routes", "one.xml", "--check", "stop_sign")

@@ -2,11 +2,14 @@
 
 import json
 import shutil
+import tarfile
 
 import pytest
 
+from orchestrator.analysis.attribution import explanation_of
 from orchestrator.config.engines import PROFILES
-from orchestrator.results.explanation import FACTORS
+from orchestrator.results.explanation import FACTORS, Controls
+from orchestrator.workflows.publish import load
 from tests.support import ROOT, checkout, orchestrator
 
 AGENT = ROOT / "examples" / "camera_agent.py"
@@ -34,8 +37,8 @@ def explain(folder, *options):
     return orchestrator("explain", folder, *options, env={"PYTHONPATH": str(folder.parent / "hidden")})
 
 
-def findings(folder, status=0):
-    done = explain(folder, "--json")
+def findings(folder, *options, status=0):
+    done = explain(folder, "--json", *options)
     assert done.returncode == status, done.stderr
     found = json.loads(done.stdout)
     return found, [name for name in FACTORS if found[name]["differs"] is True]
@@ -85,6 +88,41 @@ def test_with_nothing_planted_nothing_differs_and_the_studys_checkouts_are_found
     folder, _ = study(tmp_path, env={variable: str(checkout(name)) for variable, name in roots.items()})
     found, differing = findings(folder)
     assert differing == [] and all(found[name]["ran"] for name in FACTORS)
+
+
+def test_any_engine_is_held_against_the_first_and_the_evaluator_runs_where_it_can(tmp_path):
+    engines = {"twin": {"profile": "0.10.0"}}
+    checkouts = {name: str(checkout(name)) for name in ("leaderboard", "scenario_runner", "carla")}
+    settings = {"engine": ["ue5", "twin", "ue4"], "engines": engines, "checkouts": checkouts}
+    folder, _ = study(tmp_path, rendering=False, traffic="none", harness="executor", **settings)
+    for name in ("ue5", "unknown"):
+        done = explain(folder, "--engine", name)
+        assert done.returncode == 2 and "choose from twin, ue4" in done.stderr
+
+    twin, differing = findings(folder)
+    assert (twin["sides"], differing) == ({"baseline": "ue5", "candidate": "twin"}, [])
+    assert "an engine that the leaderboard runs on" in twin["harness"]["reason"]
+    ue4, differing = findings(folder, "--engine", "UE4")
+    assert (ue4["harness"]["engine"], differing) == ("ue4", ["world", "physics"])
+    assert len(list(folder.glob("episodes/controls/ue5-*/*/*/attempt-*"))) == 4, "the baseline's serve both"
+    assert [json.loads((folder / name).read_text()) for name in ("explain.json", "explain-ue4.json")] == [
+        twin,
+        ue4,
+    ]
+    page = (folder / "report.html").read_text()
+    assert "between ue5 and twin" in page and "between ue5 and ue4" in page
+
+
+def test_the_file_of_0_1_0_is_written_again_with_the_same_keys_and_figures(tmp_path):
+    with tarfile.open(ROOT / "tests/orchestrator/format-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    path = tmp_path / "finished/explain.json"
+    before, now = (
+        json.loads(path.read_text()),
+        explanation_of(Controls.read(path), load(path.parent).summary).as_json(),
+    )
+    assert now.pop("agents")[0]["gap"] == now["gap"]
+    assert now == {**before, "gap": pytest.approx(before["gap"])}
 
 
 def test_blank_frames_give_no_finding_and_say_why_while_the_other_controls_run(tmp_path):

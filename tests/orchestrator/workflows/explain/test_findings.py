@@ -4,27 +4,61 @@ from dataclasses import replace
 
 import pytest
 
-from orchestrator.analysis.attribution import attribute
+from orchestrator.analysis.attribution import explanation_of
+from orchestrator.analysis.physics_gap import physics_gap
 from orchestrator.analysis.summary import summarise
-from orchestrator.report.explanation import conclusion, correlation
+from orchestrator.analysis.world_gap import world_gap
+from orchestrator.report.explanation import conclusion, correlation, finding
 from orchestrator.results.contrasts import ByRole
-from orchestrator.results.explanation import FACTORS, measured, not_run
-from orchestrator.workflows.explain.drives import harness_row, world_figures
-from orchestrator.workflows.explain.physics import physics_figures
+from orchestrator.results.explanation import (
+    FACTORS,
+    Controls,
+    Engines,
+    HarnessControl,
+    Kid,
+    NotRun,
+    PixelGap,
+    ReferenceDrive,
+    RenderingControl,
+    RouteKid,
+    WorldRoute,
+)
+from orchestrator.workflows.explain.drives import harness_route
 from routekit.episode.result import AttemptResult
-from tests.orchestrator.made_up import comparison
+from routekit.errors import InputError
+from tests.orchestrator.made_up import arm, comparison, of_arms
 
 
-def controls(*differing, **replaced):
-    sides = {"baseline": "ue4", "candidate": "ue5"}
-    return {"sides": sides, **{name: measured(name in differing) for name in FACTORS}, **replaced}
+def world(*routes):
+    """Each route is its three Driving Scores."""
+    drives = [[ReferenceDrive(ds=ds, duration_s=20) for ds in route] for route in routes]
+    return world_gap([WorldRoute(id="0", baseline=a, candidate=b, again=c) for a, b, c in drives])
+
+
+def rendering(differs, kid=None):
+    pixels = PixelGap(gap=9 * differs, floor=0)
+    return RenderingControl(
+        differs=differs, frames=9, blank_poses=0, pixels=pixels, kid=kid, kid_reason=None, samples=[]
+    )
+
+
+def controls(*differing, candidate="ue5", **replaced):
+    found = {
+        "harness": HarnessControl(differs="harness" in differing, ds_gap=0, routes=[]),
+        "world": world((100, 50 if "world" in differing else 100, 100)),
+        "physics": physics_gap(replay(2), replay(1 if "physics" in differing else 2), replay(2)),
+        "rendering": rendering("rendering" in differing),
+    }
+    engines = Engines(baseline="ue4", candidate=candidate)
+    return Controls(simulator="standin", sides=engines, missing=[], **found | replaced)
 
 
 def study(mean, verdict, sensors=("carla_camera",), harness="leaderboard", deltas=()):
-    """A contrast with this mean and verdict, and an interval of 4 DS either way."""
-    found = summarise(comparison([[50]] * 6, [[50 + delta] for delta in deltas or [0] * 6])).main
+    """A summary with this mean and verdict, and an interval of 4 DS either way."""
+    summary = summarise(comparison([[50]] * 6, [[50 + delta] for delta in deltas or [0] * 6]))
+    found = summary.main
     interval = found.difference.like.model_copy(update={"low": mean - 4, "high": mean + 4})
-    return found.model_copy(
+    contrast = found.model_copy(
         update={
             "difference": found.difference.model_copy(
                 update={"mean": mean, "verdict": verdict, "like": interval}
@@ -33,6 +67,7 @@ def study(mean, verdict, sensors=("carla_camera",), harness="leaderboard", delta
             "harnesses": ByRole(baseline=harness, candidate="executor"),
         }
     )
+    return summary.model_copy(update={"contrasts": [contrast]})
 
 
 @pytest.mark.parametrize(
@@ -51,15 +86,50 @@ def study(mean, verdict, sensors=("carla_camera",), harness="leaderboard", delta
 def test_a_factor_is_a_suspect_only_if_it_reaches_an_agent_that_has_a_gap(
     differing, summary, suspects, words
 ):
-    found = attribute(controls(*differing), summary)
-    assert found["suspects"] == suspects == [name for name in FACTORS if found[name]["suspect"]]
-    assert [name for name in FACTORS if found[name]["differs"]] == differing
-    assert words in conclusion(found)
+    found = explanation_of(controls(*differing), summary)
+    stored = found.as_json()
+    assert stored["suspects"] == suspects == [name for name in FACTORS if stored[name]["suspect"]]
+    assert [name for name in FACTORS if stored[name]["differs"]] == differing
+    assert words in conclusion(found.agents[0], found)
 
 
 def test_a_control_that_did_not_run_is_not_ruled_out():
-    found = attribute(controls("physics", rendering=not_run("blank")), study(-30, "different"))
-    assert "not ruled out: rendering" in conclusion(found)
+    found = explanation_of(controls("physics", rendering=NotRun(reason="blank")), study(-30, "different"))
+    assert "not ruled out: rendering" in conclusion(found.agents[0], found)
+
+
+@pytest.mark.parametrize(
+    ("candidate", "means", "suspects"),
+    [("ue5", [0, -60], [[], ["rendering"]]), ("newer", [-50, 0], [[], []])],
+)
+def test_each_agent_is_judged_by_its_own_gap_on_that_engine_and_its_own_sensors(candidate, means, suspects):
+    scores = {"a/ue4": 90, "a/ue5": 90, "a/newer": 40, "b/ue4": 80, "b/ue5": 20, "b/newer": 80}
+    arms = [
+        replace(arm(name, [[ds]] * 8), facts={"sensors": ["carla_camera"] * name.startswith("b")})
+        for name, ds in scores.items()
+    ]
+    found = explanation_of(controls("rendering", candidate=candidate), summarise(of_arms(*arms)))
+    assert [agent.gap.mean for agent in found.agents] == means
+    assert [agent.suspects for agent in found.agents] == suspects
+    assert "Agent a has no camera" in finding("rendering", found) and "Agent b" not in finding(
+        "rendering", found
+    )
+    assert "gap" not in found.as_json(), "it would pass for the gap of every agent"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("{", "damaged"),
+        ("[1]", "damaged"),
+        ('{"world": {"ran": true}}', "damaged"),
+        ('{"format": 2}', "later release"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_named(tmp_path, text, cause):
+    (tmp_path / "explain.json").write_text(text)
+    with pytest.raises(InputError, match=f"explain.json: .*{cause}"):
+        Controls.read(tmp_path / "explain.json")
 
 
 @pytest.mark.parametrize(
@@ -71,9 +141,12 @@ def test_a_control_that_did_not_run_is_not_ruled_out():
     ],
 )
 def test_the_look_is_correlated_with_the_score_only_where_that_means_something(deltas, words):
-    kid = {"routes": [{"id": str(number), "value": number / 10} for number in range(6)]}
-    found = attribute(controls(rendering=measured(True, kid=kid)), study(0, None, deltas=deltas))
-    assert words in correlation(found) and "exploratory" in correlation(found)
+    routes = [
+        RouteKid(id=str(n), type="left", frames=9, value=n / 10, low=0, high=1, floor=0) for n in range(6)
+    ]
+    measured = controls(rendering=rendering(True, Kid.model_construct(routes=routes)))
+    [agent] = explanation_of(measured, study(0, None, deltas=deltas)).agents
+    assert words in correlation(agent) and "exploratory" in correlation(agent)
 
 
 def scored(driving_score):
@@ -93,20 +166,12 @@ def scored(driving_score):
     ],
 )
 def test_the_harness_is_not_blamed_for_a_server_that_does_not_repeat_itself(official, again, outcome):
-    assert harness_row(official, scored(100), scored(again))["outcome"] == outcome
+    assert harness_route("0", scored(100), official, scored(again)).outcome == outcome
 
 
 def test_the_world_differs_beyond_rerun_noise_even_when_the_gaps_cancel():
-    def differs(*routes):
-        names = ("baseline", "candidate", "again")
-        rows = [
-            {name: {"ds": ds, "duration_s": 20} for name, ds in zip(names, route, strict=True)}
-            for route in routes
-        ]
-        return world_figures(rows)["differs"]
-
-    assert differs((100, 70, 100), (70, 100, 70))
-    assert not differs((100, 70, 100), (70, 70, 100))
+    assert world((100, 70, 100), (70, 100, 70)).differs
+    assert not world((100, 70, 100), (70, 70, 100)).differs
 
 
 def replay(acceleration_mps2, ticks=80):
@@ -116,13 +181,13 @@ def replay(acceleration_mps2, ticks=80):
 
 
 def test_physics_differs_beyond_the_gap_between_two_replays_on_one_engine():
-    found = physics_figures(replay(2), replay(1), replay(2))
-    assert (found["differs"], found["speed_gap_mps"], found["path_gap_m"]) == (True, 4, 8)
-    assert found["manoeuvres"][0]["candidate"]["acceleration_mps2"] == 1
-    assert not physics_figures(replay(2), replay(1.9), replay(2.1))["differs"]
+    found = physics_gap(replay(2), replay(1), replay(2))
+    assert (found.differs, found.speed_gap_mps, found.path_gap_m) == (True, 4, 8)
+    assert found.manoeuvres[0].candidate.acceleration_mps2 == 1
+    assert not physics_gap(replay(2), replay(1.9), replay(2.1)).differs
 
 
 def test_a_contact_ends_the_comparison_and_is_not_taken_for_physics():
-    found = physics_figures(replay(2), replay(2, ticks=30), replay(2))
-    assert not found["differs"] and found["manoeuvres"][0]["cut_by_contact"]
-    assert not physics_figures(replay(2), replay(2, ticks=3), replay(2))["ran"]
+    found = physics_gap(replay(2), replay(2, ticks=30), replay(2))
+    assert not found.differs and found.manoeuvres[0].cut_by_contact
+    assert not physics_gap(replay(2), replay(2, ticks=3), replay(2)).ran

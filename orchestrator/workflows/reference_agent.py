@@ -1,0 +1,20 @@
+"""The built-in `reference` driver in place of a user's agent, for `selftest` and `explain`."""
+
+from pathlib import Path
+
+from orchestrator.config.secrets import is_secret
+from orchestrator.config.sections import AgentConfig
+
+
+def reference_agent(replaced: AgentConfig) -> AgentConfig:
+    """It keeps only the settings through which the client or the evaluator may find its own libraries."""
+    reference = AgentConfig(file="reference", profile=replaced.profile)
+    if replaced.bridge:  # then the client ran without any of them
+        return reference
+    return reference.model_copy(
+        update={
+            "env": {name: value for name, value in replaced.env.items() if not is_secret(name, value)},
+            "python_path": [Path(path) for path in replaced.python_path if Path(path).exists()],
+            "mounts": [Path(path) for path in replaced.mounts if Path(path).exists()],
+        }
+    )
