@@ -56,7 +56,7 @@ class PlannedCheck:
 def self_test(config: Config, only: Sequence[str], parent: Path) -> SelfTestReport:
     if unknown := [name for name in only if name not in NAMES]:
         raise InputError(f"--check: there is no check {unknown[0]!r}; choose from {', '.join(NAMES)}")
-    config = with_reference_agent(config)
+    config = _with_reference_agent(config)
     arms = _arms(config, only)
     routes = read_engine_routes(arms.values(), config.route_selection)
     study = StudyFolder(new_folder("selftest", parent))
@@ -75,7 +75,7 @@ def self_test(config: Config, only: Sequence[str], parent: Path) -> SelfTestRepo
     return SelfTestReport("standin" if ready.standin else "carla", passed, results, str(study.folder))
 
 
-def with_reference_agent(config: Config) -> Config:
+def _with_reference_agent(config: Config) -> Config:
     """The user's engines and checkouts, without their agents or any traffic that could spoil a check."""
     agent = reference_agent(next(iter(config.agents.values())))
     changes = {"traffic": "seeded", "drop_scenarios": True, "drop_weather": True, "harness": "executor"}

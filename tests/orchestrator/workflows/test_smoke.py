@@ -2,13 +2,15 @@
 
 import json
 
+from tests.orchestrator.studies import STOPPING_AGENT
 from tests.support import orchestrator
 
 
 def test_each_arm_has_its_own_checks_and_one_that_fails_fails_it(tmp_path):
-    agents = {"a": "reference", "b": {"file": "noisy", "config": "no_such_setting=1"}}
+    (tmp_path / "b.py").write_text(STOPPING_AGENT.format(stops="True", meanwhile="raise RuntimeError"))
+    agents = {"a": "reference", "b": "b.py"}
     config = {"agents": agents, "engine": ["ue4", "ue5", "twin"], "engines": {"twin": {"profile": "0.10.0"}}}
-    settings = {"traffic": "none", "limits": {"max_ticks": 20}, "attempts": 1}
+    settings = {"traffic": "none", "limits": {"max_ticks": 60}, "attempts": 1}
     (tmp_path / "orchestrator.yaml").write_text(json.dumps(config | settings))
     done = orchestrator("smoke", "--json", cwd=tmp_path)
     assert done.returncode == 1, done.stderr

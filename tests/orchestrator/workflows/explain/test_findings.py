@@ -9,11 +9,13 @@ from orchestrator.analysis.physics_gap import physics_gap
 from orchestrator.analysis.summary import summarise
 from orchestrator.analysis.world_gap import world_gap
 from orchestrator.report.explanation import conclusion, correlation, finding
+from orchestrator.report.outputs import write_outputs
 from orchestrator.results.contrasts import ByRole
 from orchestrator.results.explanation import (
     FACTORS,
     Controls,
     Engines,
+    FeatureModelInfo,
     HarnessControl,
     Kid,
     NotRun,
@@ -51,6 +53,15 @@ def controls(*differing, candidate="ue5", **replaced):
     }
     engines = Engines(baseline="ue4", candidate=candidate)
     return Controls(simulator="standin", sides=engines, missing=[], **found | replaced)
+
+
+def with_rising_kid():
+    estimate = {"frames": 9, "low": 0, "high": 1, "floor": 0}
+    routes = [RouteKid(id=str(n), type="left", value=n / 10, **estimate) for n in range(6)]
+    model = FeatureModelInfo(name="a model", sha256="0", input=(9, 9), device="cpu")
+    return controls(
+        rendering=rendering(True, Kid(value=1, model=model, p=0.01, types=[], routes=routes, **estimate))
+    )
 
 
 def study(mean, verdict, sensors=("carla_camera",), harness="leaderboard", deltas=()):
@@ -141,12 +152,19 @@ def test_a_file_that_cannot_be_read_is_named(tmp_path, text, cause):
     ],
 )
 def test_the_look_is_correlated_with_the_score_only_where_that_means_something(deltas, words):
-    routes = [
-        RouteKid(id=str(n), type="left", frames=9, value=n / 10, low=0, high=1, floor=0) for n in range(6)
-    ]
-    measured = controls(rendering=rendering(True, Kid.model_construct(routes=routes)))
-    [agent] = explanation_of(measured, study(0, None, deltas=deltas)).agents
+    [agent] = explanation_of(with_rising_kid(), study(0, None, deltas=deltas)).agents
     assert words in correlation(agent) and "exploratory" in correlation(agent)
+
+
+def test_the_report_has_the_kid_table_once_and_a_correlation_for_each_agent(tmp_path):
+    falling, flat = [[90 - 10 * n] for n in range(6)], [[90]] * 6
+    arms = of_arms(arm("a/ue4", flat), arm("a/ue5", flat), arm("b/ue4", flat), arm("b/ue5", falling))
+    (tmp_path / "explain.json").write_text(with_rising_kid().model_dump_json())
+    write_outputs(arms, summarise(arms), tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    of_a, of_b = page.split("KID and the scores of agent")[1:]
+    assert page.count("Route 5, left") == 1 and "the same on every route" in of_a
+    assert "is -1.00" in of_b and "DS difference over KID" in of_b and "DS difference over KID" not in of_a
 
 
 def scored(driving_score):
