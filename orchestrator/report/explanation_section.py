@@ -1,7 +1,6 @@
 """The report's section on `explain`: its figures, plots and sample frames."""
 
 import contextlib
-import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,6 @@ from pathlib import Path
 from orchestrator.analysis.attribution import explanation_of
 from orchestrator.report import explanation as words
 from orchestrator.report.thumbnails import thumbnail_url
-from orchestrator.results.contrasts import Contrast
 from orchestrator.results.explanation import (
     Controls,
     Correlation,
@@ -45,11 +43,11 @@ class Section:
     samples: list[SamplePose]  # with data URLs in place of the frames' paths
 
 
-def explanation_section(folder: Path, contrast: Contrast | None) -> dict[str, object] | None:
+def explanation_section(folder: Path, summary: Summary) -> dict[str, object] | None:
     """The template's context. None if the study's only contrast has no difference to explain."""
-    if contrast and contrast.difference is None:
+    if summary.main and summary.difference is None:
         return None
-    return {"sections": functools.partial(_sections, folder), "words": words, "size": (WIDTH, HEIGHT)}
+    return {"sections": list(_sections(folder, summary)), "words": words, "size": (WIDTH, HEIGHT)}
 
 
 def _sections(folder: Path, summary: Summary) -> Iterator[Section]:

@@ -17,5 +17,5 @@ def write_outputs(comparison: Comparison, summary: Summary, folder: Path) -> Non
     write_atomically(folder / "table.csv", exports.as_csv(summary))
     write_atomically(folder / "table.md", exports.as_markdown(summary))
     write_atomically(folder / "table.tex", exports.as_latex(summary))
-    page = report_html(comparison, summary, explanation_section(folder, summary.main))
+    page = report_html(comparison, summary, explanation_section(folder, summary))
     write_atomically(folder / "report.html", page)

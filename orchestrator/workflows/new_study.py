@@ -130,18 +130,18 @@ def _notes(config: Config, arms: Sequence[Arm], route_plan: RoutePlan) -> Iterat
 
 
 def _steering_note(engine: Engine) -> str:
-    power, key = engine.profile.traits.steering_exponent, f"`engines.{engine.name}.linear_steering`"
+    traits, key = engine.profile.traits, f"`engines.{engine.name}.linear_steering`"
+    power, rate = traits.steering_exponent, traits.steering_rate_per_s
     law = (
         "squares the steering command"
         if power == 2
         else f"raises the steering command to the power {power:g}"
     )
-    met = (
-        f"{key} undid that for the agent"
-        if engine.settings.linear_steering
-        else f"the agent met that unchanged ({key} undoes it)"
-    )
-    return f"{engine.name} {law}, as the profile of CARLA {engine.profile.version} says, and {met}."
+    law += f" and lets it grow by {rate:g} a second" if rate else ""
+    said = f"By the profile of CARLA {engine.profile.version}, {engine.name} {law}."
+    if engine.settings.linear_steering:
+        return f"{said} {key} undid the curve for the agent."
+    return f"{said} The agent met that unchanged; {key} undoes the curve."
 
 
 def _route_info(route: MatchedRoute, engine: str) -> RouteInfo:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class EngineTraits:
     steering_exponent: float = 1.0  # the wheels turn by the command to this power
+    steering_rate_per_s: float | None = None  # how fast the command may grow; None: at once
     cars_sleep: bool = False  # a car at rest may ignore its throttle until it is pushed
     gnss_matches_plan: bool = True  # false: the sensor does not use the projection of the leaderboard's plan
     keeps_boot_town: bool = False  # a new server that is already in the episode's town does not load it again

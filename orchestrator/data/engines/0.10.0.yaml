@@ -27,5 +27,6 @@ traffic:
   - vehicle.taxi.ford
 traits:
   steering_exponent: 2  # Chaos's default input curve
+  steering_rate_per_s: 2.5
   cars_sleep: true
   keeps_boot_town: true
