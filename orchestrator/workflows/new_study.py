@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from orchestrator.config.arms import Arm
+from orchestrator.config.arms import Arm, environments_of
 from orchestrator.config.engines import Engine
 from orchestrator.config.schema import Config
 from orchestrator.config.secrets import is_secret, masked
@@ -69,7 +69,7 @@ def new_manifest(
                 agent=arm.agent_name,
                 engine=arm.engine.name,
                 harness=arm.harness,
-                facts={**ready.facts[arm.name], **_agent_facts(arm), **_engine_facts(arm.engine)},
+                facts={**ready.facts[arm.name], **_agent_facts(arm), **_settings_facts(arm)},
             )
             for arm in arms
         ],
@@ -96,12 +96,13 @@ def _agent_facts(arm: Arm) -> dict[str, str]:
     }
 
 
-def _engine_facts(engine: Engine) -> dict[str, JsonValue]:
-    """The user's settings that can change a score, where they are set."""
-    settings = engine.settings.model_dump(mode="json", include={"server_args", "linear_steering"})
-    public = {name: value for name, value in engine.settings.server_env.items() if not is_secret(name, value)}
-    settings |= {"server_env": public, "own_weather": engine.settings.weather}
-    return {key: value for key, value in settings.items() if value}
+def _settings_facts(arm: Arm) -> dict[str, JsonValue]:
+    """The user's other settings that can change a score, where they are set."""
+    engine = arm.engine.settings
+    settings = engine.model_dump(mode="json", include={"server_args", "linear_steering"})
+    for key, environment in zip(("agent_env", "server_env"), environments_of([arm]), strict=True):
+        settings[key] = {name: value for name, value in environment.items() if not is_secret(name, value)}
+    return {key: value for key, value in {**settings, "own_weather": engine.weather}.items() if value}
 
 
 def _shared(facts: Sequence[dict[str, str]]) -> dict[str, Any]:
@@ -129,18 +130,18 @@ def _notes(config: Config, arms: Sequence[Arm], route_plan: RoutePlan) -> Iterat
 
 
 def _steering_note(engine: Engine) -> str:
-    power, key = engine.profile.traits.steering_exponent, f"`engines.{engine.name}.linear_steering`"
+    traits, key = engine.profile.traits, f"`engines.{engine.name}.linear_steering`"
+    power, rate = traits.steering_exponent, traits.steering_rate_per_s
     law = (
         "squares the steering command"
         if power == 2
         else f"raises the steering command to the power {power:g}"
     )
-    met = (
-        f"{key} undid that for the agent"
-        if engine.settings.linear_steering
-        else f"the agent met that unchanged ({key} undoes it)"
-    )
-    return f"{engine.name} {law}, as the profile of CARLA {engine.profile.version} says, and {met}."
+    law += f" and lets it grow by {rate:g} a second" if rate else ""
+    said = f"By the profile of CARLA {engine.profile.version}, {engine.name} {law}."
+    if engine.settings.linear_steering:
+        return f"{said} {key} undid the curve for the agent."
+    return f"{said} The agent met that unchanged; {key} undoes the curve."
 
 
 def _route_info(route: MatchedRoute, engine: str) -> RouteInfo:
