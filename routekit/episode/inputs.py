@@ -255,13 +255,14 @@ def read_written(shared: Path) -> set[str]:
     return {name for names in json_lines(shared / WRITTEN_FILE) if isinstance(names, list) for name in names}
 
 
-def add_written(shared: Path, writes: Iterable[list[str]]) -> None:
-    """A line for each write, with the path's names."""
+def add_written(shared: Path, writes: Iterable[list[str]]) -> int:
+    """A line for each write, with the path's names. Gives the offset at which they end."""
     shared.mkdir(exist_ok=True)
     with (shared / WRITTEN_FILE).open("a") as file:
         fcntl.lockf(file, fcntl.LOCK_EX)  # appending is not atomic on NFS
         header = [] if file.seek(0, os.SEEK_END) else [{"format": FORMAT}]
         file.writelines(json.dumps(line) + "\n" for line in (*header, *writes))
+        return file.tell()
 
 
 def writes_of(attempt: Path) -> list[list[str]]:

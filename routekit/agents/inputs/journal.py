@@ -193,8 +193,10 @@ class Journal:
         if may_write:
             self._wrote(path, name)
         elif path not in self._caches and not name.startswith("<TMPDIR>") and (stamp := _stamp(path)):
-            count = self._writes.count(name, path, os.path.realpath(path))
-            if count < MANY_WRITES:
+            names = name, path, os.path.realpath(path)
+            count = self._writes.count(*names)
+            races_another_slot = path in self._written_here and not self._writes.is_latest_ours(*names)
+            if count < MANY_WRITES and not races_another_slot:
                 with contextlib.suppress(FileNotFoundError):
                     folder = os.stat(
                         f"{path.rpartition('/')[0]}/"

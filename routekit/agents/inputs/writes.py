@@ -18,6 +18,8 @@ class Writes:
     def __init__(self, shared: Path) -> None:
         self._shared, self._offset = shared, 0
         self._counts: Counter[str] = Counter()
+        self._latest: dict[str, int] = {}  # by name: the offset at which its last line ends
+        self._own_lines: set[int] = set()
         self._files_in_new_folders: Counter[str] = Counter()
         self._catch_up()
 
@@ -29,6 +31,9 @@ class Writes:
         if self._total(names) < MANY_WRITES:
             self._catch_up()
         return self._total(names)
+
+    def is_latest_ours(self, *names: str) -> bool:
+        return max(self._latest.get(each, 0) for each in _with_trees(names)) in self._own_lines
 
     def made_folder(self, path: str) -> None:
         self._files_in_new_folders[path] = 0
@@ -46,14 +51,12 @@ class Writes:
             names = [each.rpartition("/")[0] + "/" for each in names]
         elif whole_tree:
             names += [f"{each}/" for each in names]
-        inputs.add_written(self._shared, [names])
+        self._own_lines.add(inputs.add_written(self._shared, [names]))
         self._catch_up()
         return names
 
     def _total(self, names: Iterable[str]) -> int:
-        return sum(
-            self._counts[each] for each in {each for name in names for each in (*inputs.trees_of(name), name)}
-        )
+        return sum(self._counts[each] for each in _with_trees(names))
 
     def _catch_up(self) -> None:
         with contextlib.suppress(FileNotFoundError), (self._shared / inputs.WRITTEN_FILE).open("rb") as file:
@@ -61,4 +64,10 @@ class Writes:
             for line in file.read().split(b"\n")[:-1]:
                 self._offset += len(line) + 1
                 with contextlib.suppress(ValueError):  # its writer was killed
-                    self._counts.update(set(json.loads(line)) if line.startswith(b"[") else ())
+                    for name in set(json.loads(line)) if line.startswith(b"[") else ():
+                        self._counts[name] += 1
+                        self._latest[name] = self._offset
+
+
+def _with_trees(names: Iterable[str]) -> set[str]:
+    return {each for name in names for each in (*inputs.trees_of(name), name)}

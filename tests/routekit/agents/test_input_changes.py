@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -237,6 +238,20 @@ def test_a_cache_is_the_agents_own_until_someone_else_replaces_it(tmp_path, fetc
     assert study.attempt() == []
     shutil.rmtree(study.agent / "net")
     assert study.attempt() == study.attempt() == []
+
+
+def test_slots_that_write_and_read_one_file_at_once_block_nothing(tmp_path):
+    body = """
+    import time
+    Path("status").write_text(str(os.getpid())), os.mkfifo(f"../ready-{os.getpid()}")
+    while subprocess.getoutput("ls .. | grep -c ready") != "2": time.sleep(0.01)
+    Path("status").read_text()
+    """
+    study = Study(tmp_path, body)
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(study.attempt, ["ue4", "ue5"])) == [[], []]
+    used = [Inputs.read(attempt).values for attempt in (study.folder / "running").iterdir()]
+    assert sum(item.startswith(inputs.CACHE) for values in used for item in values) == 1, "the last writer's"
 
 
 def test_another_study_of_the_agent_does_not_block_this_one(tmp_path):
