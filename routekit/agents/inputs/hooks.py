@@ -77,7 +77,7 @@ class InputWatch:
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         """As the last of Python's finders, it hears of each import that finds nothing."""
         frame = sys._getframe().f_back
-        while frame and _package_of(frame).startswith(_MODULE_FINDERS):
+        while frame and _package_of(frame) in ("importlib", "_frozen_importlib"):
             frame = frame.f_back
         if frame and self._is_own_code(frame.f_code.co_filename):
             self._ask("note", f"module {self._roots.hide(name)}", ABSENT)
