@@ -1,11 +1,10 @@
-"""A study's attempts as the analysis takes them, and as the leaderboard would have written them."""
+"""A study's attempts as the analysis takes them."""
 
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from pydantic import JsonValue
 
@@ -13,19 +12,15 @@ from orchestrator.analysis.broken_drives import first_broken_drive
 from orchestrator.results.comparison import ArmResults, Comparison, EpisodeResult, FailedAttempt
 from orchestrator.results.episodes import Episode
 from orchestrator.results.importing import episode_of, route_id_of
-from orchestrator.results.provenance import ArmOrigin, with_provenance
 from orchestrator.results.records import EpisodeScore, parse_record
 from orchestrator.results.registration import Registration
 from orchestrator.results.result_file import read_result_file
 from orchestrator.study.attempts import AttemptHistory
 from orchestrator.study.folder import StudyFolder
-from orchestrator.study.manifest import ArmRecord, Manifest
-from routekit.files import write_atomically, write_json
-from routekit.results import results_json
+from orchestrator.study.manifest import Manifest
 from routekit.rules import RULES, Limits, Rules
 
 RESULTS = "results"
-STAND_IN_NOTE = "STAND-IN.txt"  # for people; the records say so too
 
 
 def read_comparison(study: StudyFolder) -> Comparison:
@@ -130,7 +125,7 @@ def has_stored_scores(study: StudyFolder) -> bool:
 def _stored_scores(study: StudyFolder, wanted: list[Episode]) -> dict[Episode, EpisodeResult]:
     by_file: dict[Path, dict[str, Episode]] = defaultdict(dict)
     for episode in wanted:
-        by_file[_result_file(study.folder, episode)][episode.route_id] = episode
+        by_file[result_file(study.folder, episode)][episode.route_id] = episode
     stored = {}
     for path, episodes in by_file.items():
         if not path.is_file():
@@ -149,47 +144,10 @@ def _was_given_up(study: StudyFolder, episode: Episode, result: EpisodeResult) -
     """Its round was reported without it, and its failed attempts have been removed along with the others."""
     return (
         result.pending
-        and _result_file(study.folder, episode).exists()
+        and result_file(study.folder, episode).exists()
         and not (study.folder / "episodes").exists()
     )
 
 
-def _result_file(folder: Path, episode: Episode) -> Path:
+def result_file(folder: Path, episode: Episode) -> Path:
     return folder / RESULTS / episode.arm / f"{episode.run_name}.json"
-
-
-def arm_origin(manifest: Manifest, arm: ArmRecord, scored_as: Comparison | None = None) -> ArmOrigin:
-    """`scored_as` is the study's comparison, which may have been re-scored."""
-    scoring = scored_as or manifest
-    return ArmOrigin(
-        simulator=manifest.simulator,
-        rules=scoring.rules,
-        agent=arm.agent,
-        engine=arm.engine,
-        harness=arm.harness,
-        settings=scoring.settings or manifest.settings,
-        facts=arm.facts,
-        notes=manifest.notes,
-    )
-
-
-def write_leaderboard_files(manifest: Manifest, comparison: Comparison, folder: Path) -> None:
-    """A results file for each arm and round: `results/ue4/seed-0.json`. A missing episode has no record."""
-    routes = {route.id: route for route in comparison.routes}
-    for described, arm in zip(manifest.arms, comparison.arms, strict=True):
-        origin, by_file = arm_origin(manifest, described, comparison), defaultdict(list)
-        for one in arm.episodes:
-            by_file[_result_file(folder, Episode(arm.name, one.route_id, one.seed, one.repeat))].append(one)
-        for path, episodes in by_file.items():
-            if (
-                path.exists()
-                and any(one.score for one in episodes)
-                and not any(one.folder for one in arm.episodes)
-            ):
-                continue  # the arm's attempts are gone, so nothing is known that the file does not hold
-            records = [with_provenance(one, routes[one.route_id], origin) for one in episodes if one.score]
-            sensors: Any = arm.facts.get("sensors", [])
-            write_json(path, results_json(records, sensors, len(episodes)), indent=4)
-        if arm.simulator == "standin":
-            note = "These results are from the stand-in, not from CARLA.\n"
-            write_atomically(folder / RESULTS / arm.name / STAND_IN_NOTE, note)

@@ -18,7 +18,8 @@ from orchestrator.results.provenance import ArmOrigin
 from orchestrator.results.registration import ESTIMANDS
 from orchestrator.study import MANIFEST
 from orchestrator.study.folder import StudyFolder
-from orchestrator.study.results import STAND_IN_NOTE, arm_origin, read_comparison
+from orchestrator.study.leaderboard_files import STAND_IN_NOTE, arm_origin
+from orchestrator.study.results import read_comparison
 from orchestrator.workflows.publish import Results, write_comparison
 from orchestrator.workflows.rescore import rescored
 from routekit.errors import InputError
@@ -143,7 +144,7 @@ def _from_study(study: Comparison, location: Path, name: str, engine: str | None
             label = name if len(study.arms) == len(engines) else f"{name}/{arm.agent}"
             named = replace(arm, name=label, agent=label, facts={"source": str(location), **arm.facts})
             source = Source(named, [study.rules], study.routes, None, study.maps, notes)
-            sources.append(_with_origin(source, arm_origin(manifest, described, study)))
+            sources.append(_with_origin(source, arm_origin(StudyFolder(location), described, study)))
     return sources
 
 
@@ -169,7 +170,7 @@ def _origin_of_folder(folder: Path) -> ArmOrigin | None:
     manifest, within = study.manifest(), folder.relative_to(study.folder).parts
     arm = next((arm for arm in manifest.arms if arm.name == folder.name), None)
     rules = next((part for part in within if part in RULES), manifest.rules)
-    return arm_origin(manifest, arm).model_copy(update={"rules": rules}) if arm else None
+    return arm_origin(study, arm).model_copy(update={"rules": rules}) if arm else None
 
 
 def _with_origin(source: Source, origin: ArmOrigin) -> Source:

@@ -16,7 +16,8 @@ from orchestrator.results.comparison import Comparison
 from orchestrator.results.episode_rows import EpisodeRow, episode_rows
 from orchestrator.results.summary import FILE_NAME, Summary
 from orchestrator.study.folder import StudyFolder
-from orchestrator.study.results import read_comparison, write_leaderboard_files
+from orchestrator.study.leaderboard_files import write_leaderboard_files
+from orchestrator.study.results import read_comparison
 from orchestrator.workflows.rescore import rescored
 from routekit.errors import InputError
 
@@ -88,7 +89,7 @@ def _written(study: StudyFolder, results: Results) -> Results:
             results,
         )
     try:
-        write_leaderboard_files(study.manifest(), results.comparison, folder)
+        write_leaderboard_files(study, results.comparison, folder)
         write_outputs(results.comparison, results.summary, folder)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):

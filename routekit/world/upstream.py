@@ -34,7 +34,8 @@ START_RAISE_M = 0.5  # the evaluator lifts the route's first point in place, to 
 def provide_modules(checkouts: Checkouts | None) -> None:
     """Prepare this process for code written for the 0.9.15 leaderboard. Call it before any such import."""
     supply_missing_names()
-    answer_like_0_9_15()
+    if hasattr(carla.Waypoint, "next"):  # behind the bridge, `carla` may have only value types
+        answer_like_0_9_15()
     if checkouts is not None:
         sys.dont_write_bytecode = True  # the checkouts are the user's
         sys.path[:0] = [checkouts.leaderboard, checkouts.scenario_runner, checkouts.agents]

@@ -22,8 +22,6 @@ towns: [Town10HD_Opt, Town12, Town15,
         Town11, Town13, Town_C, Mine_01, Eixample]
 town_names: {Town10HD: Town10HD_Opt, Town01: Town01_Opt, Town02: Town02_Opt, Town03: Town03_Opt,
              Town04: Town04_Opt, Town05: Town05_Opt, Town06: Town06_Opt, Town07: Town07_Opt}
-traits:
-  steering_rate_per_s: 2.5  # Chaos's default; only the curve is known to have changed
 ego: vehicle.lincoln.mkz
 # Cars at one place in the profiles' lists have one size.
 traffic:
@@ -33,6 +31,7 @@ traffic:
   - vehicle.nissan.patrol
   - vehicle.taxi.ford
 traits:
+  steering_rate_per_s: 2.5  # Chaos's default; only the curve is known to have changed
   cars_sleep: true  # not reported of 1.0, but it has the same physics, and a car that moves is never nudged
   gnss_matches_plan: false  # the map's own projection
   keeps_boot_town: true

@@ -67,6 +67,12 @@ def test_clean_removes_only_its_own_studys_leftovers(tmp_path):
     theirs.env["TMPDIR"] = str(ours.scratch)
     with theirs.held() as their_run:
         with ours.held() as run:
+            run.send_signal(signal.SIGSTOP)
+            for (
+                process
+            ) in ours.processes():  # as when the kernel runs out of memory; the reaper would end the child
+                if any(word.endswith("reaper.py") for word in process.info["cmdline"]):
+                    process.kill()
             run.kill()
             wait_until(lambda: not ours.processes("executor_ue5"))
             assert ours.processes("sleep")

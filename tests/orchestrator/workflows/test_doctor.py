@@ -165,6 +165,25 @@ def test_init_writes_the_stand_in_where_there_is_no_server_and_replaces_nothing(
     assert (config.real, [each.file for each in config.agents.values()]) == (False, [str(agent)])
 
 
+@pytest.mark.parametrize(
+    ("launcher", "client", "engine"),
+    [
+        ("CarlaUnreal.sh", "0.10.0", "ue5"),
+        ("CarlaUnreal.sh", "1.0", "1.0"),
+        ("CarlaUE4.sh", "0.9.16", "0.9.16"),
+    ],
+)
+def test_init_knows_each_shipped_release(tmp_path, launcher, client, engine):
+    node, release = Node(tmp_path), tmp_path / "release"
+    (release / "PythonAPI/carla/dist").mkdir(parents=True)
+    for file in (launcher, f"PythonAPI/carla/dist/carla-{client}-cp311-cp311-linux_x86_64.whl"):
+        (release / file).touch()
+    node.env["CARLA_ROOT"] = str(release)
+    assert init(node).returncode == 0
+    config = load_config(tmp_path / "orchestrator.yaml")
+    assert (config.engine, config.engines[engine].release) == ([engine], release)
+
+
 @pytest.mark.parametrize(("free_gb", "rendering"), [([24], True), ([], False)])
 def test_init_names_the_release_and_renders_only_with_a_gpu(tmp_path, free_gb, rendering):
     node = Node(tmp_path, free_gb)

@@ -9,10 +9,11 @@ from orchestrator.config.loading import load_config
 from orchestrator.config.resolving import resolve_engine
 from orchestrator.supervision.server import ServerFacts
 from orchestrator.supervision.server_facts import check_client, check_server
+from orchestrator.workflows.compare import compare
 from orchestrator.workflows.publish import load
 from routekit.errors import InputError
 from tests.orchestrator.rig import Rig
-from tests.support import CLIENT_VERSION, ROOT
+from tests.support import CLIENT_VERSION, ROOT, checkout
 
 
 def engine(name, real):
@@ -82,11 +83,46 @@ def test_the_table_says_that_light_and_steering_differ_and_an_engine_takes_its_o
 
 
 def test_a_server_that_lists_fewer_lights_than_another_is_flagged(tmp_path):
-    rig = Rig(tmp_path, engine="both")
+    rig = Rig(tmp_path, engine="both", route_ids=["2"])
     assert rig.run().returncode == 0 and rig.summary()["episode_flags"] == []
-    file = rig.attempts(side="ue5")[0] / "result.json"
+    file = rig.attempts(route="2", side="ue5")[0] / "result.json"
     result = json.loads(file.read_text())
     assert result["signals"]["lights"] > 0
     file.write_text(json.dumps({**result, "signals": {**result["signals"], "lights": 0}}))
     [flag] = load(rig.study).summary.episode_flags
     assert flag.side == "ue5" and "lists 0 lights" in flag.reason
+
+
+def test_compare_takes_one_release_under_two_names_and_tells_two_checkpoints_apart(tmp_path):
+    engines = {
+        "a": {"engine": ["ue4", "new"], "engines": {"new": {"profile": "0.10.0"}}},
+        "b": {"engine": "ue5"},
+    }
+    for name, settings in engines.items():
+        rig = Rig(tmp_path / name, **settings)
+        (rig.folder / "weights").write_text(name)
+        rig.agent_file.write_text(rig.agent_file.read_text() + "\n(STAGE / 'weights').read_text()\n")
+        assert rig.run().returncode == 0
+    summary = compare(tmp_path / "a/study", tmp_path / "b/study").summary
+    assert [arm.engine for arm in summary.arms] == ["new", "ue5"]
+    [note] = [note for note in summary.notes if note.startswith("The arms differ in")]
+    assert "agent files" in note and "agent env" in note and "agent code" not in note
+
+
+def test_studies_whose_official_traffic_had_other_models_are_not_paired(tmp_path):
+    checkouts = {name: str(checkout(name)) for name in ("leaderboard", "scenario_runner", "carla")}
+    for name, matching in {"a": True, "b": False}.items():
+        settings = {"traffic": "official", "matching_models": matching, "checkouts": checkouts}
+        assert Rig(tmp_path / name, harness="executor", **settings).run().returncode == 0
+    with pytest.raises(InputError, match="the same `matching_models`"):
+        compare(tmp_path / "a/study", tmp_path / "b/study")
+
+
+def test_throttle_in_neutral_is_the_agents_doing_and_no_physics_stall(tmp_path):
+    rig = Rig(tmp_path, ["always:physics-sleep"], limits={"blocked_s": 8})
+    neutral = "carla.VehicleControl(throttle=1.0, manual_gear_shift=True, gear=0)"
+    rig.agent_file.write_text(
+        f"{rig.agent_file.read_text()}\nglobals()[get_entry_point()].__call__ = lambda self: {neutral}\n"
+    )
+    assert rig.run().returncode == 0
+    assert [result["record"]["status"] for result in rig.results()] == ["Failed - Agent got blocked"]

@@ -1,0 +1,66 @@
+"""A study's records as the leaderboard would have written them, each with its origin."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from orchestrator.results.comparison import Comparison
+from orchestrator.results.episodes import Episode
+from orchestrator.results.provenance import ArmOrigin, with_provenance
+from orchestrator.study.folder import StudyFolder
+from orchestrator.study.inputs import agent_digests
+from orchestrator.study.manifest import ArmRecord
+from orchestrator.study.results import RESULTS, result_file
+from routekit.files import text_hash, write_atomically, write_json
+from routekit.results import results_json
+
+STAND_IN_NOTE = "STAND-IN.txt"  # for people; the records say so too
+
+
+def arm_origin(study: StudyFolder, arm: ArmRecord, scored_as: Comparison | None = None) -> ArmOrigin:
+    """`scored_as` is the study's comparison, which may have been re-scored."""
+    manifest = study.manifest()
+    scoring = scored_as or manifest
+    return ArmOrigin(
+        simulator=manifest.simulator,
+        rules=scoring.rules,
+        agent=arm.agent,
+        engine=arm.engine,
+        harness=arm.harness,
+        settings=scoring.settings or manifest.settings,
+        facts={**arm.facts, **_input_digests(study, arm.agent)},
+        notes=manifest.notes,
+    )
+
+
+def _input_digests(study: StudyFolder, agent: str) -> dict[str, str]:
+    """One for each kind of input that the agent used, so that two checkpoints of one name are told apart."""
+    digests = agent_digests(study.folder, agent)
+    kinds = {"module": "agent_code", "file": "agent_files", "variable": "agent_variables"}
+    groups = {
+        key: [pair for pair in digests.items() if pair[0].startswith(kind)] for kind, key in kinds.items()
+    }
+    return {key: text_hash(json.dumps(group))[:12] for key, group in groups.items() if group}
+
+
+def write_leaderboard_files(study: StudyFolder, comparison: Comparison, folder: Path) -> None:
+    """A results file for each arm and round: `results/ue4/seed-0.json`. A missing episode has no record."""
+    routes = {route.id: route for route in comparison.routes}
+    for described, arm in zip(study.manifest().arms, comparison.arms, strict=True):
+        origin, by_file = arm_origin(study, described, comparison), defaultdict(list)
+        for one in arm.episodes:
+            by_file[result_file(folder, Episode(arm.name, one.route_id, one.seed, one.repeat))].append(one)
+        for path, episodes in by_file.items():
+            if (
+                path.exists()
+                and any(one.score for one in episodes)
+                and not any(one.folder for one in arm.episodes)
+            ):
+                continue  # the arm's attempts are gone, so nothing is known that the file does not hold
+            records = [with_provenance(one, routes[one.route_id], origin) for one in episodes if one.score]
+            sensors: Any = arm.facts.get("sensors", [])
+            write_json(path, results_json(records, sensors, len(episodes)), indent=4)
+        if arm.simulator == "standin":
+            note = "These results are from the stand-in, not from CARLA.\n"
+            write_atomically(folder / RESULTS / arm.name / STAND_IN_NOTE, note)
