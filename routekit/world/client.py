@@ -16,6 +16,7 @@ from routekit.routes.route import DensePoint
 from routekit.routes.route_xml import DEFAULT_WEATHER
 from routekit.trace.model import TICK_S
 from routekit.world.port_guard import without_listening
+from routekit.world.wake_ups import repeat_lost_wake_ups
 
 HOST = "127.0.0.1"
 TIMEOUT_S = 300.0  # the evaluator's default; the host's watchdog notices a dead server long before
@@ -66,6 +67,7 @@ def make_synchronous(world: carla.World) -> None:
 
 def open_traffic_manager(client: carla.Client, server: ServerInfo) -> carla.TrafficManager:
     """Start this process's Traffic Manager. Later `get_trafficmanager` calls for its port return it."""
+    repeat_lost_wake_ups()
     if server.private_network:
         return client.get_trafficmanager(server.traffic_manager_port)
     return without_listening(lambda: client.get_trafficmanager(server.traffic_manager_port))
