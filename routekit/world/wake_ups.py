@@ -98,7 +98,7 @@ def _sleeps_on(thread: int) -> int | None:
 
 @functools.lru_cache(maxsize=None)
 def _word_offset() -> int:
-    """Where that word lies in a condition variable. It differs between releases of glibc, so we wait on one and look."""
+    """Where that word lies in a condition variable. Releases of glibc differ, so we wait on one and look."""
     condition, mutex = (ctypes.create_string_buffer(_CONDITION_BYTES) for _ in range(2))
 
     def wait() -> None:

@@ -1,6 +1,5 @@
 """The real Traffic Manager and the unmodified evaluator run on the stand-in."""
 
-import contextlib
 import itertools
 import json
 import os
@@ -9,22 +8,27 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import PRIVATE_NETWORK, checkout, client_python, standin
+from tests.support import PRIVATE_NETWORK, ROOT, checkout, client_python, standin
 
 pytestmark = pytest.mark.skipif(not PRIVATE_NETWORK, reason="the Traffic Manager binds every interface")
 
 # Along Gridley's avenue, left at its lights, and round the bend.
 ROUTE = """<routes><route id="0" town="Gridley"><scenarios/><waypoints>
 <position x="230" y="181.75" z="0"/><position x="240" y="38.25" z="0"/></waypoints></route></routes>"""
+# Runs a script that would otherwise hang whenever its Traffic Manager loses a wake-up.
+WATCHED = """import runpy, sys
+from routekit.world.wake_ups import repeat_lost_wake_ups
+repeat_lost_wake_ups()
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")"""
 
 
 def run_client(command, home, timeout_s, **environment):
-    """Twice if need be, since the Traffic Manager can deadlock."""
-    env = {**os.environ, "HOME": str(home), "PYTHONDONTWRITEBYTECODE": "1", **environment}
-    options = {"cwd": home, "env": env, "text": True, "timeout": timeout_s}
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        return subprocess.check_output(command, **options)
-    return subprocess.check_output(command, **options)
+    python, *script = command
+    env = {**os.environ, "HOME": str(home), "PYTHONDONTWRITEBYTECODE": "1", "PYTHONPATH": str(ROOT)}
+    return subprocess.check_output(
+        [python, "-c", WATCHED, *script], cwd=home, env={**env, **environment}, text=True, timeout=timeout_s
+    )
 
 
 @pytest.mark.parametrize(
@@ -42,7 +46,9 @@ def test_traffic_obeys_lights_and_repeats_bit_for_bit_on_a_reused_server(client,
 
 def test_the_official_evaluator_drives_its_own_agent_through_gridley(tmp_path):
     leaderboard, runner = checkout("leaderboard"), checkout("scenario_runner")
-    search_path = os.pathsep.join(map(str, (leaderboard, runner, checkout("carla") / "PythonAPI/carla")))
+    search_path = os.pathsep.join(
+        map(str, (ROOT, leaderboard, runner, checkout("carla") / "PythonAPI/carla"))
+    )
     (tmp_path / "route.xml").write_text(ROUTE)
     with standin() as port:
         command = [client_python("0.9.15"), leaderboard / "leaderboard/leaderboard_evaluator.py"]
