@@ -42,7 +42,7 @@ def attempt(options, ticks, repeated):
     sensor = world.spawn_actor(library.find("sensor.other.collision"), carla.Transform(), ego)
     sensor.listen(lambda _: None)
     for _ in range(options.ticks):
-        world.tick()
+        make_synchronous(world) if options.settings else world.tick()
         ticks.value += 1
     sensor.stop()
     sensor.destroy()
@@ -68,6 +68,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--plain", action="store_true", help="the client library as it comes")
     parser.add_argument("--unpaced", action="store_true", help="the stand-in answers ticks at once")
+    parser.add_argument("--settings", action="store_true", help="apply_settings in place of each tick")
     parser.add_argument("--ticks", type=int, default=5000, help="per attempt")
     parser.add_argument("--seconds", type=int, default=120)
     options = parser.parse_args()

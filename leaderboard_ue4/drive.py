@@ -109,8 +109,6 @@ class EvaluatorDrive:
         except Exception as error:
             self._conclude_after(error)
             raise
-        finally:
-            manager._running = False  # else carla_garage's scenario thread never ends
         escaping(self._conclude)
 
     def _conclude_after(self, error: Exception) -> None:

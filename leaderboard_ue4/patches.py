@@ -11,6 +11,8 @@ import importlib
 import re
 import runpy
 import sys
+import threading
+import time
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, Callable, NoReturn
@@ -64,6 +66,7 @@ def patch_evaluator(
     _acknowledge_controls(checkout)
     _use_the_studys_limits(checkout, episode.setup.limits)
     _use_the_studys_traffic(checkout, hooks, episode.setup.traffic)
+    _end_the_scenario_thread(checkout)
     _record_the_drive(checkout, hooks, run_scenario, register)
 
 
@@ -195,6 +198,21 @@ def _use_the_studys_traffic(checkout: Checkout, hooks: ScenarioHooks, traffic: s
     _wrap(checkout.scenario, "BackgroundBehavior", hooks.create_traffic)
     if traffic != "official":
         checkout.scenario.parked_vehicles = None
+
+
+def _end_the_scenario_thread(checkout: Checkout) -> None:
+    """It sleeps a second at a time, which a route's end would wait for. After a crash carla_garage's never ends."""
+    drive_is_over = threading.Event()
+
+    def run_scenario(original: Callable[[Any], None], manager: Any) -> None:
+        try:
+            original(manager)
+        finally:
+            manager._running = False
+            drive_is_over.set()
+
+    checkout.manager.time = SimpleNamespace(**{**vars(time), "sleep": drive_is_over.wait})
+    _wrap(checkout.evaluator.ScenarioManager, "run_scenario", run_scenario)
 
 
 def _record_the_drive(
