@@ -42,7 +42,10 @@ def attempt(options, ticks, repeated):
     sensor = world.spawn_actor(library.find("sensor.other.collision"), carla.Transform(), ego)
     sensor.listen(lambda _: None)
     for _ in range(options.ticks):
-        make_synchronous(world) if options.settings else world.tick()
+        if options.settings:
+            make_synchronous(world)
+        else:
+            world.tick()
         ticks.value += 1
     sensor.stop()
     sensor.destroy()

@@ -1,4 +1,4 @@
-"""When a cued frame may be made, so that the Traffic Manager rarely deadlocks.
+"""When a cued frame may be made, to spare a plain client one of the Traffic Manager's two lost wake-ups.
 
 Its worker thread ends a cycle with `get_episode_settings` and then goes to sleep on a condition variable,
 which `world.tick()` signals without holding the mutex. If the two coincide the signal is lost and the client

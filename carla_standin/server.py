@@ -89,6 +89,8 @@ class Server:
     ) -> None:
         if name == "tick_cue":
             self._cues.append((client, number))
+            if self._pacing.cycle_left_s():
+                client.acknowledge()  # or the 0.10.0 client holds back the very call that this cue waits for
         elif is_async and name == CONTROL and self._is_for_a_ticked_ego(arguments):
             client.late_control = arguments
             client.reply(number, None)

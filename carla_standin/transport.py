@@ -36,6 +36,10 @@ class Connection:
             self._unsent_bytes += len(data)
             self._flush()
 
+    def acknowledge(self) -> None:
+        """Confirm receipt now. Linux would wait 40 ms for a reply to carry that."""
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, True)
+
     def close(self) -> None:
         if self.is_open:
             self.is_open = False
