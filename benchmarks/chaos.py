@@ -137,11 +137,11 @@ class Trial:
 
     def table(self):
         summary = json.loads((self.study.folder / "summary.json").read_bytes())
-        sides = [
+        arms = [
             [route[key] for key in ("id", "baseline", "candidate", "delta")] for route in summary["routes"]
         ]
         difference = [summary["difference"][key] for key in ("mean", "verdict", "like", "these")]
-        return sides, summary["unpaired"], difference
+        return arms, summary["unpaired"], difference
 
     def leftovers(self):
         left = [*self.containers(), *self.processes(), *self.scratch.iterdir()]

@@ -14,7 +14,7 @@ import sys
 import time
 from pathlib import Path
 
-from orchestrator.routes.ties import settle
+from orchestrator.routes.ties import move_off_ties
 from routekit.planner import Planner, UnreachableError
 from routekit.routes.opendrive import read_opendrive
 from routekit.routes.route import Point
@@ -105,7 +105,7 @@ def main():
             ours = [our_plan(planner, keypoints) for keypoints in routes]
             each_ms = 1000 * (time.process_time() - started) / len(routes)
             unequal = [route for route, a, b in zip(routes, ours, official, strict=True) if a != b]
-            settled = [settle(tuple(route), planner) for route in unequal]
+            settled = [move_off_ties(tuple(route), planner) for route in unequal]
             again = (
                 official_plans(options.python, options.agents, planner.opendrive, settled) if settled else []
             )

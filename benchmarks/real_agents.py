@@ -40,13 +40,13 @@ def config_for(options):
 
 
 def scores(folder, *options):
-    """Each side's Driving Score, by route."""
+    """Each arm's Driving Score, by route."""
     done = orchestrator("run", "--json", *options, cwd=folder, timeout=None)
     if done.returncode:
         sys.exit(done.stderr)
     routes = json.loads(done.stdout)["routes"]
     return {
-        route["id"]: [route[side]["mean"] for side in ("baseline", "candidate") if route[side]]
+        route["id"]: [route[role]["mean"] for role in ("baseline", "candidate") if route[role]]
         for route in routes
     }
 

@@ -24,7 +24,7 @@ class RogueAgent(AutonomousAgent):
         seed, *self.misdeeds = config.partition("+")[0].split(",")
         self.rng = random.Random(int(seed))
         self.world, self.ego = CarlaDataProvider.get_world(), CarlaDataProvider.get_hero_actor()
-        self.driver, self.ticks, self.habits = None, 0, []
+        self.driver, self.ticks, self.per_tick_actions = None, 0, []
 
     def sensors(self):
         return [
@@ -35,11 +35,11 @@ class RogueAgent(AutonomousAgent):
     def run_step(self, *_):
         if self.driver is None:
             self.driver = Driver(self.world, self.ego, self.plan)
-            self.habits = list(filter(None, [getattr(self, name)() for name in self.misdeeds]))
+            self.per_tick_actions = list(filter(None, [getattr(self, name)() for name in self.misdeeds]))
         self.ticks += 1
         control = self.driver.control()
-        for habit in self.habits:
-            habit(control)
+        for action in self.per_tick_actions:
+            action(control)
         return control
 
     def somewhere_m(self, first=0.1, last=0.8):
@@ -73,20 +73,20 @@ class RogueAgent(AutonomousAgent):
     def weave(self):
         size, period = self.rng.uniform(0.3, 1.0), self.rng.uniform(8, 25)
 
-        def habit(control):
+        def action(control):
             control.steer = min(max(control.steer + size * math.sin(self.ticks / period), -1), 1)
 
-        return habit
+        return action
 
     def reverse(self):
         first = self.rng.randrange(40, 250)
         ticks = range(first, first + self.rng.randrange(50, 120))
 
-        def habit(control):
+        def action(control):
             if self.ticks in ticks:
                 control.throttle, control.brake, control.steer, control.reverse = 0.9, 0.0, 0.0, True
 
-        return habit
+        return action
 
     def ram(self):
         """Put things on the route, drive into each, and take it away a little later."""
@@ -100,28 +100,28 @@ class RogueAgent(AutonomousAgent):
             if actor := self.world.try_spawn_actor(blueprint, place):
                 placed.append([actor, pose.location, self.rng.choice((25, 40, 130))])
 
-        def habit(_):
+        def action(_):
             for item in placed:
                 item[2] -= self.ego.get_location().distance(item[1]) < 7.0
                 if item[2] == 0:
                     item[0].destroy()
             placed[:] = [item for item in placed if item[2] > 0]
 
-        return habit
+        return action
 
     def dawdle(self):
         """Never blocked, and too slow to earn more time."""
 
-        def habit(_):
+        def action(_):
             self.driver.lapses.stall_at_m = self.ticks // 1200 * 1.5
 
-        return habit
+        return action
 
     def crash(self):
         at_m = self.somewhere_m(0.0, 1.0) if self.rng.random() < 0.7 else self.driver.line.length_m - 3
 
-        def habit(_):
+        def action(_):
             if self.driver.along_m >= at_m:
                 raise ZeroDivisionError("a bug in the agent")
 
-        return habit
+        return action

@@ -30,9 +30,9 @@ def generate(map_file, folder, *options):
     wall_s = time.perf_counter() - started
     assert status == 0
     mapping = json.loads((folder / "mapping.json").read_text())
-    ledger = ", ".join(f"{kind} {row['got']}/{row['wanted']}" for kind, row in mapping["quota"].items())
+    quota_counts = ", ".join(f"{kind} {row['got']}/{row['wanted']}" for kind, row in mapping["quota"].items())
     cost = f"{wall_s:.1f} s, {usage.ru_utime + usage.ru_stime:.1f} s of CPU, {usage.ru_maxrss / 1024:.0f} MB"
-    return mapping, wall_s, f"{cost}; {ledger}"
+    return mapping, wall_s, f"{cost}; {quota_counts}"
 
 
 def main():

@@ -1,1 +1,1 @@
-"""One episode through our own loop, on either engine, recording a trace."""
+"""One episode through our own loop, on any engine, recording a trace."""

@@ -17,7 +17,7 @@ from routekit.agents.hosting.agent import HostedAgent
 from routekit.agents.hosting.faults import AgentCrashed
 from routekit.agents.hosting.loading import LoadedAgent
 from routekit.agents.loading import load_agent
-from routekit.episode.entry_point import Attempt
+from routekit.episode.entry_point import AttemptFolder
 from routekit.episode.file import EpisodeFile, Setup
 from routekit.episode.heartbeat import Phase
 from routekit.episode.result import AttemptResult
@@ -51,7 +51,7 @@ class Executor:
     def facts(self) -> dict[str, Any]:
         return {"client": client_version(), "python": platform.python_version(), **self._loaded.facts}
 
-    def drive(self, episode: EpisodeFile, attempt: Attempt) -> None:
+    def drive(self, episode: EpisodeFile, attempt: AttemptFolder) -> None:
         drive = ExecutorDrive(self._loaded, episode, attempt)
         attempt.finish(drive.run())
         drive.close()
@@ -60,7 +60,7 @@ class Executor:
 class ExecutorDrive:
     """Building one does the whole set-up; the first frame of `run` is the 15th since the lights restarted."""
 
-    def __init__(self, loaded: LoadedAgent, episode: EpisodeFile, attempt: Attempt) -> None:
+    def __init__(self, loaded: LoadedAgent, episode: EpisodeFile, attempt: AttemptFolder) -> None:
         self._heartbeat = attempt.heartbeat
         plan = world_plan(episode.dense_route)
         self._world_setup = world_setup = set_up_world(
@@ -161,7 +161,7 @@ class ExecutorDrive:
 
 
 def _needs_traffic_manager(loaded: LoadedAgent, episode: EpisodeFile) -> bool:
-    """A user's agent in this process may ask for it, and must then get ours, which is set up safely."""
+    """For traffic, for the self-test, and for a user's agent in this process, which must not start its own."""
     agent_may_ask = not (loaded.built_in or episode.setup.agent.bridged)
     return agent_may_ask or episode.setup.traffic != "none" or episode.injection is not None
 

@@ -75,7 +75,7 @@ def _town_of(world: carla.World) -> str:
 
 
 def _start_traffic_manager(client: carla.Client, episode: EpisodeFile) -> carla.TrafficManager:
-    """The evaluator does this before it loads the town, and so builds the road graph twice."""
+    """Called after the town is loaded. The evaluator starts it before, and so builds the road graph twice."""
     traffic_manager = open_traffic_manager(client, episode.server)
     traffic_manager.set_synchronous_mode(True)
     traffic_manager.set_hybrid_physics_mode(True)

@@ -15,7 +15,7 @@ from leaderboard_ue4.scenario_hooks import ScenarioHooks
 from routekit.agents.hosting.agent import HostedAgent
 from routekit.agents.hosting.faults import AgentCrashed
 from routekit.agents.hosting.loading import LoadedAgent
-from routekit.episode.entry_point import Attempt
+from routekit.episode.entry_point import AttemptFolder
 from routekit.episode.file import EpisodeFile
 from routekit.episode.heartbeat import Phase
 from routekit.episode.result import AttemptResult
@@ -35,7 +35,7 @@ class _Halt(BaseException):
 
 class EvaluatorDrive:
     def __init__(
-        self, checkout: Checkout, loaded: LoadedAgent, episode: EpisodeFile, attempt: Attempt
+        self, checkout: Checkout, loaded: LoadedAgent, episode: EpisodeFile, attempt: AttemptFolder
     ) -> None:
         self._checkout, self._episode, self._attempt = checkout, episode, attempt
         self._agent = HostedAgent(loaded, episode, attempt.folder)

@@ -11,7 +11,7 @@ from leaderboard_ue4.checkout import import_checkout
 from leaderboard_ue4.drive import EvaluatorDrive
 from leaderboard_ue4.patches import load_parked_cars_on_use
 from routekit.agents.loading import load_agent
-from routekit.episode.entry_point import Attempt
+from routekit.episode.entry_point import AttemptFolder
 from routekit.episode.file import EpisodeFile, Setup
 from routekit.errors import InputError
 from routekit.world.client import client_version
@@ -37,5 +37,5 @@ class OfficialEvaluator:
             **self._loaded.facts,
         }
 
-    def drive(self, episode: EpisodeFile, attempt: Attempt) -> None:
+    def drive(self, episode: EpisodeFile, attempt: AttemptFolder) -> None:
         EvaluatorDrive(self._checkout, self._loaded, episode, attempt).run()

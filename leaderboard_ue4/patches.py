@@ -104,7 +104,7 @@ def _accept_any_client_package(checkout: Checkout) -> None:
 
 
 def _leave_time_outs_to_the_host(checkout: Checkout) -> None:
-    """The evaluator's watchdogs would score a stalled machine as the agent's crash. The host's retries it."""
+    """The evaluator's watchdogs would score a stalled machine as the agent's crash. Our own watchdog retries it."""
 
     class NoWatchdog:
         __init__ = start = stop = pause = resume = update = _nothing

@@ -67,7 +67,7 @@ class Scorer:
         if cause is not None:
             duration_s += TICK_S  # the world had made one more tick, which only the collision sensor saw
         if cause is not None and self._last:
-            self._collisions.hear(self._last.frame + 1)
+            self._collisions.judge_contacts(self._last.frame + 1)
         if self._last:
             # The evaluator terminates its criteria twice when one of them ends the route.
             for _ in range(2 if self._ended else 1):

@@ -6,12 +6,12 @@ from typing import Any
 
 import carla
 
-from executor_ue5.controls.driverless import Driverless, tick
+from executor_ue5.controls.driverless import DriverlessHarness, tick
 from executor_ue5.sensors import SensorRig
 from executor_ue5.weather import WeatherController
 from executor_ue5.world_setup import WorldSetup
 from routekit.agents.hosting.first_frames import fault_of, png
-from routekit.episode.entry_point import Attempt, main
+from routekit.episode.entry_point import AttemptFolder, main
 from routekit.episode.file import EpisodeFile
 from routekit.episode.sensor_specs import CAMERA
 from routekit.errors import BrokenAttempt
@@ -25,8 +25,10 @@ _CAMERA = {"type": CAMERA, "id": "front", "width": 640, "height": 360, "fov": 90
 _SETTLE_TICKS = 10
 
 
-class Capture(Driverless):
-    def measure(self, world_setup: WorldSetup, episode: EpisodeFile, attempt: Attempt) -> dict[str, Any]:
+class FrameCapture(DriverlessHarness):
+    def measure(
+        self, world_setup: WorldSetup, episode: EpisodeFile, attempt: AttemptFolder
+    ) -> dict[str, Any]:
         poses = [transform_of(point) for point in episode.dense_route]
         world_setup.ego.set_simulate_physics(False)
         _hold_lights(world_setup.world)
@@ -53,11 +55,11 @@ class Capture(Driverless):
 
 
 def _hold_lights(world: carla.World) -> None:
-    """Their phases need not agree between engines, and they are content, not rendering."""
+    """Hold every light at red, so that a difference in phase is not measured as one in rendering."""
     world.freeze_all_traffic_lights(True)
     for light in world.get_actors().filter("traffic.traffic_light"):
         light.set_state(carla.TrafficLightState.Red)
 
 
 if __name__ == "__main__":
-    main(Capture)
+    main(FrameCapture)

@@ -7,9 +7,9 @@ from typing import Any, Iterator, Sequence
 
 import carla
 
-from executor_ue5.controls.driverless import Driverless, tick
+from executor_ue5.controls.driverless import DriverlessHarness, tick
 from executor_ue5.world_setup import WorldSetup
-from routekit.episode.entry_point import Attempt, main
+from routekit.episode.entry_point import AttemptFolder, main
 from routekit.episode.file import EpisodeFile
 from routekit.episode.manoeuvres import MANOEUVRES, Sample, Step
 from routekit.errors import BrokenAttempt
@@ -22,8 +22,10 @@ _HALT = (Step(2.0, brake=1.0),)
 _FALLEN_M = 3.0
 
 
-class Replay(Driverless):
-    def measure(self, world_setup: WorldSetup, episode: EpisodeFile, attempt: Attempt) -> dict[str, Any]:
+class PhysicsReplay(DriverlessHarness):
+    def measure(
+        self, world_setup: WorldSetup, episode: EpisodeFile, attempt: AttemptFolder
+    ) -> dict[str, Any]:
         """Each manoeuvre's samples, up to its first contact: what follows one is scenery, not handling."""
         start = world_plan(episode.dense_route)[0][0]
         contacts: list[int] = []
@@ -48,7 +50,7 @@ class Replay(Driverless):
         return {"manoeuvres": found}
 
 
-def _play(steps: Sequence[Step], world_setup: WorldSetup, attempt: Attempt) -> Iterator[int]:
+def _play(steps: Sequence[Step], world_setup: WorldSetup, attempt: AttemptFolder) -> Iterator[int]:
     for step in steps:
         control = carla.VehicleControl(step.throttle, step.steer, step.brake)
         apply_acknowledged(world_setup.client, world_setup.ego, control)
@@ -56,7 +58,7 @@ def _play(steps: Sequence[Step], world_setup: WorldSetup, attempt: Attempt) -> I
             yield tick(world_setup, attempt)
 
 
-def _halt(world_setup: WorldSetup, attempt: Attempt) -> None:
+def _halt(world_setup: WorldSetup, attempt: AttemptFolder) -> None:
     for _ in _play(_HALT, world_setup, attempt):
         pass
 
@@ -69,4 +71,4 @@ def _sample(ego: carla.Vehicle, origin: carla.Transform) -> Sample:
 
 
 if __name__ == "__main__":
-    main(Replay)
+    main(PhysicsReplay)

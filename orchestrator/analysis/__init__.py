@@ -1,1 +1,1 @@
-"""Statistics over the runs of two sides. Nothing here needs a simulator or its client."""
+"""Statistics over the episodes of a study's arms. Nothing here needs a simulator or its client."""

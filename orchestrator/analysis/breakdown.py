@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from orchestrator.analysis.pairing import Cell, Pairing
-from orchestrator.results.contrasts import Part, RouteGroup
+from orchestrator.results.contrasts import CauseContribution, RouteGroup
 from orchestrator.results.penalties import COMPLETION, OFF_LANE, PRICED, points_lost
 
 STRATA = ("never stuck", "sometimes stuck", "always stuck")
@@ -25,11 +25,13 @@ def by_type(pairing: Pairing) -> list[RouteGroup]:
     return sorted(groups, key=lambda group: group.contribution)
 
 
-def by_cause(pairing: Pairing, rules: str) -> list[Part]:
+def by_cause(pairing: Pairing, rules: str) -> list[CauseContribution]:
     """Accounting, not causes: a collision that blocks the car also shows under completion."""
     before, after = (_mean_losses(cells, rules) for cells in pairing.cells)
     return [
-        Part(name=name, baseline=before[name], candidate=after[name], contribution=before[name] - after[name])
+        CauseContribution(
+            name=name, baseline=before[name], candidate=after[name], contribution=before[name] - after[name]
+        )
         for name in (COMPLETION, *(kind.value for kind in PRICED), OFF_LANE)
         if name == COMPLETION or before[name] or after[name]
     ]

@@ -62,7 +62,7 @@ def _grid(arms: Sequence[ArmResults]) -> list[list[ArmResults]]:
 
 
 def with_broken_drives(episode: EpisodeResult) -> float | None:
-    """The second reading: an attempt that had stalled or been penalised counts in place of its retry."""
+    """The pessimistic (second) reading: a broken attempt that had stalled or been penalised replaces its retry."""
     return episode.broken_drive.ds if episode.broken_drive else episode.ds
 
 

@@ -137,7 +137,7 @@ def learn_from(pilot: Comparison, defaults: Assumptions) -> Assumptions:
 
 
 def _spreads(pairing: Pairing, defaults: Assumptions) -> Assumptions:
-    """A small pilot may raise the effect SD, never lower it."""
+    """The run SD and effect SD that a pilot shows. A small pilot may raise the effect SD, never lower it."""
     cells = pairing.all_cells
     of_one_run = run_variance(cells)
     if of_one_run is None:

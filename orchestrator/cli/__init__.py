@@ -31,7 +31,7 @@ from routekit.errors import InputError
 DRIVE, RESULTS, SET_UP = "Drive", "Read results", "Set up"
 
 app = typer.Typer(
-    help="Does a driving agent score differently on CARLA 0.9.15 (UE4) and 0.10.0 (UE5), or is that noise?",
+    help="Does a driving agent score differently on another CARLA release (UE4, UE5), or is that noise?",
     epilog="Try it with no GPU: orchestrator run --engine both",
     no_args_is_help=True,
     add_completion=False,

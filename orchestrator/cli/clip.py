@@ -44,7 +44,7 @@ def clip(
         raise InputError(f"{file}: cannot be written ({error.strerror}); give another --out") from error
     for reason in made.left_out:
         say(reason)
-    for arm, replay in made.replays.items():
-        for moment in replay.moments:
+    for arm, playback in made.playbacks.items():
+        for moment in playback.moments:
             say(f"{arm} at {moment.time_s:.1f} s: {moment.what}")
     print(file)

@@ -11,7 +11,7 @@ def compose(
     config_file: ConfigFile = None,
     calibrate: Annotated[bool, typer.Option("--calibrate", help="Run a calibration night instead.")] = False,
 ) -> None:
-    """Print a Compose file that runs the config's paired job.
+    """Print a Compose file that runs the config's study.
 
     Example: orchestrator compose --config configs/gpu-node.yaml > compose.yaml
     """

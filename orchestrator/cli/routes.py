@@ -60,7 +60,7 @@ def generate(
 
     Example: orchestrator routes generate --map Town10HD.xodr --seed 42 --out my-routes
     """
-    from orchestrator.routes.generate import Recipe, generate_set
+    from orchestrator.routes.generate import RouteSetSpec, generate_set
 
     town = town or (map_file.stem if map_file else None)
     if bool(map_file) == bool(engine) or not town:
@@ -69,7 +69,7 @@ def generate(
         raise InputError("give either --count or --pool")
     if not 30 <= length[0] < length[1] <= 5000:
         raise InputError("--length: give two rising numbers from 30 to 5000, such as `--length 100 200`")
-    recipe = Recipe(town, parse_quota(quota), seed, count or pool, pool is not None, length)
+    recipe = RouteSetSpec(town, parse_quota(quota), seed, count or pool, pool is not None, length)
     route_set = generate_set(recipe, _planners(map_file, engine, town, config))
     _say(route_set.write(out, [map_file] if map_file else [], force))
 

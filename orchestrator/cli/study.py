@@ -77,8 +77,8 @@ def clean(folder: options.Study) -> None:
     from orchestrator.study.locks import LOCK
 
     study = StudyFolder(folder)
-    unborn = not study.exists and (study.folder / LOCK).exists()  # killed before its first episode
-    runtime = "process" if unborn else study.manifest().settings.runtime
+    never_started = not study.exists and (study.folder / LOCK).exists()  # killed before its first episode
+    runtime = "process" if never_started else study.manifest().settings.runtime
     with study.locked():
         study.attempts.recover()  # first, since it refuses while a cluster job is at work
         removed = make_runtime(runtime, study.label).clean()

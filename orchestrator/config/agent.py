@@ -9,7 +9,7 @@ from routekit.agents.hosting.profiles import PROFILES
 
 
 def expand_homes(text: str) -> str:
-    """In a container `~` is another folder, so it is spelt out."""
+    """Expand `~` in each `+`-separated part, since a container has another home."""
     return "+".join(os.path.expanduser(part) for part in text.split("+"))  # noqa: PTH111 (Path would tidy the text)
 
 

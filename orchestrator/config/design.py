@@ -17,7 +17,7 @@ Positive = Annotated[float, Field(gt=0)]
 
 @dataclass(frozen=True)
 class Assumptions:
-    """What planning takes an agent to be like. The defaults are those of a typical neural agent."""
+    """The noise and episode time that planning assumes. The defaults are those of a typical neural agent."""
 
     run_sd: float = 15.0  # sigma: the SD of one run's DS
     effect_sd: float = 15.0  # tau: the SD over routes of the true difference

@@ -11,7 +11,7 @@ from routekit.errors import InputError
 from routekit.routes.route import Route, Weather
 from routekit.routes.route_xml import DEFAULT_WEATHER
 
-PROFILES = Path(__file__).parents[1] / "data" / "engines"
+PROFILE_FOLDER = Path(__file__).parents[1] / "data" / "engines"
 DEFAULT_ENGINES = {"ue4": "0.9.15", "ue5": "0.10.0"}  # what these names mean unless the config says otherwise
 DEFAULT_ROUTES = Path(__file__).parents[1] / "data" / "routes.xml"
 STANDIN_TOWN = "Gridley"
@@ -46,7 +46,7 @@ class EngineProfile(yaml_file.Section):
 
 def shipped_versions() -> list[str]:
     return sorted(
-        (file.stem for file in PROFILES.glob("*.yaml")), key=lambda name: [*map(int, name.split("."))]
+        (file.stem for file in PROFILE_FOLDER.glob("*.yaml")), key=lambda name: [*map(int, name.split("."))]
     )
 
 
@@ -58,12 +58,12 @@ def load_profile(name: str) -> EngineProfile:
     if Path(name).is_absolute():
         path, data = Path(name), yaml_file.read_mapping(Path(name))
         if data.get("version") in shipped_versions():
-            shipped = yaml_file.read_mapping(PROFILES / f"{data['version']}.yaml")
+            shipped = yaml_file.read_mapping(PROFILE_FOLDER / f"{data['version']}.yaml")
             if isinstance(data.get("traits"), dict):
                 data["traits"] = shipped.get("traits", {}) | data["traits"]
             data = shipped | {key: value for key, value in data.items() if value is not None}
     elif (version := DEFAULT_ENGINES.get(name, name)) in shipped_versions():
-        path = PROFILES / f"{version}.yaml"
+        path = PROFILE_FOLDER / f"{version}.yaml"
         data = yaml_file.read_mapping(path)
     else:
         raise InputError(

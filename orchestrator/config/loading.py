@@ -13,7 +13,7 @@ from routekit.errors import InputError
 
 DEFAULT_FILE = Path("orchestrator.yaml")
 
-Section = dict[str, Any]  # as YAML gives it, before validation
+RawSection = dict[str, Any]  # as YAML gives it, before validation
 
 
 def config_file_in_use(named: Path | str | None) -> Path | None:
@@ -32,7 +32,7 @@ def load_config(file: Path | str | None, options: Mapping[str, Any] | None = Non
     given = {key: value for key, value in (options or {}).items() if value is not None and value != []}
     source = f"{file} with the options" if file and given else str(file or "options")
     if "agents" in given or isinstance(given.get("agent"), dict):  # whole sections, from Python
-        sections: Section = {key: given.pop(key) for key in ("agents", "agent") if key in given}
+        sections: RawSection = {key: given.pop(key) for key in ("agents", "agent") if key in given}
         declared = _declared_agents(sections, Path.cwd(), source)
     else:
         declared = _declared_agents(data, base, source)
@@ -48,7 +48,7 @@ def load_config(file: Path | str | None, options: Mapping[str, Any] | None = Non
         raise InputError(re.sub(keys, "agent", str(error))) from None  # the key that the user wrote
 
 
-def _with_absolute_paths(options: Section, source: str) -> Section:
+def _with_absolute_paths(options: RawSection, source: str) -> RawSection:
     """Options' paths start at the working folder, and not at the config file's."""
     located = dict(options)
     for key in options.keys() & Config.model_fields.keys():
@@ -60,7 +60,7 @@ def _texts(value: Any) -> list[str]:
     return [str(item) for item in (value if isinstance(value, list | tuple) else [value])]
 
 
-def _declared_agents(data: Section, base: Path, source: str) -> dict[str | None, Section]:
+def _declared_agents(data: RawSection, base: Path, source: str) -> dict[str | None, RawSection]:
     """The sections under `agents` by name, or that of `agent` under None."""
     if data.get("agents") is None:
         return {None: _agent_section(data.get("agent"), base, f"{source}: agent")}
@@ -77,7 +77,7 @@ def _declared_agents(data: Section, base: Path, source: str) -> dict[str | None,
     return dict(sections.items())
 
 
-def _agent_section(value: Any, base: Path, where: str) -> Section:
+def _agent_section(value: Any, base: Path, where: str) -> RawSection:
     section = {"file": value} if isinstance(value, str | Path) else value or {}
     if not isinstance(section, dict):
         raise InputError(f"{where}: should be a file, or hold keys such as file and config")
@@ -97,11 +97,11 @@ def _agent_source(text: str, base: Path, names: Sequence[str] = ()) -> str:
 
 
 def _chosen_agents(
-    declared: Mapping[str | None, Section], files: Sequence[str], configs: Sequence[str]
-) -> dict[str, Section]:
+    declared: Mapping[str | None, RawSection], files: Sequence[str], configs: Sequence[str]
+) -> dict[str, RawSection]:
     """`--agent` picks a declared agent or names a file. One agent with several configs is an agent for each."""
     names = [name for name in declared if name]
-    chosen: list[tuple[str | None, Section]] = [
+    chosen: list[tuple[str | None, RawSection]] = [
         (text, declared[text])
         if text in names
         else (None, {**declared.get(None, {}), "file": _agent_source(text, Path.cwd(), names)})
@@ -129,7 +129,7 @@ def _chosen_agents(
     return agents
 
 
-def agent_names(sections: Sequence[Section]) -> list[str]:
+def agent_names(sections: Sequence[RawSection]) -> list[str]:
     """The files' names, or else the first part of the files' or the configs' paths that tells them apart."""
     files = [Path(section.get("file", "noisy")).with_suffix("").parts[::-1] for section in sections]
     configs = [

@@ -50,7 +50,7 @@ def secret_values(environments: Iterable[Mapping[str, str | None]]) -> dict[str,
 
 
 class Secrets:
-    """Those of the caller's environment, and of the config's `env` and `server_env` sections."""
+    """The secret values in the caller's environment, and in the config's `env` and `server_env` sections."""
 
     def __init__(self, *environments: Mapping[str, str | None]) -> None:
         declared = [item for environment in environments for item in environment.items()]
@@ -69,7 +69,7 @@ class Secrets:
         return text[margin * cut_at_start : max(0, len(text) - margin * cut_at_end)]
 
     def refuse_in_agent_config(self, text: str) -> None:
-        """That text must reach the agent as it is, so it is stored as it is."""
+        """Refuse a secret in the agent's config text, which a study must store unmasked."""
         for name, value in self._named:
             least = 0 if name in self._declared else SHORTEST_UNDECLARED
             if any(piece in text for piece in pieces([value]) if len(piece) >= least):

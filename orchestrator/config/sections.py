@@ -54,7 +54,7 @@ Program = Annotated[str, AfterValidator(_locate_program)]
 
 
 class BridgeConfig(Section):
-    """The agent's own environment, the same for both engines."""
+    """The agent's own environment, the same for every engine."""
 
     python: Program | None = None
     image: Image | None = None

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from orchestrator.report.clip_frame import BAR_PX, INK, WIDTH_PX, View, font, height_px
 from orchestrator.report.colours import COLOURS, arm_classes
 from orchestrator.report.paths import roads_around
-from orchestrator.report.playback import Playback, read_replay
+from orchestrator.report.playback import Playback, read_playback
 from orchestrator.report.wording import printable
 from orchestrator.results.comparison import ArmResults, Comparison, EpisodeResult
 from routekit.agents.hosting.recording import Recording
@@ -28,7 +28,7 @@ STAND_IN = "STAND-IN, not CARLA"
 @dataclass(frozen=True)
 class Clip:
     webp: bytes
-    replays: dict[str, Playback]  # by arm
+    playbacks: dict[str, Playback]  # by arm
     left_out: list[str]  # why an arm is absent
 
 
@@ -43,22 +43,22 @@ def make_clip(
     classes = arm_classes(arm.name for arm in comparison.arms)
     for arm, episode in zip(comparison.arms, episodes, strict=True):
         try:
-            replay = read_replay(episode)
+            playback = read_playback(episode)
         except InputError as error:
             left_out.append(f"{arm.name} cannot be shown: {error if episode.score else episode.why_missing}")
             continue
-        title = f"{arm.name}{mark}: DS {replay.score.ds:.1f}"
+        title = f"{arm.name}{mark}: DS {playback.score.ds:.1f}"
         views[arm.name] = View(
-            title, COLOURS[classes[arm.name]], roads, replay, Recording(replay.trace.path.parent)
+            title, COLOURS[classes[arm.name]], roads, playback, Recording(playback.trace.path.parent)
         )
     if not views:
         raise InputError("; ".join(left_out))
-    ticks = _shown_ticks(max(len(view.replay.ticks) for view in views.values()), at_s)
+    ticks = _shown_ticks(max(len(view.playback.ticks) for view in views.values()), at_s)
     speed = ticks.step // TICKS_PER_FRAME
     words = [STAND_IN] * bool(mark) + [f"route {printable(route_id):.16}, seed {seed}"]
     words += [f"rerun {repeat}"] * bool(repeat) + [f"{speed}x speed"] * (speed > 1)
     webp = _encode(list(views.values()), [*ticks, ticks.stop], "  |  ".join(words))
-    return Clip(webp, {name: view.replay for name, view in views.items()}, left_out)
+    return Clip(webp, {name: view.playback for name, view in views.items()}, left_out)
 
 
 def _find_episode(arm: ArmResults, route_id: str, seed: int, repeat: int) -> EpisodeResult:
@@ -77,7 +77,7 @@ def _find_episode(arm: ArmResults, route_id: str, seed: int, repeat: int) -> Epi
 
 
 def _shown_ticks(count: int, at_s: float | None) -> range:
-    """Its `stop` is shown too."""
+    """The ticks that the clip shows. The range's `stop` is shown too."""
     if at_s is None:
         return range(0, count - 1, TICKS_PER_FRAME * math.ceil(count / TICKS_PER_FRAME / MAX_FRAMES))
     if not 0 <= at_s <= (count + 1) * TICK_S:

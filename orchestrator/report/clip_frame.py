@@ -1,4 +1,4 @@
-"""One side of a clip's frame: the ego from above, with the map's axes upright, and what its front camera saw."""
+"""One arm's panel of a clip's frame: the ego from above, with the map's axes upright, and what its front camera saw."""
 
 import io
 import math
@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont
 
-from orchestrator.report.playback import Line, Playback
+from orchestrator.report.playback import Playback, Polyline
 from routekit.agents.hosting.recording import Recording
 from routekit.trace import Pose
 from routekit.trace.model import TICK_S
@@ -33,13 +33,13 @@ def font(size_px: int) -> ImageFont.FreeTypeFont:
 class View:
     title: str
     colour: str
-    roads: Sequence[Line]
-    replay: Playback
+    roads: Sequence[Polyline]
+    playback: Playback
     recording: Recording
 
     def draw(self, tick: int, with_camera: bool) -> Image.Image:
         """After its last tick, a drive stays as it ended."""
-        over, tick = tick >= len(self.replay.ticks) - 1, min(tick, len(self.replay.ticks) - 1)
+        over, tick = tick >= len(self.playback.ticks) - 1, min(tick, len(self.playback.ticks) - 1)
         image = Image.new("RGB", (WIDTH_PX, height_px(with_camera)), "white")
         image.paste(self._from_above(tick).reduce(FINE), (0, BAR_PX))
         if with_camera:
@@ -48,19 +48,19 @@ class View:
         return image
 
     def _from_above(self, tick: int) -> Image.Image:
-        replay = self.replay
-        canvas = _Canvas(replay.path[tick])
-        for lane in self.roads or [replay.route]:
+        playback = self.playback
+        canvas = _Canvas(playback.path[tick])
+        for lane in self.roads or [playback.route]:
             canvas.line(lane, ROAD, 3.8)
-        canvas.line(replay.route, "white", 2.6)
-        canvas.line(replay.path[tick::-4], self.colour, 0.3)
-        for light, ends in replay.stop_lines:
-            canvas.line(ends, replay.light_colour(light, tick), 0.7)
-        for sign in replay.trace.header.stop_signs:
+        canvas.line(playback.route, "white", 2.6)
+        canvas.line(playback.path[tick::-4], self.colour, 0.3)
+        for light, ends in playback.stop_lines:
+            canvas.line(ends, playback.light_colour(light, tick), 0.7)
+        for sign in playback.trace.header.stop_signs:
             canvas.octagon(np.array(sign.trigger_centre[:2]), ALARM)
-        for pose in replay.trace.others(tick):
+        for pose in playback.trace.others(tick):
             canvas.body(pose, OTHER)
-        canvas.body(replay.ego(tick), self.colour)
+        canvas.body(playback.ego(tick), self.colour)
         return canvas.image
 
     def _paste_camera(self, image: Image.Image, tick: int) -> None:
@@ -78,7 +78,7 @@ class View:
         image.paste(frame, ((WIDTH_PX - frame.width) // 2, top + (CAMERA_PX - frame.height) // 2))
 
     def _label(self, pen: ImageDraw.ImageDraw, tick: int, over: bool) -> None:
-        now = self.replay.ticks[tick]
+        now = self.playback.ticks[tick]
         pen.text((8, BAR_PX / 2), self.title, self.colour, font(16), "lm")
         speed_kmh = 3.6 * math.hypot(*now.velocity[:2])
         pen.text(
@@ -86,10 +86,10 @@ class View:
         )
         captions = [
             (f"{moment.what} at {moment.time_s:.1f} s", ALARM)
-            for moment in self.replay.moments
+            for moment in self.playback.moments
             if 0 <= (tick - moment.tick) * TICK_S < (math.inf if moment.stuck else CAPTION_S)
         ]
-        for row, (text, colour) in enumerate(captions + [(self.replay.score.status, INK)] * over):
+        for row, (text, colour) in enumerate(captions + [(self.playback.score.status, INK)] * over):
             place = (14, BAR_PX + 20 + 28 * row)
             left, _, right, _ = pen.textbbox(place, text, font(14), "lm")
             pen.rectangle((left - 6, place[1] - 12, right + 6, place[1] + 12), colour)
@@ -103,11 +103,11 @@ def height_px(with_camera: bool) -> int:
 class _Canvas:
     """Draws in metres, around a centre."""
 
-    def __init__(self, centre: Line) -> None:
+    def __init__(self, centre: Polyline) -> None:
         self.image = Image.new("RGB", (FINE * WIDTH_PX, FINE * VIEW_PX), GROUND)
         self._pen, self._centre = ImageDraw.Draw(self.image), centre
 
-    def line(self, points: Line, colour: str, width_m: float) -> None:
+    def line(self, points: Polyline, colour: str, width_m: float) -> None:
         near = np.flatnonzero(np.abs(points - self._centre).max(axis=1) < ACROSS_M)
         if len(near):
             pixels = self._pixels(points[near[0] : near[-1] + 1])
@@ -119,9 +119,9 @@ class _Canvas:
         cos, sin = math.cos(math.radians(pose.yaw)), math.sin(math.radians(pose.yaw))
         self._pen.polygon(self._pixels(outline @ [(cos, sin), (-sin, cos)] + (pose.x, pose.y)), colour)
 
-    def octagon(self, centre: Line, colour: str) -> None:
+    def octagon(self, centre: Polyline, colour: str) -> None:
         x, y = self._pixels(centre)
         self._pen.regular_polygon((x, y, PX_PER_M), 8, fill=colour)
 
-    def _pixels(self, points: Line) -> list[float]:
+    def _pixels(self, points: Polyline) -> list[float]:
         return list(((points - self._centre) * PX_PER_M + np.array(self.image.size) / 2).ravel().tolist())

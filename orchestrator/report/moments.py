@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from orchestrator.report.paths import roads_around, svg_path
-from orchestrator.report.playback import Line, Moment, Playback, read_replay
+from orchestrator.report.playback import Moment, Playback, Polyline, read_playback
 from orchestrator.results.comparison import Comparison, EpisodeResult
 from orchestrator.results.summary import Summary
 from routekit.errors import InputError
@@ -25,8 +25,8 @@ BEFORE_TICKS, AFTER_TICKS, STEP_TICKS = 100, 60, 10
 
 
 @dataclass(frozen=True)
-class Figure:
-    """A vehicle or walker. Each list has an SVG value for every step of the replay."""
+class ActorMarker:
+    """A vehicle or walker. Each list has an SVG value for every step of the playback."""
 
     extent_m: tuple[float, float]
     places: list[str]
@@ -36,7 +36,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Scene:
-    """Coordinates are the world's, and `still` is the step that is shown until the replay starts."""
+    """Coordinates are the world's, and `still` is the step that is shown until the playback starts."""
 
     number: int
     arm: str
@@ -48,8 +48,8 @@ class Scene:
     path: str
     lights: list[tuple[str, list[str]]]  # a stop line, and its colour at each step
     stop_signs: list[tuple[float, float]]
-    others: list[Figure]
-    ego: Figure
+    others: list[ActorMarker]
+    ego: ActorMarker
     still: int
     duration_s: float
 
@@ -84,11 +84,11 @@ def moments(comparison: Comparison, summary: Summary) -> Moments:
             cut_short += 1
             continue
         with contextlib.suppress(InputError):  # the scores stand without their picture
-            replay, roads = read_replay(episode), roads_around(comparison, episode.route_id)
-            cut_short += len(replay.moments) > room
-            kept = sorted(replay.moments, key=lambda moment: not moment.stuck)[:room]
+            playback, roads = read_playback(episode), roads_around(comparison, episode.route_id)
+            cut_short += len(playback.moments) > room
+            kept = sorted(playback.moments, key=lambda moment: not moment.stuck)[:room]
             for moment in sorted(kept, key=lambda moment: moment.tick):
-                scenes.append(_scene(len(scenes) + 1, arm, episode, replay, moment, roads))
+                scenes.append(_scene(len(scenes) + 1, arm, episode, playback, moment, roads))
     return Moments(scenes, cut_short)
 
 
@@ -118,62 +118,67 @@ def _is_eventful(episode: EpisodeResult) -> bool:
 
 
 def _scene(
-    number: int, arm: str, episode: EpisodeResult, replay: Playback, moment: Moment, roads: Sequence[Line]
+    number: int,
+    arm: str,
+    episode: EpisodeResult,
+    playback: Playback,
+    moment: Moment,
+    roads: Sequence[Polyline],
 ) -> Scene:
     first = max(moment.tick - BEFORE_TICKS, moment.tick % STEP_TICKS)
-    ticks = range(first, min(moment.tick + AFTER_TICKS + 1, len(replay.ticks)), STEP_TICKS)
-    centre = (2 * replay.path[moment.tick] + replay.path[first]) / 3
-    size_m = max(SIZE_M, 2.4 * float(np.abs(replay.path[moment.tick] - centre).max()))
+    ticks = range(first, min(moment.tick + AFTER_TICKS + 1, len(playback.ticks)), STEP_TICKS)
+    centre = (2 * playback.path[moment.tick] + playback.path[first]) / 3
+    size_m = max(SIZE_M, 2.4 * float(np.abs(playback.path[moment.tick] - centre).max()))
 
-    def within(points: Line) -> Iterator[Line]:
+    def within(points: Polyline) -> Iterator[Polyline]:
         near = np.flatnonzero(np.abs(points - centre).max(axis=1) < 0.5 * size_m + 8)
         yield from (
             points[part] for part in np.split(near, np.flatnonzero(np.diff(near) > 1) + 1) if len(part)
         )
 
-    signs = np.array([sign.trigger_centre[:2] for sign in replay.trace.header.stop_signs]).reshape(-1, 2)
+    signs = np.array([sign.trigger_centre[:2] for sign in playback.trace.header.stop_signs]).reshape(-1, 2)
     return Scene(
         number=number,
         arm=arm,
         episode=episode,
         moment=moment,
         view_box=" ".join(f"{value:.1f}" for value in (*(centre - size_m / 2), size_m, size_m)),
-        roads=svg_path((part for lane in roads or [replay.route] for part in within(lane)), step_m=2.5),
-        route=svg_path(within(replay.route), step_m=2.0),
-        path=svg_path([replay.path[ticks]]),
+        roads=svg_path((part for lane in roads or [playback.route] for part in within(lane)), step_m=2.5),
+        route=svg_path(within(playback.route), step_m=2.0),
+        path=svg_path([playback.path[ticks]]),
         lights=[
-            (svg_path([ends]), [replay.light_colour(light, tick) for tick in ticks])
-            for light, ends in replay.stop_lines
+            (svg_path([ends]), [playback.light_colour(light, tick) for tick in ticks])
+            for light, ends in playback.stop_lines
             if any(map(len, within(ends)))
         ],
         stop_signs=[(round(x, 1), round(y, 1)) for part in within(signs) for x, y in part.tolist()],
-        others=_others(replay, ticks, size_m),
-        ego=_figure([replay.ego(tick) for tick in ticks]),
+        others=_others(playback, ticks, size_m),
+        ego=_figure([playback.ego(tick) for tick in ticks]),
         still=ticks.index(moment.tick),
         duration_s=round(max(len(ticks) - 1, 1) * STEP_TICKS * TICK_S, 1),
     )
 
 
-def _others(replay: Playback, ticks: range, size_m: float) -> list[Figure]:
+def _others(playback: Playback, ticks: range, size_m: float) -> list[ActorMarker]:
     """Those that came closest to the ego."""
     tracks: dict[int, list[Pose | None]] = defaultdict(lambda: [None] * len(ticks))
     gaps_m: dict[int, float] = {}
     for step, tick in enumerate(ticks):
-        for pose in replay.trace.others(tick):
+        for pose in playback.trace.others(tick):
             tracks[pose.body.id][step] = pose
-            gap_m = math.dist((pose.x, pose.y), replay.path[tick])
+            gap_m = math.dist((pose.x, pose.y), playback.path[tick])
             gaps_m[pose.body.id] = min(gap_m, gaps_m.get(pose.body.id, math.inf))
     nearest = sorted(gaps_m, key=gaps_m.__getitem__)[:MAX_OTHERS]
     return [_figure(tracks[body]) for body in nearest if gaps_m[body] < 0.7 * size_m]
 
 
-def _figure(track: Sequence[Pose | None]) -> Figure:
+def _figure(track: Sequence[Pose | None]) -> ActorMarker:
     """While it is not in the trace, it waits unseen where it was last, or will be first."""
     poses = [next(filter(None, track))]
     for pose in track:
         poses.append(pose or poses[-1])
     length_m, width_m, _ = poses.pop(0).body.extent
-    return Figure(
+    return ActorMarker(
         extent_m=(round(length_m, 1), round(width_m, 1)),
         places=[f"{pose.x:.1f} {pose.y:.1f}" for pose in poses],
         yaws=[f"{yaw:.0f}" for yaw in np.unwrap([pose.yaw for pose in poses], period=360)],

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from orchestrator.report.playback import Line, read_replay
+from orchestrator.report.playback import Polyline, read_playback
 from orchestrator.report.table import rows_by_route
 from orchestrator.results.comparison import Comparison, EpisodeResult
 from orchestrator.results.contrasts import RouteRow
@@ -31,8 +31,8 @@ class DrivenPath:
     episode: EpisodeResult
     score: float
     status: str
-    route: Line
-    path: Line
+    route: Polyline
+    path: Polyline
     marks: Sequence[Event]
     unmarked: Sequence[Kind]  # the infractions that have no one place
 
@@ -74,18 +74,18 @@ def _furthest_apart(comparison: Comparison, row: RouteRow) -> dict[str, EpisodeR
 def _drive(arm: str, episode: EpisodeResult) -> DrivenPath | None:
     """None where the trace is gone or damaged: the scores stand without their picture."""
     try:
-        replay = read_replay(episode)
+        playback = read_playback(episode)
     except InputError:
         return None
-    events, score = replay.events, replay.score
+    events, score = playback.events, playback.score
     marks = [event for event in events if event.kind not in PLACELESS]
     unmarked = [
-        kind for kind in PLACELESS if is_priced(kind, replay.rules) and any(e.kind is kind for e in events)
+        kind for kind in PLACELESS if is_priced(kind, playback.rules) and any(e.kind is kind for e in events)
     ]
-    return DrivenPath(arm, episode, score.ds, score.status, replay.route, replay.path, marks, unmarked)
+    return DrivenPath(arm, episode, score.ds, score.status, playback.route, playback.path, marks, unmarked)
 
 
-def _panel(row: RouteRow, drives: Sequence[DrivenPath], roads: Sequence[Line]) -> Panel:
+def _panel(row: RouteRow, drives: Sequence[DrivenPath], roads: Sequence[Polyline]) -> Panel:
     points = np.concatenate([line for drive in drives for line in (drive.route, drive.path)])
     size_m = float(np.ptp(points, axis=0).max()) + 2 * BORDER_M
     corner = (points.min(axis=0) + points.max(axis=0) - size_m) / 2
@@ -105,25 +105,25 @@ def _panel(row: RouteRow, drives: Sequence[DrivenPath], roads: Sequence[Line]) -
     )
 
 
-def svg_path(lines: Iterable[Line], step_m: float = SAME_PLACE_M) -> str:
+def svg_path(lines: Iterable[Polyline], step_m: float = SAME_PLACE_M) -> str:
     return "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in _thinned(line, step_m)) for line in lines)
 
 
-def _thinned(line: Line, step_m: float) -> Line:
+def _thinned(line: Polyline, step_m: float) -> Polyline:
     """A point for each step travelled, and the last."""
     travelled_m = np.cumsum(np.linalg.norm(np.diff(line, axis=0, prepend=line[:1]), axis=1))
     _, first_in_step = np.unique(travelled_m // step_m, return_index=True)
     return line[[*first_in_step, -1]]
 
 
-def roads_around(comparison: Comparison, route_id: str) -> list[Line]:
+def roads_around(comparison: Comparison, route_id: str) -> list[Polyline]:
     """Those of the route's town; none if its map is not at hand."""
     town = next(route.town for route in comparison.routes if route.id == route_id)
     return roads_in(comparison.maps[town]) if town and town in comparison.maps else []
 
 
 @functools.lru_cache(maxsize=8)
-def roads_in(map_file: Path) -> list[Line]:
+def roads_in(map_file: Path) -> list[Polyline]:
     """Lane centre lines. Reading them takes `carla`, so they are kept beside the map for when it is absent."""
     kept = map_file.with_suffix(".roads.json")
     with contextlib.suppress(OSError, ValueError):

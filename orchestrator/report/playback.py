@@ -23,7 +23,9 @@ STANDSTILLS = (Kind.BLOCKED, Kind.ROUTE_TIMEOUT)  # reported long after the car 
 LIGHT_COLOURS = {LightState.RED: "#d62f2f", LightState.YELLOW: "#e8b10c", LightState.GREEN: "#2e9e4f"}
 UNLIT = "#8b949e"
 
-Line = NDArray[np.float64]  # x and y in metres, shape (points, 2). CARLA's y, like an image's, points down.
+Polyline = NDArray[
+    np.float64
+]  # x and y in metres, shape (points, 2). CARLA's y, like an image's, points down.
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,11 @@ class Playback:
     events: Sequence[Event]
 
     @cached_property
-    def route(self) -> Line:
+    def route(self) -> Polyline:
         return np.array([point.location[:2] for point in self.trace.header.route])
 
     @cached_property
-    def path(self) -> Line:
+    def path(self) -> Polyline:
         return np.array([tick.location[:2] for tick in self.ticks])
 
     def ego(self, tick: int) -> Pose:
@@ -56,7 +58,7 @@ class Playback:
         return Pose(self.trace.header.ego, *now.location[:2], now.rotation[1])
 
     @cached_property
-    def stop_lines(self) -> list[tuple[int, Line]]:
+    def stop_lines(self) -> list[tuple[int, Polyline]]:
         """Each one's ends, after the place of its light in `Tick.lights`."""
         return [
             (
@@ -72,7 +74,7 @@ class Playback:
 
     @cached_property
     def moments(self) -> list[Moment]:
-        """Each infraction but slowness, which has none, and the point at which a drive failed for good."""
+        """One for each infraction except minimum speed, which has no time, and one where a drive failed for good."""
         found = [
             self._moment(self._tick_of(event), CAUSES[event.kind.value], event)
             for event in self.events
@@ -103,7 +105,7 @@ class Playback:
         return int(np.argmax([np.abs(self.route - place).sum(axis=1).min() for place in self.path]))
 
 
-def read_replay(episode: EpisodeResult) -> Playback:
+def read_playback(episode: EpisodeResult) -> Playback:
     """InputError if the episode left nothing to draw."""
     if episode.folder is None or episode.score is None:
         raise InputError("it has no scored attempt")

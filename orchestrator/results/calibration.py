@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from orchestrator.results.contrasts import Model, Range
+from orchestrator.results.contrasts import Range, ResultModel
 from routekit.errors import InputError
 from routekit.files import write_atomically
 
@@ -84,7 +84,7 @@ class CalibrationHistory(BaseModel):
             ) from error
 
 
-class Drift(Model):
+class Drift(ResultModel):
     """One arm's scores of one pass over the panel, tested against the baseline."""
 
     routes: int
@@ -97,14 +97,14 @@ class Drift(Model):
         return min(self.level_p, self.scatter_p)
 
 
-class PanelRoute(Model):
+class PanelRoute(ResultModel):
     id: str
     tonight: float | None  # None if the episode is missing
     nights: int  # that its band is computed from
     band: Range | None  # where one more night's score would lie 95% of the time
 
 
-class ArmCalibration(Model):
+class ArmCalibration(ResultModel):
     harness: str
     drift: Drift | None  # None if tonight was not tested
     second_pass: Drift | None
@@ -114,13 +114,13 @@ class ArmCalibration(Model):
     routes: list[PanelRoute]
 
 
-class NightStatus(Model):
+class NightStatus(ResultModel):
     study: str
     time: datetime
     status: Status
 
 
-class CalibrationSummary(Model):
+class CalibrationSummary(ResultModel):
     """The last night against the baseline, with the bands as they now stand."""
 
     format: int = 1

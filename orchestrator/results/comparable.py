@@ -1,4 +1,4 @@
-"""Whether arms from different sources took the same test, and what else differed between them."""
+"""Whether arms from different sources had the same routes, rules and limits, and what else differed between them."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -38,7 +38,7 @@ def shared_rules(sources: Sequence[Source], asked: str | None) -> str:
 
 
 def _follows(source: Source, rules: str) -> bool:
-    """Penalties that fit a known formula are not taken for a fork's; an arm with none fits any."""
+    """Whether these rules can have scored the source. A fork's count as a second choice only if it has no penalty."""
     if rules.endswith(MODIFIED) and rules in source.rules[1:]:
         return all(episode.score.penalty == 1 for episode in source.arm.episodes if episode.score)
     return rules in source.rules

@@ -14,11 +14,11 @@ Range = tuple[float, float]  # low and high
 T = TypeVar("T")
 
 
-class Model(BaseModel):
+class ResultModel(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class ByRole(Model, Generic[T]):
+class ByRole(ResultModel, Generic[T]):
     """A value for each arm of a contrast."""
 
     baseline: T
@@ -33,7 +33,7 @@ class ByRole(Model, Generic[T]):
         return cls(baseline=values[0], candidate=values[1] if len(values) > 1 else None)
 
 
-class Interval(Model):
+class Interval(ResultModel):
     """Where there are two readings (see `MeanDifference`), the bounds, `mde` and `p` hold under both."""
 
     low: float
@@ -44,7 +44,7 @@ class Interval(Model):
     p: float  # two-sided, before any allowance for several tests
 
 
-class MeanDifference(Model):
+class MeanDifference(ResultModel):
     mean: float  # over the routes, each with its whole pairs
     mean_with_broken_drives: float | None  # the second reading: stalled or penalised attempts count
     routes: int
@@ -56,7 +56,7 @@ class MeanDifference(Model):
         return self.these if estimand == "these" else self.like
 
 
-class WhatIf(Model):
+class WhatIf(ResultModel):
     """The result under another treatment of the episodes that broke."""
 
     scenario: str
@@ -82,7 +82,7 @@ class Interaction(Difference):
     engines: tuple[str, str]
 
 
-class RouteScores(Model):
+class RouteScores(ResultModel):
     """One arm's episodes of one route."""
 
     mean: float  # of `runs`
@@ -98,7 +98,7 @@ class RouteScores(Model):
     band_note: str | None
 
 
-class RouteRow(Model):
+class RouteRow(ResultModel):
     id: str
     type: str | None
     length_m: float | None
@@ -116,12 +116,12 @@ class RouteRow(Model):
         return [self.baseline, self.candidate] if self.candidate else [self.baseline]
 
 
-class UnpairedRoute(Model):
+class UnpairedRoute(ResultModel):
     id: str
     reason: str
 
 
-class Totals(Model):
+class Totals(ResultModel):
     """An arm's episodes without its reruns, paired or not."""
 
     mean: float | None  # over every route that the arm scored on
@@ -135,7 +135,7 @@ class Totals(Model):
     slot_hours: float | None
 
 
-class RepeatNoise(Model):
+class RepeatNoise(ResultModel):
     """How much two episodes of one route differ. Each route weighs the same."""
 
     source: Literal["reruns", "seeds"]
@@ -148,7 +148,7 @@ class RepeatNoise(Model):
     flip_high: float
 
 
-class VarianceComponents(Model):
+class VarianceComponents(ResultModel):
     """Standard deviations in DS; None where the design cannot separate one."""
 
     route: float
@@ -159,12 +159,12 @@ class VarianceComponents(Model):
     clipped: list[str]  # estimated below zero, and shown as zero
 
 
-class FlagCount(Model):
+class FlagCount(ResultModel):
     count: int  # routes outside their noise band
     expected: float  # by chance alone
 
 
-class Part(Model):
+class CauseContribution(ResultModel):
     """The mean points that each arm lost to one cause."""
 
     name: str
@@ -173,20 +173,20 @@ class Part(Model):
     contribution: float  # to the difference
 
 
-class RouteGroup(Part):
+class RouteGroup(CauseContribution):
     """Some of the routes, with each arm's mean score on them."""
 
     routes: int
     delta: float
 
 
-class Bench2DriveFigures(Model):
+class Bench2DriveFigures(ResultModel):
     success_rate: float | None  # 0 to 1
     efficiency: float | None  # percent of the traffic's speed
     smoothness: float | None  # 0 to 1; it takes traces
 
 
-class Exploratory(Model):
+class Exploratory(ResultModel):
     """All episodes together, where some lie outside the registered sample. It carries no verdict."""
 
     episodes: int  # outside the sample
@@ -194,8 +194,8 @@ class Exploratory(Model):
     routes: list[RouteRow]
 
 
-class Contrast(Model):
-    """But for `totals` and `bench2drive_headline`, every figure is over the whole pairs."""
+class Contrast(ResultModel):
+    """Two arms compared. All but `totals` and `bench2drive_headline` use only routes and seeds that both scored."""
 
     sides: ByRole[str]  # the arms' names
     harnesses: ByRole[str | None]
@@ -210,7 +210,9 @@ class Contrast(Model):
     seed_noise: ByRole[RepeatNoise | None]  # between seeds
     variance: VarianceComponents | None
     flags: FlagCount
-    parts: list[Part]  # the contributions of this and of `strata` and `types` each add up to the difference
+    parts: list[
+        CauseContribution
+    ]  # the contributions of this and of `strata` and `types` each add up to the difference
     strata: list[RouteGroup]  # by how often a route gets stuck
     types: list[RouteGroup]
     without_min_speed: MeanDifference | None

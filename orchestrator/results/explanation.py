@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 from pydantic import JsonValue, SerializerFunctionWrapHandler, model_serializer
 
-from orchestrator.results.contrasts import Model, Verdict
+from orchestrator.results.contrasts import ResultModel, Verdict
 from routekit.errors import InputError
 from routekit.files import read_versioned
 
@@ -19,19 +19,19 @@ Factor = Literal["harness", "world", "physics", "rendering"]
 FACTORS: tuple[Factor, ...] = get_args(Factor)
 
 
-class NotRun(Model):
+class NotRun(ResultModel):
     ran: Literal[False] = False
     differs: Literal[False] = False
     reason: str
 
 
-class Measured(Model):
+class Measured(ResultModel):
     ran: Literal[True] = True
     differs: bool  # a gap is above its tolerance plus twice its floor
     reason: None = None
 
 
-class HarnessRoute(Model):
+class HarnessRoute(ResultModel):
     id: str
     leaderboard: float  # the reference driver's DS under each harness
     executor: float
@@ -45,19 +45,19 @@ class HarnessControl(Measured):
     routes: list[HarnessRoute]
 
 
-class ReferenceDrive(Model):
+class ReferenceDrive(ResultModel):
     ds: float
     duration_s: float  # simulated
 
 
-class WorldRoute(Model):
+class WorldRoute(ResultModel):
     id: str
     baseline: ReferenceDrive
     candidate: ReferenceDrive
     again: ReferenceDrive
 
 
-class WorldGap(Model):
+class WorldGap(ResultModel):
     baseline: float  # each engine's mean over the routes
     candidate: float
     gap: float  # the mean absolute difference
@@ -71,14 +71,14 @@ class WorldControl(Measured):
     routes: list[WorldRoute]
 
 
-class ReplayGap(Model):
+class ReplayGap(ResultModel):
     """The largest differences between two replays, at equal times."""
 
     speed_gap_mps: float
     path_gap_m: float
 
 
-class Curves(Model):
+class Curves(ResultModel):
     """One engine's replay of a manoeuvre. Of the first three fields, only the manoeuvre's own is stored."""
 
     acceleration_mps2: float | None = None
@@ -108,7 +108,7 @@ class PhysicsControl(ReplayGap, Measured):
     manoeuvres: list[Manoeuvre]
 
 
-class KidEstimate(Model):
+class KidEstimate(ResultModel):
     frames: int  # from each engine
     value: float
     low: float  # the 95% interval
@@ -124,7 +124,7 @@ class RouteKid(TypeKid):
     id: str
 
 
-class FeatureModelInfo(Model):
+class FeatureModelInfo(ResultModel):
     name: str
     sha256: str  # of its weights and preprocessing
     input: tuple[int, int]  # width and height
@@ -140,12 +140,12 @@ class Kid(KidEstimate):
     routes: list[RouteKid]
 
 
-class PixelGap(Model):
+class PixelGap(ResultModel):
     gap: float  # the mean absolute difference, in levels of 255
     floor: float
 
 
-class SamplePose(Model):
+class SamplePose(ResultModel):
     route: str
     pose: int
     pixel_gap: float
@@ -162,12 +162,12 @@ class RenderingControl(Measured):
     samples: list[SamplePose]  # from the largest pixel gap to the smallest
 
 
-class Engines(Model):
+class Engines(ResultModel):
     baseline: str
     candidate: str
 
 
-class Controls(Model):
+class Controls(ResultModel):
     """What differs between two engines, whichever agent drives on them."""
 
     format: int = FORMAT
@@ -191,7 +191,7 @@ class Controls(Model):
             raise InputError(f"{path}: damaged; delete it, or run `orchestrator explain` again") from error
 
 
-class AgentGap(Model):
+class AgentGap(ResultModel):
     """An agent's DS on the candidate minus that on the baseline. It has no figures without a paired route."""
 
     mean: float | None = None
@@ -201,13 +201,13 @@ class AgentGap(Model):
     shown: bool = False  # the study establishes that there is a gap
 
 
-class CorrelatedRoute(Model):
+class CorrelatedRoute(ResultModel):
     id: str
     kid: float
     delta: float  # in DS
 
 
-class Correlation(Model):
+class Correlation(ResultModel):
     """Spearman's, between each route's KID and its difference in DS."""
 
     exploratory: Literal[True] = True
@@ -217,7 +217,7 @@ class Correlation(Model):
     routes: list[CorrelatedRoute]
 
 
-class Attribution(Model):
+class Attribution(ResultModel):
     """What the controls mean for one agent."""
 
     agent: str

@@ -110,7 +110,7 @@ def _json_files(folder: Path) -> list[Path]:
 
 
 def _distinct_records(files: Sequence[ResultFile]) -> list[FileRecord]:
-    """Two drives hardly ever share their wall time, so the same figures are the same drive."""
+    """Without duplicates. Two drives hardly ever share their wall time, so equal records are one drive."""
     distinct: dict[object, FileRecord] = {}
     in_rounds = all(ROUND_NAME.fullmatch(file.path.stem) for file in files)  # short drives may share it
     for entry in (entry for file in files for entry in file.records):

@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue
 
 from orchestrator.config.design import Assumptions, Estimand, StudyShape
 from orchestrator.results.comparison import BrokenDrive, Simulator
-from orchestrator.results.contrasts import Contrast, Difference, Interaction, Model, Totals
+from orchestrator.results.contrasts import Contrast, Difference, Interaction, ResultModel, Totals
 from orchestrator.results.registration import Look
 from orchestrator.results.settings import StudySettings
 
@@ -15,7 +15,7 @@ FILE_NAME = "summary.json"
 Stop = Literal["difference", "equivalence", "futility", "all settled", "last look", "earlier rules"]
 
 
-class ArmSummary(Model):
+class ArmSummary(ResultModel):
     """Its means are over the routes and seeds that every arm scored on, so that they can be compared."""
 
     name: str
@@ -32,7 +32,7 @@ class ArmSummary(Model):
     facts: dict[str, JsonValue]  # what it was found to be: server, client, ego, weather, images
 
 
-class Incident(Model):
+class Incident(ResultModel):
     """An episode that needs a look."""
 
     side: str  # its arm
@@ -54,7 +54,7 @@ class Retry(Incident):
     broken_drive: BrokenDrive | None
 
 
-class Expansion(Model):
+class Expansion(ResultModel):
     """The cheapest larger study that would reach the target."""
 
     routes: int
@@ -63,13 +63,13 @@ class Expansion(Model):
     added_gpu_hours: float
 
 
-class Power(Model):
+class Power(ResultModel):
     mde: float  # what the whole design detects in the noise that it met, in its noisiest contrast
     adequate: bool  # that is within the target
     expansion: Expansion | None
 
 
-class RegistrationStatus(Model):
+class RegistrationStatus(ResultModel):
     """The registered design (see `Registration`), and how far the study got with it."""
 
     question: str
@@ -89,7 +89,7 @@ class RegistrationStatus(Model):
     power: Power | None  # of a finished study with a target
 
 
-class Summary(Model):
+class Summary(ResultModel):
     format: int = 1
     simulator: Simulator
     rules: str

@@ -9,7 +9,7 @@ from orchestrator.config.engines import DEFAULT_ENGINES, EngineProfile, load_pro
 from orchestrator.routes import admission
 from orchestrator.routes.findings import Finding, describe
 from orchestrator.routes.geometry import check_route
-from orchestrator.routes.measure import Planned
+from orchestrator.routes.measure import PlannedRoute
 from orchestrator.routes.route_plan import EngineRoutes, engine_findings, strip
 from orchestrator.routes.sets import write_files
 from orchestrator.routes.towns import planners_by_town
@@ -21,7 +21,7 @@ from routekit.routes.route_xml import Entry, read_entries, routes_xml
 @dataclass(frozen=True)
 class CheckedRoute:
     route: Route
-    plan: Planned | None  # None if the keypoints are refused
+    plan: PlannedRoute | None  # None if the keypoints are refused
     findings: tuple[Finding, ...]
 
     @property
@@ -108,7 +108,7 @@ class RouteFileCheck:
         return [replace(finding, refuses=bool(self._engines)) for finding in findings]
 
 
-def _check_on_map(route: Route, planners: Mapping[str, Planner]) -> tuple[Planned | None, list[Finding]]:
+def _check_on_map(route: Route, planners: Mapping[str, Planner]) -> tuple[PlannedRoute | None, list[Finding]]:
     if route.town not in planners:
         return None, [Finding(route.id, f"no map of {route.town} was given; add --map {route.town}.xodr")]
     return check_route(route, planners[route.town])

@@ -12,7 +12,7 @@ from orchestrator.routes.drivable import is_drivable
 from orchestrator.routes.geometry import check_route
 from orchestrator.routes.mapping import mapping_json
 from orchestrator.routes.matching import MatchedRoute, disagreement
-from orchestrator.routes.measure import Planned
+from orchestrator.routes.measure import PlannedRoute
 from orchestrator.routes.quota import apportion, next_type
 from orchestrator.routes.sets import RouteSet
 from routekit.errors import InputError
@@ -26,7 +26,7 @@ CHOICES = 12  # from which each route of a quota set is picked
 
 
 @dataclass(frozen=True)
-class Recipe:
+class RouteSetSpec:
     town: str
     quota: Mapping[str, int]
     seed: int = 42
@@ -39,7 +39,7 @@ class Recipe:
         return apportion(self.quota, self.count or sum(self.quota.values()))
 
 
-def generate_set(recipe: Recipe, planners: Mapping[str, Planner]) -> RouteSet:
+def generate_set(recipe: RouteSetSpec, planners: Mapping[str, Planner]) -> RouteSet:
     pairs = generate(recipe, planners)
     if not pairs:
         raise InputError(
@@ -52,7 +52,7 @@ def generate_set(recipe: Recipe, planners: Mapping[str, Planner]) -> RouteSet:
     return RouteSet([plan.route for plan in plans], record, (plans, next(iter(planners.values())).graph))
 
 
-def generate(recipe: Recipe, planners: Mapping[str, Planner]) -> list[MatchedRoute]:
+def generate(recipe: RouteSetSpec, planners: Mapping[str, Planner]) -> list[MatchedRoute]:
     """Routes on the first engine's map that are the same on every other's.
 
     Every prefix keeps the quota's proportions. When the map runs out of a type, the quota's other types
@@ -73,7 +73,7 @@ def generate(recipe: Recipe, planners: Mapping[str, Planner]) -> list[MatchedRou
 
 
 class _Search:
-    def __init__(self, recipe: Recipe, planners: Mapping[str, Planner]) -> None:
+    def __init__(self, recipe: RouteSetSpec, planners: Mapping[str, Planner]) -> None:
         self._recipe, self._planners = recipe, planners
         self._planner = next(iter(planners.values()))
         self._candidates = Candidates(self._planner, random.Random(recipe.seed), recipe.lengths_m)
@@ -107,7 +107,7 @@ class _Search:
                     return pair
         return None
 
-    def _suits(self, plan: Planned, kind: str, candidate: Candidate) -> bool:
+    def _suits(self, plan: PlannedRoute, kind: str, candidate: Candidate) -> bool:
         shortest_m, longest_m = self._recipe.lengths_m
         if plan.type != kind or not shortest_m <= plan.length_m <= longest_m:
             return False
@@ -116,7 +116,7 @@ class _Search:
             return False
         return is_drivable(plan.dense, self._planner)
 
-    def _on_every_map(self, plan: Planned) -> MatchedRoute | None:
+    def _on_every_map(self, plan: PlannedRoute) -> MatchedRoute | None:
         measured = {}
         for engine, planner in self._planners.items():
             own = plan if planner is self._planner else self._sound_plan(plan.route, planner)
@@ -126,7 +126,7 @@ class _Search:
         return MatchedRoute(measured)
 
     @staticmethod
-    def _sound_plan(route: Route, planner: Planner) -> Planned | None:
+    def _sound_plan(route: Route, planner: Planner) -> PlannedRoute | None:
         plan, findings = check_route(route, planner)
         return None if findings else plan
 
@@ -151,6 +151,6 @@ class _Ends:
         return int(point.x // SAME_PLACE_M), int(point.y // SAME_PLACE_M)
 
 
-def _cells(plan: Planned) -> set[tuple[int, int, int]]:
+def _cells(plan: PlannedRoute) -> set[tuple[int, int, int]]:
     """The road that a route covers: 10 m squares, with the quarter of the compass that it heads for."""
     return {(int(point.x // 10), int(point.y // 10), round(point.yaw / 90) % 4) for point in plan.dense}

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from orchestrator.routes.findings import Finding
-from orchestrator.routes.measure import Planned, length_m
-from orchestrator.routes.ties import settle
+from orchestrator.routes.measure import PlannedRoute, length_m
+from orchestrator.routes.ties import move_off_ties
 from routekit.planner import Planner, UnreachableError
 from routekit.routes.lane_graph import dense_point
 from routekit.routes.route import DensePoint, Point, Route, distances_m, positions
@@ -23,12 +23,12 @@ ON_ROUTE_M = 2.0
 OVERLAP_M = 2.0  # what a keypoint adds to a route's length when it changes nothing: its two legs overlap
 
 
-def check_route(route: Route, planner: Planner) -> tuple[Planned | None, list[Finding]]:
+def check_route(route: Route, planner: Planner) -> tuple[PlannedRoute | None, list[Finding]]:
     """The plan, unless the route is refused, and all findings."""
     findings = list(_off_road(route, planner))
     if any(finding.refuses for finding in findings):
         return None, findings
-    settled = settle(route.keypoints, planner)
+    settled = move_off_ties(route.keypoints, planner)
     if settled != route.keypoints:
         findings.append(_nudged(route, settled))
     try:
@@ -36,9 +36,11 @@ def check_route(route: Route, planner: Planner) -> tuple[Planned | None, list[Fi
     except UnreachableError as error:
         remedy = "check that both lie on lanes of the intended direction"
         return None, [*findings, Finding(route.id, f"{error}; {remedy}", removals=_either_end(error.leg))]
-    findings += _Inspection(route, planner, [planner.snap(keypoint) for keypoint in settled], legs).findings()
+    findings += _RouteChecker(
+        route, planner, [planner.snap(keypoint) for keypoint in settled], legs
+    ).findings()
     refused = any(finding.refuses for finding in findings)
-    return None if refused else Planned(route, tuple(itertools.chain(*legs)), settled), findings
+    return None if refused else PlannedRoute(route, tuple(itertools.chain(*legs)), settled), findings
 
 
 def _nudged(route: Route, settled: tuple[Point, ...]) -> Finding:
@@ -60,7 +62,7 @@ def _off_road(route: Route, planner: Planner) -> Iterator[Finding]:
 
 
 @dataclass(frozen=True)
-class _Inspection:
+class _RouteChecker:
     route: Route
     planner: Planner
     waypoints: list[Any]  # the keypoints, snapped to their lanes

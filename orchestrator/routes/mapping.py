@@ -18,20 +18,20 @@ def mapping_json(
     wanted: Mapping[str, int] | None = None,
     mismatches: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """`maps` holds OpenDRIVE text by engine and town. Without a quota, `wanted` is null in the ledger."""
+    """`maps` holds OpenDRIVE text by engine and town. Without a quota, each `wanted` under `quota` is null."""
     return {
         "format": 1,
         "tolerance_m": TOLERANCE_M,
         "maps": {
             engine: {town: text_hash(text) for town, text in towns.items()} for engine, towns in maps.items()
         },
-        "quota": ledger([pair.type for pair in pairs], wanted),
+        "quota": quota_counts([pair.type for pair in pairs], wanted),
         "mismatches": list(mismatches),
         "routes": [_row(pair) for pair in pairs],
     }
 
 
-def ledger(types: Sequence[str], wanted: Mapping[str, int] | None) -> dict[str, dict[str, int | None]]:
+def quota_counts(types: Sequence[str], wanted: Mapping[str, int] | None) -> dict[str, dict[str, int | None]]:
     got = Counter(types)
     return {kind: {"wanted": wanted.get(kind, 0) if wanted else None, "got": got[kind]} for kind in TYPES}
 

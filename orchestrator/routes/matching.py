@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from orchestrator.routes.admission import has_own_weather
-from orchestrator.routes.measure import Planned
+from orchestrator.routes.measure import PlannedRoute
 from orchestrator.routes.quota import TYPES
 from routekit.planner import Planner
 from routekit.routes.lane_graph import dense_point
@@ -21,20 +21,20 @@ APPROXIMATE_LENGTH_TOLERANCE = 0.2
 class MatchedRoute:
     """One row of the table. Its id, type, length and hash are the baseline's."""
 
-    measured: Mapping[str, Planned]  # by engine, baseline first: its own route, planned on its own map
+    measured: Mapping[str, PlannedRoute]  # by engine, baseline first: its own route, planned on its own map
     similar_on: frozenset[str] = frozenset()  # the engines that drive a similar route, not the baseline's
 
     @property
     def approximate(self) -> bool:
         return bool(self.similar_on)
 
-    def with_partner(self, engine: str, plan: Planned, similar: bool) -> "MatchedRoute":
+    def with_partner(self, engine: str, plan: PlannedRoute, similar: bool) -> "MatchedRoute":
         return MatchedRoute(
             {**self.measured, engine: plan}, self.similar_on | ({engine} if similar else set())
         )
 
     @property
-    def baseline(self) -> Planned:
+    def baseline(self) -> PlannedRoute:
         return next(iter(self.measured.values()))
 
     @property
@@ -53,14 +53,14 @@ class MatchedRoute:
     def hash(self) -> str:
         return self.baseline.hash
 
-    def driven(self, engine: str) -> Planned:
+    def driven(self, engine: str) -> PlannedRoute:
         """The `.route` and `.dense` for that engine's episodes. The route always has this row's id."""
         own = self.measured[engine]
         plan = own if engine in self.similar_on else self.baseline
         return replace(plan, route=replace(own.route, id=self.id, keypoints=plan.settled))
 
 
-def disagreement(baseline: Planned, candidate: Planned, candidate_map: Planner) -> str | None:
+def disagreement(baseline: PlannedRoute, candidate: PlannedRoute, candidate_map: Planner) -> str | None:
     """Why the baseline's dense route cannot serve on the candidate's map; None if it can."""
     if baseline.dense == candidate.dense:
         return None
@@ -78,7 +78,9 @@ def disagreement(baseline: Planned, candidate: Planned, candidate_map: Planner) 
     return None
 
 
-def match_similar(baseline: Sequence[Planned], candidate: Sequence[Planned]) -> dict[str, Planned]:
+def match_similar(
+    baseline: Sequence[PlannedRoute], candidate: Sequence[PlannedRoute]
+) -> dict[str, PlannedRoute]:
     """By baseline id, a candidate of the same type and weather: as many as possible, closest in length."""
     from scipy.optimize import linear_sum_assignment
 
@@ -93,13 +95,13 @@ def match_similar(baseline: Sequence[Planned], candidate: Sequence[Planned]) -> 
     return matches
 
 
-def same_weather(a: Planned, b: Planned) -> bool:
+def same_weather(a: PlannedRoute, b: PlannedRoute) -> bool:
     return a.route.weathers == b.route.weathers or not (has_own_weather(a.route) or has_own_weather(b.route))
 
 
-def _similar(a: Planned, b: Planned) -> bool:
+def _similar(a: PlannedRoute, b: PlannedRoute) -> bool:
     return same_weather(a, b) and _length_gap(a, b) <= APPROXIMATE_LENGTH_TOLERANCE
 
 
-def _length_gap(a: Planned, b: Planned) -> float:
+def _length_gap(a: PlannedRoute, b: PlannedRoute) -> float:
     return abs(a.length_m - b.length_m) / max(a.length_m, b.length_m)

@@ -15,7 +15,7 @@ from routekit.routes.route_xml import DEFAULT_WEATHER
 
 
 @dataclass(frozen=True)
-class Planned:
+class PlannedRoute:
     """A route with the dense route that one map gives it."""
 
     route: Route

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from orchestrator.routes.measure import Planned
+from orchestrator.routes.measure import PlannedRoute
 from orchestrator.routes.quota import TYPES
 from routekit.routes.lane_graph import LaneGraph
 from routekit.routes.route import positions
@@ -18,7 +18,7 @@ COLOURS = dict(zip(TYPES, ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"
 LABELLED_ROUTES = 40  # in a larger set, ids would hide the roads
 
 
-def picture_png(plans: Sequence[Planned], graph: LaneGraph) -> bytes:
+def picture_png(plans: Sequence[PlannedRoute], graph: LaneGraph) -> bytes:
     roads = [edge.xyz[:, :2] for edge in graph.edges.values() if edge.cost]
     width_m, height_m = (max(float(extent), 1.0) for extent in np.ptp(np.concatenate(roads), axis=0))
     columns = 3 if width_m < 1.5 * height_m else 2
@@ -42,7 +42,7 @@ def picture_png(plans: Sequence[Planned], graph: LaneGraph) -> bytes:
     return image.getvalue()
 
 
-def _draw(axes: Any, plans: Sequence[Planned], few: bool, labels: bool) -> None:
+def _draw(axes: Any, plans: Sequence[PlannedRoute], few: bool, labels: bool) -> None:
     lines = [positions(plan.dense)[:, :2] for plan in plans]
     colours = [COLOURS[plan.type] for plan in plans]
     axes.add_collection(LineCollection(lines, colors=colours, linewidths=1.6 if few else 1, alpha=0.8))

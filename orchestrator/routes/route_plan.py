@@ -9,7 +9,7 @@ from orchestrator.routes.findings import Finding, describe, name_routes
 from orchestrator.routes.geometry import check_route
 from orchestrator.routes.mapping import mapping_json
 from orchestrator.routes.matching import MatchedRoute, disagreement, match_similar, same_weather
-from orchestrator.routes.measure import Planned
+from orchestrator.routes.measure import PlannedRoute
 from routekit.errors import InputError
 from routekit.planner import Planner
 from routekit.routes.route import Point, Route
@@ -117,10 +117,10 @@ def load_planners(maps: Mapping[str, Mapping[str, str]]) -> dict[str, dict[str, 
 
 def _plan(
     engines: Sequence[EngineRoutes], planners: Mapping[str, Mapping[str, Planner]]
-) -> tuple[dict[str, list[Planned]], list[tuple[str, Finding]]]:
-    """Each engine's plans, and the findings with their source. What both engines share is done once."""
-    plans: dict[str, list[Planned]] = {engine.name: [] for engine in engines}
-    done: dict[tuple[str, tuple[Point, ...], Planner], tuple[Planned | None, list[Finding]]] = {}
+) -> tuple[dict[str, list[PlannedRoute]], list[tuple[str, Finding]]]:
+    """Each engine's plans, and the findings with their source. What engines share is planned once."""
+    plans: dict[str, list[PlannedRoute]] = {engine.name: [] for engine in engines}
+    done: dict[tuple[str, tuple[Point, ...], Planner], tuple[PlannedRoute | None, list[Finding]]] = {}
     findings: dict[tuple[str, Finding], str] = {}
     for engine in engines:
         where = engine.source if engine is engines[0] else f"{engine.source} on {engine.name}"
@@ -138,7 +138,7 @@ def _plan(
 
 def _match(
     engines: Sequence[EngineRoutes],
-    plans: Mapping[str, list[Planned]],
+    plans: Mapping[str, list[PlannedRoute]],
     planners: Mapping[str, Mapping[str, Planner]],
 ) -> tuple[list[MatchedRoute], list[str]]:
     """The baseline's routes that have a partner on every engine, and a line for each route that is left out."""
@@ -164,8 +164,8 @@ def _match(
 
 
 def _same_routes(
-    ours: Sequence[Planned], theirs: Sequence[Planned], their_maps: Mapping[str, Planner]
-) -> tuple[dict[str, Planned], list[Finding]]:
+    ours: Sequence[PlannedRoute], theirs: Sequence[PlannedRoute], their_maps: Mapping[str, Planner]
+) -> tuple[dict[str, PlannedRoute], list[Finding]]:
     """By id, their routes that equal ours; and those with our keypoints on which the maps differ."""
     by_id, same, differences = {plan.route.id: plan for plan in theirs}, {}, []
     for plan in ours:
@@ -179,7 +179,7 @@ def _same_routes(
     return same, differences
 
 
-def _unmatched(engine: EngineRoutes, plans: list[Planned], pairs: list[MatchedRoute]) -> list[str]:
+def _unmatched(engine: EngineRoutes, plans: list[PlannedRoute], pairs: list[MatchedRoute]) -> list[str]:
     paired = {pair.measured[engine.name].route.id for pair in pairs}
     return [
         f"{engine.source}: route {plan.route.id} ({plan.type}, {plan.length_m:.0f} m) of {engine.name} is "

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.routes import mapping
-from orchestrator.routes.measure import Planned
+from orchestrator.routes.measure import PlannedRoute
 from routekit.errors import InputError
 from routekit.files import write_atomically
 from routekit.routes.lane_graph import LaneGraph
@@ -19,14 +19,14 @@ from routekit.routes.route_xml import routes_xml
 class RouteSet:
     routes: Sequence[Route]
     record: dict[str, Any]  # the content of mapping.json
-    drawing: tuple[Sequence[Planned], LaneGraph] | None  # None without a map, or with several
+    drawing: tuple[Sequence[PlannedRoute], LaneGraph] | None  # None without a map, or with several
 
     @property
     def xml(self) -> bytes:
         return routes_xml(self.routes).encode()
 
     def write(self, folder: Path, inputs: Sequence[Path], force: bool) -> list[str]:
-        """Writes the files, and returns the ledger as lines for the user."""
+        """Writes the files, and returns lines for the user with the routes wanted and found of each type."""
         files = {
             folder / "routes.xml": self.xml,
             folder / mapping.FILE_NAME: (json.dumps(self.record, indent=2) + "\n").encode(),

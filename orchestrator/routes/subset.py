@@ -38,7 +38,7 @@ def choose_subset(xml: Path, count: int, map_files: Sequence[Path], drop_scenari
     kept = subset_positions([row["type"] for row in record["routes"]], count)
     rows = [record["routes"][position] for position in kept]
     types = [row["type"] for row in rows]
-    record = {**record, "quota": mapping.ledger(types, Counter(types)), "routes": rows}
+    record = {**record, "quota": mapping.quota_counts(types, Counter(types)), "routes": rows}
     record.pop("recipe", None)
     drawing = ([plans[i] for i in kept], planners[routes[0].town].graph) if len(planners) == 1 else None
     return RouteSet([routes[position] for position in kept], record, drawing)

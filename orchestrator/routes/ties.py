@@ -19,7 +19,7 @@ NUDGE_PER_OFFSET = 0.1  # outside a bend, the tie is a wedge that widens away fr
 JUMP_M = 0.02
 
 
-def settle(keypoints: tuple[Point, ...], planner: Planner) -> tuple[Point, ...]:
+def move_off_ties(keypoints: tuple[Point, ...], planner: Planner) -> tuple[Point, ...]:
     """The keypoints, moved along the lane off their ties if the choice would change the dense route."""
     chosen, rejected = zip(*(_either_side(keypoint, planner) for keypoint in keypoints), strict=True)
     try:

@@ -1,4 +1,7 @@
-"""Where a slot's server and client run. A runtime only starts a job runner in each container."""
+"""Where a slot's server and client run. A runtime only starts a job runner in each container.
+
+Under the `process` runtime, a "container" here and in `supervision` is a plain group of processes.
+"""
 
 from contextlib import AbstractContextManager
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A config's paired job as a Compose file: a service for each container, and one for the orchestrator."""
+"""A config's study as a Compose file: a service for each container, and one for the orchestrator."""
 
 import re
 import shlex

@@ -15,7 +15,7 @@ PIPE_BYTES = 2**20
 READS_PER_TURN = 32  # more than empties the pipe, yet an endless writer cannot hold the lock
 
 
-class BothEnds:
+class HeadAndTail:
     """The first and the last `size` bytes of a stream."""
 
     def __init__(self, size: int = END_BYTES) -> None:
@@ -44,7 +44,7 @@ class JobLog:
         self._path, self._pipe = pipe, os.open(pipe, os.O_RDWR | os.O_NONBLOCK)
         with contextlib.suppress(OSError):  # a larger pipe only saves waiting
             fcntl.fcntl(self._pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
-        self._kept, self._recent = BothEnds(), bytearray()
+        self._kept, self._recent = HeadAndTail(), bytearray()
         self._lock, self._closed = threading.Lock(), False
         self._reader = threading.Thread(target=self._follow, daemon=True)
         self._reader.start()
@@ -60,7 +60,7 @@ class JobLog:
         """`save` leaves out what has come so far."""
         with self._lock:
             self._read()
-            self._kept = BothEnds()
+            self._kept = HeadAndTail()
 
     def save(self, target: Path, secrets: Secrets) -> None:
         with self._lock:
@@ -70,7 +70,7 @@ class JobLog:
         target.write_text(text, encoding="utf-8")
 
     def close(self) -> None:
-        """What has come can still be read."""
+        """Stop collecting. The output so far can still be read."""
         with self._lock:
             if self._closed:
                 return

@@ -1,4 +1,4 @@
-"""The host's end of job_runner.sh: jobs in a container, whatever runtime the container is in."""
+"""The host's end of job_runner.sh: runs jobs in a container or a process group, under any runtime."""
 
 import contextlib
 import itertools
@@ -21,7 +21,7 @@ STOP_S = 20.0
 
 
 class ContainerEnded(Exception):
-    """The container itself has ended, with all its jobs."""
+    """The container or process group itself has ended, with all its jobs."""
 
 
 @dataclass
@@ -99,7 +99,7 @@ class JobRunner:
                 self._jobs[name].status = int(event)
 
     def close(self) -> None:
-        """Hang up, at which the job runner ends its jobs and itself."""
+        """Close the pipe, at which the job runner ends its jobs and itself."""
         self._pipes.close()
         for job in self._jobs.values():
             job.log.close()

@@ -19,7 +19,7 @@ from orchestrator.runtimes.slot_spec import ContainerSpec, SlotSpec
 from routekit.errors import InputError
 
 IN_PRIVATE_NETWORK = (sys.executable, "-IS", netns.__file__)
-# A container that fails takes the others along. Otherwise none is signalled: Apptainer would leave its mounts running.
+# A job runner that fails takes the others along. Otherwise none is signalled: Apptainer would leave its mounts running.
 UNTIL_THE_RUNNERS_END = "status=0; wait -n || { status=$?; kill $(jobs -p) 2>/dev/null; }; wait; exit $status"
 
 
@@ -120,7 +120,7 @@ class ProcessRuntime(Scratch):
         return {"BOX_PYTHON": sys.executable, "OPENBLAS_NUM_THREADS": "1", **container.env}
 
     def _caller_env(self, container: ContainerSpec) -> dict[str, str]:
-        """The variables that a client's or an agent's container gets on top of the caller's."""
+        """The variables that the client's or the agent's processes get on top of the caller's."""
         return {
             "BOX_PYTHON": container.python or sys.executable,
             **({"CUDA_VISIBLE_DEVICES": container.gpu} if container.gpu else {}),

@@ -1,4 +1,4 @@
-"""A server, its client and a bridged agent, described once. Each runtime translates this."""
+"""A slot: a server, its client and a bridged agent, described once. Each runtime translates this."""
 
 import os
 from collections.abc import Mapping

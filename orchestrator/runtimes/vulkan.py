@@ -15,7 +15,7 @@ HOST_MANIFESTS = [
 
 
 def write_manifest(folder: Path) -> Path:
-    """One for a container. Every way of passing a GPU brings the driver's library, but not all its manifest.
+    """A Vulkan ICD manifest for a container: every way of passing a GPU mounts the driver, but not all mount this.
 
     It names no path, since the host's is not the container's. As the only one, it also hides Mesa's devices.
     """
@@ -40,7 +40,7 @@ class AdapterSearch:
         return all(self._failures[adapter] for adapter in self._candidates)
 
     def launch_failed(self) -> None:
-        """By chance, or because the adapter is no GPU; so it stays a candidate, behind the others."""
+        """Try another adapter next. The failure may have been chance, so this one stays a candidate."""
         self._failures[self.current] += 1
         self._move_near(self.current + 1)
 

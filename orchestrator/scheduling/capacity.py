@@ -79,7 +79,7 @@ def _by_cores_and_gpu_memory(arms: Sequence[Arm], execution: Execution) -> list[
         slot_gb: float | None = server_gb + max(declared)
     else:
         slot_gb = _remembered_peak(arms) or (None if own_agent else server_gb)
-    if slot_gb is None:  # nothing is known of the agent's appetite, so the cards are shared only on request
+    if slot_gb is None:  # the agent's GPU memory is unknown, so cards are shared only if `slots` asks
         roomy = [card for card in usable if card.free_gb > server_gb] or usable
         return list(itertools.islice(itertools.cycle(roomy), execution.slots or len(roomy)))
     fitting = gpus.share(usable, max(slot_gb, 0.5))

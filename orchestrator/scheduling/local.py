@@ -14,7 +14,7 @@ from orchestrator.results.episodes import Episode
 from orchestrator.scheduling.capacity import worker_cards
 from orchestrator.scheduling.queue import Queue
 from orchestrator.scheduling.worker import Worker
-from orchestrator.supervision.context import Context, Stopped
+from orchestrator.supervision.context import RunContext, Stopped
 from orchestrator.supervision.server import LaunchFailed, ServerFacts
 from orchestrator.supervision.task import Task
 from routekit.episode.result import AttemptResult
@@ -27,8 +27,8 @@ log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
-def local_scheduler(context: Context) -> Iterator["LocalScheduler"]:
-    """For a study that nobody else works on, so whatever is found running is a leftover."""
+def local_scheduler(context: RunContext) -> Iterator["LocalScheduler"]:
+    """The caller holds the study's lock, so anything of the study that still runs is left over from a killed run."""
     context.attempts.recover()
     context.runtime.clean()
     try:
@@ -39,7 +39,7 @@ def local_scheduler(context: Context) -> Iterator["LocalScheduler"]:
 
 
 class LocalScheduler:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: RunContext) -> None:
         self._context = context
         slots = list(dict.fromkeys(arm.slot for arm in context.arms.values()))
         if (
@@ -61,12 +61,12 @@ class LocalScheduler:
     def check(self) -> dict[str, dict[str, Any]]:
         return self._on_home_workers(list(self._context.arms.values()), Worker.check)
 
-    def survey(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, ServerFacts]:
+    def query_facts(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, ServerFacts]:
         found: dict[str, ServerFacts] = {}
 
         def ask(worker: Worker, arm: Arm) -> None:
             try:
-                found[arm.name] = worker.survey(arm, towns[arm.name])
+                found[arm.name] = worker.query_facts(arm, towns[arm.name])
             except LaunchFailed as error:
                 worker.retire(arm.slot)
                 able = [other for other in self._workers if arm.slot in other.slot_names]

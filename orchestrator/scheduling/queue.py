@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 
 from orchestrator.results.episodes import Episode
 from orchestrator.study.attempts import Claim
-from orchestrator.supervision.context import POLL_S, Context
+from orchestrator.supervision.context import POLL_S, RunContext
 from orchestrator.supervision.task import Task
 
 LOOKAHEAD = 24  # how far past the oldest episode a worker may reach to stay on its slot and keep its server
@@ -16,7 +16,11 @@ FAILURES_PER_WORKER = 2  # after these, an episode's next attempt is left to ano
 
 class Queue:
     def __init__(
-        self, context: Context, tasks: Sequence[Task], caps: dict[Episode, int], workers: dict[int, set[str]]
+        self,
+        context: RunContext,
+        tasks: Sequence[Task],
+        caps: dict[Episode, int],
+        workers: dict[int, set[str]],
     ):
         """`caps` is the number of failures that settles an episode; `workers` has the slots that each may use."""
         self._context, self._caps, self._workers = context, caps, workers

@@ -14,7 +14,7 @@ class Scheduler(Protocol):
     def check(self) -> dict[str, dict[str, Any]]:
         """What each arm's harness imports. No server starts."""
 
-    def survey(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, ServerFacts]:
+    def query_facts(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, ServerFacts]:
         """Ask a server of each of these arms what it is, and for these towns."""
 
     def inspect(self, towns: Mapping[str, str]) -> dict[str, dict[str, Any]]:

@@ -22,9 +22,9 @@ from orchestrator.config.secrets import masked, secret_values
 from orchestrator.config.sections import SlurmConfig
 from orchestrator.errors import Paused, Unavailable
 from orchestrator.results.episodes import Episode
-from orchestrator.scheduling.slurm_job import Answer, SlurmJob
+from orchestrator.scheduling.slurm_job import JobAnswer, SlurmJob
 from orchestrator.study.folder import StudyFolder
-from orchestrator.supervision.context import Context
+from orchestrator.supervision.context import RunContext
 from orchestrator.supervision.server import ServerFacts
 from orchestrator.supervision.task import Task
 from routekit.errors import InputError
@@ -39,7 +39,7 @@ log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
-def slurm_scheduler(context: Context, study: StudyFolder) -> Iterator["SlurmScheduler"]:
+def slurm_scheduler(context: RunContext, study: StudyFolder) -> Iterator["SlurmScheduler"]:
     if not shutil.which("sbatch"):
         raise InputError("slurm: this machine has no sbatch; run on a login node, or remove that section")
     scheduler = SlurmScheduler(context, study)
@@ -57,13 +57,13 @@ def slurm_scheduler(context: Context, study: StudyFolder) -> Iterator["SlurmSche
 
 
 class SlurmScheduler:
-    def __init__(self, context: Context, study: StudyFolder) -> None:
+    def __init__(self, context: RunContext, study: StudyFolder) -> None:
         assert context.execution.slurm
         self._context, self._slurm = context, context.execution.slurm
         self._name = f"carla-{study.label}"
         self._folder = study.folder / "slurm"
         self._excluded = list(self._slurm.exclude)
-        self._jobs: list[submitit.Job[Answer]] = []
+        self._jobs: list[submitit.Job[JobAnswer]] = []
         self._last_failure = ""
         self.hardware: dict[str, Any] = {}
         self.reconnected = bool(self._active())
@@ -75,10 +75,10 @@ class SlurmScheduler:
         self.hardware = {**answer["hardware"], "slurm_jobs": self._slurm.jobs}
         return dict(answer["value"])
 
-    def survey(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, ServerFacts]:
+    def query_facts(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, ServerFacts]:
         if not towns:
             return {}
-        found = self._remembered("survey", lambda: asdict(self._ask("survey", towns))["value"])
+        found = self._remembered("query_facts", lambda: asdict(self._ask("query_facts", towns))["value"])
         return {name: ServerFacts(**found[name]) for name in towns}
 
     def inspect(self, towns: Mapping[str, str]) -> dict[str, dict[str, Any]]:
@@ -110,13 +110,13 @@ class SlurmScheduler:
         self._context.attempts.recover()
 
     def _remembered(self, name: str, ask: Callable[[], Any]) -> Any:
-        """While the study's jobs run, a new question would queue behind them; their answer still holds."""
+        """The stored answer if we reconnected to running jobs, since a new job would queue behind them; else ask."""
         path = self._folder / f"{name}.json"
         if not (self.reconnected and path.exists()):
             write_json(path, ask())
         return json.loads(path.read_bytes())
 
-    def _ask(self, method: str, *arguments: Any) -> Answer:
+    def _ask(self, method: str, *arguments: Any) -> JobAnswer:
         for _ in range(FRUITLESS_JOBS):
             job = self._submit(method, *arguments)
             log.warning(f"Waiting for Slurm job {job.job_id} ({method}).")
@@ -127,13 +127,13 @@ class SlurmScheduler:
                     return answer
         raise Unavailable(f"{FRUITLESS_JOBS} Slurm jobs in a row failed: {self._last_failure}")
 
-    def _collect(self, active: set[str]) -> list[Answer | None]:
+    def _collect(self, active: set[str]) -> list[JobAnswer | None]:
         """The answers of the jobs that have ended; None for one that was killed."""
         ended = [job for job in self._jobs if job.job_id not in active]
         self._jobs = [job for job in self._jobs if job.job_id in active]
         return [self._answer(job) for job in ended]
 
-    def _answer(self, job: submitit.Job[Answer]) -> Answer | None:
+    def _answer(self, job: submitit.Job[JobAnswer]) -> JobAnswer | None:
         answer = None
         with contextlib.suppress(FailedJobError, UncompletedJobError):
             answer = job.result() if job.paths.result_pickle.exists() else None
@@ -159,7 +159,7 @@ class SlurmScheduler:
             time.sleep(pause_s)
         raise Unavailable(f"squeue keeps failing: {listing.stderr.strip()}")
 
-    def _submit(self, method: str, *arguments: Any) -> submitit.Job[Answer]:
+    def _submit(self, method: str, *arguments: Any) -> submitit.Job[JobAnswer]:
         slurm, context = self._slurm, self._context
         executor = submitit.SlurmExecutor(self._folder, max_num_timeout=REQUEUES)
         real = any(arm.engine.real for arm in context.arms.values())

@@ -15,12 +15,12 @@ from orchestrator.config.sections import Execution
 from orchestrator.errors import Unavailable
 from orchestrator.scheduling.local import LocalScheduler
 from orchestrator.study.folder import StudyFolder
-from orchestrator.supervision.context import Context
+from orchestrator.supervision.context import RunContext
 from routekit.errors import InputError
 
 
 @dataclass(frozen=True)
-class Answer:
+class JobAnswer:
     node: str
     value: Any = None
     hardware: dict[str, Any] | None = None
@@ -33,12 +33,12 @@ class SlurmJob(Checkpointable):
     def __init__(self, execution: Execution, arms: Mapping[str, Arm], study: Path) -> None:
         self._execution, self._arms, self._study = execution, arms, study
 
-    def __call__(self, method: str, *arguments: Any) -> Answer:
+    def __call__(self, method: str, *arguments: Any) -> JobAnswer:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # submitit would ignore a cancellation
         node = os.environ["SLURMD_NODENAME"]
         try:
-            context = Context.of(self._execution, self._arms, StudyFolder(self._study))
+            context = RunContext.of(self._execution, self._arms, StudyFolder(self._study))
             with contextlib.closing(LocalScheduler(context)) as scheduler:
-                return Answer(node, getattr(scheduler, method)(*arguments), scheduler.hardware)
+                return JobAnswer(node, getattr(scheduler, method)(*arguments), scheduler.hardware)
         except (InputError, Unavailable) as error:
-            return Answer(node, error=error)
+            return JobAnswer(node, error=error)

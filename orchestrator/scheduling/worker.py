@@ -12,7 +12,7 @@ from orchestrator.results.episodes import Episode
 from orchestrator.runtimes.job_runner import ContainerEnded
 from orchestrator.scheduling.queue import Queue
 from orchestrator.study.attempts import Claim
-from orchestrator.supervision.context import Context
+from orchestrator.supervision.context import RunContext
 from orchestrator.supervision.diagnosis import Diagnosis
 from orchestrator.supervision.disk import require_space
 from orchestrator.supervision.server import LaunchFailed, ProbeCrashed, ServerFacts
@@ -20,7 +20,7 @@ from orchestrator.supervision.slot import Slot, open_slot
 from orchestrator.supervision.task import Task
 from routekit.episode.result import AttemptResult
 
-LAUNCHES = 4  # one launch in ten fails by chance, so four in a row are no chance
+LAUNCHES = 4  # one launch in ten fails by chance, so four failures in a row mean a real fault
 FAILED_ROUTES = 3  # a worker that fails on this many different routes in a row is itself at fault
 FAILED_EPISODES = 6  # at this many even the last worker gives up, before it spoils the whole queue
 
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, context: Context, number: int, gpu: str | None, slot_names: set[str]) -> None:
+    def __init__(self, context: RunContext, number: int, gpu: str | None, slot_names: set[str]) -> None:
         self._context, self.number, self.gpu, self.slot_names = context, number, gpu, slot_names
         self._slots: dict[str, tuple[Slot, contextlib.ExitStack]] = {}
         self._current: str | None = None  # the only one whose server may be running
@@ -42,8 +42,8 @@ class Worker:
         except ContainerEnded as error:
             raise Unavailable(f"no slot for {arm.slot}: {error}") from error
 
-    def survey(self, arm: Arm, towns: tuple[str, ...]) -> ServerFacts:
-        """Where a release cannot load one town after another, each load gets a new server."""
+    def query_facts(self, arm: Arm, towns: tuple[str, ...]) -> ServerFacts:
+        """Launch a server for its version, blueprints and these maps; a new one per town if it cannot reload."""
         facts = self._launch(arm, towns)
         while left := tuple(town for town in towns if town in facts.towns and town not in facts.maps):
             facts = replace(facts, maps=facts.maps | self._launch(arm, left).maps)
@@ -61,11 +61,11 @@ class Worker:
             if taken := queue.take(self.number, self._current):
                 self._attempt(queue, *taken, on_result)
                 continue
-            self.rest()
+            self.stop_server()
             if not queue.wait(self.number):
                 return
 
-    def rest(self) -> None:
+    def stop_server(self) -> None:
         """Stop the server: an idle one renders flat out, and slows its neighbours threefold."""
         if self._current in self._slots:
             self._slots[self._current][0].server.stop()
@@ -92,9 +92,9 @@ class Worker:
         if result is None:
             return
         on_result(task.episode, result, settled)
-        self._judge_itself(queue, arm.slot, task.episode, result)
+        self._retire_if_failing(queue, arm.slot, task.episode, result)
 
-    def _judge_itself(self, queue: Queue, name: str, episode: Episode, result: AttemptResult) -> None:
+    def _retire_if_failing(self, queue: Queue, name: str, episode: Episode, result: AttemptResult) -> None:
         failed = self._failed[name]
         if result.outcome == "scored":
             failed.clear()
@@ -125,7 +125,7 @@ class Worker:
     def _launch(self, arm: Arm, towns: tuple[str, ...] = ()) -> ServerFacts:
         """A failed launch is retried here, and never counts against an episode."""
         if self._current != arm.slot:
-            self.rest()
+            self.stop_server()
             self._current = arm.slot
         for left in reversed(range(LAUNCHES)):
             try:

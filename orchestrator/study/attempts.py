@@ -64,7 +64,7 @@ class Attempts:
         attempts = (folder / f"attempt-{number}" for number in _numbers(folder))
         return AttemptHistory([(attempt, _read_result(attempt)) for attempt in attempts])
 
-    def new_workplace(self) -> Path:
+    def new_running_folder(self) -> Path:
         folder = self._running / uuid.uuid4().hex[:12]
         folder.mkdir(parents=True)
         return folder
@@ -93,7 +93,7 @@ class Attempts:
                 yield Episode(*episode), self._running / name
 
     def recover(self) -> None:
-        """File what dead owners left, and drop the rest. Only for when nobody is at work."""
+        """Keep the attempts of killed runs, and remove their claims and unused folders. No worker may be running."""
         for episode, _ in list(self.under_way()):
             if not (claim := self.claim(episode)):
                 raise InputError(
@@ -108,20 +108,20 @@ class Claim:
     def __init__(self, attempts: Attempts, episode: Episode, lock: BinaryIO, note: Path) -> None:
         self._attempts, self._episode, self._lock, self._note = attempts, episode, lock, note
 
-    def work_in(self, workplace: Path) -> None:
-        write_json(self._note, [self._episode, workplace.name], indent=None)
+    def work_in(self, running_folder: Path) -> None:
+        write_json(self._note, [self._episode, running_folder.name], indent=None)
 
     def file(self) -> None:
-        """Make the workplace, if there is one, the episode's next attempt."""
+        """Move the harness's folder, if there is one, from `running/` to the episode's next `attempt-N`."""
         with contextlib.suppress(FileNotFoundError):
-            workplace = self._attempts.study / "running" / json.loads(self._note.read_bytes())[1]
-            if workplace.exists():
-                from orchestrator.study.inputs import admit  # too slow an import for `status`
+            running_folder = self._attempts.study / "running" / json.loads(self._note.read_bytes())[1]
+            if running_folder.exists():
+                from orchestrator.study.inputs import record_inputs  # too slow an import for `status`
 
-                admit(workplace)
+                record_inputs(running_folder)
                 folder = self._attempts.folder(self._episode)
                 folder.mkdir(parents=True, exist_ok=True)
-                workplace.rename(folder / f"attempt-{max(_numbers(folder), default=0) + 1}")
+                running_folder.rename(folder / f"attempt-{max(_numbers(folder), default=0) + 1}")
                 flush_to_disk(folder)
             self._note.unlink()
 

@@ -40,7 +40,7 @@ def first_conditions(manifest: Manifest, record: AgentRecord, written: set[str])
 
 
 def probe_baseline(history: CalibrationHistory | None, arms: Mapping[str, Arm], inputs: StudyInputs) -> None:
-    """Have the harnesses look at all that the history's agent used, before any server starts."""
+    """Have the harnesses hash every input that the history's agent used, before any server starts."""
     if history and (stored := history.terms.conditions.get(INPUTS_KEY)):
         for arm in arms.values():
             inputs.also_probe(arm, AgentRecord.from_json(stored))
@@ -88,13 +88,13 @@ def with_borrowed_bands(
     manifest: Manifest, history: CalibrationHistory | None, changed: list[str]
 ) -> Manifest:
     """The manifest with the history's scores, or with a note on why they do not apply."""
-    terms = conditions_of(manifest)
+    now = conditions_of(manifest)
     obstacle = _obstacle(history, changed) if history and history.ordinary else "it holds no night yet"
     if obstacle or history is None:
         note = f"No bands are borrowed from the calibration, because {obstacle}."
         return manifest.model_copy(update={"notes": [*manifest.notes, note]})
     arms = [
-        arm.model_copy(update={"calibration_scores": _earlier_scores(history, terms, arm.name)})
+        arm.model_copy(update={"calibration_scores": _earlier_scores(history, now, arm.name)})
         for arm in manifest.arms
     ]
     note = f"The bands draw on the calibration's nights ({len(history.ordinary)} of them)."
@@ -108,11 +108,11 @@ def _obstacle(history: CalibrationHistory, changed: list[str]) -> str | None:
     return "its last night raised the alarm" if alike and alike[-1].status == "alarm" else None
 
 
-def _earlier_scores(history: CalibrationHistory, terms: Conditions, arm: str) -> dict[str, list[float]]:
+def _earlier_scores(history: CalibrationHistory, now: Conditions, arm: str) -> dict[str, list[float]]:
     """A panel route that the study does not drive still shows how noisy the arm's routes are."""
     earlier = {}
     for route_id, scores in scores_by_route(history.ordinary, arm).items():
         key = route_key(arm, route_id)
-        same_route = terms.panel.get(key) == history.terms.panel[key]
+        same_route = now.panel.get(key) == history.terms.panel[key]
         earlier[route_id if same_route else f"panel {route_id}"] = scores
     return earlier

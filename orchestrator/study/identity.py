@@ -19,7 +19,7 @@ VERSION_KEY, CODE_KEY = "carla_orchestrator", "carla_orchestrator's client code"
 
 
 def settings_identity(arms: Sequence[Arm]) -> Identity:
-    """The part that the config and its files decide. Where things lie, and how many slots run, is free."""
+    """The part of the identity that the config decides. Paths and the number of slots are not in it."""
     setup, agents = arms[0].setup, {arm.agent_name: arm.agent for arm in arms}
     identity: Identity = {
         "engines": list(dict.fromkeys(arm.engine.name for arm in arms)),
@@ -92,7 +92,7 @@ def not_comparable(study: Path, listing: str) -> InputError:
 
 
 def changes(before: Mapping[str, Any], now: Mapping[str, Any], *, whole: bool) -> str:
-    """A line for each. With `whole`, an entry that has gone is a change too."""
+    """A line for each entry that differs. With `whole`, an entry that has gone is a change too."""
     keys = {**before, **now} if whole else now
     lines = [
         f"  {key}: was {_short(before.get(key, ABSENT))}, is now {_short(now.get(key, ABSENT))}"

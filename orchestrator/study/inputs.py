@@ -53,45 +53,45 @@ class StudyInputs:
     def changes(self, arm: Arm, found: FoundInputs) -> list[Change]:
         return self.record(arm).changes(arm.engine.name, found.used, found.probed, self.written)
 
-    def expect(self, arm: Arm, workplace: Path) -> list[Change]:
+    def expect(self, arm: Arm, running_folder: Path) -> list[Change]:
         """Bind an attempt to its agent's record, before it drives. Gives what has changed already."""
-        if not (workplace / inputs.FILE_NAME).exists():  # only our own code runs
+        if not (running_folder / inputs.FILE_NAME).exists():  # only our own code runs
             return []
         if not (path := self._folder / _record_name(arm)).exists():
             _restore(self._folder)
             with _locked(self._folder):
                 _addressed(AgentRecord.read(path), arm).write(path)
-        write_json(workplace / inputs.PENDING_FILE, [path.name, arm.engine.name])
-        return inputs.pending_changes(workplace, inputs.read_probe(workplace))
+        write_json(running_folder / inputs.PENDING_FILE, [path.name, arm.engine.name])
+        return inputs.pending_changes(running_folder, inputs.read_probe(running_folder))
 
     def forget(self) -> None:
         for path in self._folder.glob("*.json"):
             path.unlink()
 
 
-def admit(workplace: Path) -> None:
+def record_inputs(running_folder: Path) -> None:
     """Add a finished attempt's inputs to its agent's record or, if they disagree, make its result a refusal.
 
     No attempt is filed without this, not even one whose host was killed. It can be repeated.
     """
-    pending, shared = workplace / inputs.PENDING_FILE, inputs.shared_folder(workplace)
-    result = AttemptResult.read(workplace) if pending.exists() else None
+    pending, shared = running_folder / inputs.PENDING_FILE, inputs.shared_folder(running_folder)
+    result = AttemptResult.read(running_folder) if pending.exists() else None
     if result:
         name, engine = json.loads(pending.read_bytes())
         if not (shared / name).exists():
             _restore(shared)
         with _locked(shared):
-            if found := inputs.pending_changes(workplace, finished=result.outcome == "scored"):
-                AttemptResult("refused", inputs.refusal(found), slot_s=result.slot_s).write(workplace)
+            if found := inputs.pending_changes(running_folder, finished=result.outcome == "scored"):
+                AttemptResult("refused", inputs.refusal(found), slot_s=result.slot_s).write(running_folder)
             elif result.outcome != "refused":
-                record, used = AgentRecord.read(shared / name), Inputs.read(workplace)
+                record, used = AgentRecord.read(shared / name), Inputs.read(running_folder)
                 known = record.engines.setdefault(engine, Inputs())
                 if not (
                     used.values.items() <= known.values.items() and used.paths.items() <= known.paths.items()
                 ):
                     known.update(used)
                     record.write(shared / name)
-    for path in (pending, workplace / inputs.PROBE_FILE):
+    for path in (pending, running_folder / inputs.PROBE_FILE):
         path.unlink(missing_ok=True)
 
 

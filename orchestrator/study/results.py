@@ -141,7 +141,7 @@ def _stored_scores(study: StudyFolder, wanted: list[Episode]) -> dict[Episode, E
 
 
 def _was_given_up(study: StudyFolder, episode: Episode, result: EpisodeResult) -> bool:
-    """Its round was reported without it, and its failed attempts have been removed along with the others."""
+    """Whether its seed's result file was written without it, and the `episodes` folder has since been removed."""
     return (
         result.pending
         and result_file(study.folder, episode).exists()

@@ -53,9 +53,9 @@ def read_status(folder: Path) -> StudyStatus:
             counts.to_do += 1
     under_way = [
         RunningEpisode(str(episode), beat.ticks, beat.phase.name.lower())
-        for episode, workplace in attempts.under_way()
+        for episode, running_folder in attempts.under_way()
         if attempts.is_claimed(episode)
-        for beat in [last_beat(workplace)]
+        for beat in [last_beat(running_folder)]
     ]
     return StudyStatus(locked or bool(under_way), simulator, by_arm, under_way)
 

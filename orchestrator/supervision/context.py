@@ -37,7 +37,7 @@ class Timeouts:
 
 
 @dataclass(frozen=True)
-class Context:
+class RunContext:
     execution: Execution
     arms: Mapping[str, Arm]
     runtime: Runtime
@@ -46,7 +46,7 @@ class Context:
     stop: threading.Event = field(default_factory=threading.Event)
 
     @classmethod
-    def of(cls, execution: Execution, arms: Mapping[str, Arm], study: StudyFolder) -> "Context":
+    def of(cls, execution: Execution, arms: Mapping[str, Arm], study: StudyFolder) -> "RunContext":
         agents = [arm.agent for arm in arms.values()]
         secrets = Secrets(*environments_of(arms.values()))
         for agent in agents:

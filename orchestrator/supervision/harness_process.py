@@ -45,8 +45,8 @@ class HarnessProcess:
         return all(job.status is None for job in (self.job, self.agent) if job)
 
     @property
-    def stranded(self) -> bool:
-        """Its agent's process ended before the two met. Once they have, the harness notices for itself."""
+    def agent_ended_early(self) -> bool:
+        """Whether a bridged agent's process ended before the harness reported. Later the harness notices itself."""
         return bool(self.agent and self.agent.status is not None and not self.has_reported())
 
     def has_reported(self) -> bool:
@@ -57,7 +57,7 @@ class HarnessProcess:
         return json.loads((self.folder / CHECK_FILE).read_bytes()) if self.has_reported() else {}
 
     def start_failure(self, stall: str | None, secrets: Secrets) -> InputError:
-        """For one that ended or stalled before it reported."""
+        """The error to raise for a harness that ended or stalled before it reported its imports."""
 
         def cause(job: Job) -> str:
             return stall or f"it {describe_exit(job.status or 0)}: {last_line(job.log.recent(secrets))}"
@@ -78,7 +78,7 @@ class HarnessProcess:
             self._agent_container.stop(self.agent)
 
     def keep_logs(self, secrets: Secrets) -> None:
-        """Write them to its folder."""
+        """Save the logs of the harness, and of a bridged agent, in the attempt's folder."""
         for job, name in ((self.job, "harness.log"), (self.agent, AGENT_LOG)):
             if job:
                 job.log.save(self.folder / name, secrets)

@@ -1,9 +1,9 @@
-"""What an attempt came to, from what its harness left and what its slot saw."""
+"""An attempt's final result, from its harness's result file and any fault that its slot saw."""
 
 from dataclasses import dataclass, replace
 
-from orchestrator.study.inputs import StudyInputs, admit
-from orchestrator.supervision.context import Context
+from orchestrator.study.inputs import StudyInputs, record_inputs
+from orchestrator.supervision.context import RunContext
 from orchestrator.supervision.harness_process import HarnessProcess
 from routekit.agents.bridge.channel import AGENT_ENDED
 from routekit.episode.entry_point import CHECK_FILE, SETUP_FILE
@@ -15,8 +15,8 @@ from routekit.scorer import score_so_far
 
 
 @dataclass(frozen=True)
-class Fault:
-    """Why the server is unfit for another episode."""
+class SlotFault:
+    """A failure of the server, the client or the agent's process. The server is restarted after one."""
 
     reason: str
     of_server: bool = False
@@ -24,7 +24,7 @@ class Fault:
 
 
 def conclude(
-    context: Context, harness: HarnessProcess, fault: Fault | None, slot_s: float, gpu: str | None
+    context: RunContext, harness: HarnessProcess, fault: SlotFault | None, slot_s: float, gpu: str | None
 ) -> AttemptResult:
     """A finished drive stands whatever happened next, since clients abort in ordinary clean-ups.
 
@@ -46,12 +46,12 @@ def conclude(
     result.write(harness.folder)
     for name in (SETUP_FILE, CHECK_FILE, HEARTBEAT_FILE):
         (harness.folder / name).unlink(missing_ok=True)
-    admit(harness.folder)
+    record_inputs(harness.folder)
     return AttemptResult.read(harness.folder) or result
 
 
-def refuse_changed_agent(context: Context, harness: HarnessProcess) -> bool:
-    """Call it before every drive: it also binds the attempt to the check that follows the drive."""
+def refuse_changed_agent(context: RunContext, harness: HarnessProcess) -> bool:
+    """True, with a refusal as the attempt's result, if the agent's inputs have changed. Call it before each drive."""
     changed = StudyInputs(context.attempts.study).expect(harness.arm, harness.folder)
     if changed:
         AttemptResult("refused", refusal(changed)).write(harness.folder)

@@ -14,7 +14,7 @@ from typing import Any
 from orchestrator.runtimes import Containers, gpus, vulkan
 from orchestrator.runtimes.job_runner import Job, JobRunner, listen
 from orchestrator.runtimes.slot_spec import SlotSpec
-from orchestrator.supervision.context import POLL_S, Context, Timeouts
+from orchestrator.supervision.context import POLL_S, RunContext, Timeouts
 from orchestrator.supervision.diagnosis import KILLED, NO_VULKAN_DEVICE, Diagnosis, describe_exit, diagnose
 from routekit.files import write_json
 
@@ -48,7 +48,7 @@ class ProbeCrashed(LaunchFailed):
 class Server:
     def __init__(
         self,
-        context: Context,
+        context: RunContext,
         spec: SlotSpec,
         containers: Containers,
         runners: tuple[JobRunner, ...],
@@ -135,7 +135,7 @@ class Server:
         return diagnose(log, self.job.status, launching=launching, out_of_memory=killed)
 
     def _probe(self, towns: tuple[str, ...], reloads: bool) -> dict[str, Any] | Diagnosis:
-        answer = self._runners[1].folder / "survey.json"
+        answer = self._runners[1].folder / "server-facts.json"
         limit_s = self._timeouts.launch_s + self._timeouts.load_s * len(towns) * self._spec.real
         options = [f"--answer={answer}", *(f"--town={town}" for town in towns)]
         options += ["--camera"] if self._spec.renders else []

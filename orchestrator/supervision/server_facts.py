@@ -101,4 +101,4 @@ def _cache_file(engine: Engine, runtime: str, digests: Mapping[str, str]) -> Pat
         settings.server_args,
         [str(path) for path in (settings.release, *settings.server_mounts)],
     ]
-    return cache.path("surveys", key) if build else None
+    return cache.path("server-facts", key) if build else None

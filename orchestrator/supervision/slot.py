@@ -13,11 +13,11 @@ from orchestrator.runtimes import Containers
 from orchestrator.runtimes.job_runner import SCRIPT, ContainerEnded, JobRunner, listen
 from orchestrator.runtimes.slot_spec import ContainerSpec, SlotSpec, slot_spec
 from orchestrator.study.attempts import Claim
-from orchestrator.supervision.context import POLL_S, Context, Timeouts
+from orchestrator.supervision.context import POLL_S, RunContext, Timeouts
 from orchestrator.supervision.diagnosis import KILLED, OUT_OF_MEMORY, describe_exit
 from orchestrator.supervision.disk import require_space, shortage
 from orchestrator.supervision.harness_process import AGENT_LOG, HarnessProcess
-from orchestrator.supervision.outcome import Fault, conclude, refuse_changed_agent
+from orchestrator.supervision.outcome import SlotFault, conclude, refuse_changed_agent
 from orchestrator.supervision.server import Server
 from orchestrator.supervision.task import Task
 from orchestrator.supervision.watchdog import Watchdog
@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
-def open_slot(context: Context, arm: Arm, gpu: str | None) -> Iterator["Slot"]:
+def open_slot(context: RunContext, arm: Arm, gpu: str | None) -> Iterator["Slot"]:
     """The slot for all arms with this one's agent and engine. Raises ContainerEnded if it cannot start."""
     spec = slot_spec(arm, context.execution, context.attempts.study).on_gpu(gpu)
     require_space(context.attempts.study)
@@ -56,7 +56,7 @@ def open_slot(context: Context, arm: Arm, gpu: str | None) -> Iterator["Slot"]:
             context.check_not_stopped()
             listen(runners, POLL_S)
             if failure := containers.failure() or (
-                time.monotonic() > deadline and "its containers did not start"
+                time.monotonic() > deadline and "its containers or processes did not start"
             ):
                 raise ContainerEnded(failure)
         slot = Slot(context, spec, containers, runners, Timeouts.of(context.execution.timeouts, arm.engine))
@@ -65,7 +65,7 @@ def open_slot(context: Context, arm: Arm, gpu: str | None) -> Iterator["Slot"]:
         yield slot
 
 
-def _name_lost_files(context: Context, container: ContainerSpec, runner: JobRunner) -> None:
+def _name_lost_files(context: RunContext, container: ContainerSpec, runner: JobRunner) -> None:
     """Warn of what an agent wrote to its working folder, where that exists only in its container."""
     workdir, mounts = container.workdir, (*container.read_only, *container.writable)
     if not container.home or not workdir or any(map(workdir.is_relative_to, mounts)):
@@ -87,7 +87,7 @@ def _name_lost_files(context: Context, container: ContainerSpec, runner: JobRunn
 class Slot:
     def __init__(
         self,
-        context: Context,
+        context: RunContext,
         spec: SlotSpec,
         containers: Containers,
         runners: tuple[JobRunner, ...],
@@ -105,7 +105,7 @@ class Slot:
         self.broken = False  # a container has ended, so the slot must be opened anew
 
     def refresh(self) -> None:
-        """Take in what happened while nobody listened."""
+        """Read the job runners' pending messages, and mark the slot broken if one has ended."""
         try:
             listen(self._runners, 0)
         except ContainerEnded:
@@ -116,7 +116,7 @@ class Slot:
         if self._spare and (self._spare.arm != arm or not self._spare.alive):
             self.drop_spare()
         if not self._spare:
-            folder = self._context.attempts.new_workplace()
+            folder = self._context.attempts.new_running_folder()
             self._spare = HarnessProcess(
                 arm, folder, self._client, self._agent_container, self._timeouts.agent_s
             )
@@ -170,35 +170,43 @@ class Slot:
             raise Paused(full_disk)
         return result
 
-    def _supervise(self, harness: HarnessProcess, reached: Callable[[], bool], poll_s: float) -> Fault | None:
+    def _supervise(
+        self, harness: HarnessProcess, reached: Callable[[], bool], poll_s: float
+    ) -> SlotFault | None:
         """Wait until the harness has reached that point, or ended. None if all went well."""
         watchdog = Watchdog(harness.folder, self._timeouts)
         try:
             while harness.job.status is None and self.server.running and not reached():
                 self._context.check_not_stopped()
-                if harness.stranded:
-                    return self._agent_fault(harness) or Fault(AGENT_ENDED)
+                if harness.agent_ended_early:
+                    return self._agent_fault(harness) or SlotFault(AGENT_ENDED)
                 if stall := watchdog.stall():
                     in_agent = harness.agent and watchdog.beat.phase in AGENT_PHASES
-                    return self._server_fault() or Fault(stall + (f"; see {AGENT_LOG}" if in_agent else ""))
-                if watchdog.doubts_server() and not self.server.answers() and watchdog.stands_still():
+                    return self._server_fault() or SlotFault(
+                        stall + (f"; see {AGENT_LOG}" if in_agent else "")
+                    )
+                if (
+                    watchdog.should_ping_server()
+                    and not self.server.answers()
+                    and watchdog.heartbeat_unchanged()
+                ):
                     silence = "the server hung: it answers no call (timeouts.tick_s)"
-                    return self._server_fault() or Fault(silence, of_server=True)
+                    return self._server_fault() or SlotFault(silence, of_server=True)
                 listen(self._runners, poll_s)
             agent_fault = self._agent_fault(harness) if harness.job.status else None
         except ContainerEnded as error:
             self.broken = True
-            return Fault(str(error), of_server=True)
+            return SlotFault(str(error), of_server=True)
         if not self.server.running:
             return self._server_fault()
         if harness.job.status == KILLED and self._containers.out_of_memory():
-            return Fault(f"the client died: {OUT_OF_MEMORY}")
+            return SlotFault(f"the client died: {OUT_OF_MEMORY}")
         if harness.job.status:  # a server's crash handler can outlast the client that it took with it
-            client_fault = Fault(f"the client {describe_exit(harness.job.status)}")
+            client_fault = SlotFault(f"the client {describe_exit(harness.job.status)}")
             return self._server_fault() or agent_fault or client_fault
         return None
 
-    def _agent_fault(self, harness: HarnessProcess) -> Fault | None:
+    def _agent_fault(self, harness: HarnessProcess) -> SlotFault | None:
         """How a bridged agent's process died, if it did. A healthy one leaves when its harness does."""
         deadline = time.monotonic() + AGENT_EXIT_S
         while harness.agent and harness.agent.status is None and time.monotonic() < deadline:
@@ -206,14 +214,14 @@ class Slot:
         if not harness.agent or not harness.agent.status:
             return None
         if harness.agent.status == KILLED and self._containers.out_of_memory():
-            return Fault(f"the agent's process died: {OUT_OF_MEMORY}", of_agent=True)
+            return SlotFault(f"the agent's process died: {OUT_OF_MEMORY}", of_agent=True)
         ending = describe_exit(harness.agent.status)
-        return Fault(f"the agent's process {ending}; see {AGENT_LOG}", of_agent=True)
+        return SlotFault(f"the agent's process {ending}; see {AGENT_LOG}", of_agent=True)
 
-    def _server_fault(self) -> Fault | None:
-        """None if it runs, and its log has no last words."""
+    def _server_fault(self) -> SlotFault | None:
+        """None if the server runs and its log has no known fatal line."""
         known = self.server.diagnosis()
-        return Fault(f"the server died: {known}", of_server=True) if known else None
+        return SlotFault(f"the server died: {known}", of_server=True) if known else None
 
     def _episode_file(self, task: Task, arm: Arm) -> EpisodeFile:
         server = ServerInfo(

@@ -28,14 +28,14 @@ class Watchdog:
         }
         self.beat, self._since = last_beat(folder), time.monotonic()
 
-    def doubts_server(self) -> bool:
+    def should_ping_server(self) -> bool:
         """True now and then during a long step of the agent, which may be slow, or waiting for the server."""
         waited_s = time.monotonic() - self._since
         due = self.beat.phase is Phase.AGENT and waited_s > self._tick_s * 2**self._doubts
         self._doubts += due
         return due
 
-    def stands_still(self) -> bool:
+    def heartbeat_unchanged(self) -> bool:
         return last_beat(self._folder) == self.beat
 
     def stall(self) -> str | None:

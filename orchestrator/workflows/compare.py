@@ -1,4 +1,4 @@
-"""Any studies and sets of result files as one comparison, unless they took different tests."""
+"""`orchestrator compare`: studies and result files as one comparison, if their routes and rules agree."""
 
 import os
 import re

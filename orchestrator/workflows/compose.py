@@ -1,4 +1,4 @@
-"""`orchestrator compose`: a config's job as a Compose file."""
+"""`orchestrator compose`: a config's study as a Compose file."""
 
 import logging
 import os

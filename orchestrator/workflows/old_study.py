@@ -16,7 +16,7 @@ from routekit.files import file_hash
 
 
 def require_finished(config: Config, study: StudyFolder, identity: Identity, retry_missing: bool) -> None:
-    """Returns if the command asks for just what the study holds."""
+    """Raises InputError unless the study is finished and the command asks for no other episode."""
     manifest = study.manifest()
     now = identity | dict(_file_hashes(config, manifest))
     now |= (

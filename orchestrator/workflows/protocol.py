@@ -1,4 +1,4 @@
-"""A study's design at work: registered before the first episode, then driven look by look."""
+"""Registers a study's design before its first episode, and gives the episodes of each sequential look."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The main job: from a config to a finished study."""
+"""`orchestrator run`: from a config to a finished study."""
 
 import itertools
 import logging
@@ -127,8 +127,8 @@ def run_study(
         write_routes(study, ready)
         _announce(study, manifest, resumed=earlier is not None)
         meanwhile.submit(_prepare_report, [study.folder / path for path in manifest.maps.values()])
-        for drives in itertools.chain([manifest.route_seeds], stages):
-            manifest.route_seeds = drives
+        for route_seeds in itertools.chain([manifest.route_seeds], stages):
+            manifest.route_seeds = route_seeds
             study.save(manifest)
             runner.drive(tasks_for(ready.route_plan, arms, manifest.episodes), retry_missing=retry_missing)
 
@@ -140,7 +140,7 @@ def _prepare_report(map_files: list[Path]) -> None:
 
 
 def _earlier_manifest(study: StudyFolder) -> Manifest | None:
-    """A study with no score yet has nothing that a change could be mixed with."""
+    """The stored manifest, or None if no episode has a score yet and the settings may still change."""
     manifest = study.manifest() if study.exists else None
     if manifest and any(study.attempts.history(episode).scored for episode in manifest.episodes):
         return manifest

@@ -1,4 +1,4 @@
-"""A study folder with slots to fill it: what `run`, `smoke`, `selftest` and `calibrate` all stand on."""
+"""Locks a study, checks its agents and servers, and drives its episodes. Every command that drives uses this."""
 
 import contextlib
 import functools
@@ -23,7 +23,7 @@ from orchestrator.study.identity import not_comparable
 from orchestrator.study.inputs import FoundInputs, StudyInputs
 from orchestrator.study.manifest import Identity
 from orchestrator.supervision import server_facts
-from orchestrator.supervision.context import Context
+from orchestrator.supervision.context import RunContext
 from orchestrator.supervision.server import ServerFacts
 from orchestrator.supervision.task import Task
 from routekit.episode.inputs import Change, Inputs, listing
@@ -55,12 +55,12 @@ def arms_of(config: Config) -> dict[str, Arm]:
 @contextlib.contextmanager
 def open_runner(execution: Execution, arms: Mapping[str, Arm], study: StudyFolder) -> Iterator["Runner"]:
     """Locks the study and tidies up after its last run. On the way out, nothing is left running."""
-    context = Context.of(execution, arms, study)
+    context = RunContext.of(execution, arms, study)
     with study.locked(), _scheduler(context, study) as scheduler:
         yield Runner(context, scheduler)
 
 
-def _scheduler(context: Context, study: StudyFolder) -> contextlib.AbstractContextManager[Scheduler]:
+def _scheduler(context: RunContext, study: StudyFolder) -> contextlib.AbstractContextManager[Scheduler]:
     if context.execution.slurm is None:
         return local_scheduler(context)
     from orchestrator.scheduling.slurm import slurm_scheduler
@@ -69,7 +69,7 @@ def _scheduler(context: Context, study: StudyFolder) -> contextlib.AbstractConte
 
 
 class Runner:
-    def __init__(self, context: Context, scheduler: Scheduler) -> None:
+    def __init__(self, context: RunContext, scheduler: Scheduler) -> None:
         self.context, self.scheduler = context, scheduler
         self._execution, self._arms = context.execution, context.arms
         self.inputs = StudyInputs(context.attempts.study)
@@ -120,7 +120,7 @@ class Runner:
         unknown = {
             arm.name: tuple(map(arm.map_name, towns)) for arm, towns in wanted if not found[arm.engine.name]
         }
-        for name, answer in self.scheduler.survey(unknown).items():
+        for name, answer in self.scheduler.query_facts(unknown).items():
             engine = self._arms[name].engine
             found[engine.name] = answer
             server_facts.remember(engine, self._execution.runtime, self.digests[name], answer)
@@ -134,7 +134,7 @@ class Runner:
         return {f"{name} server build": build, **maps}
 
     def drive(self, tasks: Sequence[Task], label: str = "Episodes", retry_missing: bool = False) -> None:
-        """Drive those that are not settled yet. With `retry_missing`, failed ones get a new set of attempts."""
+        """Drive each task until it is scored or out of attempts. `retry_missing` gives missing ones new attempts."""
         caps: dict[Episode, int] = {}
         given_up = 0
         for task in tasks:

@@ -33,14 +33,14 @@ class Collisions(Criterion):
         self._before: tuple[int, Tick] | None = None
 
     def judge(self, number: int, tick: Tick) -> None:
-        self.hear(tick.frame)
+        self.judge_contacts(tick.frame)
         if self._last_location and distance_beyond(tick.location, self._last_location, _SAME_PLACE_M) > 0:
             self._last_location = None
         if tick.time_s - self._last_time_s > _SAME_ACTOR_S:
             self._last_id = None
         self._before = number, tick
 
-    def hear(self, frame: int) -> None:
+    def judge_contacts(self, frame: int) -> None:
         """Judge that frame's contacts. The evaluator has no sensor until its first tick is over."""
         if self._before is not None:
             for contact in self._by_frame.get(frame, ()):

@@ -26,7 +26,7 @@ SETUP_FILE = "setup.json"
 CHECK_FILE = "check.json"
 
 
-class Attempt:
+class AttemptFolder:
     """The folder that a harness writes to."""
 
     def __init__(self, folder: Path) -> None:
@@ -52,7 +52,7 @@ class Harness(Protocol):
     def facts(self) -> dict[str, Any]:
         """What was imported, for the study's record. It has `client` (the library's version) at least."""
 
-    def drive(self, episode: EpisodeFile, attempt: Attempt) -> None:
+    def drive(self, episode: EpisodeFile, attempt: AttemptFolder) -> None:
         """Drive, call `attempt.finish`, then leave the server fit for the next episode."""
 
 
@@ -64,13 +64,13 @@ def main(build: Callable[[Setup, Path], Harness]) -> NoReturn:
     parser.add_argument("--wait", action="store_true", help="check, then wait for the episode file to appear")
     options = parser.parse_args()
     faulthandler.enable()
-    clean = _run(build, Attempt(options.folder), options.check, options.wait)
+    clean = _run(build, AttemptFolder(options.folder), options.check, options.wait)
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(0 if clean else 1)  # both clients can abort or hang while the interpreter shuts down
 
 
-def _run(build: Callable[[Setup, Path], Harness], attempt: Attempt, check: bool, wait: bool) -> bool:
+def _run(build: Callable[[Setup, Path], Harness], attempt: AttemptFolder, check: bool, wait: bool) -> bool:
     folder = attempt.folder
     try:
         harness = _import(build, folder, check or wait)

@@ -47,7 +47,7 @@ class Checkouts:
 
 @dataclass(frozen=True)
 class Setup:
-    """What is the same in every episode of one side, and all that a harness needs to check its imports."""
+    """What is the same in every episode of one arm, and all that a harness needs to check its imports."""
 
     agent: Agent
     checkouts: Checkouts | None

@@ -232,7 +232,7 @@ def trees_of(name: str) -> list[str]:
 
 
 def listing(found: list[Change]) -> str:
-    """An indented line for each."""
+    """An indented line for each change."""
     lines = [f"  {subject}: {detail}" for subject, detail in found[:_LINES_SHOWN]]
     return "\n".join(lines + [f"  and {len(found) - _LINES_SHOWN} more"] * (len(found) > _LINES_SHOWN))
 

@@ -74,7 +74,7 @@ def _printed_forms(text: str) -> list[str]:
 
 
 def mask(text: str, secrets: Iterable[str]) -> str:
-    """Without those, and without the password of any URL."""
+    """The text with those secrets, and the password of any URL, masked."""
     for secret in secrets:
         text = text.replace(secret, MASK)
     return URL_PASSWORD.sub(rf"\1{MASK}@", text)

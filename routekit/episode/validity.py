@@ -51,7 +51,7 @@ def check_dense_route(planned: Sequence[DensePoint], expected: Sequence[DensePoi
             )
 
 
-class GroundWatch:
+class FallDetector:
     """Tells sinking through the road from driving off its edge, which is the agent's own doing."""
 
     def __init__(self) -> None:

@@ -16,7 +16,7 @@ import carla
 
 from routekit.float32 import Vector, dot, single, vector_of
 from routekit.routes.rtree import SegmentTree
-from routekit.routes.topology import NATIVE_NEXT, Lane, LaneId, RoadNetwork, lane_of
+from routekit.routes.topology import NATIVE_NEXT, LaneId, RoadLane, RoadNetwork, lane_of
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ class Snapper:
         pieces = (piece for lane in self._network.lanes.values() for piece in self._pieces_of(lane))
         return SegmentTree((_place(piece.first), _place(piece.last), piece) for piece in pieces)
 
-    def _pieces_of(self, lane: Lane) -> list[_Piece]:
+    def _pieces_of(self, lane: RoadLane) -> list[_Piece]:
         if lane.id not in self._pieces:
             start = self._network.lane_end(lane, last=False)
             joints = [start, *_cuts(lane, start)] if start and start.lane_type != carla.LaneType.NONE else []
@@ -81,7 +81,7 @@ class Snapper:
         return self._pieces[lane.id]
 
 
-def _cuts(lane: Lane, start: Any) -> Iterator[Any]:
+def _cuts(lane: RoadLane, start: Any) -> Iterator[Any]:
     """The waypoint at the end of each of the lane's pieces."""
     if lane.is_straight:
         length_m = lane.remaining_m(start.s, True) - _END_MARGIN_M

@@ -30,7 +30,7 @@ _EPSILON_M = (
 _JUST_BEYOND_M = 1e-9
 
 
-class Lane(NamedTuple):
+class RoadLane(NamedTuple):
     """One lane of one lane section. `s` runs along the road, whichever way the lane is driven."""
 
     id: LaneId
@@ -92,7 +92,7 @@ class RoadNetwork:
             reached = more + reached if len(more) > len(reached) else reached + more  # the longer list leads
         return reached
 
-    def lane_end(self, lane: Lane, last: bool) -> Any:
+    def lane_end(self, lane: RoadLane, last: bool) -> Any:
         """The first or last waypoint of a lane; None if the lane is too short to hold one."""
         high = (lane.id[2] < 0) == last
         s = lane.low_s + lane.length_m - 10 * _EPSILON_M if high else lane.low_s + 10 * _EPSILON_M
@@ -124,7 +124,7 @@ class RoadNetwork:
         return self._linked[lane.id, forwards]
 
 
-def _lanes(road_id: int, road: Element) -> Iterable[Lane]:
+def _lanes(road_id: int, road: Element) -> Iterable[RoadLane]:
     """A client calls a lane straight if one line of the plan view spans it and the road's slope is constant."""
     sections = road.findall("lanes/laneSection")
     starts = [_number(section, "s") for section in sections]
@@ -138,7 +138,7 @@ def _lanes(road_id: int, road: Element) -> Iterable[Lane]:
             for part in [part for part in geometries if _number(part, "s") <= low_s][-1:]
         )
         for lane_id in sorted({int(lane.attrib["id"]) for lane in section.iterfind("*/lane")} - {0}):
-            yield Lane((road_id, index, lane_id), low_s, length_m, is_straight)
+            yield RoadLane((road_id, index, lane_id), low_s, length_m, is_straight)
 
 
 def _number(element: Element, name: str) -> float:

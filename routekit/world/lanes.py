@@ -1,4 +1,4 @@
-"""Walks along a map's lanes that come out the same in every client library."""
+"""Follows a map's lanes, with the same result in every client library."""
 
 from __future__ import annotations
 

@@ -11,7 +11,7 @@ import carla
 
 from routekit.episode.file import EpisodeFile
 from routekit.episode.result import AttemptResult
-from routekit.episode.validity import GroundWatch, physics_stall
+from routekit.episode.validity import FallDetector, physics_stall
 from routekit.errors import BrokenAttempt
 from routekit.results import route_record
 from routekit.rules import RULES
@@ -32,7 +32,7 @@ class Recorder:
         self._observer = Observer(world, ego, episode)
         self._writer = TraceWriter(folder, self._observer.header)
         self._scorer = Scorer(self._observer.header, *self._rules_and_limits)
-        self._ground = GroundWatch()
+        self._ground = FallDetector()
         self._started_at: float | None = None
         self._fault: str | None = None
         self._stopped = False

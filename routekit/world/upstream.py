@@ -15,7 +15,6 @@ from routekit.errors import InputError
 from routekit.routes.route import DensePoint, RoadOption
 from routekit.world import substitutes
 from routekit.world.client import supply_missing_names, transform_of
-from routekit.world.map_queries import answer_like_0_9_15
 
 BASE_MODULES = ("leaderboard.autoagents.autonomous_agent", "leaderboard.autoagents.autonomous_agent_local")
 _PROVIDER = "srunner.scenariomanager.carla_data_provider"
@@ -35,6 +34,8 @@ def provide_modules(checkouts: Checkouts | None) -> None:
     """Prepare this process for code written for the 0.9.15 leaderboard. Call it before any such import."""
     supply_missing_names()
     if hasattr(carla.Waypoint, "next"):  # behind the bridge, `carla` may have only value types
+        from routekit.world.map_queries import answer_like_0_9_15
+
         answer_like_0_9_15()
     if checkouts is not None:
         sys.dont_write_bytecode = True  # the checkouts are the user's

@@ -87,8 +87,8 @@ class Rig:
     def release(self):
         (self.folder / "holding").unlink(missing_ok=True)
 
-    def attempts(self, seed=0, route="0", side="ue4"):
-        return sorted((self.study / "episodes" / side / f"route-{route}" / f"seed-{seed}").glob("attempt-*"))
+    def attempts(self, seed=0, route="0", arm="ue4"):
+        return sorted((self.study / "episodes" / arm / f"route-{route}" / f"seed-{seed}").glob("attempt-*"))
 
     def results(self, *episode, **named):
         """None for an attempt that was interrupted."""

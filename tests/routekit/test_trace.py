@@ -14,7 +14,7 @@ from routekit.trace import FILE_NAME, Body, Cause, Pose, TraceWriter, codec, rea
 from tests.routekit.ticks import RED, cruise, header, hit, light_at, numbered, sign_at, stand, write_trace
 
 CAR = Pose(Body(9, "vehicle.mini.cooper", (2.0, 1.0, 0.75)), 12.5, -3.5, 180.0)
-TERMS = LEADERBOARD_2_0, Limits()
+RULES_AND_LIMITS = LEADERBOARD_2_0, Limits()
 
 
 def eventful_trace(folder):
@@ -67,13 +67,13 @@ def test_a_record_that_a_later_release_needs_for_the_score_is_not_skipped(tmp_pa
 
 def test_a_contact_that_arrived_late_is_judged_at_its_own_frame(tmp_path):
     write_trace(tmp_path, cruise(), contacts=[hit(50)])
-    assert rescore(tmp_path, *TERMS)["scores"]["score_composed"] == 60.0
+    assert rescore(tmp_path, *RULES_AND_LIMITS)["scores"]["score_composed"] == 60.0
     assert rescore(tmp_path, LEADERBOARD_2_1, Limits())["scores"]["score_composed"] == 58.823529
 
 
 def test_stricter_limits_cut_a_drive_short(tmp_path):
     write_trace(tmp_path, cruise(0, 51) + stand(50.75, 1300) + cruise(51))
-    assert rescore(tmp_path, *TERMS)["status"] == "Perfect"
+    assert rescore(tmp_path, *RULES_AND_LIMITS)["status"] == "Perfect"
     strict = rescore(tmp_path, BENCH2DRIVE, BENCH2DRIVE.limits)
     assert (strict["status"], strict["scores"]["score_composed"]) == ("Failed - Agent got blocked", 25.0)
 
@@ -82,7 +82,7 @@ def test_stricter_limits_cut_a_drive_short(tmp_path):
 def test_a_drive_that_ended_too_early_to_tell_is_refused(tmp_path, cause):
     write_trace(tmp_path, stand(0.0, 1201), cause=cause)
     with pytest.raises(InputError, match=r"trace\.gz: .* 1201 ticks, too early"):
-        rescore(tmp_path, *TERMS)
+        rescore(tmp_path, *RULES_AND_LIMITS)
 
 
 def test_an_agents_crash_stands_under_any_limits(tmp_path):
@@ -91,14 +91,14 @@ def test_an_agents_crash_stands_under_any_limits(tmp_path):
 
 
 def test_a_killed_attempt_leaves_its_score_so_far_but_no_score(tmp_path):
-    assert score_so_far(tmp_path, *TERMS) is None
+    assert score_so_far(tmp_path, *RULES_AND_LIMITS) is None
     writer = TraceWriter(tmp_path, header())
     writer.contact(hit(10))
     for tick in numbered(cruise(0, 55)):
         writer.tick(tick)
-    assert score_so_far(tmp_path, *TERMS) == 24.5 * 0.6  # the last half second was not flushed
+    assert score_so_far(tmp_path, *RULES_AND_LIMITS) == 24.5 * 0.6  # the last half second was not flushed
     with pytest.raises(InputError, match=r"trace\.gz: the trace is truncated"):
-        rescore(tmp_path, *TERMS)
+        rescore(tmp_path, *RULES_AND_LIMITS)
 
 
 @pytest.mark.parametrize(
@@ -135,18 +135,18 @@ def test_a_trace_past_a_limit_is_refused(tmp_path, monkeypatch, limit):
 
 def test_no_truncation_or_flipped_bit_changes_a_score_unnoticed(tmp_path):
     eventful_trace(tmp_path)
-    file, expected, rng = tmp_path / FILE_NAME, rescore(tmp_path, *TERMS), random.Random(0)
+    file, expected, rng = tmp_path / FILE_NAME, rescore(tmp_path, *RULES_AND_LIMITS), random.Random(0)
     whole = file.read_bytes()
     for size in range(0, len(whole), 7):
         file.write_bytes(whole[:size])
         with pytest.raises(InputError, match=FILE_NAME):
-            rescore(tmp_path, *TERMS)
+            rescore(tmp_path, *RULES_AND_LIMITS)
     for _ in range(300):
         damaged = bytearray(whole)
         damaged[rng.randrange(len(whole))] ^= 1 << rng.randrange(8)
         file.write_bytes(damaged)
         try:
-            assert rescore(tmp_path, *TERMS) == expected
+            assert rescore(tmp_path, *RULES_AND_LIMITS) == expected
         except InputError as refusal:
             assert FILE_NAME in str(refusal)
 
@@ -161,7 +161,7 @@ def test_fuzzed_content_gives_a_score_or_a_refusal_and_nothing_else(tmp_path):
         place = rng.randrange(rng.choice((1200, len(content))))
         file.write_bytes(gzip.compress(content[:place] + piece + content[place + len(piece) :], 1))
         try:
-            rescore(tmp_path, *TERMS)
+            rescore(tmp_path, *RULES_AND_LIMITS)
             trace = read_trace(tmp_path)
             for tick in range(len(trace)):
                 trace.others(tick)

@@ -95,12 +95,12 @@ def judged(ticks, road=None, contacts=(), rules="leaderboard-2.0", limits=None, 
     return judge.conclude(cause, 1.0)
 
 
-def record(ticks, **terms):
-    return route_record(judged(ticks, **terms))
+def record(ticks, **options):
+    return route_record(judged(ticks, **options))
 
 
-def driving_score(ticks, **terms):
-    return record(ticks, **terms)["scores"]["score_composed"]
+def driving_score(ticks, **options):
+    return record(ticks, **options)["scores"]["score_composed"]
 
 
 def write_trace(folder, ticks, road=None, contacts=(), cause=None, others=()):

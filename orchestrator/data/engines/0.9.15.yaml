@@ -12,7 +12,7 @@ weather: true
 reuse_server: true
 launch_s: 300
 vram_gb: 8.1
-# The survey of a server decides in the end. The last six come with the AdditionalMaps pack.
+# The server's own list decides in the end. The last six come with the AdditionalMaps pack.
 # Town03_Opt is left out: the Traffic Manager cache that ships with it crashes the client.
 towns: [Town01, Town02, Town03, Town04, Town05, Town10HD,
         Town01_Opt, Town02_Opt, Town04_Opt, Town05_Opt,

@@ -12,7 +12,7 @@ weather: true
 reuse_server: true
 launch_s: 300
 vram_gb: 8.1
-# The survey of a server decides in the end. The last six come with the AdditionalMaps pack.
+# The server's own list decides in the end. The last six come with the AdditionalMaps pack.
 towns: [Town01, Town02, Town03, Town04, Town05, Town10HD,
         Town01_Opt, Town02_Opt, Town03_Opt, Town04_Opt, Town05_Opt,
         Town06, Town07, Town11, Town12, Town13, Town15]

@@ -15,5 +15,5 @@ class Check:
 
 
 def failure(name: str, error: Exception, remedy: str) -> Check:
-    """Our errors end on their own remedy, so `remedy` only says where to go from there."""
+    """A failed check from one of our errors. Its message has a remedy already; `remedy` adds the next step."""
     return Check(name, "failed", str(error), remedy)

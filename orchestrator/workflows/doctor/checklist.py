@@ -103,7 +103,7 @@ class Checklist:
                 yield replace(check, name=check.name.replace("both", pair))
 
     def _server_checks(self, runner: Runner, arm: Arm, town: str) -> Iterator[Check]:
-        said = runner.scheduler.survey({arm.name: (arm.map_name(town),)})[arm.name]
+        said = runner.scheduler.query_facts({arm.name: (arm.map_name(town),)})[arm.name]
         self._standin |= said.standin
         server_facts.check_server(arm.engine, said)
         server_facts.maps_of(arm.engine, said, [town])

@@ -26,14 +26,16 @@ _RETRY_S = 0.01
 Message = Dict[str, Any]
 
 
-class Hangup(BrokenAttempt):
+class Disconnected(BrokenAttempt):
     """The other process has ended."""
 
     def __init__(self) -> None:
         super().__init__(AGENT_ENDED)
 
 
-class Garbled(BrokenAttempt):
+class ProtocolError(BrokenAttempt):
+    """The other process sent something that the protocol does not allow."""
+
     def __init__(self, what: str) -> None:
         super().__init__(f"the bridge got {what}")
 
@@ -47,18 +49,18 @@ class Channel:
         try:
             self._socket.sendall(_LENGTH.pack(len(body)) + body)
         except ConnectionError:
-            raise Hangup from None
+            raise Disconnected from None
 
     def receive(self) -> Message:
         (size,) = _LENGTH.unpack(self._read(_LENGTH.size))
         if size > self._max_bytes:
-            raise Garbled(f"a message of {size:,} bytes, and its limit is {self._max_bytes:,}")
+            raise ProtocolError(f"a message of {size:,} bytes, and its limit is {self._max_bytes:,}")
         try:
             message = json.loads(self._read(size))
         except (ValueError, RecursionError):
             message = None
         if not isinstance(message, dict):
-            raise Garbled("a message that is no JSON object")
+            raise ProtocolError("a message that is no JSON object")
         return message
 
     def send_descriptor(self, descriptor: int) -> None:
@@ -68,7 +70,7 @@ class Channel:
         descriptors = array.array("i")
         _, extras, _, _ = self._socket.recvmsg(1, socket.CMSG_LEN(descriptors.itemsize))
         if not extras:
-            raise Hangup
+            raise Disconnected
         descriptors.frombytes(extras[0][2])
         return descriptors[0]
 
@@ -81,7 +83,7 @@ class Channel:
             except ConnectionError:
                 count = 0
             if not count:
-                raise Hangup
+                raise Disconnected
             rest = rest[count:]
         return data
 
@@ -102,14 +104,14 @@ def connect(folder: Path) -> Channel:
     while connection.connect_ex(_address(folder)) != 0:
         time.sleep(_RETRY_S)
     if not _is_ours(connection):
-        raise Garbled("an answer from another user's process")
+        raise ProtocolError("an answer from another user's process")
     # A worker that the agent forks must not keep the line open after the agent has died.
     os.register_at_fork(after_in_child=connection.close)
     return Channel(connection, MAX_REQUEST_BYTES)
 
 
 def _address(folder: Path) -> bytes:
-    """In the abstract namespace, which a slot's boxes share along with their loopback."""
+    """In the abstract namespace, which a slot's containers share along with their loopback."""
     return b"\0carla-orchestrator-" + hashlib.sha256(bytes(folder)).hexdigest()[:32].encode()
 
 

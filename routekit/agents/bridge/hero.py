@@ -8,7 +8,7 @@ import carla
 
 from routekit.agents.bridge.channel import Message
 from routekit.agents.bridge.link import CONTROL_FIELDS
-from routekit.agents.bridge.no_world import OutOfReach
+from routekit.agents.bridge.no_world import LiveObjectStub
 
 
 def pose_numbers(pose: carla.Transform) -> list[float]:
@@ -51,7 +51,7 @@ def _numbers(vector: carla.Vector3D) -> list[float]:
     return [vector.x, vector.y, vector.z]
 
 
-class Hero(OutOfReach):
+class Hero(LiveObjectStub):
     """Each getter gives a new object, as the client's do: agents change what they get."""
 
     is_alive = True

@@ -1,4 +1,4 @@
-"""The harness's line to the agent's process. It trusts nothing that comes back."""
+"""The harness's connection to the agent's process. It validates every reply."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from routekit.agents.bridge.channel import Channel, Garbled, Message, accept
+from routekit.agents.bridge.channel import Channel, Message, ProtocolError, accept
 from routekit.agents.bridge.shared_memory import SharedMemoryPool
 from routekit.agents.hosting.faults import AgentCrashed
 from routekit.errors import BrokenAttempt, InputError
@@ -27,7 +27,7 @@ _MAX_GEAR = 2**31 - 1
 
 
 class Link:
-    """Building one waits until the agent is imported. Every call raises what the agent's side raised."""
+    """Building one waits until the agent is imported. Every call raises what the agent's process raised."""
 
     def __init__(self, channel: Channel) -> None:
         self._channel, self._arena = channel, SharedMemoryPool()
@@ -55,7 +55,7 @@ class Link:
         reply = self._reply(released=list, **CONTROL_FIELDS)
         self._arena.take_back(reply["released"])
         if abs(reply["gear"]) > _MAX_GEAR:
-            raise Garbled("a gear that no car has")
+            raise ProtocolError("a gear that no car has")
         return {name: reply[name] for name in CONTROL_FIELDS}
 
     def destroy(self) -> None:
@@ -69,7 +69,7 @@ class Link:
                 raise failure(reply[name])
         for name, kind in fields.items():
             if type(reply.get(name)) is not kind:
-                raise Garbled(f"a reply with no {kind.__name__} under {name!r}")
+                raise ProtocolError(f"a reply with no {kind.__name__} under {name!r}")
         return reply
 
 

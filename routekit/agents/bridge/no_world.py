@@ -15,7 +15,7 @@ class LiveWorldWanted(BaseException):
         )
 
 
-class OutOfReach:
+class LiveObjectStub:
     """Stands in for a live object. It can be kept and passed around, but not used."""
 
     def __init__(self, name: str) -> None:

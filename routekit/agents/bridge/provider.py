@@ -7,15 +7,15 @@ from typing import Any
 import carla
 
 from routekit.agents.bridge.hero import Hero
-from routekit.agents.bridge.no_world import LiveWorldWanted, OutOfReach
+from routekit.agents.bridge.no_world import LiveObjectStub, LiveWorldWanted
 from routekit.world import substitutes
 from routekit.world.upstream import BASE_MODULES, data_provider, import_from_checkout
 
 
-class _Client(OutOfReach):
-    def get_trafficmanager(self, *_: Any) -> OutOfReach:
+class _Client(LiveObjectStub):
+    def get_trafficmanager(self, *_: Any) -> LiveObjectStub:
         """carla_garage hands one to every agent, and most never use it."""
-        return OutOfReach("traffic_manager")
+        return LiveObjectStub("traffic_manager")
 
 
 def forbid_connections() -> None:
@@ -36,16 +36,18 @@ def serve_hero(hero: Hero) -> None:
         "get_velocity": ours.get_velocity,
         "get_traffic_manager_port": lambda: 0,
         "get_client": lambda: _Client("client"),
-        "get_world": lambda: OutOfReach("world"),
-        "get_map": lambda *_: OutOfReach("map"),
+        "get_world": lambda: LiveObjectStub("world"),
+        "get_map": lambda *_: LiveObjectStub("map"),
     }
     for name in [name for name in vars(provider) if not name.startswith("_")]:
         if callable(getattr(provider, name)):
-            setattr(provider, name, staticmethod(served.get(name) or OutOfReach(f"CarlaDataProvider.{name}")))
+            setattr(
+                provider, name, staticmethod(served.get(name) or LiveObjectStub(f"CarlaDataProvider.{name}"))
+            )
     provider._client, provider._world, provider._map = (
         _Client("client"),
-        OutOfReach("world"),
-        OutOfReach("map"),
+        LiveObjectStub("world"),
+        LiveObjectStub("map"),
     )
 
     base = import_from_checkout(BASE_MODULES[0]).AutonomousAgent

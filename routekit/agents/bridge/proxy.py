@@ -1,4 +1,4 @@
-"""An ordinary leaderboard agent, which has the agent behind the bridge do its thinking."""
+"""An ordinary leaderboard agent, which forwards each call to the agent behind the bridge."""
 
 from __future__ import annotations
 

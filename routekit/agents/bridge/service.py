@@ -14,10 +14,10 @@ from typing import Any, Callable
 
 import numpy as np
 
-from routekit.agents.bridge.channel import Hangup, Message, connect
+from routekit.agents.bridge.channel import Disconnected, Message, connect
 from routekit.agents.bridge.hero import Hero, control_fields, pose_from
 from routekit.agents.bridge.link import FAILURES
-from routekit.agents.bridge.no_world import LiveWorldWanted, OutOfReach
+from routekit.agents.bridge.no_world import LiveObjectStub, LiveWorldWanted
 from routekit.agents.bridge.provider import forbid_connections, serve_hero
 from routekit.agents.bridge.shared_memory import SharedMemoryReader
 from routekit.agents.bridge.values import NotSupplied
@@ -34,11 +34,11 @@ STDERR = 2  # agents replace `sys.stderr` with objects that have no descriptor
 
 
 class _Agent(HostedAgent):
-    def _look_at(self, readings: dict[str, Any]) -> None:
-        """The harness has done so, on its side."""
+    def _inspect_and_record(self, readings: dict[str, Any]) -> None:
+        """Nothing to do: the harness's process checks and records the sensor frames."""
 
     def _finite(self, control: Any) -> Any:
-        """The harness does this too, and flags it."""
+        """Left as it is: the harness's process replaces NaN and infinity, and flags the episode."""
         return control
 
 
@@ -50,7 +50,7 @@ class Service:
         self._watch = start_watch(self._setup, folder)
 
     def serve(self) -> None:
-        """Until the harness hangs up."""
+        """Answer the proxy's calls until the harness disconnects."""
         calls: dict[str, Callable[..., Message]] = {
             "construct": self._construct,
             "setup": self._set_up,
@@ -59,7 +59,7 @@ class Service:
         }
         hello = self._answer(self._import, {})
         channel = connect(self._folder)
-        with contextlib.suppress(Hangup):
+        with contextlib.suppress(Disconnected):
             channel.send(hello)
             self._arena = SharedMemoryReader(channel.receive_descriptor())
             while True:
@@ -106,7 +106,7 @@ class Service:
         self._agent.setup()
         specs = self._agent.sensors()
         self._actors = {
-            spec["id"]: OutOfReach(f"the actor of sensor {spec['id']}")
+            spec["id"]: LiveObjectStub(f"the actor of sensor {spec['id']}")
             for spec in specs
             if spec["type"] not in (SPEEDOMETER, OPENDRIVE)
         }

@@ -16,7 +16,7 @@ from typing import Any, Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from routekit.agents.bridge.channel import Garbled, Message
+from routekit.agents.bridge.channel import Message, ProtocolError
 from routekit.errors import BrokenAttempt
 
 ADDRESS_SPACE_BYTES = 64 * 2**30  # only the blocks in use take memory
@@ -49,7 +49,7 @@ class SharedMemoryPool:
     def take_back(self, offsets: Iterable[Any]) -> None:
         for offset in offsets:
             if not isinstance(offset, int) or offset not in self._lent:
-                raise Garbled("back a block of memory that it had not lent")
+                raise ProtocolError("back a block of memory that it had not lent")
             self._free[self._lent.pop(offset)].append(offset)
 
     def _grow(self, size: int) -> int:
@@ -76,7 +76,7 @@ class SharedMemoryReader:
     def borrow(self, block: Message) -> NDArray[Any]:
         """A writable array that stays as it is for as long as it, or any view of it, lives."""
         if block["dtype"] not in DTYPES:
-            raise Garbled("an array that does not hold plain numbers")
+            raise ProtocolError("an array that does not hold plain numbers")
         flat = np.frombuffer(self._memory, block["dtype"], math.prod(block["shape"]), block["offset"])
         weakref.finalize(flat, self._released.append, block["offset"])
         return flat.reshape(block["shape"])

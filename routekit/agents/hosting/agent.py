@@ -165,12 +165,12 @@ class HostedAgent:
         def watched(readings: dict[str, Any], *arguments: Any, **options: Any) -> carla.VehicleControl:
             with _ours():
                 readings = self._adapter.readings(readings, self._specs)
-                self._look_at(readings)
+                self._inspect_and_record(readings)
             return self._checked_control(run_step(readings, *arguments, **options), "run_step")
 
         self._agent.run_step = watched
 
-    def _look_at(self, readings: dict[str, Any]) -> None:
+    def _inspect_and_record(self, readings: dict[str, Any]) -> None:
         if self._first_frames is None:
             self._inspect_first(readings)
         if self._episode.setup.record and (camera := front_camera(self._specs)) in readings:

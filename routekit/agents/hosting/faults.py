@@ -1,4 +1,4 @@
-"""Whose fault an exception in the agent's code is: the machinery's, the set-up's, or the driver's."""
+"""Classifies an exception in the agent's code: a failure to retry, a bad set-up, or a crash that is scored."""
 
 from __future__ import annotations
 

@@ -38,13 +38,13 @@ def fault_of(rgb: NDArray[np.uint8]) -> str | None:
 
 
 def shrunk(bgra: NDArray[np.uint8], max_side_px: int) -> NDArray[np.uint8]:
-    """As RGB."""
+    """A smaller copy of a BGRA image, as RGB."""
     stride = -(-max(bgra.shape[:2]) // max_side_px)
     return bgra[::stride, ::stride, 2::-1]
 
 
 def png(rgb: NDArray[np.uint8]) -> bytes:
-    """Agents' environments need have no imaging library."""
+    """Encode an RGB array as PNG by hand, since an agent's environment may have no imaging library."""
     height, width = rgb.shape[:2]
     header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)  # 8 bits, RGB
     steps = np.diff(rgb, axis=1, prepend=np.uint8(0))  # PNG's filter 1: each pixel less its left neighbour

@@ -53,8 +53,8 @@ class LoadedAgent:
                 "`rendering: false`; remove that key"
             )
 
-    def rehearse(self) -> None:
-        """Find what can be found with no world and no model loaded.
+    def check_offline(self) -> None:
+        """Check as much of the agent as possible with no world and no model loaded.
 
         Many agents can list their sensors before they are set up; one that cannot is checked when it drives.
         """
@@ -91,7 +91,7 @@ def import_agent(setup: Setup, folder: Path, watch: InputWatch | None) -> Loaded
     with blame(file, "importing the agent"):
         cls = _entry_point(_import(file), file)
     loaded = LoadedAgent(setup.agent, profile, file, cls, setup.rendering, watch=watch)
-    loaded.rehearse()
+    loaded.check_offline()
     if watch:
         watch.catch_up()
     return loaded

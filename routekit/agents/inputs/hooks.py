@@ -19,7 +19,7 @@ from routekit import CLIENT_PACKAGES
 from routekit.agents import BUILT_IN
 from routekit.agents.inputs import system_calls, watcher
 from routekit.agents.inputs.journal import Journal
-from routekit.agents.inputs.roots import Roots, packages_folder, tidy
+from routekit.agents.inputs.roots import PathRoots, packages_folder, tidy
 from routekit.agents.inputs.variables import watch_variables
 from routekit.episode import inputs
 from routekit.episode.file import Setup
@@ -41,7 +41,7 @@ class InputWatch:
     def __init__(self, setup: Setup, folder: Path, workdir: Path) -> None:
         self._folder, shared = folder, inputs.shared_folder(folder)
         earlier = _used_earlier(setup, shared)
-        self._roots = Roots(setup, shared.parent, workdir, earlier)
+        self._roots = PathRoots(setup, shared.parent, workdir, earlier)
         self._is_own_code = functools.lru_cache(maxsize=None)(self._roots.is_own_code)
         self._modules: set[str] = set()
         self._line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -96,7 +96,7 @@ class InputWatch:
         self._ask("look_at_open_files")
 
     def refuse_changes(self) -> None:
-        """Spare the drive of an agent that has changed. The host checks again afterwards, and decides."""
+        """Stop early if the agent's inputs have changed. The host checks again afterwards, and decides."""
         self.catch_up()
         if found := inputs.pending_changes(self._folder):
             raise InputError(inputs.refusal(found))

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from routekit.agents.inputs import packages, variables
 from routekit.agents.inputs.hashes import Hashes, Stamp
-from routekit.agents.inputs.roots import HIDDEN, Roots, packages_folder, tidy
+from routekit.agents.inputs.roots import HIDDEN, PathRoots, packages_folder, tidy
 from routekit.agents.inputs.system_calls import MAKES_FOLDER, RENAMES
 from routekit.agents.inputs.writes import MANY_WRITES, Writes
 from routekit.episode import inputs
@@ -26,7 +26,7 @@ _SHARED_LIBRARY = re.compile(r"\.so(\.\d+)*$")
 
 
 class Journal:
-    def __init__(self, attempt: Path, roots: Roots, earlier: Inputs, agent_pid: int) -> None:
+    def __init__(self, attempt: Path, roots: PathRoots, earlier: Inputs, agent_pid: int) -> None:
         self._attempt, self._roots, self._shared = attempt, roots, inputs.shared_folder(attempt)
         self._hashes = Hashes(self._shared / "hashes")
         self._earlier, self._agent_pid = earlier, agent_pid
@@ -128,7 +128,7 @@ class Journal:
                 del self._in_use[path]
 
     def probe(self, environment: dict[str, str], search_path: list[str]) -> None:
-        """Write down today's value of all that earlier attempts used, before the agent gets as far as that."""
+        """Record the current value of every input that earlier attempts used, before the agent reads it."""
         self._environment, now = environment, Inputs()
         for item in self._earlier.values:
             kind, _, name = item.partition(" ")

@@ -39,7 +39,7 @@ def tidy(path: str) -> str:
     return os.path.normpath(f"{os.path.realpath(before + dots)}/{after}" if dots else path)
 
 
-class Roots:
+class PathRoots:
     def __init__(self, setup: Setup, study: Path, workdir: Path, earlier: Inputs) -> None:
         """Paths in `earlier` keep the names that they have there."""
         self._folders = _named_folders(setup, workdir)

@@ -12,7 +12,7 @@ import sys
 from types import FrameType
 from typing import Any, Callable, Iterator, Mapping
 
-from routekit.agents.inputs.roots import Roots, tidy
+from routekit.agents.inputs.roots import PathRoots, tidy
 from routekit.episode.inputs import SECRET
 from routekit.episode.secrets import NAMES_VARIABLE, SHORTEST, is_secret, mask_own
 from routekit.files import text_hash
@@ -45,7 +45,7 @@ def counts(name: str) -> bool:
     return not _OF_THE_ATTEMPT.fullmatch(name)
 
 
-def value_of(name: str, environment: Mapping[str, str], roots: Roots) -> tuple[str, str | None]:
+def value_of(name: str, environment: Mapping[str, str], roots: PathRoots) -> tuple[str, str | None]:
     """What is stored for a variable, and the path that it holds. Of a secret, only that it is set."""
     if name.endswith("*"):
         names = sorted(each for each in environment if each.startswith(name[:-1]) and counts(each))
@@ -63,7 +63,7 @@ def value_of(name: str, environment: Mapping[str, str], roots: Roots) -> tuple[s
     return (repr(text) if len(text) < SHORTEST else f"a text with hash {text_hash(ascii(text))}"), None
 
 
-def watch_variables(roots: Roots, on_read: Callable[[str], None], on_copy: Callable[[], None]) -> None:
+def watch_variables(roots: PathRoots, on_read: Callable[[str], None], on_copy: Callable[[], None]) -> None:
     """`on_read` gets the name of each variable that the process did not set itself, once."""
     done: set[str] = set()
     own_code: dict[str, bool] = {}

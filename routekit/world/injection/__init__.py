@@ -26,7 +26,7 @@ CHECKS = (*BASELINES, *HANDLING, *INFRACTIONS)
 
 
 def outcome(name: str, result: AttemptResult) -> Outcome:
-    """A baseline that was penalised is a clean drive that did not happen."""
+    """What a check came to. A baseline drive that was penalised counts as `did not happen`."""
     if result.record is None or not result.facts["injection"]["witnessed"]:
         return "did not happen"
     if name in HANDLING:

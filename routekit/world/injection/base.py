@@ -1,4 +1,4 @@
-"""What every check shares. A witness reads the simulator's own state, never the trace or a criterion."""
+"""Base classes of the self-test's checks. Each confirms its event from the simulator, never from the trace."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ class CannotArrange(Exception):
 
 
 class Injection:
-    """This base is an ordinary episode: the agent drives."""
+    """Hooks by which the self-test takes over an episode. This base class changes nothing: the agent drives."""
 
     is_over = False  # true: a check has its answer, and the ego cannot go on
 
@@ -33,7 +33,7 @@ class Injection:
         pass
 
 
-class Check(Injection):
+class InjectedCheck(Injection):
     def __init__(
         self,
         world: carla.World,
@@ -81,7 +81,7 @@ class Check(Injection):
         return {"injection": {"witnessed": self._witnessed, "detail": self._detail}}
 
 
-class Violation(Check):
+class Violation(InjectedCheck):
     """Our own driver takes the wheel, with every light held green so that nothing else goes wrong."""
 
     def prepare(self) -> None:

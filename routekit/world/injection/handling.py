@@ -14,7 +14,7 @@ from routekit.world.injection.base import Violation
 
 
 class HandlingCheck(Violation):
-    """A measurement has the wheel until it is done. Then our driver finishes the route."""
+    """A measurement controls the ego until it is done. Then our driver finishes the route."""
 
     _fits = False
 
@@ -32,14 +32,14 @@ class HandlingCheck(Violation):
         return {"injection": {**super().facts()["injection"], "fits_profile": self._fits}}
 
 
-class Steering(HandlingCheck):
+class SteeringCheck(HandlingCheck):
     def measure(self) -> Iterator[carla.VehicleControl]:
         curve = yield from handling.steering_curve(self.ego)
         self._fits = curve.fits(self.episode.setup.engine)
         self.witness(curve.describe(self.episode.setup.engine))
 
 
-class Waking(HandlingCheck):
+class WakingCheck(HandlingCheck):
     """The ego and a car ahead of it stand; then the ego gets throttle, and the Traffic Manager the car."""
 
     _TRAFFIC_LIMIT_S = 10.0

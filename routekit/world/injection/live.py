@@ -14,8 +14,8 @@ from routekit.world.client import find_blueprint, transform_of
 from routekit.world.driving.driver import CRUISE_MPS, Driver
 from routekit.world.driving.line import place_of
 from routekit.world.driving.signals import TAIL_CLEAR_M
-from routekit.world.injection.base import CannotArrange, Check, Injection, Violation
-from routekit.world.injection.handling import Steering, Waking
+from routekit.world.injection.base import CannotArrange, InjectedCheck, Injection, Violation
+from routekit.world.injection.handling import SteeringCheck, WakingCheck
 from routekit.world.injection.places import (
     NEEDS,
     WRONG_LANE_POINTS,
@@ -29,7 +29,7 @@ _MOVING_MPS = 1.0
 _RUN_UP_M = 8.0
 
 
-class Baseline(Check):
+class Baseline(InjectedCheck):
     def watch(self) -> None:
         if self.ego.get_location().distance(transform_of(self.episode.dense_route[-1]).location) < 5.0:
             self.witness("the ego reached the end of the route")
@@ -101,7 +101,7 @@ class LayoutCollision(Collision):
     wanted = ("static.prop.vendingmachine", "static.prop.streetbarrier", "static.prop.container")
 
 
-class RedLight(Violation):
+class RedLightCheck(Violation):
     def arrange(self) -> None:
         last_m = self.driver.line.length_m - 2 * TAIL_CLEAR_M
         self._light = _first(
@@ -119,7 +119,7 @@ class RedLight(Violation):
             self._always_red &= self._light.actor.state == carla.TrafficLightState.Red
 
 
-class StopSign(Violation):
+class StopSignCheck(Violation):
     _AROUND_M = 6.0
 
     def arrange(self) -> None:
@@ -135,7 +135,7 @@ class StopSign(Violation):
             self.witness(f"the ego passed sign {self._sign.actor.id} at {self._slowest_mps:.1f} m/s or more")
 
 
-class WrongLane(Violation):
+class WrongLaneCheck(Violation):
     _WITNESSED_TICKS = 20
 
     def arrange(self) -> None:
@@ -155,7 +155,7 @@ class WrongLane(Violation):
             self.witness(f"the ego drove against lane {lane.lane_id} of road {lane.road_id} for a second")
 
 
-class Deviation(Violation):
+class DeviationCheck(Violation):
     _WITNESSED_M = 20.0
 
     def arrange(self) -> None:
@@ -168,7 +168,7 @@ class Deviation(Violation):
             self.witness(f"the ego took another turn, and got {self._WITNESSED_M:g} m from every route point")
 
 
-class Blocked(Violation):
+class BlockedCheck(Violation):
     """Stand still for a little longer than the limit; then drive on, should nothing have ended the route."""
 
     def arrange(self) -> None:
@@ -186,7 +186,7 @@ class Blocked(Violation):
             self.witness(f"the ego stayed within 0.2 m for {rested_s:.0f} s")
 
 
-class Timeout(Violation):
+class TimeoutCheck(Violation):
     """Inch forward often enough not to be blocked, and too little to earn much more time."""
 
     _BUDGET_S = 300.0
@@ -201,7 +201,7 @@ class Timeout(Violation):
             self.witness(f"the ego had driven {self.driver.along_m:.0f} m after {elapsed_s:.0f} s")
 
 
-class Crawling(Violation):
+class CrawlingCheck(Violation):
     """Creep along the first part of the route while a background car drives off at town speed."""
 
     _SHARE = 0.3
@@ -237,21 +237,21 @@ def _first(check: str, found: list[Any]) -> Any:
     return found[0]
 
 
-_CHECKS: dict[str, type[Check]] = {
+_CHECKS: dict[str, type[InjectedCheck]] = {
     "baseline": Baseline,
     "autopilot": Autopilot,
-    "steering": Steering,
-    "waking": Waking,
+    "steering": SteeringCheck,
+    "waking": WakingCheck,
     "vehicle_collision": VehicleCollision,
     "pedestrian_collision": PedestrianCollision,
     "layout_collision": LayoutCollision,
-    "red_light": RedLight,
-    "stop_sign": StopSign,
-    "wrong_lane": WrongLane,
-    "deviation": Deviation,
-    "blocked": Blocked,
-    "timeout": Timeout,
-    "crawling": Crawling,
+    "red_light": RedLightCheck,
+    "stop_sign": StopSignCheck,
+    "wrong_lane": WrongLaneCheck,
+    "deviation": DeviationCheck,
+    "blocked": BlockedCheck,
+    "timeout": TimeoutCheck,
+    "crawling": CrawlingCheck,
 }
 
 

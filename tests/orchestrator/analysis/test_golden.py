@@ -110,8 +110,8 @@ def test_the_six_interfuser_files_through_the_command():
 
 def test_flips_between_two_repetitions_through_the_command():
     epic, low = six_files("[01]")["noise"].values()
-    assert [round(132 * side["flip_rate"], 9) for side in (epic, low)] == [3, 10]
-    bounds = [100 * side[end] for side in (epic, low) for end in ("flip_low", "flip_high")]
+    assert [round(132 * arm["flip_rate"], 9) for arm in (epic, low)] == [3, 10]
+    bounds = [100 * arm[end] for arm in (epic, low) for end in ("flip_low", "flip_high")]
     assert bounds == to_the_digit("0.47 6.50 3.69 13.49")
 
 

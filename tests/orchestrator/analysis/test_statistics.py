@@ -81,9 +81,9 @@ def test_every_breakdown_adds_up_to_the_difference_and_bands_hold_their_mean(bot
     for table in ("parts", "strata", "types"):
         total = sum(group["contribution"] for group in summary[table])
         assert total == pytest.approx(summary["difference"]["mean"], abs=1e-9)
-    for side in (row["baseline"] for row in summary["routes"] if row["baseline"]["band"]):
-        low, high = side["band"]
-        assert 0 <= low <= side["mean"] <= high <= 100 and high - low > 10
+    for arm in (row["baseline"] for row in summary["routes"] if row["baseline"]["band"]):
+        low, high = arm["band"]
+        assert 0 <= low <= arm["mean"] <= high <= 100 and high - low > 10
 
 
 def test_reruns_feed_the_band_and_stay_out_of_the_difference():
@@ -97,9 +97,9 @@ def test_reruns_feed_the_band_and_stay_out_of_the_difference():
 
 
 def test_identical_reruns_keep_a_band_and_say_so():
-    side = summary_json(comparison([[50]], reruns=([[50]], ())))["routes"][0]["baseline"]
-    assert side["band"] == pytest.approx([50 - 15.912, 50 + 15.912], abs=1e-3)
-    assert side["band_note"] == "no variation in 2 runs"
+    arm = summary_json(comparison([[50]], reruns=([[50]], ())))["routes"][0]["baseline"]
+    assert arm["band"] == pytest.approx([50 - 15.912, 50 + 15.912], abs=1e-3)
+    assert arm["band_note"] == "no variation in 2 runs"
 
 
 def test_with_no_repeats_anywhere_there_is_no_band_and_no_flag():

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.config.engines import PROFILES, load_profile, shipped_versions
+from orchestrator.config.engines import PROFILE_FOLDER, load_profile, shipped_versions
 from orchestrator.config.loading import agent_names, load_config
 from orchestrator.config.resolving import matches_models, resolve_arms
 from orchestrator.config.route_sets import ROUTE_SETS, shipped_sets
@@ -139,13 +139,15 @@ def test_official_traffic_keeps_to_matching_models_where_the_catalogues_differ(t
 @pytest.mark.parametrize("version", shipped_versions())
 def test_a_profile_file_takes_what_it_lacks_from_its_version(tmp_path, version):
     (tmp_path / "mine.yaml").write_text(f"version: {version}\nvram_gb: 3")
-    shipped = load_profile(str(PROFILES / f"{version}.yaml"))
+    shipped = load_profile(str(PROFILE_FOLDER / f"{version}.yaml"))
     assert shipped.version == version
     assert load_profile(str(tmp_path / "mine.yaml")) == shipped.model_copy(update={"vram_gb": 3})
 
 
 def test_a_release_that_the_stand_in_cannot_play_is_refused(arms, tmp_path):
-    (tmp_path / "old.yaml").write_text((PROFILES / "0.9.15.yaml").read_text().replace("0.9.15", "0.9.14"))
+    (tmp_path / "old.yaml").write_text(
+        (PROFILE_FOLDER / "0.9.15.yaml").read_text().replace("0.9.15", "0.9.14")
+    )
     with pytest.raises(InputError, match="the stand-in plays only"):
         arms("engines: {ue4: {profile: old.yaml}}")
 

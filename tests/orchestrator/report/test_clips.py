@@ -15,7 +15,7 @@ from PIL import Image
 from orchestrator.analysis.summary import summarise
 from orchestrator.report import moments
 from orchestrator.report.html import report_html
-from orchestrator.report.playback import read_replay
+from orchestrator.report.playback import read_playback
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.results import read_comparison
 from routekit.agents.hosting.recording import FILE_NAME, Recording, front_camera, record_frame
@@ -108,8 +108,8 @@ def test_a_clip_that_cannot_be_made_is_bad_input(study, options, remedy):
 
 
 def test_a_stuck_drives_moment_is_when_it_stopped_not_when_it_was_ended(study):
-    replays = [read_replay(episode) for episode in read_comparison(StudyFolder(study)).episodes]
-    (stuck,) = [moment for replay in replays for moment in replay.moments if moment.stuck]
+    playbacks = [read_playback(episode) for episode in read_comparison(StudyFolder(study)).episodes]
+    (stuck,) = [moment for playback in playbacks for moment in playback.moments if moment.stuck]
     assert 4 < stuck.time_s < 6 and stuck.event.time_s == pytest.approx(stuck.time_s + 5, abs=0.2)
 
 

@@ -12,7 +12,7 @@ from PIL import Image
 from orchestrator.config.resolving import named_profiles
 from orchestrator.routes.check import RouteFileCheck
 from orchestrator.routes.drivable import is_drivable
-from orchestrator.routes.generate import Recipe, generate, generate_set
+from orchestrator.routes.generate import RouteSetSpec, generate, generate_set
 from orchestrator.routes.measure import route_type
 from orchestrator.routes.quota import DEFAULT_QUOTA, TYPES, parse_quota, subset_positions
 from routekit.errors import InputError
@@ -26,7 +26,7 @@ QUOTA = parse_quota(DEFAULT_QUOTA)
 
 
 def drawn(text=gridley.TEXT, **recipe):
-    return generate(Recipe("Gridley", QUOTA, **recipe), {"map": gridley.planner(text)})
+    return generate(RouteSetSpec("Gridley", QUOTA, **recipe), {"map": gridley.planner(text)})
 
 
 @pytest.fixture(scope="module")
@@ -80,13 +80,13 @@ def test_every_prefix_of_a_pool_keeps_the_proportions_and_no_two_routes_share_th
 
 def test_a_type_that_the_map_lacks_is_admitted_and_the_rest_fill_in(tmp_path):
     planner = gridley.planner(gridley.TEXT.replace('laneChange="both"', 'laneChange="none"'))
-    route_set = generate_set(Recipe("Gridley", QUOTA), {"map": planner})
+    route_set = generate_set(RouteSetSpec("Gridley", QUOTA), {"map": planner})
     assert [row["got"] for row in route_set.record["quota"].values()] == [5, 6, 6, 0, 3]
     assert "too few drivable routes of type lane_change" in "".join(route_set.write(tmp_path, [], False))
 
 
 def test_only_routes_that_are_the_same_on_both_engines_maps_are_drawn():
-    recipe = Recipe("Gridley", {"left": 2})
+    recipe = RouteSetSpec("Gridley", {"left": 2})
     near, far = ({"ue4": gridley.planner(), "ue5": gridley.planner(gridley.shifted(m))} for m in (0.3, 1.0))
     assert [list(pair.measured) for pair in generate(recipe, near)] == [["ue4", "ue5"]] * 2
     with pytest.raises(InputError, match="no drivable route"):
@@ -151,8 +151,8 @@ def test_a_subset_has_the_size_asked_and_every_type(types, data):
 def test_a_subset_of_half_keeps_the_proportions_with_the_mapping_or_the_map(route_set, tmp_path):
     source = route_set / "routes.xml"
     assert orchestrator("routes", "subset", source, "--count", 10, "--out", tmp_path).returncode == 0
-    ledger = json.loads((tmp_path / "mapping.json").read_text())["quota"]
-    assert all(abs(ledger[kind]["got"] - QUOTA[kind] / 2) <= 0.5 for kind in TYPES)
+    quota_counts = json.loads((tmp_path / "mapping.json").read_text())["quota"]
+    assert all(abs(quota_counts[kind]["got"] - QUOTA[kind] / 2) <= 0.5 for kind in TYPES)
     kept = read_routes(tmp_path / "routes.xml")
     assert len(kept) == 10 and all(route in read_routes(source) for route in kept)
     printed = orchestrator("routes", "subset", source, "--count", 10, "--map", gridley.FILE).stdout

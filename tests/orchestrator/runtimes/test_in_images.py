@@ -17,7 +17,7 @@ from orchestrator.runtimes.docker import STUDY_LABEL, connect
 from orchestrator.runtimes.gpu_request import chosen_form
 from orchestrator.runtimes.slot_spec import STANDIN_IMAGE, slot_spec
 from orchestrator.study.folder import StudyFolder
-from orchestrator.supervision.context import Context
+from orchestrator.supervision.context import RunContext
 from orchestrator.supervision.server import LaunchFailed
 from orchestrator.supervision.slot import open_slot
 from orchestrator.workflows.compose import compose_job
@@ -83,23 +83,15 @@ def compose_up(folder, env):
 
 @pytest.mark.docker
 @pytest.mark.parametrize("runtime", ["docker", "apptainer"])
-def test_the_agent_has_its_caches_a_lasting_home_and_no_daemon_of_an_earlier_episode(tmp_path, runtime):
+def test_the_agent_has_its_caches_a_lasting_home_and_no_daemon_of_an_earlier_episode(
+    tmp_path, runtime, request
+):
     images = {"server_image": "standin.sif", "client_image": "standin.sif"} if runtime == "apptainer" else {}
     env = prepare(tmp_path, engine="ue5", simulator="standin", engines={"ue5": images})
     if images:
-        needs(shutil.which("apptainer"), "Apptainer")
-        build = [
-            "apptainer",
-            "--silent",
-            "build",
-            "--disable-cache",
-            "--mksquashfs-args=-noD -noF",
-            "standin.sif",
-        ]
-        subprocess.run([*build, f"docker-daemon://{STANDIN_IMAGE}:latest"], cwd=tmp_path, check=True)
+        (tmp_path / "standin.sif").hardlink_to(request.getfixturevalue("standin_sif"))
     options = ("--runtime", runtime, "--agent", "link/code/agent.py", "--out", "study")
     run = orchestrator("run", *options, cwd=tmp_path, env=env)
-    (tmp_path / "standin.sif").unlink(missing_ok=True)
     assert run.returncode == 0, run.stderr
     assert (tmp_path / "study/agent-home/ue5/notes").read_text() == "weights 0\n" * 2
     assert ("beside-the-config inside its container" in run.stderr) == (os.geteuid() == 0 or bool(images))
@@ -180,7 +172,7 @@ def test_a_rendering_server_in_a_container_is_pointed_to_nvidias_vulkan_driver(t
     arms = resolve_arms(config)
     node.study.mkdir()
     with (
-        open_slot(Context.of(config.execution, arms, StudyFolder(node.study)), arms["ue4"], None) as slot,
+        open_slot(RunContext.of(config.execution, arms, StudyFolder(node.study)), arms["ue4"], None) as slot,
         pytest.raises(LaunchFailed, match='"library_path": "libGLX_nvidia'),
     ):
         slot.server.launch()

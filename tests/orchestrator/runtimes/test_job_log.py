@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.config.secrets import Secrets
-from orchestrator.runtimes.job_log import END_BYTES, BothEnds, JobLog
+from orchestrator.runtimes.job_log import END_BYTES, HeadAndTail, JobLog
 
 
 def test_a_flood_with_no_newline_takes_neither_memory_nor_disk(tmp_path):
@@ -25,7 +25,7 @@ def test_a_flood_with_no_newline_takes_neither_memory_nor_disk(tmp_path):
 
 @given(st.lists(st.sampled_from(["QRSTUVW", "x", "yyy\n"]), min_size=20, max_size=80), st.integers(1, 9))
 def test_no_cut_or_chunk_leaves_part_of_a_secret(words, chunk):
-    stream, ends = "".join(words).encode(), BothEnds(size=30)
+    stream, ends = "".join(words).encode(), HeadAndTail(size=30)
     for start in range(0, len(stream), chunk):
         ends.add(stream[start : start + chunk])
     assert not set("QRSTUVW") & set(ends.text(Secrets({"A_TOKEN": "QRSTUVW"})))

@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import subprocess
 import sys
 
@@ -9,7 +8,7 @@ import pytest
 
 from orchestrator.study.folder import StudyFolder
 from tests.orchestrator.studies import SHORT, assert_two_agents_interact, scores, scores_of_run, summary_of
-from tests.support import needs, orchestrator, wait_until
+from tests.support import orchestrator, wait_until
 
 STUDY = (*SHORT, "--route", "2", "--route", "3", "--route", "4")
 
@@ -73,27 +72,15 @@ def mount_helpers():
 
 
 @pytest.mark.docker
-def test_apptainer_gives_the_same_table(tmp_path):
-    needs(shutil.which("apptainer"), "Apptainer")
+def test_apptainer_gives_the_same_table(tmp_path, standin_sif):
     folder, before = tmp_path / "a study, née here", mount_helpers()
     folder.mkdir()
-    build = ["apptainer", "--silent", "build", "--mksquashfs-args=-noD -noF", "standin.sif"]
-    env = {"APPTAINER_CACHEDIR": str(tmp_path / "cache")}
-    subprocess.run(
-        [*build, "docker-daemon://carla-orchestrator/standin:latest"],
-        cwd=folder,
-        env=os.environ | env,
-        check=True,
-    )
+    (folder / "standin.sif").hardlink_to(standin_sif)
     images = "{server_image: standin.sif, client_image: standin.sif}"
     (folder / "orchestrator.yaml").write_text(
         f"simulator: standin\nengines: {{ue4: {images}, ue5: {images}}}\n"
     )
-    try:
-        done = orchestrator("run", *SHORT, "--runtime", "apptainer", "--json", cwd=folder, env=env)
-    finally:
-        (folder / "standin.sif").unlink()
-        shutil.rmtree(tmp_path / "cache", ignore_errors=True)
+    done = orchestrator("run", *SHORT, "--runtime", "apptainer", "--json", cwd=folder)
     assert scores(summary_of(done)) == scores_of_run(*SHORT)
     assert mount_helpers() <= before
 

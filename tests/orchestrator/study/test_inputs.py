@@ -113,7 +113,7 @@ def test_engines_must_agree_on_the_agents_own_files(tmp_path):
         write(tmp_path, {"w.pth": "v2"})
         rig.release()
         assert "w.pth: was" in run.communicate()[0]
-    assert sorted(rig.outcomes(side="ue4") + rig.outcomes(side="ue5")) == ["refused", "scored"]
+    assert sorted(rig.outcomes(arm="ue4") + rig.outcomes(arm="ue5")) == ["refused", "scored"]
 
 
 def test_what_the_agent_never_read_or_wrote_itself_blocks_nothing_nor_do_a_new_shell_and_a_move(tmp_path):

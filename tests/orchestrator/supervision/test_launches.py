@@ -12,7 +12,7 @@ from orchestrator.config.resolving import resolve_arms
 from orchestrator.scheduling.worker import Worker
 from orchestrator.study.folder import StudyFolder
 from orchestrator.supervision import server
-from orchestrator.supervision.context import Context
+from orchestrator.supervision.context import RunContext
 from orchestrator.supervision.diagnosis import diagnose
 from tests.orchestrator.node import A, B, Node
 from tests.orchestrator.rig import Rig
@@ -123,9 +123,9 @@ def test_the_survey_loads_one_town_on_a_server_that_cannot_reload_and_never_its_
     launcher.write_text(launcher.read_text().replace("--port", "--map One.xodr --map Two.xodr --port"))
     config = load_config(node.save())
     arms = resolve_arms(config)
-    context = Context.of(config.execution, arms, StudyFolder(node.study))
+    context = RunContext.of(config.execution, arms, StudyFolder(node.study))
     with contextlib.closing(Worker(context, 0, None, {"ue4"})) as worker:
-        facts = worker.survey(arms["ue4"], ("One", "Gridley", "Two", "Absent"))
+        facts = worker.query_facts(arms["ue4"], ("One", "Gridley", "Two", "Absent"))
         assert bool(node.processes("carla_standin")) == reuse, "an episode's load would be the second"
     assert sorted(facts.maps) == ["Gridley", "One", "Two"]
     assert len(node.launches()) == launches

@@ -55,9 +55,9 @@ def test_a_route_that_always_kills_its_server_is_missing_and_retried_only_on_req
     rig.script()
     again = rig.run()
     assert again.returncode == 1 and "--retry-missing" in again.stderr
-    assert rig.outcomes(route="1", side="ue5") == ["missing", "missing"]
+    assert rig.outcomes(route="1", arm="ue5") == ["missing", "missing"]
     assert rig.run("--retry-missing").returncode == 0
-    assert rig.outcomes(route="1", side="ue5") == ["missing", "missing", "scored"]
+    assert rig.outcomes(route="1", arm="ue5") == ["missing", "missing", "scored"]
 
 
 def test_a_node_on_which_everything_fails_stops_before_it_spoils_every_episode(tmp_path):

@@ -54,7 +54,7 @@ def test_the_camera_free_reference_shows_a_difference_in_steering_alone(tmp_path
     (tmp_path / "linear.yaml").write_text("version: 0.10.0\ntraits: {steering_exponent: 1}")
     rig.config["engines"]["ue5"]["profile"] = "linear.yaml"
     assert rig.run().returncode == 0
-    gaps = list(map(math.dist, *(path_of(rig.attempts(side=side)[-1]) for side in ("ue4", "ue5"))))
+    gaps = list(map(math.dist, *(path_of(rig.attempts(arm=arm)[-1]) for arm in ("ue4", "ue5"))))
     assert max(gaps[:40]) < 0.05 < 0.2 < max(gaps), "alike on the straight, apart in the turn"
 
 

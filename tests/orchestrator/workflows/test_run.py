@@ -58,10 +58,10 @@ def test_the_embedded_run_pairs_every_route_and_says_that_it_is_the_stand_in(fin
     assert [row["id"] for row in summary["routes"]] == ["0", "1"]
     for row in summary["routes"]:
         assert row["delta"] == pytest.approx(row["candidate"]["mean"] - row["baseline"]["mean"])
-        for side in (row["baseline"], row["candidate"]):
-            assert len(side["runs"]) == 2
-            assert side["reruns"] == side["runs"][:1]  # a deterministic agent repeats itself
-            assert side["band"][0] < side["band"][1]
+        for arm in (row["baseline"], row["candidate"]):
+            assert len(arm["runs"]) == 2
+            assert arm["reruns"] == arm["runs"][:1]  # a deterministic agent repeats itself
+            assert arm["band"][0] < arm["band"][1]
     assert json.loads((folder / "summary.json").read_bytes()) == summary
     assert "stand-in" in (folder / "report.html").read_text()
     assert len(list(csv.reader((folder / "table.csv").read_text().splitlines()))) >= 3

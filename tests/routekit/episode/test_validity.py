@@ -1,6 +1,6 @@
 import pytest
 
-from routekit.episode.validity import GroundWatch, check_dense_route, check_first_gnss, physics_stall
+from routekit.episode.validity import FallDetector, check_dense_route, check_first_gnss, physics_stall
 from routekit.errors import BrokenAttempt
 from routekit.routes.route import DensePoint, RoadOption
 from routekit.trace import Control, read_trace
@@ -11,7 +11,7 @@ ROUTE = [DensePoint(float(x), 0.0, 0.0, 0.0, 0.0, 0.0, RoadOption.LANEFOLLOW) fo
 
 
 def watch_a_fall(y):
-    watch = GroundWatch()
+    watch = FallDetector()
     for depth_m in range(10):
         watch.check(at(5.0, location=(5.0, y, -float(depth_m))))
 

@@ -7,7 +7,7 @@ import tarfile
 import pytest
 
 from orchestrator.analysis.attribution import explanation_of
-from orchestrator.config.engines import PROFILES
+from orchestrator.config.engines import PROFILE_FOLDER
 from orchestrator.results.explanation import FACTORS, Controls
 from orchestrator.workflows.publish import load
 from tests.support import ROOT, checkout, orchestrator
@@ -135,7 +135,7 @@ def test_blank_frames_give_no_finding_and_say_why_while_the_other_controls_run(t
 
 def test_a_changed_engine_or_an_unfinished_study_is_refused_before_any_control(tmp_path):
     profile = tmp_path / "ue5.yaml"
-    shutil.copy(PROFILES / "0.10.0.yaml", profile)
+    shutil.copy(PROFILE_FOLDER / "0.10.0.yaml", profile)
     folder, _ = study(tmp_path, ue5={"profile": str(profile)}, traffic="none")
     profile.write_text(profile.read_text().replace("ego: vehicle.lincoln.mkz", "ego: vehicle.mini.cooper"))
     done = explain(folder)

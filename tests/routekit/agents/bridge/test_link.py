@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from routekit.agents.bridge import shared_memory
-from routekit.agents.bridge.channel import MAX_REPLY_BYTES, Channel, Garbled
+from routekit.agents.bridge.channel import MAX_REPLY_BYTES, Channel, ProtocolError
 from routekit.agents.bridge.link import CONTROL_FIELDS, FAILURES, Link
 from routekit.agents.bridge.shared_memory import DTYPES, SharedMemoryPool, SharedMemoryReader
 from routekit.errors import BrokenAttempt
@@ -79,7 +79,7 @@ def test_shared_memory_has_no_name_that_could_be_left_behind(ends):
 
 
 def test_an_array_of_objects_is_refused(ends):
-    with pytest.raises(Garbled, match="plain numbers"):
+    with pytest.raises(ProtocolError, match="plain numbers"):
         ends[1].borrow({"offset": 0, "dtype": "object", "shape": [1]})
 
 

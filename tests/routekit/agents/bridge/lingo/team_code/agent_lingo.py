@@ -1,4 +1,4 @@
-"""An agent with SimLingo's habits. It uses no noisy sensor to steer, so equal inputs give equal drives."""
+"""An agent that behaves like SimLingo. It uses no noisy sensor to steer, so equal inputs give equal drives."""
 
 import json
 import math
