@@ -132,17 +132,17 @@ def _chosen_agents(
 def agent_names(sections: Sequence[RawSection]) -> list[str]:
     """The files' names, or else the first part of the files' or the configs' paths that tells them apart."""
     files = [Path(section.get("file", "noisy")).with_suffix("").parts[::-1] for section in sections]
-    configs = [
-        re.split(r"[/+]", re.sub(r"\.[A-Za-z]\w*$", "", str(section.get("config") or "default")).strip("/"))[
-            ::-1
-        ]
-        for section in sections
-    ]
+    configs = [_parts(str(section.get("config") or "default")) for section in sections]
     by_file, by_config = list(zip(*files, strict=False)), list(zip(*configs, strict=False))
     combined = [[f"{a}-{b}" for a, b in zip(by_file[0], parts, strict=True)] for parts in by_config]
     candidates = [[_tidy(part) for part in parts] for parts in (*by_file, *by_config, *combined)]
     distinct = (names for names in candidates if len({name.lower() for name in names}) == len(names))
     return next(distinct, candidates[0]) if sections else []
+
+
+def _parts(config: str) -> list[str]:
+    """Of the paths in a config text, last first, and without the last file's extension."""
+    return re.split(r"[/+]", re.sub(r"\.[A-Za-z]\w*$", "", config).strip("/"))[::-1]
 
 
 def _tidy(text: str) -> str:

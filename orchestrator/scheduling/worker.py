@@ -66,7 +66,7 @@ class Worker:
                 return
 
     def stop_server(self) -> None:
-        """Stop the server: an idle one renders flat out, and slows its neighbours threefold."""
+        """An idle server renders flat out, and slows its neighbours threefold."""
         if self._current in self._slots:
             self._slots[self._current][0].server.stop()
 
@@ -127,6 +127,7 @@ class Worker:
         if self._current != arm.slot:
             self.stop_server()
             self._current = arm.slot
+            self._drop_idle_harnesses()
         for left in reversed(range(LAUNCHES)):
             try:
                 slot = self._slot(arm)
@@ -147,6 +148,12 @@ class Worker:
         if isinstance(failure, ProbeCrashed):
             raise Unavailable(f"{arm.slot}: {failure}")
         raise failure
+
+    def _drop_idle_harnesses(self) -> None:
+        """Each holds an imported agent in memory, which only two arms can afford."""
+        for name, (slot, _) in self._slots.items():
+            if name != self._current and len(self.slot_names) > 2:
+                slot.drop_spare()
 
     def _slot(self, arm: Arm) -> Slot:
         if arm.slot in self._slots and self._slots[arm.slot][0].broken:

@@ -19,28 +19,13 @@ def require_finished(config: Config, study: StudyFolder, identity: Identity, ret
     """Raises InputError unless the study is finished and the command asks for no other episode."""
     manifest = study.manifest()
     now = identity | dict(_file_hashes(config, manifest))
-    now |= (
-        {"routes": list(config.route_ids)}
-        if set(config.route_ids) - {each.id for each in manifest.routes}
-        else {}
-    )
-    known = {key: value for key, value in now.items() if key in manifest.identity or key.startswith("agent.")}
-    known = {key: value for key, value in known.items() if key not in shipped_profile_keys(manifest)}
+    comparable = manifest.identity.keys() - shipped_profile_keys(manifest)
+    known = {key: value for key, value in now.items() if key in comparable or key.startswith("agent.")}
     refuse_changes(study.folder, manifest.identity, known, whole=False)
     asked = config.model_dump(mode="json")
-    stored_ids, histories = manifest.config["route_ids"], map(study.attempts.history, manifest.episodes)
-    registration = Registration.read(study.folder)
-    if not all(
-        each.scored or (each.is_settled(config.attempts) and not retry_missing) for each in histories
-    ) or (
-        registration
-        and registration.stopping != "fixed"
-        and not interim_status(read_comparison(study), registration).stop
-    ):
+    if not _is_finished(study, manifest, config.attempts, retry_missing):
         cause = "is unfinished"
-    elif asked["route_ids"] != stored_ids or any(
-        asked[key] != manifest.config[key] for key in ("seeds", "reruns")
-    ):
+    elif any(asked[key] != manifest.config[key] for key in ("route_ids", "seeds", "reruns")):
         cause = "has other routes, seeds or reruns than you ask for"
     else:
         return
@@ -48,6 +33,16 @@ def require_finished(config: Config, study: StudyFolder, identity: Identity, ret
         f"{study.folder}: {cause}, and carla-orchestrator 0.1.0 began it, whose episodes cannot share a table "
         "with this release's. Finish it with 0.1.0, or give another --out to start a new study."
     )
+
+
+def _is_finished(study: StudyFolder, manifest: Manifest, attempts: int, retry_missing: bool) -> bool:
+    histories = map(study.attempts.history, manifest.episodes)
+    if not all(each.scored or (each.is_settled(attempts) and not retry_missing) for each in histories):
+        return False
+    registration = Registration.read(study.folder)
+    if registration is None or registration.stopping == "fixed":
+        return True
+    return interim_status(read_comparison(study), registration).stop is not None
 
 
 def _file_hashes(config: Config, manifest: Manifest) -> Iterator[tuple[str, str]]:
