@@ -85,7 +85,7 @@ def test_the_table_says_that_light_and_steering_differ_and_an_engine_takes_its_o
 def test_a_server_that_lists_fewer_lights_than_another_is_flagged(tmp_path):
     rig = Rig(tmp_path, engine="both", route_ids=["2"])
     assert rig.run().returncode == 0 and rig.summary()["episode_flags"] == []
-    file = rig.attempts(route="2", side="ue5")[0] / "result.json"
+    file = rig.attempts(route="2", arm="ue5")[0] / "result.json"
     result = json.loads(file.read_text())
     assert result["signals"]["lights"] > 0
     file.write_text(json.dumps({**result, "signals": {**result["signals"], "lights": 0}}))
