@@ -131,7 +131,8 @@ def _client_and_agent(
     needed = "python" if execution.runtime == "process" else "image"
     if not getattr(agent.bridge, needed):
         raise InputError(
-            f"agent.bridge of {arm.agent_name}: the {execution.runtime} runtime needs the agent's `{needed}`; set it there"
+            f"agent.bridge of {arm.agent_name}: the {execution.runtime} runtime needs the agent's `{needed}`; "
+            "set it there"
         )
     return client, replace(
         hosting, image=agent.bridge.image or "", python=agent.bridge.python, packages=("routekit",)
