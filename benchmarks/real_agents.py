@@ -28,6 +28,7 @@ def config_for(options):
         "map": options.map.resolve(),
         "routes": options.routes.resolve(),
         "traffic": options.traffic,
+        "matching_models": True,  # so that the study of one engine has the same cars
         "seeds": 1,
         "reruns": 0,
         "checkouts": {

@@ -95,6 +95,8 @@ class RogueAgent(AutonomousAgent):
         for share in (0.2, 0.45, 0.7):
             pattern, raise_m = self.rng.choice(OBSTACLES)
             blueprint = min(self.world.get_blueprint_library().filter(pattern), key=lambda found: found.id)
+            if blueprint.has_attribute("is_invincible"):  # the collision sensor would miss it
+                blueprint.set_attribute("is_invincible", "false")
             pose = self.plan[int(len(self.plan) * (share + self.rng.uniform(0, 0.2)))][0]
             place = carla.Transform(pose.location + carla.Location(z=raise_m), pose.rotation)
             if actor := self.world.try_spawn_actor(blueprint, place):
