@@ -38,6 +38,7 @@ class EngineProfile(yaml_file.Section):
     town_names: dict[str, str]  # a route file's town to this engine's name for it
     ego: str
     traffic: list[str]
+    substitutions: dict[str, list[str]] = {}  # for scenarios: the models of each group, or in place of a prop
     traits: EngineTraits = EngineTraits()
 
     def map_name(self, town: str) -> str:

@@ -34,7 +34,7 @@ def check_towns(routes: Sequence[Route], engine: str, towns: Collection[str]) ->
 def check_scenarios(routes: Sequence[Route]) -> Iterator[Finding]:
     for route in routes:
         if route.scenarios:
-            kinds = list(dict.fromkeys(route.scenarios))
+            kinds = list(dict.fromkeys(scenario.kind for scenario in route.scenarios))
             named = ", ".join(kinds[:3]) + (", ..." if len(kinds) > 3 else "")
             remedy = "--drop-scenarios drives the bare route on every engine"
             yield Finding(route.id, f"has scenarios ({named}), which are not driven here; {remedy}")

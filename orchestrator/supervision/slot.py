@@ -231,6 +231,7 @@ class Slot:
             map_name=arm.map_name(task.route.town),
             ego_blueprint=arm.engine.profile.ego,
             traffic_blueprints=arm.engine.profile.traffic,
+            substitutions=arm.engine.profile.substitutions,
         )
         episode = task.episode
         return EpisodeFile(

@@ -25,6 +25,7 @@ class ServerInfo:
     map_name: str  # the route's town, as this engine names it
     ego_blueprint: str
     traffic_blueprints: list[str]  # equally long on every engine; similar cars share an index
+    substitutions: dict[str, list[str]] = field(default_factory=dict)  # for scenarios; from the profile
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,7 @@ class Setup:
     record: bool = False  # keep a small film of the agent's front camera
     engine: EngineTraits = field(default_factory=EngineTraits)
     linear_steering: bool = False  # undo the engine's steering curve for the agent's commands
-    match_models: bool = (
-        False  # the study's engines have different vehicles, so traffic keeps to matching ones
-    )
+    match_models: bool = False  # traffic and scenarios keep to models that all the study's engines have
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Setup:

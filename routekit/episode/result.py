@@ -14,6 +14,17 @@ FORMAT = 2
 
 
 @dataclass(frozen=True)
+class ScenarioOutcome:
+    """How far one of the route's scenarios got, in simulated seconds."""
+
+    name: str
+    kind: str
+    triggered_s: float | None = None  # None: the ego never reached its trigger
+    ended_s: float | None = None  # None: the route ended first
+    actors: list[str] = field(default_factory=list)  # those spawned while it was built: model and place
+
+
+@dataclass(frozen=True)
 class AttemptResult:
     """`scored` has a record, even a bad one. `missing` is broken machinery, and is retried.
     `refused` is a set-up that no retry can mend, and stops the study."""
@@ -38,6 +49,7 @@ class AttemptResult:
     signals: dict[str, int] = field(
         default_factory=dict
     )  # how many lights and stop signs were near the route
+    scenarios: list[ScenarioOutcome] = field(default_factory=list)  # in the route's order
 
     def write(self, folder: Path) -> None:
         write_json(folder / FILE_NAME, {"format": FORMAT, **asdict(self)})
@@ -49,7 +61,9 @@ class AttemptResult:
             fields = read_versioned(folder / FILE_NAME, FORMAT)
         except FileNotFoundError:
             return None
-        return cls(**{**fields, "events": [_event(**event) for event in fields.get("events", ())]})
+        events = [_event(**event) for event in fields.get("events", ())]
+        scenarios = [ScenarioOutcome(**scenario) for scenario in fields.get("scenarios", ())]
+        return cls(**{**fields, "events": events, "scenarios": scenarios})
 
 
 def _event(kind: str, location: list[float], **fields: Any) -> Event:

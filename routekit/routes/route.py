@@ -39,13 +39,31 @@ class Weather(NamedTuple):
     parameters: dict[str, float]
 
 
+class Trigger(NamedTuple):
+    """Where on the route a scenario starts: metres, and the route's heading there in degrees."""
+
+    x: float
+    y: float
+    z: float
+    yaw: float
+
+
+class Scenario(NamedTuple):
+    """A `<scenario>` element. Its parameters stay text, as the checkout's classes parse them."""
+
+    name: str
+    kind: str  # the `type` attribute, which names a class of scenario_runner
+    trigger: Trigger | None  # None: the file gives none, so the scenario cannot be played
+    parameters: dict[str, dict[str, str]]  # the attributes of each other child, by its tag
+
+
 @dataclass(frozen=True)
 class Route:
     id: str
     town: str
     keypoints: tuple[Point, ...]
     weathers: tuple[Weather, ...] = ()  # by percentage; empty means the leaderboard's default
-    scenarios: tuple[str, ...] = ()  # the types that the file lists; none is ever driven
+    scenarios: tuple[Scenario, ...] = ()
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Route:
@@ -54,7 +72,10 @@ class Route:
             town=data["town"],
             keypoints=tuple(Point(*point) for point in data["keypoints"]),
             weathers=tuple(Weather(*weather) for weather in data["weathers"]),
-            scenarios=tuple(data["scenarios"]),
+            scenarios=tuple(
+                Scenario(name, kind, trigger and Trigger(*trigger), parameters)
+                for name, kind, trigger, parameters in data["scenarios"]
+            ),
         )
 
 

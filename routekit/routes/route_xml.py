@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 from xml.sax.saxutils import quoteattr
 
 from routekit.errors import InputError
-from routekit.routes.route import Point, Route, Weather
+from routekit.routes.route import Point, Route, Scenario, Trigger, Weather
 from routekit.routes.safe_xml import parse_xml, read_limited
 
 MAX_FILE_MB = 16
@@ -72,7 +72,7 @@ def read_entries(path: Path | str) -> list[Entry]:
 
 
 def routes_xml(routes: Iterable[Route]) -> str:
-    """A file for the 2.x evaluator. Numbers read back exactly; scenarios are never written."""
+    """A file for the 2.x evaluator. Numbers read back exactly."""
     lines = ['<?xml version="1.0" encoding="UTF-8"?>', "<routes>"]
     for route in routes:
         lines.append(f"  <route id={quoteattr(route.id)} town={quoteattr(route.town)}>")
@@ -80,7 +80,7 @@ def routes_xml(routes: Iterable[Route]) -> str:
             rows = [{"route_percentage": share, **parameters} for share, parameters in route.weathers]
             lines += _block("weathers", "weather", rows)
         lines += _block("waypoints", "position", [point._asdict() for point in route.keypoints])
-        lines += ["    <scenarios/>", "  </route>"]  # the evaluator crashes without the empty element
+        lines += [*_scenarios_block(route.scenarios), "  </route>"]
     return "\n".join([*lines, "</routes>", ""])
 
 
@@ -89,9 +89,23 @@ def _block(outer: str, inner: str, rows: list[dict[str, float]]) -> list[str]:
     return [f"    <{outer}>", *(f"      <{inner} {text}/>" for text in attributes), f"    </{outer}>"]
 
 
+def _scenarios_block(scenarios: tuple[Scenario, ...]) -> list[str]:
+    if not scenarios:
+        return ["    <scenarios/>"]  # the evaluator crashes without the empty element
+    lines = []
+    for name, kind, trigger, parameters in scenarios:
+        place = {axis: repr(float(value)) for axis, value in trigger._asdict().items()} if trigger else None
+        lines.append(f"      <scenario name={quoteattr(name)} type={quoteattr(kind)}>")
+        for tag, values in {**({"trigger_point": place} if place else {}), **parameters}.items():
+            attributes = "".join(f" {key}={quoteattr(value)}" for key, value in values.items())
+            lines.append(f"        <{tag}{attributes}/>")
+        lines.append("      </scenario>")
+    return ["    <scenarios>", *lines, "    </scenarios>"]
+
+
 def _entry(element: Element) -> Entry:
     route_id, town, keypoints = _text(element, "id"), _text(element, "town"), _keypoints(element)
-    scenarios = tuple(_text(item, "type") for item in element.iterfind("scenarios//scenario"))
+    scenarios = tuple(_scenario(item, n) for n, item in enumerate(element.iterfind("scenarios//scenario"), 1))
     try:
         weathers, broken = _weathers(element), None
     except ValueError as error:
@@ -99,6 +113,19 @@ def _entry(element: Element) -> Entry:
     named = {name for weather in element.iter("weather") for name in weather.attrib}
     unknown = named - {*DEFAULT_WEATHER, "route_percentage", "id"}
     return Entry(Route(route_id, town, keypoints, weathers, scenarios), broken, tuple(sorted(unknown)))
+
+
+def _scenario(element: Element, number: int) -> Scenario:
+    """As the evaluator reads it: the first trigger counts, and the last of any other repeated child."""
+    kind = _text(element, "type")
+    name = element.get("name", "").strip() or f"{kind}_{number}"
+    point = element.find("trigger_point")
+    try:
+        trigger = None if point is None else Trigger(*(_number(point, axis) for axis in Trigger._fields))
+    except ValueError as error:
+        raise ValueError(f"scenario {name!r:.60}: {error}") from None
+    parameters = {child.tag: dict(child.attrib) for child in element if child.tag != "trigger_point"}
+    return Scenario(name, kind, trigger, parameters)
 
 
 def _keypoints(route: Element) -> tuple[Point, ...]:

@@ -8,7 +8,20 @@ import struct
 from typing import Any
 
 from routekit.float32 import Vector
-from routekit.trace.model import Body, Cause, Contact, Ending, Header, Lane, Light, RoutePoint, StopSign
+from routekit.trace.model import (
+    Body,
+    Cause,
+    Contact,
+    Ending,
+    Header,
+    Lane,
+    Light,
+    Mark,
+    RoutePoint,
+    ScenarioSite,
+    StopSign,
+    Switch,
+)
 from routekit.trace.tick_codec import POSE_LAYOUT, TICK_LAYOUT, TickDecoder, number
 
 FILE_NAME = "trace.gz"
@@ -16,11 +29,11 @@ MAGIC = b"carla-orchestrator trace "
 FORMAT = b"2\n"
 READABLE_FORMATS = (b"1\n", FORMAT)
 # A reader skips a tag in lower case that it does not know. One in upper case may change the score, and is refused.
-HEADER, BODY, TICK, CONTACT, ENDING = b"H", b"B", b"T", b"C", b"E"
+HEADER, BODY, TICK, CONTACT, MARK, ENDING = b"H", b"B", b"T", b"C", b"M", b"E"
 RECORD = struct.Struct("<cI")  # tag, payload bytes
 
 
-def encode_json(value: Header | Body | Contact | Ending) -> bytes:
+def encode_json(value: Header | Body | Contact | Mark | Ending) -> bytes:
     layouts = {"tick_fields": TICK_LAYOUT, "pose_fields": POSE_LAYOUT} if isinstance(value, Header) else {}
     return json.dumps({**_named(value), **layouts}, separators=(",", ":"), allow_nan=False).encode()
 
@@ -36,17 +49,26 @@ def _named(value: Any) -> Any:
 
 def _values(kind: Any, stored: Any) -> list[Any]:
     """The fields of that named tuple, without those that a later release added. Format 1 stored them as arrays."""
-    return stored if isinstance(stored, list) else [stored[name] for name in kind._fields]
+    named = dict(zip(kind._fields, stored)) if isinstance(stored, list) else stored
+    return [{**kind._field_defaults, **named}[name] for name in kind._fields]
 
 
 def decode_header(payload: bytes) -> tuple[Header, TickDecoder]:
     stored = json.loads(payload)
-    route_id, town, route, ego, start_lane, lights, stop_signs = _values(Header, stored)
+    route_id, town, route, ego, start_lane, lights, stop_signs, scenarios = _values(Header, stored)
     points = tuple(RoutePoint(*map(_vector, point)) for point in route)
     if not any(math.dist(point.location, points[0].location) > 0.1 for point in points):
         raise ValueError("its route has no length")
     signals = tuple(map(_light, lights)), tuple(map(_stop_sign, stop_signs))
-    header = Header(str(route_id), str(town), points, _body(ego), _lane(start_lane), *signals)
+    header = Header(
+        str(route_id),
+        str(town),
+        points,
+        _body(ego),
+        _lane(start_lane),
+        *signals,
+        tuple(map(_site, scenarios)),
+    )
     if isinstance(stored, list):  # format 1, which had the same fields and did not list them
         return header, TickDecoder(TICK_LAYOUT, POSE_LAYOUT, len(lights))
     return header, TickDecoder(stored["tick_fields"], stored["pose_fields"], len(lights))
@@ -59,6 +81,11 @@ def decode_body(payload: bytes) -> Body:
 def decode_contact(payload: bytes) -> Contact:
     frame, other_id, other_type_id = _values(Contact, json.loads(payload))
     return Contact(int(frame), int(other_id), str(other_type_id))
+
+
+def decode_mark(payload: bytes) -> Mark:
+    frame, switch, on, scenario = _values(Mark, json.loads(payload))
+    return Mark(int(frame), Switch(switch), bool(on), None if scenario is None else int(scenario))
 
 
 def decode_ending(payload: bytes) -> Ending:
@@ -86,6 +113,11 @@ def _lane(stored: Any) -> Lane:
 def _light(stored: Any) -> Light:
     id_, location, centre, lines = _values(Light, stored)
     return Light(int(id_), _vector(location), _vector(centre), tuple(map(_lane, lines)))
+
+
+def _site(stored: Any) -> ScenarioSite:
+    name, kind, trigger = _values(ScenarioSite, stored)
+    return ScenarioSite(str(name), str(kind), _vector(trigger))
 
 
 def _stop_sign(stored: Any) -> StopSign:

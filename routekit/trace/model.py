@@ -60,11 +60,17 @@ class StopSign(NamedTuple):
 
 
 class Body(NamedTuple):
-    """A vehicle or walker."""
+    """A vehicle, walker or prop."""
 
     id: int
     type_id: str
     extent: Vector  # half sizes
+
+
+class ScenarioSite(NamedTuple):
+    name: str
+    kind: str
+    trigger: Vector
 
 
 class Header(NamedTuple):
@@ -75,6 +81,7 @@ class Header(NamedTuple):
     start_lane: Lane  # nearest to the ego when the criteria were built
     lights: tuple[Light, ...]  # those near the route, in the order of the actor list
     stop_signs: tuple[StopSign, ...]  # likewise
+    scenarios: tuple[ScenarioSite, ...] = ()
 
 
 class Control(NamedTuple):
@@ -108,7 +115,7 @@ class Tick(NamedTuple):
 
 
 class Pose(NamedTuple):
-    """Where another vehicle or walker is, seen from above."""
+    """Where another vehicle, a walker or a prop is, seen from above."""
 
     body: Body
     x: float
@@ -122,6 +129,28 @@ class Contact(NamedTuple):
     frame: int
     other_id: int
     other_type_id: str
+
+
+class Switch(str, Enum):
+    """What a scenario turns on and off."""
+
+    RUNNING = "running"  # on at its trigger, off at its end
+    BLOCKED_TEST = "blocked_test"  # the route's own; each switch restarts its clock
+    WRONG_WAY_TEST = "wrong_way_test"  # the route's own
+    COLLISION_TEST = "collision_test"  # a second one, which the scenario brings
+    TIMED_OUT = (
+        "timed_out"  # this and the next cost points if they are on when the scenario or the route ends
+    )
+    NOT_YIELDED = "not_yielded"
+
+
+class Mark(NamedTuple):
+    """A switch that changed on this frame, before the criteria judged it."""
+
+    frame: int
+    switch: Switch
+    on: bool
+    scenario: int | None = None  # its index in the header; None for the route's own tests
 
 
 class Ending(NamedTuple):

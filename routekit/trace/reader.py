@@ -12,7 +12,7 @@ from typing import Iterator
 
 from routekit.errors import InputError
 from routekit.trace import codec
-from routekit.trace.model import Body, Contact, Ending, Header, Pose, Tick
+from routekit.trace.model import Body, Contact, Ending, Header, Mark, Pose, Tick
 from routekit.trace.tick_codec import TickDecoder
 
 MAX_RECORD_BYTES = 16 * 2**20  # the header of a 100 km route fits
@@ -31,6 +31,7 @@ class Trace:
     header: Header
     _decoder: TickDecoder = field(repr=False)
     contacts: list[Contact] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
     ending: Ending | None = None  # None: the attempt was killed
     _bodies: dict[int, Body] = field(default_factory=dict, repr=False)
     _ticks: list[bytes] = field(default_factory=list, repr=False)
@@ -43,7 +44,7 @@ class Trace:
             yield from map(self._decoder.tick, self._ticks)
 
     def others(self, tick: int) -> list[Pose]:
-        """The vehicles and walkers that were near the ego on that tick."""
+        """The vehicles, walkers and props that were near the ego on that tick."""
         payload = self._ticks[tick]
         with _blaming(self.path):
             return self._decoder.others(payload, self._bodies)
@@ -55,6 +56,11 @@ class Trace:
             self._ticks.append(payload)
         elif tag == codec.CONTACT:
             self.contacts.append(codec.decode_contact(payload))
+        elif tag == codec.MARK:
+            mark = codec.decode_mark(payload)
+            if mark.scenario not in (None, *range(len(self.header.scenarios))):
+                raise ValueError("a mark names a scenario that the route lacks")
+            self.marks.append(mark)
         elif tag == codec.BODY:
             body = codec.decode_body(payload)
             self._bodies[body.id] = body

@@ -8,7 +8,7 @@ from typing import Sequence
 
 from routekit.files import flush_to_disk
 from routekit.trace import codec
-from routekit.trace.model import Contact, Ending, Header, Pose, Tick
+from routekit.trace.model import Contact, Ending, Header, Mark, Pose, Tick
 from routekit.trace.tick_codec import encode_tick
 
 _TICKS_PER_FLUSH = 20
@@ -36,6 +36,9 @@ class TraceWriter:
 
     def contact(self, contact: Contact) -> None:
         self._add(codec.CONTACT, codec.encode_json(contact))
+
+    def mark(self, mark: Mark) -> None:
+        self._add(codec.MARK, codec.encode_json(mark))
 
     def close(self, ending: Ending) -> None:
         self._add(codec.ENDING, codec.encode_json(ending))

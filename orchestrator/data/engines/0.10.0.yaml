@@ -25,6 +25,17 @@ traffic:
   - vehicle.mini.cooper
   - vehicle.nissan.patrol
   - vehicle.taxi.ford
+# What scenarios get under `matching_models`. Models at one place in the profiles' lists are alike.
+substitutions:
+  car: [vehicle.dodge.charger, vehicle.lincoln.mkz, vehicle.mini.cooper, vehicle.nissan.patrol]
+  taxi: [vehicle.taxi.ford]
+  police: [vehicle.dodgecop.charger]
+  emergency: [vehicle.dodgecop.charger, vehicle.ambulance.ford]
+  bicycle: []
+  walker: [walker.pedestrian.0015, walker.pedestrian.0016, walker.pedestrian.0017, walker.pedestrian.0018]
+  static.prop.container: [static.prop.vendingmachine]  # the Unreal 5 container is three times as long
+  static.prop.busstoplb: [static.prop.busstop]
+  static.prop.haybalelb: [static.prop.haybale]
 traits:
   steering_exponent: 2  # Chaos's default input curve
   steering_rate_per_s: 2.5

@@ -27,3 +27,14 @@ traffic:
   - vehicle.mini.cooper_s_2021
   - vehicle.nissan.patrol_2021
   - vehicle.ford.crown
+# What scenarios get under `matching_models`. Models at one place in the profiles' lists are alike.
+substitutions:
+  car: [vehicle.dodge.charger_2020, vehicle.lincoln.mkz_2020, vehicle.mini.cooper_s_2021, vehicle.nissan.patrol_2021]
+  taxi: [vehicle.ford.crown]
+  police: [vehicle.dodge.charger_police_2020]
+  emergency: [vehicle.dodge.charger_police_2020, vehicle.ford.ambulance]
+  bicycle: [vehicle.bh.crossbike, vehicle.diamondback.century, vehicle.gazelle.omafiets]
+  walker: [walker.pedestrian.0015, walker.pedestrian.0016, walker.pedestrian.0017, walker.pedestrian.0018]
+  static.prop.container: [static.prop.vendingmachine]  # the Unreal 5 container is three times as long
+  static.prop.busstoplb: [static.prop.busstoplb]
+  static.prop.haybalelb: [static.prop.haybale]

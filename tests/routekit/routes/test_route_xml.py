@@ -65,7 +65,7 @@ def test_weather_is_sorted_and_scenarios_are_named(tmp_path):
     )
     [entry] = read_entries(saved(tmp_path, document(POINTS + body)))
     assert entry.route.weathers == (Weather(0, {}), Weather(100, {"wetness": 5}))
-    assert entry.route.scenarios == ("Accident",)
+    assert [scenario.kind for scenario in entry.route.scenarios] == ["Accident"]
     assert entry.unknown_weather_fields == ("rain",)
 
 
