@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from orchestrator.analysis.inference import ALPHA, MIN_ROUTES
 from orchestrator.analysis.looks import four_looks
 from orchestrator.analysis.planning import Forecast, Size
+from orchestrator.analysis.sites import shared_sites
 from orchestrator.config.design import Assumptions, Design, StudyShape
 from orchestrator.results.registration import ESTIMANDS, Look, Registration
 from routekit.errors import InputError
@@ -64,8 +65,13 @@ def register(
     seeds: int,
     reruns: int,
     attempts: int,
+    sites: Mapping[str, str] | None = None,
 ) -> Registration:
-    """Commit to a design on these routes, in their order. A sequential one chooses its own seeds."""
+    """Commit to a design on these routes, in their order. A sequential one chooses its own seeds.
+
+    `sites` is by route id, as `route_sites` gives it.
+    """
+    shared = shared_sites(route_hashes, sites or {})
     resources = Resources.of(design, assumptions, shape, len(route_hashes), reruns)
     size = Size(resources.pool, seeds)
     if design.target_ds is not None:
@@ -100,6 +106,7 @@ def register(
         ),
         assumptions=assumptions,
         shape=shape,
+        route_sites=shared,
     )
 
 

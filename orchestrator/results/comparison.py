@@ -99,6 +99,9 @@ class RouteInfo:
     approximate: bool = False  # the arms drove similar routes, not the same one
     weather_hash: str | None = None  # of the weather that it was driven in; None if that is not known
     scenarios: tuple[str, ...] = ()  # the kinds that were played on it
+    site: str | None = (
+        None  # routes with one site are not independent; None: it shares its site with no other
+    )
 
     def differs_from(self, other: "RouteInfo") -> str | None:
         """How two routes with one id are seen to differ, as far as town and length tell."""

@@ -51,6 +51,7 @@ class Registration:
     retry_rule: str
     assumptions: Assumptions
     shape: StudyShape = field(default_factory=StudyShape)  # format 1 had one contrast at most
+    route_sites: tuple[str, ...] = ()  # the site of each route of the pool; empty if no two share one
     stored_hash: str | None = field(default=None, compare=False)  # of the file that it was read from
 
     @property
