@@ -10,6 +10,12 @@ from carla_standin.wire import Label, LightState
 
 ACTIVE = 1
 SPEED_LIMIT_KMH = 30.0
+FLAT_M = 0.2  # cars drive over anything lower
+SMALL_M = 1.3
+# By `carla.VehicleDoor`: the hinge as a share of the half length, and the side. Hood and trunk reach nothing.
+DOORS = {0: (0.3, -1), 1: (0.3, 1), 2: (-0.15, -1), 3: (-0.15, 1)}
+ALL_DOORS = 6
+DOOR_REACH_M, DOOR_SWEEP_M = 1.0, 0.5  # of an open door: out from the car's side, and along it
 NO_DETAIL = wire.SIGN_DETAIL.pack(b"")
 
 
@@ -68,7 +74,7 @@ class Actor:
 
 
 class Body(Actor):
-    """Something solid. A plain body is a prop, which stays where it is put."""
+    """Something solid. A plain body is a prop, which stays where it is put unless it is small and has physics."""
 
     label = Label.STATIC
     can_move = False
@@ -79,6 +85,12 @@ class Body(Actor):
         self.has_physics = self.can_move
         self.has_gravity = True
         self.previous_velocity = ZERO
+        self.is_flat = 2 * self.extent[2] < FLAT_M
+        self.is_light = 2 * max(self.extent) < SMALL_M  # with physics, it gives way to a car
+
+    def footprints(self) -> list[Footprint]:
+        """All that can be hit."""
+        return [self.footprint()]
 
 
 class Vehicle(Body):
@@ -98,6 +110,18 @@ class Vehicle(Body):
         self.signal_since_s = 0.0
         self.signal_state = LightState.GREEN
         self.is_at_light = False
+        self.open_doors: set[int] = set()
+
+    def set_door(self, door: int, is_open: bool) -> None:
+        """As on a real server, the bounding box stays as it is, and a model without doors ignores the call."""
+        if self.description.attributes["has_dynamic_doors"]:
+            doors = {each for each in DOORS if door in (each, ALL_DOORS)}
+            self.open_doors = self.open_doors | doors if is_open else self.open_doors - doors
+            self.radius_m = math.hypot(self.extent[0], self.extent[1] + DOOR_REACH_M * bool(self.open_doors))
+
+    def footprints(self) -> list[Footprint]:
+        shell = self.footprint()
+        return [shell, *(_door(shell, *DOORS[door]) for door in sorted(self.open_doors))]
 
     def detail(self) -> bytes:
         light_id = self.signal_id if self.is_at_light else 0
@@ -115,9 +139,18 @@ class Walker(Body):
         self.centre = ZERO
         self.direction: Vector = (1.0, 0.0, 0.0)
         self.speed_mps = 0.0
+        self.is_light = True
+        self.walked_s = 0.0  # since its speed was last zero
 
     def detail(self) -> bytes:
         return wire.WALKER_DETAIL.pack(*self.direction, self.speed_mps, False)
+
+
+def _door(car: Footprint, hinge: float, side: int) -> Footprint:
+    ahead_m = hinge * car.half_length_m - DOOR_SWEEP_M / 2
+    right_m = side * (car.half_width_m + DOOR_REACH_M / 2)
+    x, y = car.x + ahead_m * car.cos - right_m * car.sin, car.y + ahead_m * car.sin + right_m * car.cos
+    return Footprint(x, y, car.cos, car.sin, DOOR_SWEEP_M / 2, DOOR_REACH_M / 2)
 
 
 HEDGE = Actor(0, Description("static.vegetation"), Pose())

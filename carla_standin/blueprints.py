@@ -4,30 +4,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from carla_standin.catalogue import ADULT, CHILD, CHILD_NUMBERS, Model
 from carla_standin.errors import Refused
 from carla_standin.geometry import ZERO, Vector
-from carla_standin.profiles import Model, Profile
+from carla_standin.profiles import Profile
 from carla_standin.wire import WireFormat, read_number
 
 Value = bool | int | float | str | tuple[int, ...]  # a tuple is a colour
 
 PAINTS = ((20, 40, 150), (170, 25, 25), (235, 235, 235), (20, 20, 20))
-WALKER_EXTENT: Vector = (0.19, 0.19, 0.93)
-PROPS: dict[str, Vector] = {
-    "standin": (0.3, 0.3, 0.5),  # no real server has it, so a client can tell
-    "advertisement": (0.75, 0.15, 1.2),
-    "busstop": (1.9, 0.95, 1.35),
-    "chainbarrier": (0.7, 0.1, 0.45),
-    "constructioncone": (0.17, 0.17, 0.3),
-    "container": (0.95, 0.95, 0.85),
-    "dirtdebris01": ZERO,  # flat: cars drive over it
-    "dirtdebris02": ZERO,
-    "streetbarrier": (0.6, 0.19, 0.53),
-    "trafficwarning": (1.2, 1.4, 1.8),
-    "vendingmachine": (0.55, 0.45, 1.05),
-    "warningaccident": (0.65, 0.5, 0.9),
-    "warningconstruction": (0.65, 0.5, 0.9),
-}
 _MEASURING: dict[str, Value] = {"sensor_tick": 0.0, "noise_seed": 0}
 SENSORS: dict[str, dict[str, Value]] = {
     "other.collision": {},
@@ -113,16 +98,17 @@ def library(profile: Profile) -> dict[str, Blueprint]:
 
 
 def _blueprints(profile: Profile) -> Iterator[Blueprint]:
-    for name, model in profile.vehicles.items():
+    for name, model in profile.catalogue.vehicles.items():
         yield _vehicle(name, model)
-    for number in profile.walker_numbers:
+    for number in profile.catalogue.walker_numbers:
+        is_child = number in CHILD_NUMBERS
         yield Blueprint(
             f"walker.pedestrian.{number:04}",
-            WALKER_EXTENT,
+            CHILD if is_child else ADULT,
             {"role_name": "pedestrian", "is_invincible": True},
-            {"age": "adult", "generation": 2},
+            {"age": "child" if is_child else "adult", "generation": 2},
         )
-    for name, extent in PROPS.items():
+    for name, extent in profile.catalogue.props.items():
         yield Blueprint(f"static.prop.{name}", extent, {"role_name": "prop"})
     yield Blueprint(
         "static.prop.mesh", (2.3, 0.9, 0.75), {"role_name": "prop", "mesh_path": "", "scale": 1.0}
@@ -132,7 +118,6 @@ def _blueprints(profile: Profile) -> Iterator[Blueprint]:
 
 
 def _vehicle(name: str, model: Model) -> Blueprint:
-    is_bicycle = model.base_type == "bicycle"
     return Blueprint(
         f"vehicle.{name}",
         model.extent,
@@ -141,10 +126,10 @@ def _vehicle(name: str, model: Model) -> Blueprint:
             "base_type": model.base_type,
             "special_type": model.special_type,
             "object_type": "",
-            "generation": 2,
-            "number_of_wheels": 2 if is_bicycle else 4,
-            "has_lights": not is_bicycle,
-            "has_dynamic_doors": not is_bicycle,
+            "generation": model.generation,
+            "number_of_wheels": 2 if model.base_type == "bicycle" else 4,
+            "has_lights": model.generation > 1,
+            "has_dynamic_doors": model.generation > 1,
         },
     )
 

@@ -44,6 +44,12 @@ class Kind(str, Enum):
     WEAK_STEERING = "weak-steering"
     STUBBORN_LIGHTS = "stubborn-lights"
     NO_SIGNALS = "no-signals"
+    SLOW_WALKERS = "slow-walkers"
+    LATE_WALKERS = "late-walkers"
+    GHOST_WALKERS = "ghost-walkers"
+    NO_CONSTANT_VELOCITY = "no-constant-velocity"
+    STUCK_DOORS = "stuck-doors"
+    SINKING_ACTORS = "sinking-actors"
     HEALTHY = "healthy"  # lets one episode of a script pass
 
 

@@ -12,7 +12,10 @@ from carla_standin.town import Town
 GRAVITY_MPS2 = 9.81
 HAND_BRAKE_MPS2 = 6.0
 MASS_KG = 1700.0
+LIGHT_MASS_KG = 70.0
+KNOCK_DOWN_MPS = 1.0
 WHEELBASE_SHARE = 0.585  # of a car's length
+SINKING_MPS = 10.0
 BURIED_M = 5.0  # scenarios keep actors in waiting deeper than this
 # CARLA's BasicAgent overlooks a light that is exactly ahead, so no car may run exactly straight.
 STEERING_PLAY = 0.004
@@ -22,6 +25,7 @@ class Contact(NamedTuple):
     body: Body
     other: Actor
     impulse: Vector
+    knocks_down: bool = False  # the other knocks the body down
 
 
 def drive(car: Vehicle, handling: Handling, step_s: float) -> None:
@@ -67,8 +71,8 @@ def _steering(car: Vehicle, command: float, handling: Handling, step_s: float) -
     return math.copysign(abs(car.steer) ** handling.steering_exponent, car.steer)
 
 
-def walk(walker: Walker, step_s: float) -> None:
-    vx, vy = (component * walker.speed_mps for component in walker.direction[:2])
+def walk(walker: Walker, speed_mps: float, step_s: float) -> None:
+    vx, vy = (component * speed_mps for component in walker.direction[:2])
     walker.velocity = vx, vy, walker.velocity[2]
     if vx or vy:
         x, y, z = walker.pose[:3]
@@ -86,6 +90,11 @@ def fall(body: Body, ground_m: float, step_s: float) -> None:
     body.velocity = vx, vy, vz if z > rest_z else 0.0
 
 
+def sink(body: Body, step_s: float) -> None:
+    body.pose = body.pose._replace(z=body.pose.z - SINKING_MPS * step_s)
+    body.velocity = *body.velocity[:2], -SINKING_MPS
+
+
 def measure_acceleration(body: Body, step_s: float) -> None:
     (vx, vy, vz), (ux, uy, uz) = body.velocity, body.previous_velocity
     body.acceleration = (vx - ux) / step_s, (vy - uy) / step_s, (vz - uz) / step_s
@@ -95,14 +104,21 @@ def measure_acceleration(body: Body, step_s: float) -> None:
 def touching(a: Body, b: Body) -> Overlap | None:
     if abs(a.pose.z + a.centre[2] - b.pose.z - b.centre[2]) >= a.extent[2] + b.extent[2]:
         return None
-    return overlap(a.footprint(), b.footprint())
+    hits = (overlap(ours, theirs) for ours in a.footprints() for theirs in b.footprints())
+    return max(filter(None, hits), default=None)
 
 
 def collide(bodies: list[Body], town: Town) -> list[Contact]:
     """Part whatever overlaps, and tell each side of it."""
     contacts = []
     for a, b in _close_pairs(bodies):
-        if (a.has_physics or b.has_physics) and (hit := touching(a, b)):
+        if not ((a.has_physics or b.has_physics) and (hit := touching(a, b))):
+            continue
+        if isinstance(a, Vehicle) and b.is_light and b.has_physics:
+            contacts += _shove(a, b, hit)
+        elif isinstance(b, Vehicle) and a.is_light and a.has_physics:
+            contacts += _shove(b, a, Overlap(hit.depth_m, -hit.nx, -hit.ny))
+        else:
             impulse = _part(a, b, hit)
             contacts += [Contact(a, b, impulse), Contact(b, a, (-impulse[0], -impulse[1], 0.0))]
     for body in bodies:
@@ -121,6 +137,19 @@ def _close_pairs(bodies: list[Body]) -> Iterator[tuple[Body, Body]]:
             if abs(a.pose.y - b.pose.y) < a.radius_m + b.radius_m:
                 yield a, b
             index += 1
+
+
+def _shove(car: Vehicle, light: Body, hit: Overlap) -> list[Contact]:
+    """A walker or a small prop gives way, and the car keeps its course."""
+    depth_m, nx, ny = hit
+    light.pose = light.pose._replace(x=light.pose.x + depth_m * nx, y=light.pose.y + depth_m * ny)
+    car_mps, light_mps = (body.velocity[0] * nx + body.velocity[1] * ny for body in (car, light))
+    impulse = LIGHT_MASS_KG * max(car_mps - light_mps, 0.0)
+    falls = car_mps > KNOCK_DOWN_MPS and not light.description.attributes.get("is_invincible")
+    return [
+        Contact(car, light, (-impulse * nx, -impulse * ny, 0.0)),
+        Contact(light, car, (impulse * nx, impulse * ny, 0.0), falls),
+    ]
 
 
 def _part(a: Actor, b: Actor, hit: Overlap) -> Vector:

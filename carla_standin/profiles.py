@@ -10,7 +10,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from carla_standin import geodesy
-from carla_standin.geometry import ZERO, Vector
+from carla_standin.catalogue import UNREAL_4, UNREAL_5, Catalogue
+from carla_standin.geometry import ZERO
 from carla_standin.wire import WireFormat
 
 Colour = tuple[int, int, int]
@@ -40,20 +41,12 @@ class Handling:
 
 
 @dataclass(frozen=True)
-class Model:
-    extent: Vector  # half sizes in metres
-    base_type: str = "car"
-    special_type: str = ""
-
-
-@dataclass(frozen=True)
 class Profile:
     version: str
     engine_banner: str
     launcher: str
     map_names: Mapping[str, tuple[str, ...]]  # by file stem, where they are not just the stem
-    vehicles: Mapping[str, Model]
-    walker_numbers: range
+    catalogue: Catalogue
     has_weather: bool
     physics_control: list[Any]
     look: Look
@@ -105,18 +98,6 @@ HANDLINGS = {
     "1.0": _CHAOS,
 }
 
-# A model has one size in all versions, so that only the look and the handling tell them apart.
-_LINCOLN = Model((2.446, 0.918, 0.745))
-_CHARGER = Model((2.5, 0.94, 0.77))
-_MINI = Model((2.28, 0.95, 0.85))
-_PATROL = Model((2.78, 1.05, 1.0))
-_CROWN = Model((2.68, 0.9, 0.79), special_type="taxi")
-_POLICE = Model(_CHARGER.extent, special_type="emergency")
-_VAN = Model((2.95, 1.0, 1.3), "van")
-_AMBULANCE = Model((3.18, 1.17, 1.22), "van", "emergency")
-_TRUCK = Model((2.6, 1.3, 1.23), "truck")
-_BICYCLE = Model((0.83, 0.3, 0.8), "bicycle")
-
 _TORQUE_CURVE = [[0.0, 400.0], [5000.0, 400.0]]
 _STEERING_CURVE = [[0.0, 1.0], [120.0, 0.67]]
 _WHEEL_LOCKS_DEG = (55.0, 55.0, 0.0, 0.0)
@@ -151,24 +132,7 @@ PROFILES = {
         engine_banner="4.26.2-0+++UE4+Release-4.26 522 0",
         launcher="CarlaUE4.sh",
         map_names={"Town10HD": ("Town10HD", "Town10HD_Opt")},
-        vehicles={
-            "lincoln.mkz_2020": _LINCOLN,
-            "lincoln.mkz_2017": Model((2.451, 1.064, 0.755)),
-            "dodge.charger_2020": _CHARGER,
-            "mini.cooper_s_2021": _MINI,
-            "nissan.patrol_2021": _PATROL,
-            "ford.crown": _CROWN,
-            "tesla.model3": Model((2.4, 1.05, 0.74)),
-            "mercedes.coupe_2020": Model((2.34, 0.91, 0.72)),
-            "dodge.charger_police_2020": _POLICE,
-            "mercedes.sprinter": _VAN,
-            "ford.ambulance": _AMBULANCE,
-            "carlamotors.carlacola": _TRUCK,
-            "diamondback.century": _BICYCLE,
-            "gazelle.omafiets": _BICYCLE,
-            "bh.crossbike": _BICYCLE,
-        },
-        walker_numbers=range(1, 17),
+        catalogue=UNREAL_4,
         has_weather=True,
         physics_control=_physx_control(),
         look=LOOKS["0.9.15"],
@@ -180,20 +144,7 @@ PROFILES = {
         engine_banner="5.5.0-0+UE5 1013 0",
         launcher="CarlaUnreal.sh",
         map_names={"Town10HD": ("Town10HD_Opt",)},
-        vehicles={
-            "lincoln.mkz": _LINCOLN,
-            "dodge.charger": _CHARGER,
-            "mini.cooper": _MINI,
-            "nissan.patrol": _PATROL,
-            "taxi.ford": _CROWN,
-            "dodgecop.charger": _POLICE,
-            "sprinter.mercedes": _VAN,
-            "ambulance.ford": _AMBULANCE,
-            "carlacola.actors": _TRUCK,
-            "firetruck.actors": Model((4.23, 1.45, 1.9), "truck", "emergency"),
-            "fuso.mitsubishi": Model((5.1, 1.4, 2.1), "bus"),
-        },
-        walker_numbers=range(15, 31),
+        catalogue=UNREAL_5,
         has_weather=False,
         physics_control=_chaos_control(),
         look=LOOKS["0.10.0"],

@@ -25,11 +25,9 @@ IGNORED = (
     "add_actor_force",
     "add_actor_impulse",
     "add_actor_torque",
-    "close_vehicle_door",
     "draw_debug_shape",
     "enable_environment_objects",
     "load_map_layer",
-    "open_vehicle_door",
     "set_actor_autopilot",  # the client's own Traffic Manager does the driving
     "set_actor_target_angular_velocity",
     "show_vehicle_debug_telemetry",
@@ -231,14 +229,14 @@ def set_actor_location(sim: Simulator, actor_id: Any, location: Any) -> None:
 @rpc
 def set_actor_target_velocity(sim: Simulator, actor_id: Any, velocity: Any) -> None:
     body = sim.world.find(actor_id, Body)
-    if body.has_physics:
+    if body.can_move and body.has_physics:
         body.velocity = wire.read_vector(velocity)
 
 
 @rpc
 def set_actor_simulate_physics(sim: Simulator, actor_id: Any, enabled: Any) -> None:
     actor = sim.world.find(actor_id, Actor)
-    if isinstance(actor, Body) and actor.can_move and actor.has_physics != bool(enabled):
+    if isinstance(actor, Body) and (actor.can_move or actor.is_light) and actor.has_physics != bool(enabled):
         actor.has_physics, actor.velocity, actor.yaw_rate_dps = bool(enabled), ZERO, 0.0
 
 
@@ -285,12 +283,24 @@ def apply_control_to_walker(sim: Simulator, actor_id: Any, control: Any) -> None
 
 @rpc
 def enable_actor_constant_velocity(sim: Simulator, actor_id: Any, local_velocity: Any) -> None:
-    sim.world.find(actor_id, Vehicle).constant_speed_mps = wire.read_vector(local_velocity)[0]
+    if Kind.NO_CONSTANT_VELOCITY not in sim.world.faults.active:
+        sim.world.find(actor_id, Vehicle).constant_speed_mps = wire.read_vector(local_velocity)[0]
 
 
 @rpc
 def disable_actor_constant_velocity(sim: Simulator, actor_id: Any) -> None:
     sim.world.find(actor_id, Vehicle).constant_speed_mps = None
+
+
+@rpc
+def open_vehicle_door(sim: Simulator, actor_id: Any, door: Any) -> None:
+    if Kind.STUCK_DOORS not in sim.world.faults.active:
+        sim.world.find(actor_id, Vehicle).set_door(wire.read_integer(door, 8), is_open=True)
+
+
+@rpc
+def close_vehicle_door(sim: Simulator, actor_id: Any, door: Any) -> None:
+    sim.world.find(actor_id, Vehicle).set_door(wire.read_integer(door, 8), is_open=False)
 
 
 @rpc

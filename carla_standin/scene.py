@@ -89,7 +89,8 @@ def actors(world: World, viewpoint: Pose, sight_m: float, carrier: object) -> Me
         if isinstance(body, Vehicle):
             colour, waist_m = body.description.attributes["color"], bottom_m + 0.6 * height_m
             cabin = footprint._replace(half_length_m=0.55 * footprint.half_length_m)
-            faces += _box(footprint, bottom_m, waist_m, colour, colour)
+            for part in body.footprints():
+                faces += _box(part, bottom_m, waist_m, colour, colour)
             faces += _box(cabin, waist_m, bottom_m + height_m, GLASS_COLOUR, colour)
         else:
             colour = WALKER_COLOUR if isinstance(body, Walker) else PROP_COLOUR

@@ -41,7 +41,7 @@ class Collision(Sensor):
         profile = world.profile
         return [
             (msgpack.packb([body.encoded(profile.wire_format), other.encoded(profile.wire_format), impulse]),)
-            for body, other, impulse in world.contacts
+            for body, other, impulse, _ in world.contacts
             if body is self.actor.parent
             and (profile.reports_invincible_walkers or not other.description.attributes.get("is_invincible"))
         ]

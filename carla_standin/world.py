@@ -9,7 +9,7 @@ from carla_standin.actors import Actor, Body, Vehicle, VehicleControl, Walker
 from carla_standin.blueprints import Description
 from carla_standin.errors import Refused
 from carla_standin.faults import EpisodeFaults, Kind
-from carla_standin.geometry import Pose
+from carla_standin.geometry import ZERO, Pose
 from carla_standin.profiles import Profile
 from carla_standin.signals import Signals
 from carla_standin.town import Town
@@ -17,7 +17,8 @@ from carla_standin.town import Town
 MOST_ACTORS = 5000
 CLEAR_NOON = [5.0, 0.0, 0.0, 10.0, -1.0, 45.0, 2.0, 0.75, 0.1, 0.0, 1.0, 0.03, 0.0331, 0.0]
 UNSET_WEATHER = [*[0.0] * 12, 0.0331, 0.0]  # the defaults of the struct: the sun is on the horizon
-SINKING_MPS = 10.0
+FALLEN_WALKER_S = 10.0  # until the server removes it: `AfterLifeSpan` in CARLA's WalkerBase.h
+LATE_WALKER_S = 3.0
 SOLID_KINDS: dict[str, type[Body]] = {"vehicle": Vehicle, "walker": Walker, "static": Body}
 
 A = TypeVar("A", bound=Actor)
@@ -37,6 +38,7 @@ class World:
         self.bodies: list[Body] = []
         self.contacts: list[physics.Contact] = []
         self._attached: list[Actor] = []
+        self._removals_s: dict[Actor, float] = {}
         self._actor_ids = actor_ids
         self.ego: Vehicle | None = None
 
@@ -55,13 +57,14 @@ class World:
             actor.parent = parent
             actor.place(pose)
             self._attached.append(actor)
-        elif isinstance(actor, Body) and actor.radius_m:
+        elif isinstance(actor, Body) and not actor.is_flat:
             self._add_body(actor)
         self.actors[actor.id] = actor
         return actor
 
     def destroy(self, actor: Actor) -> None:
         del self.actors[actor.id]
+        self._removals_s.pop(actor, None)
         if actor is self.ego:
             self.ego = None
         self.bodies = [body for body in self.bodies if body is not actor]
@@ -70,12 +73,22 @@ class World:
     def step(self, step_s: float) -> None:
         self.time_s += step_s
         self.faults.step()
+        faults = self.faults.active
         for group in self.signals.groups:
             group.step(step_s)
         for body in self.bodies:
             if body.has_physics:
                 self._move(body, step_s)
-        self.contacts = physics.collide(self.bodies, self.town)
+            elif Kind.SINKING_ACTORS in faults and body.can_move and self._is_buried(body):
+                physics.sink(body, step_s)
+        has_ghosts = Kind.GHOST_WALKERS in faults
+        solid = [body for body in self.bodies if not (has_ghosts and isinstance(body, Walker))]
+        self.contacts = physics.collide(solid, self.town)
+        for contact in self.contacts:
+            if contact.knocks_down:
+                self._knock_down(contact.body)
+        for walker in [each for each, due_s in self._removals_s.items() if due_s <= self.time_s]:
+            self.destroy(walker)
         for body in self.bodies:
             physics.measure_acceleration(body, step_s)
             if isinstance(body, Vehicle):
@@ -91,6 +104,23 @@ class World:
             self.faults.ego_spawned(body.pose)
         self.bodies.append(body)
 
+    def _knock_down(self, body: Body) -> None:
+        """It lies where it fell, and cars drive over it."""
+        self.bodies = [other for other in self.bodies if other is not body]
+        body.velocity = body.acceleration = ZERO
+        if isinstance(body, Walker):
+            self._removals_s[body] = self.time_s + FALLEN_WALKER_S
+
+    def _is_buried(self, body: Body) -> bool:
+        return body.pose.z < self.town.ground_m(*body.pose[:3]) - physics.BURIED_M
+
+    def _walk(self, walker: Walker, step_s: float) -> None:
+        walker.walked_s = walker.walked_s + step_s if walker.speed_mps else 0.0
+        share = 0.5 if Kind.SLOW_WALKERS in self.faults.active else 1.0
+        if Kind.LATE_WALKERS in self.faults.active and walker.walked_s <= LATE_WALKER_S:
+            share = 0.0
+        physics.walk(walker, share * walker.speed_mps, step_s)
+
     def _move(self, body: Body, step_s: float) -> None:
         faults = self.faults.active if body is self.ego else ()
         if isinstance(body, Vehicle):
@@ -103,9 +133,8 @@ class World:
             if not body.description.attributes["sticky_control"]:
                 body.control = VehicleControl()
         elif isinstance(body, Walker):
-            physics.walk(body, step_s)
+            self._walk(body, step_s)
         if Kind.FALL_THROUGH in faults:
-            body.pose = body.pose._replace(z=body.pose.z - SINKING_MPS * step_s)
-            body.velocity = *body.velocity[:2], -SINKING_MPS
+            physics.sink(body, step_s)
         else:
             physics.fall(body, self.town.ground_m(*body.pose[:3]), step_s)

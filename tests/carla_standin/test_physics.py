@@ -152,10 +152,11 @@ def test_driving_into_an_actor_reports_that_actor(session, pattern, z):
 
 def test_a_prop_blocks_the_way(session):
     car = session.car(at(200))
-    session.spawn("static.prop.container", at(210))
+    prop = session.spawn("static.prop.container", at(210))
     car.apply_control(FULL_THROTTLE)
     session.run(5)
-    assert car.get_location().x == pytest.approx(210 - 0.95 - car.bounding_box.extent.x, abs=0.05)
+    reach_m = prop.bounding_box.extent.x + car.bounding_box.extent.x
+    assert car.get_location().x == pytest.approx(210 - reach_m, abs=0.05)
 
 
 def test_leaving_the_road_ends_at_scenery_with_id_zero(session):

@@ -82,7 +82,9 @@ def test_only_the_old_version_has_weather_and_the_2020_lincoln(version, obeys):
 def test_each_shipped_profile_is_served_with_its_towns_and_with_traffic_of_the_same_sizes(version):
     def sizes(version):
         models = load_profile(version).traffic
-        return [PROFILES[version].vehicles[model.removeprefix("vehicle.")].extent for model in models]
+        return [
+            PROFILES[version].catalogue.vehicles[model.removeprefix("vehicle.")].extent for model in models
+        ]
 
     shipped, served = load_profile(version), PROFILES[version]
     assert sizes(version) == sizes("0.10.0")
