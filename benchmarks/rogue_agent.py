@@ -58,6 +58,14 @@ class RogueAgent(AutonomousAgent):
         start_m, left_m = self.somewhere_m(), self.rng.choice((-4.5, -2.6, -1.8, 2.0, 3.5, 7.0))
         self.driver.lapses.swerve = (start_m, start_m + self.rng.uniform(10, 50), left_m)
 
+    def overtake(self):
+        """Keep to the lane on the left, where an obstacle's scenario may not allow it yet."""
+        self.driver.lapses.swerve = (self.somewhere_m(0.1, 0.3), self.somewhere_m(0.6, 0.9), 3.5)
+
+    def halt(self):
+        """Stop for good, a little after a scenario's trigger."""
+        self.driver.lapses.stall_at_m = self.rng.uniform(14, 22)
+
     def stall(self):
         self.driver.lapses.stall_at_m = self.somewhere_m(0.0, 1.0)
 

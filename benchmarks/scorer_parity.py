@@ -12,6 +12,7 @@ import json
 import random
 import re
 import subprocess
+import sys
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -84,8 +85,9 @@ def draw_episode(number, towns, checkouts, port):
 class Server:
     """A stand-in that is replaced after a failed attempt, as the host would replace it."""
 
-    def __init__(self, towns):
-        self._options = [option for town in towns if town != GRIDLEY for option in ("--map", town)]
+    def __init__(self, towns, *options):
+        maps = [option for town in towns if town != GRIDLEY for option in ("--map", town)]
+        self._options = [*maps, *options]
         self._running = None
 
     def port(self):
@@ -100,14 +102,14 @@ class Server:
             self._running = None
 
 
-def result_of(folder, harness, server, draw):
+def result_of(folder, harness, server, draw, python=sys.executable):
     for _ in range(ATTEMPTS):
         result = AttemptResult.read(folder)
-        if result and result.outcome == "scored":
+        if result and (result.outcome == "scored" or "this engine has no" in result.reason):
             break
         draw(server.port()).write(folder)
         try:
-            clean = finish(start(folder, harness=harness), timeout_s=180) == 0
+            clean = finish(start(folder, harness=harness, python=python), timeout_s=180) == 0
         except subprocess.TimeoutExpired:
             clean = False
         if not clean:

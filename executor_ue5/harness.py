@@ -10,12 +10,14 @@ from typing import Any
 
 import carla
 
+from executor_ue5.scenarios import ScenarioTrees
 from executor_ue5.sensors import SensorRig
 from executor_ue5.weather import WeatherController
 from executor_ue5.world_setup import set_up_world
 from routekit.agents.hosting.agent import HostedAgent
 from routekit.agents.hosting.faults import AgentCrashed
 from routekit.agents.hosting.loading import LoadedAgent
+from routekit.agents.hosting.profiles import PROFILES
 from routekit.agents.loading import load_agent
 from routekit.episode.entry_point import AttemptFolder
 from routekit.episode.file import EpisodeFile, Setup
@@ -25,9 +27,10 @@ from routekit.errors import InputError
 from routekit.routes.gps import geo_reference, to_gps
 from routekit.trace import Cause
 from routekit.world.client import client_version
-from routekit.world.driving.controls import SleepingCars, apply_acknowledged
+from routekit.world.driving.controls import SleepingCars, acknowledge_controls
 from routekit.world.injection.live import make_injection
 from routekit.world.recorder import Recorder
+from routekit.world.scenarios.player import ScenarioPlayer
 from routekit.world.traffic import OFFICIAL_MODULE, make_traffic, traffic_flags
 from routekit.world.upstream import (
     data_provider,
@@ -58,7 +61,7 @@ class Executor:
 
 
 class ExecutorDrive:
-    """Building one does the whole set-up; the first frame of `run` is the 15th since the lights restarted."""
+    """Building one does the whole set-up; without scenarios, `run` starts 15 frames after the lights."""
 
     def __init__(self, loaded: LoadedAgent, episode: EpisodeFile, attempt: AttemptFolder) -> None:
         self._heartbeat = attempt.heartbeat
@@ -67,13 +70,16 @@ class ExecutorDrive:
             episode, plan[0][0], _needs_traffic_manager(loaded, episode)
         )
         world, ego = world_setup.world, world_setup.ego
+        acknowledge_controls(world_setup.client, ego)
         self._weather = WeatherController(world, ego, episode.route.weathers, [pose for pose, _ in plan])
         world.tick()
         self._traffic = make_traffic(
             world_setup.client, world, world_setup.traffic_manager, ego, episode, register_actor
         )
         self._sleeping_cars = SleepingCars(world_setup.client, world, ego, episode.setup.engine)
-        self._recorder = Recorder(world, ego, episode, attempt.folder)
+        player = ScenarioPlayer(episode, PROFILES[episode.setup.agent.profile].seeds_global_generators)
+        self._recorder = Recorder(world, ego, episode, attempt.folder, player)
+        self._scenarios = ScenarioTrees(player, world, ego, plan, episode)
         data_provider().set_runtime_init_mode(True)
 
         self._heartbeat.enter(Phase.AGENT_SETUP)
@@ -100,6 +106,7 @@ class ExecutorDrive:
     def close(self) -> None:
         for part in (
             self._injection,
+            self._scenarios,
             self._traffic,
             self._weather,
             self._sensors,
@@ -127,10 +134,12 @@ class ExecutorDrive:
         data_provider().on_carla_tick()
         control = self._injection.control(self._ask_agent(snapshot.frame, clock.get_time()))
         if control is not None:
-            apply_acknowledged(world_setup.client, world_setup.ego, control)
+            world_setup.ego.apply_control(control)
         self._weather.step()
+        self._scenarios.trigger(control)
         self._traffic.step()
         self._sleeping_cars.step()
+        self._scenarios.step()
         over = self._recorder.tick(snapshot, clock.get_time())
         world_setup.watch_ego_from(70)
         return over
@@ -161,9 +170,11 @@ class ExecutorDrive:
 
 
 def _needs_traffic_manager(loaded: LoadedAgent, episode: EpisodeFile) -> bool:
-    """For traffic, for the self-test, and for a user's agent in this process, which must not start its own."""
+    """For traffic, scenarios, the self-test, and a user's agent in this process, which must not start its own."""
     agent_may_ask = not (loaded.built_in or episode.setup.agent.bridged)
-    return agent_may_ask or episode.setup.traffic != "none" or episode.injection is not None
+    return (
+        agent_may_ask or episode.setup.traffic != "none" or bool(episode.route.scenarios or episode.injection)
+    )
 
 
 def _gps_plan(world: carla.World, episode: EpisodeFile, plan: list[Any]) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import math
 from typing import Any, Sequence
@@ -98,6 +99,14 @@ class WeatherController:
         dark, burning = [lamp for lamp in wrong if not lamp.is_on], [lamp for lamp in wrong if lamp.is_on]
         self._lamps.turn_on(dark)
         self._lamps.turn_off(burning)
-        others = self._ego.get_light_state() & ~_HEAD_LIGHTS
-        self._ego.set_light_state(carla.VehicleLightState(others | _HEAD_LIGHTS if on else others))
+        _switch_head_lights(self._ego, on)
+        for car in self._world.get_actors().filter("vehicle.*"):
+            if car.attributes["role_name"] == "scenario":
+                with contextlib.suppress(RuntimeError):  # its scenario has just removed it
+                    _switch_head_lights(car, on and car.get_location().distance(place) <= radius_m)
         self._lit = on
+
+
+def _switch_head_lights(car: carla.Vehicle, on: bool) -> None:
+    others = car.get_light_state() & ~_HEAD_LIGHTS
+    car.set_light_state(carla.VehicleLightState(others | _HEAD_LIGHTS if on else others))

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import platform
 from pathlib import Path
 from typing import Any
 
 from leaderboard_ue4.checkout import import_checkout
 from leaderboard_ue4.drive import EvaluatorDrive
-from leaderboard_ue4.patches import load_parked_cars_on_use
+from leaderboard_ue4.patches import hide_parked_cars
 from routekit.agents.loading import load_agent
 from routekit.episode.entry_point import AttemptFolder
 from routekit.episode.file import EpisodeFile, Setup
@@ -25,8 +24,7 @@ class OfficialEvaluator:
                 "and CARLA_ROOT, or use `--harness executor`"
             )
         self._loaded = load_agent(setup, folder)
-        load_parked_cars_on_use(Path(setup.checkouts.leaderboard))
-        os.environ["SCENARIO_RUNNER_ROOT"] = setup.checkouts.scenario_runner  # where it looks for scenarios
+        hide_parked_cars()
         self._checkout = import_checkout(setup.checkouts, self._loaded.profile.garage_calls)
 
     def facts(self) -> dict[str, Any]:

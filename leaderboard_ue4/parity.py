@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, Mapping, NamedTuple, Sequence
 
-from routekit.events import COLLISIONS
+from routekit.events import COLLISIONS, Kind
 from routekit.results import route_record
 from routekit.rules import Limits, Rules
 from routekit.scorer import score
@@ -60,7 +60,8 @@ def differences(ours: Mapping[str, Any], official: Mapping[str, Any]) -> list[st
 
 def _measures(record: Mapping[str, Any]) -> dict[str, Any]:
     infractions = dict(record["infractions"])
-    for kind in COLLISIONS:  # the evaluator prints the place on whichever frame its thread read
+    # The evaluator prints a collision's place on whichever frame its thread read. Only carla_garage adds the others.
+    for kind in (*COLLISIONS, Kind.EMERGENCY_VEHICLE, Kind.SCENARIO_TIMEOUT):
         infractions[kind.value] = [message.partition(" at (")[0] for message in infractions[kind.value]]
     return {
         "score_composed": None,  # first, as what a reader wants to know

@@ -8,14 +8,10 @@ from __future__ import annotations
 
 import functools
 import importlib
-import re
-import runpy
 import sys
-import threading
-import time
-from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, Callable, NoReturn
+from xml.etree import ElementTree
 
 import carla
 
@@ -25,7 +21,15 @@ from leaderboard_ue4.scenario_hooks import ScenarioHooks
 from routekit.episode.file import EpisodeFile, ServerInfo
 from routekit.errors import BrokenAttempt
 from routekit.rules import BENCH2DRIVE, Limits
-from routekit.world.client import TIMEOUT_S, connect, find_blueprint, make_synchronous, open_traffic_manager
+from routekit.world.client import (
+    TIMEOUT_S,
+    connect,
+    find_blueprint,
+    make_synchronous,
+    open_traffic_manager,
+    weather_is_enabled,
+)
+from routekit.world.driving.controls import acknowledge_controls
 from routekit.world.upstream import data_provider
 
 Wrapper = Callable[..., Any]  # takes the original, then the original's arguments
@@ -34,20 +38,12 @@ _PARKED_CARS = "leaderboard.utils.parked_vehicles"
 _FAR_AWAY_M = 1e6
 
 
-def load_parked_cars_on_use(leaderboard: Path) -> None:
-    """Call before the evaluator is imported. Compiling its table of parked cars takes 0.8 s and 200 MB.
+def hide_parked_cars() -> None:
+    """Call before the evaluator is imported, which would compile their table: a second and 200 MB.
 
-    The table covers Town12 and Town13 only. For those the evaluator still gets the real one.
+    The scenario player spawns them, under both harnesses.
     """
-    file = leaderboard / "leaderboard" / "utils" / "parked_vehicles.py"
-
-    def slots_of(town: str) -> Any:
-        if town.startswith("__") or not re.search(rf"\n{re.escape(town)} *=", "\n" + file.read_text("utf-8")):
-            raise AttributeError(town)
-        return runpy.run_path(str(file))[town]
-
     module = sys.modules.setdefault(_PARKED_CARS, ModuleType(_PARKED_CARS))
-    vars(module)["__getattr__"] = slots_of
     vars(importlib.import_module("leaderboard.utils"))["parked_vehicles"] = module
 
 
@@ -65,8 +61,10 @@ def patch_evaluator(
     _use_the_studys_ego(episode.server.ego_blueprint)
     _acknowledge_controls(checkout)
     _use_the_studys_limits(checkout, episode.setup.limits)
-    _use_the_studys_traffic(checkout, hooks, episode.setup.traffic)
-    _end_the_scenario_thread(checkout)
+    _use_the_studys_traffic(checkout, hooks)
+    _read_scenarios_on_any_python(checkout)
+    _build_scenarios_on_simulation_time(checkout, hooks)
+    _keep_lights_off_in_fixed_daylight(checkout)
     _record_the_drive(checkout, hooks, run_scenario, register)
 
 
@@ -157,10 +155,9 @@ def _acknowledge_controls(checkout: Checkout) -> None:
     """`apply_control` does not wait, and a server's threads can let the next tick overtake it. A batch waits."""
 
     def spawn(original: Callable[[Any], Any], scenario: Any) -> Any:
-        ego, client = original(scenario), data_provider().get_client()
+        ego = original(scenario)
         if ego is not None:
-            command = functools.partial(carla.command.ApplyVehicleControl, ego.id)
-            ego.apply_control = lambda control: client.apply_batch_sync([command(control)])
+            acknowledge_controls(data_provider().get_client(), ego)
         return ego
 
     _wrap(checkout.evaluator.RouteScenario, "_spawn_ego_vehicle", spawn)
@@ -193,26 +190,40 @@ def _use_the_studys_limits(checkout: Checkout, limits: Limits) -> None:
         _wrap(checkout.evaluator.ScenarioManager, "_tick_scenario", uncapped_tick)
 
 
-def _use_the_studys_traffic(checkout: Checkout, hooks: ScenarioHooks, traffic: str) -> None:
-    """All arms get the same traffic. Parked cars belong to the official kind."""
+def _use_the_studys_traffic(checkout: Checkout, hooks: ScenarioHooks) -> None:
+    """All arms get the same traffic."""
     _wrap(checkout.scenario, "BackgroundBehavior", hooks.create_traffic)
-    if traffic != "official":
-        checkout.scenario.parked_vehicles = None
 
 
-def _end_the_scenario_thread(checkout: Checkout) -> None:
-    """It sleeps a second at a time, which a route's end would wait for. After a crash carla_garage's never ends."""
-    drive_is_over = threading.Event()
+def _read_scenarios_on_any_python(checkout: Checkout) -> None:
+    """The route parser calls `Element.getchildren`, which Python 3.9 removed."""
 
-    def run_scenario(original: Callable[[Any], None], manager: Any) -> None:
-        try:
-            original(manager)
-        finally:
-            manager._running = False
-            drive_is_over.set()
+    class Element(ElementTree.Element):
+        def getchildren(self) -> list[Any]:
+            return list(self)
 
-    checkout.manager.time = SimpleNamespace(**{**vars(time), "sleep": drive_is_over.wait})
-    _wrap(checkout.evaluator.ScenarioManager, "run_scenario", run_scenario)
+    def parse(file: str) -> Any:
+        builder = ElementTree.TreeBuilder(element_factory=Element)
+        return ElementTree.parse(file, ElementTree.XMLParser(target=builder))
+
+    vars(sys.modules[checkout.scenario.RouteParser.__module__])["ET"] = SimpleNamespace(parse=parse)
+
+
+def _build_scenarios_on_simulation_time(checkout: Checkout, hooks: ScenarioHooks) -> None:
+    """The evaluator leaves every second scenario, and all far ones, to a thread that wakes once a wall second."""
+    checkout.evaluator.ScenarioManager.build_scenarios_loop = _nothing
+    _wrap(checkout.evaluator.RouteScenario, "build_scenarios", hooks.build_scenarios)
+    _wrap(checkout.evaluator.RouteScenario, "_create_behavior", hooks.extend_behaviour)
+
+
+def _keep_lights_off_in_fixed_daylight(checkout: Checkout) -> None:
+    """A server without weather reports a sun on the horizon, which the evaluator would take for night."""
+
+    def is_night(original: Wrapper, lights: Any, weather: Any) -> bool:
+        return can_darken() and bool(original(lights, weather))
+
+    can_darken = functools.lru_cache(maxsize=None)(lambda: weather_is_enabled(data_provider().get_world()))
+    _wrap(checkout.scenario.RouteLightsBehavior, "_get_night_mode", is_night)
 
 
 def _record_the_drive(
@@ -220,7 +231,7 @@ def _record_the_drive(
 ) -> None:
     """These check the planned route, write the trace, end the drive, and compare the two records of it."""
     _wrap(checkout.evaluator.RouteScenario, "_get_route", hooks.check_route)
-    _wrap(checkout.evaluator.RouteScenario, "_create_behavior", hooks.add_recorder)
+    _wrap(checkout.evaluator.RouteScenario, "_create_test_criteria", hooks.add_recorder)
     _wrap(checkout.scenario.CollisionTest, "_count_collisions", hooks.record_collision)
     _wrap(checkout.evaluator.ScenarioManager, "run_scenario", run_scenario)
     _wrap(checkout.evaluator.LeaderboardEvaluator, "_register_statistics", register)

@@ -1,20 +1,24 @@
-"""What we add to the evaluator's route scenario: the study's traffic, the recorder and a check of the route."""
+"""What we add to the evaluator's route scenario: traffic, the scenario player, the recorder, a check of the route."""
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import Any, Callable
 
 from leaderboard_ue4.checkout import Checkout
 from leaderboard_ue4.parity import CollisionCallback
+from routekit.agents.hosting.profiles import PROFILES
 from routekit.episode.file import EpisodeFile
 from routekit.episode.validity import check_dense_route
+from routekit.errors import BrokenAttempt
 from routekit.float32 import vector_of
 from routekit.routes.route import DensePoint, RoadOption
 from routekit.trace import Contact
 from routekit.world.client import client_version, reported_weather, weather_is_enabled
 from routekit.world.driving.controls import SleepingCars
 from routekit.world.recorder import Recorder
+from routekit.world.scenarios.player import ScenarioPlayer, variable_of
 from routekit.world.traffic import Traffic, make_traffic
 from routekit.world.traffic.official import match_models
 from routekit.world.upstream import data_provider, game_time, register_actor
@@ -27,6 +31,7 @@ class ScenarioHooks:
 
     def __init__(self, checkout: Checkout, episode: EpisodeFile, folder: Path) -> None:
         self._module, self._episode, self._folder = checkout.scenario, episode, folder
+        self._player = ScenarioPlayer(episode, PROFILES[episode.setup.agent.profile].seeds_global_generators)
         self._traffic: Traffic | None = None
         self._facts: dict[str, Any] = {}
         self.collisions: list[CollisionCallback] = []
@@ -56,20 +61,39 @@ class ScenarioHooks:
         self._traffic = make_traffic(client, world, manager, ego, self._episode, register_actor)
         return self._node(name, self._traffic.step)
 
+    def extend_behaviour(self, create: Callable[[Any], Any], scenario: Any) -> Any:
+        behaviour, client = create(scenario), data_provider().get_client()
+        self._sleeping_cars = SleepingCars(
+            client, scenario.world, scenario.ego_vehicles[0], self._episode.setup.engine
+        )
+        behaviour.insert_child(self._node("BuildScenarios", self._player.step), 0)
+        behaviour.add_child(self._node("SleepingCars", self._sleeping_cars.step))
+        return behaviour
+
     def add_recorder(self, create: Callable[[Any], Any], scenario: Any) -> Any:
-        """It is ticked after the traffic and before the criteria, so it sees the state that they judge."""
-        behaviour, world, ego = create(scenario), scenario.world, scenario.ego_vehicles[0]
-        self.recorder = Recorder(world, ego, self._episode, self._folder)
+        """As the first of the criteria it sees the state that they judge, and the switches that they clear."""
+        criteria, world, ego = create(scenario), scenario.world, scenario.ego_vehicles[0]
+        self.recorder = Recorder(world, ego, self._episode, self._folder, self._player)
         weather = reported_weather(world) if weather_is_enabled(world) else "fixed"
         self._facts = {"client": client_version(), "ego": ego.type_id, "weather": weather}
-        self._sleeping_cars = SleepingCars(
-            data_provider().get_client(), world, ego, self._episode.setup.engine
+        criteria.insert_child(
+            self._node("Recorder", lambda: self.recorder.tick(world.get_snapshot(), game_time().get_time())),
+            0,
         )
-        behaviour.add_child(self._node("SleepingCars", self._sleeping_cars.step))
-        behaviour.add_child(
-            self._node("Recorder", lambda: self.recorder.tick(world.get_snapshot(), game_time().get_time()))
-        )
-        return behaviour
+        return criteria
+
+    def build_scenarios(self, build: Callable[..., None], scenario: Any, ego: Any, **options: Any) -> None:
+        """The player decides when each is built, and the evaluator's own method is given one at a time."""
+        configs = {config.route_var_name: config for config in scenario.scenario_configurations}
+        scenario.all_scenario_classes, scenario.INIT_THRESHOLD = self._player.classes(), math.inf
+
+        def build_one(index: int) -> None:
+            if variable_of(index) not in configs:
+                raise BrokenAttempt("its trigger is not on the route")
+            scenario.missing_scenario_configurations = [configs[variable_of(index)]]
+            build(scenario, ego, **options)
+
+        self._player.start(ego, build_one)
 
     def _node(self, name: str, step: Callable[[], object]) -> Any:
         """A behaviour that never ends: the criteria alone end the route."""

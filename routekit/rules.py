@@ -13,7 +13,7 @@ _FACTORS = {
     Kind.LAYOUT: 0.65,
     Kind.RED_LIGHT: 0.7,
     Kind.STOP_SIGN: 0.8,
-    Kind.EMERGENCY_VEHICLE: 0.7,  # this and the next occur only in imported results
+    Kind.EMERGENCY_VEHICLE: 0.7,
     Kind.SCENARIO_TIMEOUT: 0.7,
 }
 _STANDSTILL_FACTOR = 0.7

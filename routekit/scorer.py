@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from pathlib import Path
-from typing import Iterable
+from typing import Sequence
 
 from routekit.criteria.base import Criterion, ScoringContext
 from routekit.criteria.collisions import Collisions
@@ -11,11 +12,12 @@ from routekit.criteria.endings import Blocked, Completion, Deviation, Timeout
 from routekit.criteria.lanes import OutsideLanes
 from routekit.criteria.min_speed import MinSpeed
 from routekit.criteria.red_lights import RedLights
+from routekit.criteria.scenarios import ScenarioCollisions, ScenarioInfractions
 from routekit.criteria.stop_signs import StopSigns
 from routekit.errors import InputError
 from routekit.results import Record, RouteScore, route_record
 from routekit.rules import Limits, Rules
-from routekit.trace import Cause, Contact, Header, Tick, Trace, read_trace
+from routekit.trace import Cause, Contact, Header, Mark, Tick, Trace, read_trace
 from routekit.trace.model import TICK_S
 
 
@@ -23,11 +25,12 @@ class Scorer:
     """Collisions never end a route, so a live scorer needs no contacts."""
 
     def __init__(
-        self, header: Header, rules: Rules, limits: Limits, contacts: Iterable[Contact] = ()
+        self, header: Header, rules: Rules, limits: Limits, contacts: Sequence[Contact] = ()
     ) -> None:
         self._context = context = ScoringContext(header, rules, limits)
         self._completion, self._min_speed = Completion(context), MinSpeed(context)
         self._collisions = Collisions(context, contacts)
+        self._scenario_collisions = ScenarioCollisions(context, contacts)
         self._criteria: list[Criterion] = [
             self._completion,
             OutsideLanes(context),
@@ -38,6 +41,8 @@ class Scorer:
             Deviation(context),
             Blocked(context),
             Timeout(context),
+            self._scenario_collisions,
+            ScenarioInfractions(context),
         ]
         self._ticks = 0
         self._last: Tick | None = None
@@ -48,9 +53,10 @@ class Scorer:
     def capped(self) -> bool:
         return self.over and not self._ended
 
-    def see(self, tick: Tick) -> bool:
+    def see(self, tick: Tick, marks: Sequence[Mark] = ()) -> bool:
         """Judge the next tick, and say whether the route is over. Ticks after that are ignored."""
         if not self.over:
+            self._context.marks = marks
             for criterion in self._criteria:
                 criterion.judge(self._ticks, tick)
                 self._ended |= criterion.ends_route
@@ -68,6 +74,7 @@ class Scorer:
             duration_s += TICK_S  # the world had made one more tick, which only the collision sensor saw
         if cause is not None and self._last:
             self._collisions.judge_contacts(self._last.frame + 1)
+            self._scenario_collisions.judge_contacts(self._last.frame + 1)
         if self._last:
             # The evaluator terminates its criteria twice when one of them ends the route.
             for _ in range(2 if self._ended else 1):
@@ -90,8 +97,11 @@ class Scorer:
 def score(trace: Trace, rules: Rules, limits: Limits) -> RouteScore:
     """Judge as much of the drive as there is."""
     scorer = Scorer(trace.header, rules, limits, trace.contacts)
+    marks: dict[int, list[Mark]] = defaultdict(list)
+    for mark in trace.marks:
+        marks[mark.frame].append(mark)
     for tick in trace.ticks():
-        if scorer.see(tick):
+        if scorer.see(tick, marks.get(tick.frame, ())):
             break
     return scorer.conclude(*(trace.ending or (None, 0.0)))
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 from abc import ABC, abstractmethod
+from typing import Sequence
 
 from routekit.events import Event, Kind
 from routekit.float32 import Vector, distance, is_ahead
 from routekit.rules import Limits, Rules
-from routekit.trace import Header, Tick
+from routekit.trace import Header, Mark, Switch, Tick
 
 STANDSTILL_MPS = 0.1
 
@@ -23,6 +24,11 @@ class ScoringContext:
         steps = map(distance, self.points, self.points[1:])
         self.along_m = list(itertools.accumulate(steps, initial=0.0))
         self.length_m = self.along_m[-1]
+        self.marks: Sequence[Mark] = ()  # those of the tick that is being judged
+
+    def switched(self, switch: Switch) -> bool | None:
+        """What a scenario set that switch to on this tick, if one did."""
+        return next((mark.on for mark in self.marks if mark.switch is switch), None)
 
     def last_passed(self, location: Vector, index: int, window: int) -> int:
         """The last of the `window` points after `index` that lies behind the ego; else `index`."""

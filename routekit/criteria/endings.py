@@ -7,7 +7,7 @@ import math
 from routekit.criteria.base import STANDSTILL_MPS, Criterion, ScoringContext, place, planar_speed
 from routekit.events import Kind
 from routekit.float32 import distance_beyond
-from routekit.trace import Tick
+from routekit.trace import Switch, Tick
 
 
 class Completion(Criterion):
@@ -59,13 +59,21 @@ class Deviation(Criterion):
 
 
 class Blocked(Criterion):
-    """ActorBlockedTest: the ego has stood still for longer than the limit, even at a red light."""
+    """ActorBlockedTest: the ego has stood still for longer than the limit, even at a red light.
+
+    A scenario switches it off while its own time-out runs.
+    """
 
     def __init__(self, context: ScoringContext) -> None:
         super().__init__(context)
         self._moved_at_s = 0.0
+        self._is_on = True
 
     def judge(self, number: int, tick: Tick) -> None:
+        if (on := self.context.switched(Switch.BLOCKED_TEST)) is not None:
+            self._is_on, self._moved_at_s = on, tick.time_s
+        if not self._is_on:
+            return
         if number == 0 or planar_speed(tick.velocity) >= STANDSTILL_MPS:
             self._moved_at_s = tick.time_s
         elif tick.time_s - self._moved_at_s > self.context.limits.blocked_s:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from routekit.criteria.base import Criterion, ScoringContext
 from routekit.events import Kind
 from routekit.float32 import distance
-from routekit.trace import Tick
+from routekit.trace import Switch, Tick
 
 MARGIN_M = 0.5
 
@@ -18,10 +18,13 @@ class OutsideLanes(Criterion):
         self._index = 0
         self._lane = context.header.start_lane
         self._wrong_way = False
+        self._wrong_way_counts = True  # a scenario that needs the oncoming lane switches it off
         self._total_m = self._wrong_m = 0.0
         self._first_outside: tuple[int, Tick] | None = None
 
     def judge(self, number: int, tick: Tick) -> None:
+        if (on := self.context.switched(Switch.WRONG_WAY_TEST)) is not None:
+            self._wrong_way_counts = on
         self._follow_direction(number, tick)
         context = self.context
         for index in range(self._index + 1, min(self._index + 4, len(context.points))):
@@ -42,7 +45,7 @@ class OutsideLanes(Criterion):
 
     def _advance(self, step_m: float, number: int, tick: Tick) -> None:
         self._total_m += step_m
-        if self._wrong_way or _is_off_road(tick):
+        if (self._wrong_way and self._wrong_way_counts) or _is_off_road(tick):
             self._wrong_m += step_m
         if self._wrong_m:
             self._first_outside = self._first_outside or (number, tick)

@@ -90,7 +90,7 @@ class Observer:
         return tuple(vector_of(link.transform.location)[:2] for link in chain)
 
     def _road_users(self, snapshot: Any, ego_location: Vector) -> tuple[float | None, list[Pose]]:
-        """The background traffic's mean speed at any distance, and everyone near the ego."""
+        """The background traffic's mean speed at any distance, and the vehicles, walkers and props near the ego."""
         total_mps, count, near = 0.0, 0, []
         for state in snapshot:
             actor_id = state.id
@@ -113,6 +113,6 @@ class Observer:
         self._known.update(dict.fromkeys(ids))
         for actor in self._world.get_actors(ids):
             is_vehicle = actor.type_id.startswith("vehicle")
-            if is_vehicle or actor.type_id.startswith("walker"):
+            if is_vehicle or actor.type_id.startswith(("walker", "static.prop")):
                 is_background = is_vehicle and actor.attributes.get("role_name") == "background"
                 self._known[actor.id] = _RoadUser(body_of(actor), is_background)

@@ -18,6 +18,7 @@ from routekit.rules import RULES
 from routekit.scorer import Scorer, score
 from routekit.trace import Cause, Contact, Ending, TraceWriter, read_trace
 from routekit.world.observer import Observer
+from routekit.world.scenarios.player import ScenarioPlayer
 
 # Contacts come on a stream of their own, and nothing says that a frame had none.
 _LAST_CONTACTS_WAIT_S = 0.02
@@ -26,7 +27,10 @@ _LAST_CONTACTS_WAIT_S = 0.02
 class Recorder:
     """Build it where the evaluator builds its criteria: after the ego, before the agent."""
 
-    def __init__(self, world: Any, ego: Any, episode: EpisodeFile, folder: Path) -> None:
+    def __init__(
+        self, world: Any, ego: Any, episode: EpisodeFile, folder: Path, scenarios: ScenarioPlayer
+    ) -> None:
+        self._scenarios = scenarios
         self._world, self._ego, self._episode, self._folder = world, ego, episode, folder
         self._rules_and_limits = RULES[episode.setup.rules], episode.setup.limits
         self._observer = Observer(world, ego, episode)
@@ -43,12 +47,15 @@ class Recorder:
         self._sensor.listen(self._on_contact)
 
     def tick(self, snapshot: Any, game_time_s: float) -> bool:
-        """Call after `apply_control` and the traffic's step. True means that the drive is over."""
+        """Call after `apply_control` and the traffic's and scenarios' step. True means that the drive is over."""
         self._started_at = self._started_at or time.monotonic()
         self._frame = snapshot.frame
+        marks = self._scenarios.marks(snapshot.frame)
         try:
             tick, others = self._observer.observe(snapshot, game_time_s)
             self._write_contacts()
+            for mark in marks:
+                self._writer.mark(mark)
             self._writer.tick(tick, others)
             self._ground.check(tick)
         except BrokenAttempt as fault:
@@ -56,7 +63,7 @@ class Recorder:
             return True
         stop_after_s = self._episode.stop_after_s
         self._stopped = stop_after_s is not None and game_time_s >= stop_after_s
-        return self._scorer.see(tick) or self._stopped
+        return self._scorer.see(tick, marks) or self._stopped
 
     @property
     def interrupted(self) -> bool:
@@ -80,7 +87,12 @@ class Recorder:
         self._writer.close(Ending(cause or (Cause.STOPPED if self._stopped else None), wall_s))
         header = self._observer.header
         signals = {"lights": len(header.lights), "stop signs": len(header.stop_signs)}
-        known: dict[str, Any] = {"sensors": list(sensors), "facts": dict(facts or {}), "signals": signals}
+        known: dict[str, Any] = {
+            "sensors": list(sensors),
+            "facts": dict(facts or {}),
+            "signals": signals,
+            "scenarios": self._scenarios.outcomes(),
+        }
         if self._fault is not None:
             return AttemptResult("missing", self._fault, **known)
         trace = read_trace(self._folder)

@@ -10,7 +10,7 @@ import numpy as np
 from routekit.episode.file import EpisodeFile
 from routekit.float32 import Vector, moved, single, vector_of
 from routekit.routes.route import DensePoint
-from routekit.trace import Body, Header, Lane, Light, RoutePoint, StopSign
+from routekit.trace import Body, Header, Lane, Light, RoutePoint, ScenarioSite, StopSign
 from routekit.world.upstream import START_RAISE_M
 
 NEAR_M = 60.0  # a route ends 30 m from itself, and no criterion reaches farther than 15 m from the ego
@@ -35,6 +35,11 @@ def trace_header(world: Any, road_map: Any, ego: Any, episode: EpisodeFile) -> t
         start_lane=lane_of(road_map.get_waypoint(ego.get_location())),
         lights=tuple(Light(*_signal(light), _stop_lines(road_map, light)) for light in lights),
         stop_signs=tuple(StopSign(*_signal(sign), vector_of(sign.trigger_volume.extent)) for sign in signs),
+        scenarios=tuple(
+            ScenarioSite(name, kind, trigger[:3])
+            for name, kind, trigger, _ in episode.route.scenarios
+            if trigger
+        ),
     )
     return header, lights
 

@@ -35,7 +35,13 @@ def setup_of(agent="reference", traffic="none", checkouts=None, limits=None, **a
 def episode_of(port, setup=None, route=None, engine="ue4", town=GRIDLEY, seed=0, **options):
     route, profile = route or read_routes(ROUTES)[0], load_profile(engine)
     server = ServerInfo(
-        port, port + 3, PRIVATE_NETWORK, profile.map_name(route.town), profile.ego, list(profile.traffic)
+        port,
+        port + 3,
+        PRIVATE_NETWORK,
+        profile.map_name(route.town),
+        profile.ego,
+        list(profile.traffic),
+        profile.substitutions,
     )
     setup = replace(setup or setup_of(), engine=profile.traits)
     return EpisodeFile(setup, server, route, planner(town).plan(route.keypoints), seed, **options)

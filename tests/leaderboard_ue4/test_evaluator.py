@@ -101,28 +101,6 @@ def test_each_control_acts_on_the_very_next_tick(port, tmp_path, name):
     )
 
 
-def test_a_routes_end_does_not_wait_for_the_scenario_threads_sleep(port, tmp_path):
-    """The agent stretches that sleep to an hour."""
-    body = """
-        def setup(self, _):
-            clock = sys.modules["leaderboard.scenarios.scenario_manager"].time
-            sleep = clock.sleep
-            clock.sleep = lambda seconds: sleep(3600 if seconds == 1 else seconds)
-    """
-    result = official(episode(port, agent_file(tmp_path, body, "import sys"), stop_after_s=0.5), tmp_path)
-    assert result.outcome == "scored" and result.official_record
-
-
-def test_the_checkouts_scenario_classes_are_there_to_be_built(port, tmp_path):
-    body = """
-        def setup(self, _):
-            [scenario] = [it for it in gc.get_objects() if type(it).__name__ == "RouteScenario"]
-            keep(kinds=list(scenario.all_scenario_classes))
-    """
-    official(episode(port, agent_file(tmp_path, body, "import gc"), stop_after_s=0.05), tmp_path)
-    assert "ParkedObstacle" in seen_by_agent(tmp_path / "attempt")["kinds"]
-
-
 @pytest.mark.parametrize("name", FORKS)
 def test_every_fork_is_held_to_the_studys_limits(port, tmp_path, name):
     result = official(episode(port, agent_file(tmp_path, ""), name, limits=Limits(blocked_s=2.0)), tmp_path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter
 from typing import Iterable
 
@@ -19,6 +20,11 @@ _STANDING_M = 0.002  # between two looks
 def apply_acknowledged(client: carla.Client, car: carla.Vehicle, control: carla.VehicleControl) -> None:
     """`apply_control` does not wait for the server, which may then run the next tick first."""
     client.apply_batch_sync([carla.command.ApplyVehicleControl(car.id, control)])
+
+
+def acknowledge_controls(client: carla.Client, car: carla.Vehicle) -> None:
+    """Make that object's `apply_control` wait, for upstream's code that calls it."""
+    car.apply_control = functools.partial(apply_acknowledged, client, car)
 
 
 def nudge(client: carla.Client, car: carla.Vehicle) -> None:

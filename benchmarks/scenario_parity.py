@@ -1,0 +1,141 @@
+"""Drive scenarios badly under both harnesses and on both engines. Compare the scores, and list the kinds that play.
+
+    python -m orchestrator.runtimes.netns python -m benchmarks.scenario_parity OUT CHECKOUTS Town10HD.xodr ROUTES.xml...
+
+CHECKOUTS holds leaderboard (2.0), leaderboard21, scenario_runner, b2d and carla. The route files should have a
+route for each kind; one for CrossingBicycleFlow is made here. Repeating the command resumes it.
+"""
+
+import argparse
+import functools
+import random
+import sys
+from collections import Counter, defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import carla
+
+from benchmarks.scorer_parity import EVALUATORS, HARNESSES, ROGUE, Server, result_of, tally
+from routekit.episode.file import Agent, Checkouts, Setup
+from routekit.routes.route_xml import read_routes
+from routekit.rules import RULES
+from routekit.trace import read_trace
+from tests.executor_ue5.drives import episode_of, planner
+
+PROFILES = {"ue4": "0.9.15", "ue5": "0.10.0"}
+MISDEEDS = (
+    "rush",
+    "rush",
+    "rush,overtake",
+    "rush,swerve",
+    "rush,weave",
+    "overtake",
+    "rush,crawl",
+    "rush,crash",
+)
+TIME_OUT_EVERY = 37  # episodes; each of those stands for over 240 s
+
+
+def bicycle_route(routes, town, folder):
+    """Town10HD has no biking lane, so this route is on a copy whose pavements are biking lanes."""
+    edited = folder / "BikeTown.xodr"
+    edited.write_text(town.read_text().replace('type="sidewalk"', 'type="biking"'))
+    route = next(route for route in routes if route.scenarios[0].kind == "SignalizedJunctionRightTurn")
+    scenario, roads = route.scenarios[0], planner(edited).map
+    trigger = carla.Location(*scenario.trigger[:3])
+    around = (trigger + carla.Location(x, y) for x in range(-40, 41, 10) for y in range(-40, 41, 10))
+    lanes = (roads.get_waypoint(place, lane_type=carla.LaneType.Biking) for place in around)
+    source = next(
+        lane for lane in lanes if not lane.is_junction and crosses_a_junction(lane)
+    ).transform.location
+    flow = {"start_actor_flow": {axis: str(getattr(source, axis)) for axis in "xyz"}}
+    scenario = scenario._replace(name="CrossingBicycleFlow_1", kind="CrossingBicycleFlow", parameters=flow)
+    return replace(route, town=edited.stem, scenarios=(scenario,)), edited
+
+
+def crosses_a_junction(lane):
+    way = [lane]
+    while len(way) < 80 and (ahead := way[-1].next(2.0)):
+        way.append(ahead[0])
+    return len(way) == 80 and any(point.is_junction for point in way[:20])
+
+
+def draw_episode(number, routes, towns, checkouts, port):
+    """Each route in turn, on one engine in one round and on the other in the next."""
+    rng, route = random.Random(number), routes[number % len(routes)]
+    rounds = number // len(routes)
+    engine = list(PROFILES)[rounds % 2]
+    sources = "".join(file.read_text() for file in checkouts.glob("scenario_runner/srunner/scenarios/*.py"))
+    everywhere = all(f"class {scenario.kind}(" in sources for scenario in route.scenarios)
+    rules = list(EVALUATORS)[(number + rounds) % 3] if everywhere else "bench2drive"
+    limits = replace(RULES[rules].limits, blocked_s=4.0, max_ticks=rng.choice((300, 400, 500)))
+    misdeeds = rng.choice(MISDEEDS)
+    needs_traffic = any(scenario.kind == "HardBreakRoute" for scenario in route.scenarios)
+    traffic = "official" if needs_traffic or rng.random() < 0.25 else "none"
+    if number % TIME_OUT_EVERY == 0 and not needs_traffic:
+        limits, misdeeds, traffic = replace(limits, blocked_s=10.0, max_ticks=5400), "rush,halt", "none"
+    paths = Checkouts(*(str(checkouts / name) for name in (*EVALUATORS[rules], "carla/PythonAPI/carla")))
+    agent = Agent(str(ROGUE), f"{number},{misdeeds}")
+    setup = Setup(agent, paths, traffic, rules, limits, match_models=engine == "ue5" or rounds % 4 == 2)
+    return episode_of(port, setup, route, engine, towns[route.town], seed=number), engine
+
+
+def played(result):
+    if result is None or result.outcome != "scored":
+        return result.reason.partition(": ")[2] if result else "no result"
+    return "plays" if any(scenario.triggered_s for scenario in result.scenarios) else "built"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    for name in ("out", "checkouts", "map"):
+        parser.add_argument(name, type=lambda text: Path(text).resolve())
+    parser.add_argument("routes", type=Path, nargs="+")
+    parser.add_argument("--first", type=int, default=0)
+    parser.add_argument("--episodes", type=int, default=315)
+    for engine in PROFILES:
+        parser.add_argument(f"--{engine}-python", default=sys.executable)
+    options = parser.parse_args()
+    options.out.mkdir(parents=True, exist_ok=True)
+    routes = [route for file in options.routes for route in read_routes(file)]
+    bicycles, edited = bicycle_route(routes, options.map, options.out)
+    routes, towns = [*routes, bicycles], {options.map.stem: options.map, edited.stem: edited}
+    servers = {engine: Server(towns.values(), "--profile", version) for engine, version in PROFILES.items()}
+    counts, kinds = Counter(), defaultdict(lambda: defaultdict(set))
+    try:
+        for number in range(options.first, options.first + options.episodes):
+            draw = functools.partial(draw_episode, number, routes, towns, options.checkouts)
+            (episode, engine), folder = draw(0), options.out / str(number)
+            python = getattr(options, f"{engine}_python")
+            results = [
+                result_of(folder / name, name, servers[engine], lambda port, draw=draw: draw(port)[0], python)
+                for name in HARNESSES
+            ]
+            kind = episode.route.scenarios[0].kind
+            kinds[kind][engine].update(map(played, results))
+            if all("this engine has no" in played(result) for result in results):
+                lines = ["not playable on its engine"]
+            else:
+                lines = [*tally(episode, *results), f"on {engine}"]
+            if "(a) equal" in lines:
+                lines += {f"switched {mark.switch.value}" for mark in read_trace(folder / HARNESSES[0]).marks}
+            counts.update(lines)
+            shown = (line for line in lines if line.startswith(("(", "UN", "status")) and len(line) < 50)
+            print(number, engine, kind, *shown, sep="; ", flush=True)
+    finally:
+        for server in servers.values():
+            server.stop()
+    for line, count in sorted(counts.items()):
+        print(f"{count:5}  {line}")
+    for kind, engines in sorted(kinds.items()):
+        cells = (
+            "plays" if "plays" in seen else ", ".join(sorted(seen))
+            for seen in map(engines.__getitem__, PROFILES)
+        )
+        print("|", kind, "|", " | ".join(cells), "|")
+    raise SystemExit(any("UNEXPLAINED" in line or "UNSCORED" in line for line in counts))
+
+
+if __name__ == "__main__":
+    main()
