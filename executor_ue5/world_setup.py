@@ -75,10 +75,8 @@ def _town_of(world: carla.World) -> str:
 
 
 def _start_traffic_manager(client: carla.Client, episode: EpisodeFile) -> carla.TrafficManager:
-    """Called after the town is loaded. The evaluator starts it before, and so builds the road graph twice."""
+    """Call after the town is loaded, or it builds its road graph twice."""
     traffic_manager = open_traffic_manager(client, episode.server)
-    traffic_manager.set_synchronous_mode(True)
-    traffic_manager.set_hybrid_physics_mode(True)
     traffic_manager.set_random_device_seed(episode.traffic_seed)  # also restarts the lights
     return traffic_manager
 

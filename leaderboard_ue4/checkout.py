@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import inspect
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from routekit.criteria.endings import COMPLETE_PERCENTAGE
 from routekit.episode.file import Checkouts
 from routekit.errors import InputError
 from routekit.rules import BENCH2DRIVE, LEADERBOARD_2_0, LEADERBOARD_2_1, Rules
@@ -46,10 +48,19 @@ class Checkout:
     scenario: Any
     manager: Any
     rules: Rules  # the formula that it scores with
+    complete_percentage: float  # where it ends a route, as written
 
     @property
     def is_garage_local(self) -> bool:
         return bool(self.evaluator.__name__ == _GARAGE_EVALUATOR)
+
+    def flags(self) -> list[str]:
+        """What makes a score differ from one that this fork would publish."""
+        if self.complete_percentage == COMPLETE_PERCENTAGE:
+            return []
+        return [
+            f"this fork ends a route at {self.complete_percentage:g}%, and it was driven to {COMPLETE_PERCENTAGE}%"
+        ]
 
     def facts(self) -> dict[str, Any]:
         if _module_file(self.paths, _GARAGE_EVALUATOR).is_file():
@@ -76,7 +87,14 @@ def import_checkout(paths: Checkouts, garage_agent: bool) -> Checkout:
         for owner in ("RouteScenario", "ScenarioManager", "StatisticsManager")
     )
     _check_rate_and_completion(evaluator, scenario)
-    return Checkout(paths, evaluator, scenario, manager, _formula(statistics))
+    return Checkout(
+        paths,
+        evaluator,
+        scenario,
+        manager,
+        _formula(statistics),
+        scenario.RouteCompletionTest.PERCENTAGE_THRESHOLD,
+    )
 
 
 def _module_file(paths: Checkouts, name: str) -> Path:
@@ -102,10 +120,10 @@ def _check_rate_and_completion(evaluator: Any, scenario: Any) -> None:
             f"{1 / TICK_S:g} Hz; restore its frame_rate, {_USE_EXECUTOR}"
         )
     completion = scenario.RouteCompletionTest
-    if completion.PERCENTAGE_THRESHOLD != 99:
+    if completion.PERCENTAGE_THRESHOLD != COMPLETE_PERCENTAGE and os.environ.get("DATAGEN"):
         raise InputError(
             f"{inspect.getfile(completion)}: it ends a route at {completion.PERCENTAGE_THRESHOLD}%, "
-            f"and the scorer at 99%; unset DATAGEN if it is set, {_USE_EXECUTOR}"
+            f"and the scorer at {COMPLETE_PERCENTAGE}%; unset DATAGEN, {_USE_EXECUTOR}"
         )
 
 

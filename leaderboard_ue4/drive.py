@@ -144,7 +144,7 @@ class EvaluatorDrive:
     def _finish(self, result: AttemptResult, official: dict[str, Any]) -> None:
         trace, limits = read_trace(self._attempt.folder), self._episode.setup.limits
         parity = check_parity(trace, official, self._checkout.rules, limits, self._hooks.collisions)
-        flags = [*result.flags, *parity.flags]
+        flags = [*result.flags, *parity.flags, *self._checkout.flags()]
         self._attempt.finish(
             replace(result, official_record=official, disagreements=parity.disagreements, flags=flags)
         )

@@ -18,6 +18,7 @@ import carla
 from leaderboard_ue4.checkout import Checkout
 from leaderboard_ue4.escape import escaping
 from leaderboard_ue4.scenario_hooks import ScenarioHooks
+from routekit.criteria.endings import COMPLETE_PERCENTAGE
 from routekit.episode.file import EpisodeFile, ServerInfo
 from routekit.errors import BrokenAttempt
 from routekit.rules import BENCH2DRIVE, Limits
@@ -71,16 +72,26 @@ def patch_evaluator(
 def _use_our_server(checkout: Checkout, server: ServerInfo) -> None:
     """Bench2Drive would start a server, and kill others by name; carla_garage would pick its own port."""
 
+    class LateTrafficManager:
+        """Starts at its first use, after the town is loaded. Before, it would map the last episode's town."""
+
+        def __init__(self, client: carla.Client) -> None:
+            self._client = client
+
+        def __getattr__(self, name: str) -> Any:
+            return getattr(self._opened, name)
+
+        @functools.cached_property
+        def _opened(self) -> carla.TrafficManager:
+            return open_traffic_manager(self._client, server)
+
     def set_up_simulation(*_: Any) -> tuple[Any, ...]:
         client = connect(server)
         make_synchronous(client.get_world())
         if checkout.is_garage_local:  # which keeps a town that is loaded, with all that happened in it
             client.load_world(server.map_name, reset_settings=False)
-        traffic_manager = open_traffic_manager(client, server)
-        traffic_manager.set_synchronous_mode(True)
-        traffic_manager.set_hybrid_physics_mode(True)
         port = [server.traffic_manager_port] if checkout.is_garage_local else []
-        return (client, TIMEOUT_S, traffic_manager, *port)
+        return (client, TIMEOUT_S, LateTrafficManager(client), *port)
 
     checkout.evaluator.LeaderboardEvaluator._setup_simulation = set_up_simulation
 
@@ -164,7 +175,7 @@ def _acknowledge_controls(checkout: Checkout) -> None:
 
 
 def _use_the_studys_limits(checkout: Checkout, limits: Limits) -> None:
-    """Forks differ in the time to be blocked, the smallest stop zone and the tick cap. All arms get the same."""
+    """Forks differ in the time to be blocked, the smallest stop zone, the tick cap and where a route ends."""
 
     def blocked_test(original: Wrapper, *arguments: Any, **options: Any) -> Any:
         return original(*arguments, **{**options, "max_time": limits.blocked_s})
@@ -183,6 +194,7 @@ def _use_the_studys_limits(checkout: Checkout, limits: Limits) -> None:
         manager.tick_count = 0  # by which Bench2Drive applies its own cap; the drive applies the study's
         original(manager)
 
+    checkout.scenario.RouteCompletionTest.PERCENTAGE_THRESHOLD = COMPLETE_PERCENTAGE
     _wrap(checkout.scenario, "ActorBlockedTest", blocked_test)
     _wrap(checkout.scenario.RunningStopTest, "is_actor_affected_by_stop", is_affected)
     _wrap(checkout.scenario.RunningStopTest, "point_inside_boundingbox", is_inside)

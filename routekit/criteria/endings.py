@@ -9,6 +9,8 @@ from routekit.events import Kind
 from routekit.float32 import distance_beyond
 from routekit.trace import Switch, Tick
 
+COMPLETE_PERCENTAGE = 99
+
 
 class Completion(Criterion):
     """RouteCompletionTest: the share of the route's points passed in order, at any distance to the side."""
@@ -28,7 +30,10 @@ class Completion(Criterion):
         if index > self._index or (index == 0 and context.has_passed(tick.location, 0)):
             self._index = index
             self.percentage = round(context.along_m[index] / context.length_m * 100, 2)
-        if self.percentage > 99 and distance_beyond(tick.location, context.points[-1], 10.0) < 0:
+        if (
+            self.percentage > COMPLETE_PERCENTAGE
+            and distance_beyond(tick.location, context.points[-1], 10.0) < 0
+        ):
             self.percentage, self._arrived = 100, True
 
 

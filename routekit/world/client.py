@@ -19,7 +19,7 @@ from routekit.world.port_guard import without_listening
 from routekit.world.wake_ups import repeat_lost_wake_ups
 
 HOST = "127.0.0.1"
-TIMEOUT_S = 300.0  # the evaluator's default; the host's watchdog notices a dead server long before
+TIMEOUT_S = 600.0  # Bench2Drive's, for large maps; the host's watchdog notices a dead server long before
 WEATHER_FIELDS = tuple(
     name for name in DEFAULT_WEATHER if name != "dust_storm"
 )  # those that the evaluator blends
@@ -66,11 +66,13 @@ def make_synchronous(world: carla.World) -> None:
 
 
 def open_traffic_manager(client: carla.Client, server: ServerInfo) -> carla.TrafficManager:
-    """Start this process's Traffic Manager. Later `get_trafficmanager` calls for its port return it."""
+    """Start this process's Traffic Manager, with the evaluator's settings. `get_trafficmanager` then returns it."""
     repeat_lost_wake_ups()
-    if server.private_network:
-        return client.get_trafficmanager(server.traffic_manager_port)
-    return without_listening(lambda: client.get_trafficmanager(server.traffic_manager_port))
+    start = functools.partial(client.get_trafficmanager, server.traffic_manager_port)
+    traffic_manager = start() if server.private_network else without_listening(start)
+    traffic_manager.set_synchronous_mode(True)
+    traffic_manager.set_hybrid_physics_mode(True)
+    return traffic_manager
 
 
 def find_blueprint(library: carla.BlueprintLibrary, name: str, **attributes: object) -> carla.ActorBlueprint:

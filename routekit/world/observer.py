@@ -28,7 +28,8 @@ class Observer:
         self._has_parking = (
             self._map.get_waypoint(carla.Location(), lane_type=carla.LaneType.Parking) is not None
         )
-        self._known: dict[int, _RoadUser | None] = {ego.id: None}
+        scenery = world.get_actors().filter("static.prop.*")  # a real town registers its movable meshes
+        self._known: dict[int, _RoadUser | None] = {actor.id: None for actor in (ego, *scenery)}
 
     def observe(self, snapshot: Any, time_s: float) -> tuple[Tick, list[Pose]]:
         state = snapshot.find(self.header.ego.id)
