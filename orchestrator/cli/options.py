@@ -23,7 +23,12 @@ Routes = Annotated[
     _option("--routes", "A route file, or a set such as town10hd-20.", "XML", WHAT),
 ]
 RouteIds = Annotated[list[str] | None, _option("--route", "Only this route; may be repeated.", "ID", WHAT)]
-Map = Annotated[Path | None, _option("--map", "A road network for the stand-in.", "XODR", WHAT)]
+Towns = Annotated[
+    list[str] | None, _option("--town", "Only this town's routes; may be repeated.", "NAME", WHAT)
+]
+Map = Annotated[
+    list[Path] | None, _option("--map", "A road network for the stand-in; may be repeated.", "XODR", WHAT)
+]
 Agent = Annotated[
     list[str] | None,
     _option(
@@ -41,7 +46,12 @@ Seeds = Annotated[int | None, _option("--seeds", "Drive seeds 0 to N-1 (default 
 Reruns = Annotated[
     int | None, _option("--reruns", "Repeats of seed 0, for the bands (default 1).", "N", WHAT)
 ]
-Traffic = Annotated[str | None, _option("--traffic", "seeded (default), none or official.", "MODE", WHAT)]
+Traffic = Annotated[
+    str | None,
+    _option(
+        "--traffic", "seeded, none or official. Default: seeded, or official with scenarios.", "MODE", WHAT
+    ),
+]
 Rules = Annotated[
     str | None, _option("--rules", "leaderboard-2.0, leaderboard-2.1 or bench2drive.", "NAME", WHAT)
 ]
@@ -49,11 +59,21 @@ DropScenarios = Annotated[
     bool | None,
     Option("--drop-scenarios", help="Drive routes without their scenarios.", rich_help_panel=WHAT),
 ]
+DropKinds = Annotated[
+    list[str] | None,
+    _option("--drop-kind", "Leave this kind of scenario out; may be repeated.", "KIND", WHAT),
+]
 DropWeather = Annotated[
     bool | None, Option("--drop-weather", help="Drive routes without their weather.", rich_help_panel=WHAT)
 ]
 Harness = Annotated[
-    str | None, _option("--harness", "leaderboard or executor, where the leaderboard can run.", "NAME", WHERE)
+    str | None,
+    _option(
+        "--harness",
+        "leaderboard or executor, for the engines that the leaderboard is made for.",
+        "NAME",
+        WHERE,
+    ),
 ]
 Runtime = Annotated[
     str | None, _option("--runtime", "process (default), docker or apptainer.", "NAME", WHERE)

@@ -41,9 +41,10 @@ def plan(
     from orchestrator.config import yaml_file
     from orchestrator.config.design import Design
     from orchestrator.config.loading import load_config
+    from orchestrator.config.resolving import resolve_engines
     from orchestrator.report.proposal import print_proposal
+    from orchestrator.routes.configured import selected_routes
     from orchestrator.workflows.protocol import assumptions_for, shape_of
-    from routekit.routes.route_xml import read_routes
 
     flags = {
         "pilot": pilot,
@@ -61,7 +62,9 @@ def plan(
     }
     design = yaml_file.validate(Design, stated, "options", Path.cwd())
     if settings.routes:
-        routes = routes or len(settings.route_ids or read_routes(settings.routes))
+        routes = routes or len(
+            next(selected_routes(resolve_engines(settings), settings.route_selection)).routes
+        )
         seeds = seeds or settings.seeds
         reruns = settings.reruns if reruns is None else reruns
     assumptions, origin = assumptions_for(design)

@@ -1,6 +1,7 @@
 """Where the user's leaderboard, scenario_runner and CARLA `agents` package are."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def find_checkouts(
     leaderboard = given.leaderboard or _from_environment("LEADERBOARD_ROOT")
     if not leaderboard:
         return None
-    scenario_runner = given.scenario_runner or _from_environment("SCENARIO_RUNNER_ROOT")
+    scenario_runner = _scenario_runner(given)
     donors = [engine for engine in engines if engine.profile.official_evaluator]
     release = next((engine.settings.release for engine in donors if engine.settings.release), None)
     carla = given.carla or _from_environment("CARLA_ROOT") or release
@@ -37,6 +38,25 @@ def find_checkouts(
         _holding(scenario_runner, "srunner/scenariomanager", "SCENARIO_RUNNER_ROOT", "scenario_runner"),
         _holding(agents, "agents/navigation", "CARLA_ROOT", "carla"),
     )
+
+
+def find_scenario_runner(given: CheckoutsConfig) -> Path | None:
+    """That checkout alone, for a command that only reads its scenario classes."""
+    folder = _scenario_runner(given)
+    return folder and Path(_holding(folder, "srunner/scenarios", "SCENARIO_RUNNER_ROOT", "scenario_runner"))
+
+
+def is_bench2drive(checkouts: Checkouts) -> bool:
+    """Told as the harness tells it, by a minimum-speed penalty that is marked unused, but without an import."""
+    try:
+        source = Path(checkouts.leaderboard, "leaderboard/utils/statistics_manager.py").read_bytes()
+    except OSError:
+        return False
+    return re.search(rb"^[^#\n]*MIN_SPEED_INFRACTION\s*:[^#\n]*unused", source, re.MULTILINE) is not None
+
+
+def _scenario_runner(given: CheckoutsConfig) -> Path | None:
+    return given.scenario_runner or _from_environment("SCENARIO_RUNNER_ROOT")
 
 
 def _from_environment(variable: str) -> Path | None:

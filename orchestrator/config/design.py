@@ -22,6 +22,7 @@ class Assumptions:
     run_sd: float = 15.0  # sigma: the SD of one run's DS
     effect_sd: float = 15.0  # tau: the SD over routes of the true difference
     episode_minutes: float = 10.0
+    site_share: float = 0.5  # the share of effect_sd's variance that routes at one site have in common
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class Design(Section):
     run_sd: Spread | None = None
     effect_sd: Spread | None = None
     episode_minutes: Positive | None = None
+    site_share: Annotated[float, Field(ge=0, le=1)] | None = None
     calibration: UserPath | None = None  # a history to borrow bands from
 
     @model_validator(mode="after")
@@ -77,5 +79,7 @@ class Design(Section):
         return self
 
     def assumptions(self, otherwise: Assumptions) -> Assumptions:
-        stated = self.model_dump(include={"run_sd", "effect_sd", "episode_minutes"}, exclude_none=True)
+        stated = self.model_dump(
+            include={"run_sd", "effect_sd", "episode_minutes", "site_share"}, exclude_none=True
+        )
         return replace(otherwise, **stated)

@@ -29,7 +29,8 @@ class EngineProfile(yaml_file.Section):
     image_root: Path  # where the release lies in that image
     launcher: str
     binary: str
-    official_evaluator: bool  # whether the leaderboard runs on it
+    official_evaluator: bool  # whether the leaderboard is made for it, and so drives it by default
+    upstream_models: bool = False  # whether it has the blueprints that scenario_runner asks for
     weather: bool
     reuse_server: bool  # after a clean episode
     launch_s: float
@@ -43,6 +44,11 @@ class EngineProfile(yaml_file.Section):
 
     def map_name(self, town: str) -> str:
         return self.town_names.get(town, town)
+
+
+def plain_town(town: str) -> str:
+    """Equal for the names of one town: in any letter case, and with or without `_Opt`."""
+    return town.lower().removesuffix("_opt")
 
 
 def shipped_versions() -> list[str]:
@@ -60,8 +66,9 @@ def load_profile(name: str) -> EngineProfile:
         path, data = Path(name), yaml_file.read_mapping(Path(name))
         if data.get("version") in shipped_versions():
             shipped = yaml_file.read_mapping(PROFILE_FOLDER / f"{data['version']}.yaml")
-            if isinstance(data.get("traits"), dict):
-                data["traits"] = shipped.get("traits", {}) | data["traits"]
+            for key in ("traits", "substitutions"):
+                if isinstance(data.get(key), dict):
+                    data[key] = shipped.get(key, {}) | data[key]
             data = shipped | {key: value for key, value in data.items() if value is not None}
     elif (version := DEFAULT_ENGINES.get(name, name)) in shipped_versions():
         path = PROFILE_FOLDER / f"{version}.yaml"
@@ -82,13 +89,13 @@ class Engine:
     settings: EngineConfig
     real: bool  # false: the stand-in plays this release
     routes: Path  # the route file that it drives
-    standin_map: Path | None = None  # one more road network for the stand-in
+    added_maps: tuple[Path, ...] = ()  # more road networks for the stand-in
 
     @property
     def standin_maps(self) -> dict[str, Path]:
         """The stand-in's road networks, by the name that this engine asks for."""
         own = package_folder("carla_standin") / "data" / f"{STANDIN_TOWN}.xodr"
-        return {self.profile.map_name(file.stem): file for file in filter(None, (own, self.standin_map))}
+        return {self.profile.map_name(file.stem): file for file in (own, *self.added_maps)}
 
     @property
     def towns(self) -> set[str]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 from orchestrator.config.agent import expand_homes
 from orchestrator.config.arms import Arm
-from orchestrator.config.checkouts import HOW_TO_NAME_CHECKOUTS, CopyFromImage, find_checkouts
+from orchestrator.config.checkouts import HOW_TO_NAME_CHECKOUTS, CopyFromImage, find_checkouts, is_bench2drive
 from orchestrator.config.engines import DEFAULT_ROUTES, Engine, EngineProfile, load_profile, shipped_versions
 from orchestrator.config.loading import load_config
 from orchestrator.config.schema import Config
@@ -14,7 +15,7 @@ from orchestrator.config.yaml_file import validate
 from routekit.agents.hosting.profiles import PROFILES
 from routekit.episode.file import Agent, Checkouts, Setup
 from routekit.errors import InputError
-from routekit.rules import RULES, Rules
+from routekit.rules import BENCH2DRIVE, RULES, Rules
 
 
 def resolve_engine(config: Config, name: str) -> Engine:
@@ -30,7 +31,12 @@ def resolve_engine(config: Config, name: str) -> Engine:
             f"{profile.version}; name a real server, or another `version`"
         )
     routes = settings.routes or config.routes or DEFAULT_ROUTES
-    return Engine(name, profile, settings, config.real, routes, config.map)
+    return Engine(name, profile, settings, config.real, routes, tuple(config.map))
+
+
+def resolve_engines(config: Config) -> list[Engine]:
+    """Those that the study drives, baseline first."""
+    return [resolve_engine(config, name) for name in config.engine]
 
 
 def named_profiles(engines: Sequence[str], config_file: Path | None = None) -> dict[str, EngineProfile]:
@@ -43,16 +49,22 @@ def named_profiles(engines: Sequence[str], config_file: Path | None = None) -> d
     return {name: resolve_engine(config, name).profile for name in config.engine}
 
 
-def resolve_arms(config: Config, copy_from_image: CopyFromImage | None = None) -> dict[str, Arm]:
-    """By name: the first agent on each engine, then the second. The first arm is the baseline."""
-    rules = _rules(config)
-    limits = replace(rules.limits, **config.limits.model_dump(exclude_unset=True))
+def resolve_arms(
+    config: Config, copy_from_image: CopyFromImage | None = None, scenarios: bool = False
+) -> dict[str, Arm]:
+    """By name: the first agent on each engine, then the second. The first arm is the baseline.
+
+    `scenarios` says whether the routes have any, which decides the default traffic and models.
+    """
     known = {name: resolve_engine(config, name) for name in (*config.engine, *config.known_engines)}
     engines = [known[name] for name in config.engine]
     checkouts = find_checkouts(config.checkouts, list(known.values()), copy_from_image)
     if config.traffic == "official" and not checkouts:
         raise InputError(f"`official` traffic comes from the evaluator's checkouts. {HOW_TO_NAME_CHECKOUTS}")
-    match_models = matches_models(config)
+    rules = _rules(config, checkouts)
+    limits = replace(rules.limits, **config.limits.model_dump(exclude_unset=True))
+    traffic = config.traffic or ("official" if scenarios else "seeded")
+    match_models = matches_models(config, scenarios)
     arms: dict[str, Arm] = {}
     for agent_name, agent in config.agents.items():
         hosted = Agent(
@@ -62,7 +74,7 @@ def resolve_arms(config: Config, copy_from_image: CopyFromImage | None = None) -
             setup = Setup(
                 hosted,
                 checkouts,
-                config.traffic,
+                traffic,
                 rules.name,
                 limits,
                 config.rendering,
@@ -83,13 +95,35 @@ def resolve_arms(config: Config, copy_from_image: CopyFromImage | None = None) -
     return arms
 
 
-def matches_models(config: Config) -> bool:
-    """Whether official traffic keeps to the profiles' matching cars. Each release lists its vehicles its own way."""
-    profiles = [resolve_engine(config, name).profile for name in config.engine]
-    several = len({(profile.version, *profile.traffic) for profile in profiles}) > 1
-    return config.traffic == "official" and (
-        several if config.matching_models is None else config.matching_models
-    )
+def matches_models(config: Config, scenarios: bool = False) -> bool:
+    """Whether scenarios and official traffic keep to the profiles' models.
+
+    Each release lists its blueprints in its own order, so upstream's draws differ even where the models do not.
+    """
+    engines = resolve_engines(config)
+    several = len({(engine.profile.version, *engine.profile.traffic) for engine in engines}) > 1
+    lacking = [engine for engine in engines if scenarios and not engine.profile.upstream_models]
+    if lacking and config.matching_models is False:
+        raise InputError(
+            f"matching_models: cannot be false, because {lacking[0].name} (CARLA {lacking[0].profile.version}) "
+            "lacks the models that scenarios ask for; remove the key, or use --drop-scenarios"
+        )
+    wanted = (several or bool(lacking)) if config.matching_models is None else config.matching_models
+    if wanted and scenarios:
+        _refuse_unequal_substitutions(engines)
+    return wanted and (scenarios or config.traffic == "official")
+
+
+def _refuse_unequal_substitutions(engines: Sequence[Engine]) -> None:
+    """A seed picks a place in a group's list, so the lists must be equally long."""
+    for first, second in combinations(engines, 2):
+        for group, models in first.profile.substitutions.items():
+            others = second.profile.substitutions.get(group)
+            if models and others and len(models) != len(others):
+                raise InputError(
+                    f"substitutions.{group}: the profile of {first.name} lists {len(models)} and that of "
+                    f"{second.name} {len(others)}, so a seed would give them different actors; list equally many"
+                )
 
 
 def _arm_name(config: Config, agent: str, engine: str) -> str:
@@ -98,12 +132,14 @@ def _arm_name(config: Config, agent: str, engine: str) -> str:
     return agent if len(config.engine) == 1 else f"{agent}/{engine}"
 
 
-def _rules(config: Config) -> Rules:
-    """One set for all arms: the config's, else that of the agents' profiles."""
+def _rules(config: Config, checkouts: Checkouts | None) -> Rules:
+    """One set for all arms: the config's, else Bench2Drive's with its checkout, else the agents' profiles'."""
     for name, agent in config.agents.items():
         if agent.profile not in PROFILES:
             key = "agent" if len(config.agents) == 1 else f"agents.{name}"
             raise InputError(f"{key}.profile: {agent.profile!r} should be one of {', '.join(PROFILES)}")
+    if not config.rules and checkouts and is_bench2drive(checkouts):
+        return BENCH2DRIVE
     wanted = sorted({config.rules or PROFILES[agent.profile].rules for agent in config.agents.values()})
     if len(wanted) > 1:
         raise InputError(
@@ -113,6 +149,13 @@ def _rules(config: Config) -> Rules:
 
 
 def _harness(config: Config, engine: Engine, checkouts: Checkouts | None) -> str:
+    if engine.settings.harness == "leaderboard" and not checkouts:
+        raise InputError(
+            f"engines.{engine.name}.harness: the official evaluator runs from your own checkouts. "
+            f"{HOW_TO_NAME_CHECKOUTS}; or make it `executor`"
+        )
+    if engine.settings.harness:
+        return engine.settings.harness
     if not engine.profile.official_evaluator:
         return "executor"
     harness = config.harness or ("leaderboard" if checkouts or config.real else "executor")

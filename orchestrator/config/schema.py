@@ -1,19 +1,22 @@
 """The config file's shape. docs/config.md explains each key."""
 
+import os
 import re
 from collections.abc import Iterator
+from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from orchestrator.config.design import Design
-from orchestrator.config.engines import DEFAULT_ENGINES, shipped_versions
+from orchestrator.config.engines import DEFAULT_ENGINES, plain_town, shipped_versions
 from orchestrator.config.sections import (
     AgentConfig,
     CheckoutsConfig,
     EngineConfig,
     Execution,
+    Harness,
     LimitsConfig,
     RouteFile,
     RouteSelection,
@@ -60,7 +63,28 @@ def _blank_sections(value: Any) -> Any:
     return {name: {} if section is None else section for name, section in value.items()}
 
 
+def _one_or_several(value: Any) -> Any:
+    return [value] if isinstance(value, str | os.PathLike) else value
+
+
+def _split_at_commas(texts: list[str]) -> list[str]:
+    words = [word.strip() for text in texts for word in text.split(",") if word.strip()]
+    if texts and not words:
+        raise ValueError("is blank; give a name, or remove it")
+    return list(dict.fromkeys(words))
+
+
+def _one_for_each_town(files: list[Path]) -> list[Path]:
+    files = list(dict.fromkeys(files))
+    for first, second in combinations(files, 2):
+        if plain_town(first.stem) == plain_town(second.stem):
+            raise ValueError(f"{first} and {second} are named after one town; give one")
+    return files
+
+
 Name = Annotated[str, AfterValidator(_usable_name)]
+Words = Annotated[list[str], BeforeValidator(_one_or_several), AfterValidator(_split_at_commas)]
+MapFiles = Annotated[list[ExistingPath], BeforeValidator(_one_or_several), AfterValidator(_one_for_each_town)]
 
 
 class Config(Section):
@@ -70,18 +94,20 @@ class Config(Section):
     )  # the first is the baseline
     routes: RouteFile | None = None
     route_ids: list[str] = []
+    towns: Words = []
     drop_scenarios: bool = False
+    drop_kinds: Words = []
     drop_weather: bool = False
-    map: ExistingPath | None = None
+    map: MapFiles = []
     agents: dict[Name, AgentConfig] = Field(default={"noisy": {}}, validate_default=True)  # `agent` gives one
     seeds: Annotated[int, Field(ge=1, le=1000)] = 2
     reruns: Annotated[int, Field(ge=0, le=1000)] = 1
     design: Design = Design()
-    traffic: Annotated[Literal["seeded", "none", "official"], AnyCase] = "seeded"
-    matching_models: bool | None = None  # in official traffic; None: if the engines' catalogues differ
+    traffic: Annotated[Literal["seeded", "none", "official"] | None, AnyCase] = None  # None: by the routes
+    matching_models: bool | None = None  # None: if the engines' models require it
     rules: Annotated[str, AnyCase, AfterValidator(_known_rules)] | None = None
     limits: LimitsConfig = LimitsConfig()
-    harness: Annotated[Literal["leaderboard", "executor"] | None, AnyCase] = None
+    harness: Harness = None
     checkouts: CheckoutsConfig = CheckoutsConfig()
     engines: Annotated[dict[Annotated[Name, AnyCase], EngineConfig], BeforeValidator(_blank_sections)] = {}
     rendering: bool = True
@@ -125,7 +151,18 @@ class Config(Section):
 
     @property
     def route_selection(self) -> RouteSelection:
-        return RouteSelection(tuple(self.route_ids), self.drop_scenarios, self.drop_weather)
+        return RouteSelection(
+            tuple(self.route_ids),
+            self.drop_scenarios,
+            self.drop_weather,
+            tuple(self.towns),
+            tuple(self.drop_kinds),
+        )
+
+    def with_executor(self) -> "Config":
+        """The same config with every engine driven by the executor."""
+        engines = {name: each.model_copy(update={"harness": None}) for name, each in self.engines.items()}
+        return self.model_copy(update={"harness": "executor", "engines": engines})
 
     @model_validator(mode="after")
     def _check_arms(self) -> "Config":

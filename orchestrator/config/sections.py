@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo
 
@@ -48,6 +48,7 @@ def _known_weather(weather: dict[str, float]) -> dict[str, float]:
     return weather
 
 
+Harness = Annotated[Literal["leaderboard", "executor"] | None, AnyCase]
 RouteFile = Annotated[Path, AfterValidator(_locate_routes)]
 Image = Annotated[str, AfterValidator(_locate_image)]
 Program = Annotated[str, AfterValidator(_locate_program)]
@@ -83,6 +84,7 @@ class CheckoutsConfig(Section):
 class EngineConfig(Section):
     profile: Annotated[str, AfterValidator(_locate_profile)] | None = None  # a shipped version, or a file
     routes: RouteFile | None = None
+    harness: Harness = None  # comes before the config's own `harness`
     python: Program | None = None
     client_image: Image | None = None
     server_image: Image | None = None
@@ -130,6 +132,8 @@ class RouteSelection:
     ids: tuple[str, ...] = ()  # empty: all
     drop_scenarios: bool = False
     drop_weather: bool = False
+    towns: tuple[str, ...] = ()  # empty: all
+    drop_kinds: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

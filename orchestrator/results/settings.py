@@ -14,12 +14,11 @@ class StudySettings(BaseModel):
     agent_config: str | None = None
     agent_profile: str | None = None
     traffic: str
-    matching_models: bool = (
-        False  # official traffic kept to cars that every engine has, and followed the seed
-    )
+    matching_models: bool = False  # scenarios and official traffic kept to the profiles' models
     limits: Limits
     dropped_scenarios: bool = False  # whether any route was driven without the scenarios that its file lists
     dropped_weather: bool = False  # the same for its weather
+    dropped_kinds: list[str] = []  # the scenario kinds that were left out of every arm
     runtime: str
     slots: int | None = None  # episodes at a time on a node
     gpus: list[str] = []  # their models and drivers

@@ -1,4 +1,4 @@
-"""The checks that need no map: ids, scenarios, and what an engine lacks."""
+"""The checks that need no map: ids, and what an engine lacks."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -7,6 +7,8 @@ from orchestrator.config.engines import STANDIN_TOWN
 from orchestrator.routes.findings import Finding
 from routekit.routes.route import Route
 from routekit.routes.route_xml import DEFAULT_WEATHER
+
+LISTED_TOWNS = 12
 
 
 def check_ids(routes: Sequence[Route]) -> dict[int, Finding]:
@@ -23,21 +25,21 @@ def check_ids(routes: Sequence[Route]) -> dict[int, Finding]:
 
 
 def check_towns(routes: Sequence[Route], engine: str, towns: Collection[str]) -> Iterator[Finding]:
-    for route in routes:
-        if route.town not in towns:
-            remedy = f"; give the stand-in --map {route.town}.xodr" if STANDIN_TOWN in towns else ""
-            yield Finding(
-                route.id, f"{engine} lacks the town {route.town}; it has {', '.join(sorted(towns))}{remedy}"
-            )
-
-
-def check_scenarios(routes: Sequence[Route]) -> Iterator[Finding]:
-    for route in routes:
-        if route.scenarios:
-            kinds = list(dict.fromkeys(scenario.kind for scenario in route.scenarios))
-            named = ", ".join(kinds[:3]) + (", ..." if len(kinds) > 3 else "")
-            remedy = "--drop-scenarios drives the bare route on every engine"
-            yield Finding(route.id, f"has scenarios ({named}), which are not driven here; {remedy}")
+    """One message for all the routes whose towns the engine lacks."""
+    named = {route.town for route in routes}
+    lacking, usable = sorted(named - set(towns)), sorted(named & set(towns))
+    if not lacking:
+        return
+    message = f"{engine} lacks the town{'s' * (len(lacking) > 1)} {', '.join(lacking[:LISTED_TOWNS])}"
+    message += ", ..." * (len(lacking) > LISTED_TOWNS)
+    if usable:
+        message += f"; {' '.join(f'--town {town}' for town in usable)} drives only the other routes"
+    else:
+        message += f"; it has {', '.join(sorted(towns))}"
+    if STANDIN_TOWN in towns:
+        more = ", and so on" * (len(lacking) > 1)
+        message += f"; {'or ' * bool(usable)}give the stand-in --map {lacking[0]}.xodr{more}"
+    yield from (Finding(route.id, message) for route in routes if route.town not in towns)
 
 
 def check_weather(routes: Sequence[Route], engine: str) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """`routes check`: every finding about a route file, and a repaired copy."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,10 +11,13 @@ from orchestrator.routes.findings import Finding, describe
 from orchestrator.routes.geometry import check_route
 from orchestrator.routes.measure import PlannedRoute
 from orchestrator.routes.route_plan import EngineRoutes, engine_findings, strip
+from orchestrator.routes.scenario_admission import ScenarioSupport, check_scenarios, clashing_names
+from orchestrator.routes.scenario_triggers import check_triggers
+from orchestrator.routes.selection import pick_routes, spelled_kinds, without_kinds
 from orchestrator.routes.sets import write_files
 from orchestrator.routes.towns import planners_by_town
 from routekit.planner import Planner
-from routekit.routes.route import Route
+from routekit.routes.route import Route, Scenario
 from routekit.routes.route_xml import Entry, read_entries, routes_xml
 
 
@@ -30,7 +33,10 @@ class CheckedRoute:
 
 
 class RouteFileCheck:
-    """What the named `engines` cannot drive is refused. With none named, it is noted for the default engines."""
+    """What the named `engines` cannot drive is refused. With none named, it is noted for the default engines.
+
+    Scenario kinds are checked against the classes of `scenario_runner`, or else against the published kinds.
+    """
 
     def __init__(
         self,
@@ -39,11 +45,16 @@ class RouteFileCheck:
         engines: Mapping[str, EngineProfile] | None = None,
         drop_scenarios: bool = False,
         drop_weather: bool = False,
+        *,
+        towns: Collection[str] = (),
+        drop_kinds: Collection[str] = (),
+        scenario_runner: Path | None = None,
     ) -> None:
         self._xml, self._map_files, self._engines = xml, map_files, engines
+        self._support = ScenarioSupport(scenario_runner)
+        entries, self._dropped = _selected_entries(xml, towns, drop_kinds)
         self._entries = [
-            replace(entry, route=strip(entry.route, drop_scenarios, drop_weather))
-            for entry in read_entries(xml)
+            replace(entry, route=strip(entry.route, drop_scenarios, drop_weather)) for entry in entries
         ]
         routes = [entry.route for entry in self._entries]
         self._profiles = {**{name: load_profile(name) for name in DEFAULT_ENGINES}, **(engines or {})}
@@ -60,7 +71,7 @@ class RouteFileCheck:
     def report(self) -> list[str]:
         plans = [verdict.plan for verdict in self.verdicts if verdict.plan and not verdict.refused]
         findings = (finding for verdict in self.verdicts for finding in verdict.findings)
-        notes = describe(finding for finding in findings if not finding.refuses)
+        notes = describe([*self._dropped, *(finding for finding in findings if not finding.refuses)])
         accepted = (f"route {p.route.id}: {p.type}, {p.length_m:.3f} m, {len(p.dense)} points" for p in plans)
         return [
             *(f"ok       {line}" for line in accepted),
@@ -75,7 +86,8 @@ class RouteFileCheck:
         free_ids = (str(number) for number in itertools.count() if number not in used)
         routes, changes = [], []
         for position, entry in enumerate(self._entries):
-            route = _without_bad_keypoints(replace(entry.route, scenarios=()), self.planners)
+            route = _without_bad_keypoints(entry.route, self.planners)
+            route = route and self._with_sound_scenarios(route)
             if route is None or any(finding.refuses for finding in self._on_engines(route)):
                 changes.append(Finding(entry.route.id, "left out, because it is still refused"))
                 continue
@@ -87,6 +99,23 @@ class RouteFileCheck:
         summary = f"{path}: written with {len(routes)} of {len(self._entries)} routes"
         return [*(f"repair   {line}" for line in describe(changes)), summary]
 
+    def _with_sound_scenarios(self, route: Route) -> Route | None:
+        """None if it had scenarios and none is sound, since the empty road is no test in their place."""
+        if not route.scenarios:
+            return route
+        plan, _ = _check_on_map(route, self.planners)
+
+        def is_sound(scenario: Scenario) -> bool:
+            alone = replace(route, scenarios=(scenario,))
+            findings = (*self._on_scenarios(alone, plan), *self._on_engines(alone))
+            return not any(finding.refuses and finding.scenario for finding in findings)
+
+        sound = tuple(filter(is_sound, route.scenarios))
+        return _without_name_clashes(replace(route, scenarios=sound)) if sound else None
+
+    def _on_scenarios(self, route: Route, plan: PlannedRoute | None) -> list[Finding]:
+        return [*check_scenarios(route, self._support), *(check_triggers(route, plan.dense) if plan else ())]
+
     def _verdict(self, position: int, entry: Entry) -> CheckedRoute:
         route = entry.route
         plan, findings = _check_on_map(route, self.planners)
@@ -97,15 +126,48 @@ class RouteFileCheck:
         if entry.unknown_weather_fields:
             message = f"weather has no field {', '.join(entry.unknown_weather_fields)}, so it is ignored"
             findings.append(Finding(route.id, message, refuses=False))
-        return CheckedRoute(route, plan, (*findings, *self._on_engines(route)))
+        return CheckedRoute(
+            route, plan, (*findings, *self._on_scenarios(route, plan), *self._on_engines(route))
+        )
 
     def _on_engines(self, route: Route) -> list[Finding]:
         findings = []
         for name in self._engines or self._profiles:
             # A town that no engine knows is the user's own, and worth no note.
             towns = self._towns[name] if self._engines or route.town in self._known_towns else None
-            findings += engine_findings(EngineRoutes(name, [route], "", towns, self._profiles[name].weather))
+            profile = self._profiles[name]
+            substituted = None if profile.upstream_models else profile
+            findings += engine_findings(
+                EngineRoutes(name, [route], "", towns, profile.weather, substituted=substituted)
+            )
         return [replace(finding, refuses=bool(self._engines)) for finding in findings]
+
+
+def _selected_entries(
+    xml: Path, towns: Collection[str], drop_kinds: Collection[str]
+) -> tuple[list[Entry], list[Finding]]:
+    """Those that `run` would take with these options, and what it would note of the dropped kinds."""
+    entries = read_entries(xml)
+    routes = [entry.route for entry in entries]
+    kinds = spelled_kinds(drop_kinds, routes)
+    picked = {route.town for route in pick_routes(xml, routes, (), towns)}
+    selected, notes = [], []
+    for entry in entries:
+        kept, dropped = without_kinds([entry.route] if entry.route.town in picked else [], kinds)
+        selected += [replace(entry, route=route) for route in kept]
+        notes += dropped.findings
+    return selected, notes
+
+
+def _without_name_clashes(route: Route) -> Route:
+    """Each scenario whose name clashes gets its position on the route appended."""
+    while clashing := clashing_names(route):
+        renamed = (
+            scenario._replace(name=f"{scenario.name}_{number}") if scenario.name in clashing else scenario
+            for number, scenario in enumerate(route.scenarios, 1)
+        )
+        route = replace(route, scenarios=tuple(renamed))
+    return route
 
 
 def _check_on_map(route: Route, planners: Mapping[str, Planner]) -> tuple[PlannedRoute | None, list[Finding]]:
@@ -136,10 +198,13 @@ def _without_bad_keypoints(route: Route, planners: Mapping[str, Planner]) -> Rou
 
 def _changes(entry: Entry, repaired: Route) -> list[str]:
     removed = len(entry.route.keypoints) - len(repaired.keypoints)
+    scenarios = entry.route.scenarios
+    unsound = len(scenarios) - len(repaired.scenarios)
     changes = {
         f"now has the id {repaired.id}": repaired.id != entry.route.id,
         f"{removed} of {len(entry.route.keypoints)} keypoints removed": removed > 0,
         "broken weather block removed": entry.broken_weather is not None,
-        "scenarios removed": bool(entry.route.scenarios),
+        f"{unsound} of {len(scenarios)} scenarios removed": unsound > 0,
+        "scenarios renamed": any(scenario not in scenarios for scenario in repaired.scenarios),
     }
     return [change for change, made in changes.items() if made]

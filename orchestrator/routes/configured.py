@@ -1,29 +1,69 @@
 """The routes that each engine of a study is to drive."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
 
 from orchestrator.config.arms import Arm
-from orchestrator.config.engines import DEFAULT_ROUTES, STANDIN_TOWN
+from orchestrator.config.engines import DEFAULT_ROUTES, STANDIN_TOWN, Engine
 from orchestrator.config.sections import RouteSelection
 from orchestrator.routes.route_plan import EngineRoutes, admit
+from orchestrator.routes.scenario_admission import ScenarioSupport
+from orchestrator.routes.selection import in_towns, pick_routes, spelled_kinds, without_kinds
 from routekit.errors import InputError
 from routekit.routes.route_xml import read_routes
 
 
+def selected_routes(engines: Iterable[Engine], selection: RouteSelection) -> Iterator[EngineRoutes]:
+    """Unchecked. Ids and towns are those of the first engine's file; another file is cut to them only by town."""
+    engines = list(engines)
+    files = {file: read_routes(file) for file in dict.fromkeys(engine.routes for engine in engines)}
+    kinds = spelled_kinds(selection.drop_kinds, [route for routes in files.values() for route in routes])
+    for engine in engines:
+        file, routes = engine.routes, files[engine.routes]
+        if file == engines[0].routes:
+            routes = pick_routes(file, routes, selection.ids, selection.towns)
+        else:
+            routes = in_towns(routes, selection.towns) or routes
+        routes, dropped = without_kinds(routes, kinds)
+        if not routes:
+            raise InputError(
+                f"{file}: no route is left without {', '.join(dropped.kinds)}; drop fewer kinds, or pick other routes"
+            )
+        shows_route_weather = engine.profile.weather and engine.settings.weather is None
+        yield EngineRoutes(engine.name, routes, str(file), engine.towns, shows_route_weather, dropped=dropped)
+
+
+def plays_scenarios(engines: Iterable[Engine], selection: RouteSelection) -> bool:
+    return not selection.drop_scenarios and any(
+        route.scenarios for engine in selected_routes(engines, selection) for route in engine.routes
+    )
+
+
 def read_engine_routes(arms: Iterable[Arm], selection: RouteSelection) -> list[EngineRoutes]:
     """Each engine's routes, refused now if they have scenarios or towns that it cannot drive."""
-    engines: list[EngineRoutes] = []
-    for engine in {arm.engine.name: arm.engine for arm in arms}.values():
-        file, own_map = engine.routes, engine.standin_map
-        if own_map and file == DEFAULT_ROUTES and own_map.stem != STANDIN_TOWN:
-            raise InputError(f"{own_map}: the built-in routes are not on this map; give --routes too")
-        routes = read_routes(file)
-        if selection.ids and (not engines or engines[0].source == str(file)):
-            if unknown := sorted(set(selection.ids) - {route.id for route in routes}):
-                known = ", ".join(route.id for route in routes[:20]) + (", ..." if len(routes) > 20 else "")
-                raise InputError(f"{file}: has no route {', '.join(unknown)}; its ids are {known}")
-            routes = [route for route in routes if route.id in selection.ids]
-        shows_route_weather = engine.profile.weather and engine.settings.weather is None
-        engines.append(EngineRoutes(engine.name, routes, str(file), engine.towns, shows_route_weather))
+    first_arms: dict[str, Arm] = {}
+    for arm in arms:
+        first_arms.setdefault(arm.engine.name, arm)
+        _refuse_default_routes_on_other_maps(arm.engine)
+    selected = selected_routes((arm.engine for arm in first_arms.values()), selection)
+    engines = [_with_scenario_support(each, first_arms[each.name]) for each in selected]
     admit(engines, drop_scenarios=selection.drop_scenarios, drop_weather=selection.drop_weather)
     return engines
+
+
+def _refuse_default_routes_on_other_maps(engine: Engine) -> None:
+    maps = engine.added_maps
+    if maps and engine.routes == DEFAULT_ROUTES and all(file.stem != STANDIN_TOWN for file in maps):
+        raise InputError(f"{maps[0]}: the built-in routes are not on this map; give --routes too")
+
+
+def _with_scenario_support(routes: EngineRoutes, arm: Arm) -> EngineRoutes:
+    setup = arm.setup
+    return replace(
+        routes,
+        support=ScenarioSupport(
+            Path(setup.checkouts.scenario_runner) if setup.checkouts else None, setup.traffic
+        ),
+        substituted=arm.engine.profile if setup.match_models else None,
+    )

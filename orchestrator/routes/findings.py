@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 LISTED_IDS = 8
+LISTED_WITH_SCENARIOS = 3
 
 
 @dataclass(frozen=True)
@@ -13,16 +14,29 @@ class Finding:
     message: str  # the cause and, if the route is refused, the remedy; keypoints count from 1
     refuses: bool = True
     removals: tuple[tuple[int, ...], ...] = ()  # sets of keypoint indices; dropping one set may cure it
+    scenario: str | None = None  # the name of the one that it is about
 
 
 def describe(findings: Iterable[Finding]) -> list[str]:
-    """One line per message, naming the routes that it applies to."""
-    ids_by_message: dict[str, dict[str, None]] = defaultdict(dict)
-    for finding in findings:
-        ids_by_message[finding.message][finding.route_id] = None
-    return [f"{name_routes(list(ids))}: {message}" for message, ids in ids_by_message.items()]
+    """One line per message, naming the routes that it applies to, and their scenarios."""
+    by_message: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for finding in dict.fromkeys(findings):
+        by_message[finding.message][finding.route_id] += [finding.scenario] if finding.scenario else []
+    return [f"{_name_subjects(scenarios)}: {message}" for message, scenarios in by_message.items()]
 
 
-def name_routes(ids: list[str]) -> str:
-    more = f" and {len(ids) - LISTED_IDS} more" if len(ids) > LISTED_IDS else ""
-    return f"route{'s' if len(ids) > 1 else ''} {', '.join(ids[:LISTED_IDS])}{more}"
+def _name_subjects(scenarios_by_route: dict[str, list[str]]) -> str:
+    """Such as `routes 3 (scenario Accident_1), 4 (scenario Accident_1 and 2 more)`."""
+    labels = [
+        f"{route} (scenario {_first(names, 1)})" if names else route
+        for route, names in scenarios_by_route.items()
+    ]
+    return name_routes(labels, LISTED_WITH_SCENARIOS if any(scenarios_by_route.values()) else LISTED_IDS)
+
+
+def name_routes(ids: list[str], most: int = LISTED_IDS) -> str:
+    return f"route{'s' if len(ids) > 1 else ''} {_first(ids, most)}"
+
+
+def _first(names: list[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -81,7 +81,7 @@ def disagreement(baseline: PlannedRoute, candidate: PlannedRoute, candidate_map:
 def match_similar(
     baseline: Sequence[PlannedRoute], candidate: Sequence[PlannedRoute]
 ) -> dict[str, PlannedRoute]:
-    """By baseline id, a candidate of the same type and weather: as many as possible, closest in length."""
+    """By baseline id, a candidate of the same type, weather and scenarios: as many as possible, closest in length."""
     from scipy.optimize import linear_sum_assignment
 
     forbidden, matches = 1e6, {}
@@ -95,12 +95,14 @@ def match_similar(
     return matches
 
 
-def same_weather(a: PlannedRoute, b: PlannedRoute) -> bool:
-    return a.route.weathers == b.route.weathers or not (has_own_weather(a.route) or has_own_weather(b.route))
+def same_conditions(a: PlannedRoute, b: PlannedRoute) -> bool:
+    """Whether two routes have the same weather and the same scenarios."""
+    in_own_light = not (has_own_weather(a.route) or has_own_weather(b.route))
+    return (in_own_light or a.route.weathers == b.route.weathers) and a.scenario_hash == b.scenario_hash
 
 
 def _similar(a: PlannedRoute, b: PlannedRoute) -> bool:
-    return same_weather(a, b) and _length_gap(a, b) <= APPROXIMATE_LENGTH_TOLERANCE
+    return same_conditions(a, b) and _length_gap(a, b) <= APPROXIMATE_LENGTH_TOLERANCE
 
 
 def _length_gap(a: PlannedRoute, b: PlannedRoute) -> float:

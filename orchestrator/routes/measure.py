@@ -10,7 +10,7 @@ import numpy as np
 
 from orchestrator.routes.admission import has_own_weather
 from routekit.files import text_hash
-from routekit.routes.route import LANE_CHANGES, DensePoint, Point, RoadOption, Route, steps_m
+from routekit.routes.route import LANE_CHANGES, DensePoint, Point, RoadOption, Route, Scenario, steps_m
 from routekit.routes.route_xml import DEFAULT_WEATHER
 
 
@@ -32,9 +32,32 @@ class PlannedRoute:
 
     @cached_property
     def hash(self) -> str:
-        """Of the positions, to the centimetre, and the road options."""
+        """Of the positions, to the centimetre, the road options and any scenarios."""
         rows = np.array([(100 * point.x, 100 * point.y, 100 * point.z, point.option) for point in self.dense])
-        return hashlib.sha256(rows.round().astype("<i8").tobytes()).hexdigest()[:16]
+        content = rows.round().astype("<i8").tobytes() + (self.scenario_hash or "").encode()
+        return hashlib.sha256(content).hexdigest()[:16]
+
+    @cached_property
+    def scenario_hash(self) -> str | None:
+        """Equal for scenarios that differ only in their names or in how a number is written."""
+        scenarios = self.route.scenarios
+        return text_hash("".join(map(_scenario_text, scenarios)))[:16] if scenarios else None
+
+
+def _scenario_text(scenario: Scenario) -> str:
+    values = [
+        (tag, name, _as_number(text))
+        for tag, attributes in sorted(scenario.parameters.items())
+        for name, text in sorted(attributes.items())
+    ]
+    return repr((scenario.kind, [round(100 * value) for value in scenario.trigger or ()], values))
+
+
+def _as_number(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
 def length_m(dense: Sequence[DensePoint]) -> float:

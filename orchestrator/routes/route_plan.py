@@ -1,15 +1,19 @@
 """From route files to the routes that a study drives: checked, planned once, and matched across engines."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from orchestrator.config.engines import EngineProfile
 from orchestrator.routes import admission
 from orchestrator.routes.findings import Finding, describe, name_routes
 from orchestrator.routes.geometry import check_route
 from orchestrator.routes.mapping import mapping_json
-from orchestrator.routes.matching import MatchedRoute, disagreement, match_similar, same_weather
+from orchestrator.routes.matching import MatchedRoute, disagreement, match_similar, same_conditions
 from orchestrator.routes.measure import PlannedRoute
+from orchestrator.routes.scenario_admission import ScenarioSupport, check_models, check_scenarios
+from orchestrator.routes.scenario_triggers import check_triggers
+from orchestrator.routes.selection import Dropped
 from routekit.errors import InputError
 from routekit.planner import Planner
 from routekit.routes.route import Point, Route
@@ -26,6 +30,9 @@ class EngineRoutes:
     source: str  # the route file. Engines with different files are matched by type and length.
     towns: Collection[str] | None = None  # every name that a route may use for its town; None: any
     weather: bool = True  # whether it shows a route's weather
+    support: ScenarioSupport = field(default_factory=ScenarioSupport)
+    substituted: EngineProfile | None = None  # its profile, if scenarios take their models from that
+    dropped: Dropped = field(default_factory=Dropped)
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,7 @@ class RoutePlan:
     notes: tuple[str, ...]  # harmless findings, what was dropped, and routes left without a partner
     dropped_scenarios: bool = False  # from any route
     dropped_weather: bool = False
+    dropped_kinds: tuple[str, ...] = ()
 
 
 def admit(
@@ -42,17 +50,13 @@ def admit(
 ) -> list[EngineRoutes]:
     """The engines, with scenarios and weather dropped from their routes as asked.
 
-    Raises one InputError for all bad ids, missing towns, scenarios, and weather that an engine cannot show.
+    Raises one InputError for all bad ids, missing towns, and scenarios or weather that cannot be driven.
     """
     admitted = [
         replace(engine, routes=[strip(route, drop_scenarios, drop_weather) for route in engine.routes])
         for engine in engines
     ]
-    _refuse(
-        (engine.source, finding)
-        for engine in admitted
-        for finding in (*admission.check_ids(engine.routes).values(), *engine_findings(engine))
-    )
+    _refuse(_findings_without_maps(admitted))
     return admitted
 
 
@@ -73,7 +77,8 @@ def plan_routes(
     plans, findings = _plan(admitted, planners)
     _refuse(findings)
     pairs, mismatches = _match(admitted, plans, planners)
-    notes = [*_dropped(engines, drop_scenarios, drop_weather), *_lines(findings), *mismatches]
+    harmless = _lines([*_findings_without_maps(admitted), *findings])
+    notes = [*_dropped(engines, drop_scenarios, drop_weather), *harmless, *mismatches]
     if approximate := [pair.id for pair in pairs if pair.approximate]:
         notes.append(f"{name_routes(approximate)}: approximate; each engine drives a route of its own")
     kept = {(name, plan.route.id) for pair in pairs for name, plan in pair.measured.items()}
@@ -84,14 +89,24 @@ def plan_routes(
         tuple(notes),
         dropped_scenarios=drop_scenarios and any(route.scenarios for route in as_written),
         dropped_weather=drop_weather and any(map(admission.has_own_weather, as_written)),
+        dropped_kinds=tuple(sorted({kind for engine in engines for kind in engine.dropped.kinds})),
     )
+
+
+def _findings_without_maps(engines: Sequence[EngineRoutes]) -> Iterator[tuple[str, Finding]]:
+    for engine in engines:
+        scenarios = (finding for route in engine.routes for finding in check_scenarios(route, engine.support))
+        for finding in (*admission.check_ids(engine.routes).values(), *engine_findings(engine), *scenarios):
+            yield engine.source, finding
 
 
 def engine_findings(engine: EngineRoutes) -> list[Finding]:
     findings: list[Finding] = []
     if engine.towns is not None:
         findings += admission.check_towns(engine.routes, engine.name, engine.towns)
-    findings += admission.check_scenarios(engine.routes)
+    if engine.substituted:
+        for route in engine.routes:
+            findings += check_models(route, engine.name, engine.substituted)
     if not engine.weather:
         findings += admission.check_weather(engine.routes, engine.name)
     return findings
@@ -131,7 +146,7 @@ def _plan(
                 done[key] = check_route(route, planner)
             plan, found = done[key]
             plans[engine.name] += [replace(plan, route=route)] if plan else []
-            for finding in found:
+            for finding in (*found, *(check_triggers(route, plan.dense) if plan else ())):
                 findings.setdefault((engine.source, finding), where)
     return plans, [(where, finding) for (_, finding), where in findings.items()]
 
@@ -170,7 +185,7 @@ def _same_routes(
     by_id, same, differences = {plan.route.id: plan for plan in theirs}, {}, []
     for plan in ours:
         other = by_id.get(plan.route.id)
-        if other and other.route.keypoints == plan.route.keypoints and same_weather(plan, other):
+        if other and other.route.keypoints == plan.route.keypoints and same_conditions(plan, other):
             if why := disagreement(plan, other, their_maps[other.route.town]):
                 remedy = "leave it out, or give each engine a route file of its own (engines.NAME.routes)"
                 differences.append(Finding(plan.route.id, f"the engines' maps differ: {why}; {remedy}"))
@@ -183,14 +198,14 @@ def _unmatched(engine: EngineRoutes, plans: list[PlannedRoute], pairs: list[Matc
     paired = {pair.measured[engine.name].route.id for pair in pairs}
     return [
         f"{engine.source}: route {plan.route.id} ({plan.type}, {plan.length_m:.0f} m) of {engine.name} is "
-        "left out: another engine has no free route of that type and weather and of similar length"
+        "left out: another engine has no free route of that type, weather and scenarios and of similar length"
         for plan in plans
         if plan.route.id not in paired
     ]
 
 
 def _dropped(engines: Sequence[EngineRoutes], scenarios: bool, weather: bool) -> list[str]:
-    findings = []
+    findings = [(engine.source, finding) for engine in engines for finding in engine.dropped.findings]
     for engine in engines:
         for route in engine.routes:
             if scenarios and route.scenarios:

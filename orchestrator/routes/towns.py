@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from orchestrator.config.engines import plain_town
 from routekit.errors import InputError
 from routekit.planner import Planner
 from routekit.routes.opendrive import read_opendrive
@@ -15,14 +16,10 @@ def planners_by_town(
 
     A single file serves a single town whatever its name, unless that name is another of the `known` towns.
     """
-    by_name = {_plain(file.stem): Planner(read_opendrive(file), str(file)) for file in files}
+    by_name = {plain_town(file.stem): Planner(read_opendrive(file), str(file)) for file in files}
     if len(by_name) < len(files):
         raise InputError(f"--map: two of {', '.join(map(str, files))} are named after one town; give one")
-    names = set(map(_plain, towns))
-    if len(names) == len(files) == 1 and by_name.keys().isdisjoint(map(_plain, known)):
+    names = set(map(plain_town, towns))
+    if len(names) == len(files) == 1 and by_name.keys().isdisjoint(map(plain_town, known)):
         return dict.fromkeys(towns, *by_name.values())
-    return {town: by_name[_plain(town)] for town in towns if _plain(town) in by_name}
-
-
-def _plain(town: str) -> str:
-    return town.lower().removesuffix("_opt")
+    return {town: by_name[plain_town(town)] for town in towns if plain_town(town) in by_name}

@@ -77,7 +77,7 @@ class SlotSpec:
 def slot_spec(arm: Arm, execution: Execution, study: Path) -> SlotSpec:
     engine, settings = arm.engine, arm.engine.settings
     client, agent = _client_and_agent(arm, execution, study)
-    maps = (engine.standin_map,) if engine.standin_map else ()
+    maps = engine.added_maps
     server = ContainerSpec(
         image=settings.server_image or (engine.profile.image if engine.real else STANDIN_IMAGE),
         packages=() if engine.real else ("carla_standin",),

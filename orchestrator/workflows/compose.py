@@ -11,6 +11,7 @@ from orchestrator.config.loading import config_file_in_use, load_config
 from orchestrator.config.schema import named_paths
 from orchestrator.config.secrets import is_secret, secret_values
 from orchestrator.config.yaml_file import expand_home, read_mapping
+from orchestrator.routes.configured import read_engine_routes
 from orchestrator.runtimes.compose_file import compose_file
 from orchestrator.runtimes.docker import connect
 from orchestrator.runtimes.gpu_request import chosen_form
@@ -26,6 +27,7 @@ def compose_job(config_file: Path | None, command: str) -> str:
     file = file and file.resolve()
     config = load_config(file, {"runtime": "docker"})
     arms, execution = list(arms_of(config).values()), config.execution
+    read_engine_routes(arms, config.route_selection)  # refuses now what the job would refuse
     if execution.gpu_request == "auto" and any(arm.renders for arm in arms):
         execution = replace(execution, gpu_request=_gpu_request_here())
     environments = environments_of(arms)

@@ -11,9 +11,9 @@ from orchestrator.workflows.runner import arms_of, open_runner
 
 def live_opendrive(engine: str, town: str, config_file: Path | None) -> str:
     config = load_config(
-        config_file, {"engine": engine, "harness": "executor", "agent": "reference", "slots": 1}
+        config_file, {"engine": engine, "drop_scenarios": True, "agent": "reference", "slots": 1}
     )
-    arms = arms_of(config)
+    arms = arms_of(config.with_executor())
     arm = arms[engine]
     with (
         tempfile.TemporaryDirectory() as folder,

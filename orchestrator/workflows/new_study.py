@@ -24,6 +24,9 @@ from orchestrator.workflows.runner import Readiness, Runner
 from routekit.agents import BUILT_IN
 from routekit.files import text_hash, write_atomically, write_json
 from routekit.routes.route_xml import routes_xml
+from routekit.rules import RULES
+
+PUBLISHED_ON = "0.9.15"  # the CARLA release of Bench2Drive and leaderboard 2.x
 
 
 def found_identity(runner: Runner, ready: Readiness) -> Identity:
@@ -54,11 +57,12 @@ def new_manifest(
         attempts=config.attempts,
         settings=StudySettings(
             **_shared([_agent_facts(arm) for arm in arms]),
-            traffic=config.traffic,
+            traffic=arms[0].setup.traffic,
             matching_models=arms[0].setup.match_models,
             limits=arms[0].setup.limits,
             dropped_scenarios=ready.route_plan.dropped_scenarios,
             dropped_weather=ready.route_plan.dropped_weather,
+            dropped_kinds=list(ready.route_plan.dropped_kinds),
             runtime=config.runtime,
             **runner.scheduler.hardware,
             carla_orchestrator=__version__,
@@ -110,9 +114,11 @@ def _shared(facts: Sequence[dict[str, str]]) -> dict[str, Any]:
 
 
 def _notes(config: Config, arms: Sequence[Arm], route_plan: RoutePlan) -> Iterator[str]:
-    if config.traffic == "none" and config.seeds > 1:
+    if note := scenario_note(arms, route_plan):
+        yield note
+    elif config.traffic == "none" and config.seeds > 1:
         yield "With no traffic the seeds change nothing, so each is one more rerun."
-    if arms[0].setup.match_models:
+    elif arms[0].setup.match_models:
         yield "Official traffic kept to matching models on every engine, so it is not the leaderboard's own draw."
     engines = list({arm.engine.name: arm.engine for arm in arms}.values())
     for engine in engines:
@@ -127,6 +133,34 @@ def _notes(config: Config, arms: Sequence[Arm], route_plan: RoutePlan) -> Iterat
                 f"The light is not the same on every engine: {engine.name} (CARLA {engine.profile.version}) always "
                 "shows its own. `engines.NAME.weather` can bring another engine's closer to it."
             )
+
+
+def scenario_note(arms: Sequence[Arm], route_plan: RoutePlan) -> str | None:
+    """Where the scenarios' actors come from, and whether published scores are comparable. None without scenarios."""
+    if not any(route.baseline.route.scenarios for route in route_plan.routes):
+        return None
+    setup, engines = arms[0].setup, [arm.engine for arm in arms]
+    if setup.match_models:
+        who = "Scenarios and official traffic" if setup.traffic == "official" else "Scenarios"
+        return (
+            f"{who} take their models from the substitution table on every engine, "
+            "so scores are not comparable with published ones."
+        )
+    departures = {
+        "the server is the stand-in": not all(engine.real for engine in engines),
+        f"a server is not CARLA {PUBLISHED_ON}": any(
+            each.profile.version != PUBLISHED_ON for each in engines
+        ),
+        "there is no background traffic": setup.traffic == "none",
+        "some kinds are left out": bool(route_plan.dropped_kinds),
+        "the weather is not the routes'": route_plan.dropped_weather
+        or any(engine.settings.weather is not None for engine in engines),
+        "the limits are not those of the rules": setup.limits != RULES[setup.rules].limits,
+    }
+    said = "Scenarios keep upstream's own models and draws"
+    if reasons := [reason for reason, applies in departures.items() if applies]:
+        return f"{said}. Scores would be comparable with published ones, but {' and '.join(reasons)}."
+    return f"{said}, so scores are comparable with those published for these routes under the {setup.rules} rules."
 
 
 def _steering_note(engine: Engine) -> str:
@@ -147,7 +181,14 @@ def _steering_note(engine: Engine) -> str:
 def _route_info(route: MatchedRoute, engine: str) -> RouteInfo:
     driven = route.driven(engine).route
     return RouteInfo(
-        route.id, route.type, route.length_m, driven.town, route.hash, route.approximate, weather_hash(driven)
+        route.id,
+        route.type,
+        route.length_m,
+        driven.town,
+        route.hash,
+        route.approximate,
+        weather_hash(driven),
+        scenarios=tuple(dict.fromkeys(scenario.kind for scenario in driven.scenarios)),
     )
 
 

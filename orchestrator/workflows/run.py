@@ -20,7 +20,7 @@ from orchestrator.study.identity import refuse_changes, settings_identity
 from orchestrator.study.manifest import Manifest
 from orchestrator.supervision.task import tasks_for
 from orchestrator.workflows import protocol
-from orchestrator.workflows.new_study import found_identity, new_manifest, write_routes
+from orchestrator.workflows.new_study import found_identity, new_manifest, scenario_note, write_routes
 from orchestrator.workflows.old_study import require_finished
 from orchestrator.workflows.runner import arms_of, open_runner
 from routekit.errors import InputError
@@ -126,6 +126,8 @@ def run_study(
             )
         write_routes(study, ready)
         _announce(study, manifest, resumed=earlier is not None)
+        if note := scenario_note(list(arms.values()), ready.route_plan):
+            log.info(note)
         meanwhile.submit(_prepare_report, [study.folder / path for path in manifest.maps.values()])
         for route_seeds in itertools.chain([manifest.route_seeds], stages):
             manifest.route_seeds = route_seeds

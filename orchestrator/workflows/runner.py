@@ -10,10 +10,11 @@ from typing import Any
 
 from orchestrator import progress
 from orchestrator.config.arms import Arm
-from orchestrator.config.resolving import resolve_arms
+from orchestrator.config.resolving import resolve_arms, resolve_engines
 from orchestrator.config.schema import Config
 from orchestrator.config.sections import Execution, RouteSelection
 from orchestrator.results.episodes import Episode
+from orchestrator.routes.configured import plays_scenarios
 from orchestrator.routes.route_plan import EngineRoutes, RoutePlan, plan_routes
 from orchestrator.runtimes.slot_spec import slot_spec
 from orchestrator.scheduling.local import local_scheduler
@@ -45,11 +46,12 @@ class Readiness:
 
 def arms_of(config: Config) -> dict[str, Arm]:
     """The config's arms. Under Docker, CARLA's `agents` package can come from the server's image."""
+    scenarios = plays_scenarios(resolve_engines(config), config.route_selection)
     if not (config.real and config.runtime == "docker"):
-        return resolve_arms(config)
+        return resolve_arms(config, None, scenarios)
     from orchestrator.runtimes.images import agents_from_image
 
-    return resolve_arms(config, agents_from_image)
+    return resolve_arms(config, agents_from_image, scenarios)
 
 
 @contextlib.contextmanager

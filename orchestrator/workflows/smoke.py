@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from orchestrator.config.resolving import resolve_engine
+from orchestrator.config.resolving import resolve_engines
 from orchestrator.config.schema import Config
 from orchestrator.results.episodes import episodes_of
-from orchestrator.routes.configured import read_engine_routes
+from orchestrator.routes.configured import read_engine_routes, selected_routes
 from orchestrator.runtimes import gpus
 from orchestrator.scheduling.capacity import remember_peak
 from orchestrator.study.attempts import AttemptHistory
@@ -18,7 +18,6 @@ from orchestrator.study.folder import StudyFolder, new_folder
 from orchestrator.supervision.task import tasks_for
 from orchestrator.workflows.runner import arms_of, open_runner
 from routekit.episode.result import AttemptResult
-from routekit.routes.route_xml import read_routes
 
 DRIVE_S = 20.0
 
@@ -50,14 +49,14 @@ class SmokeReport:
 
 
 def smoke_test(config: Config, route_id: str | None, full: bool, parent: Path) -> SmokeReport:
-    route_id = (
-        route_id
-        or next(iter(config.route_ids), None)
-        or read_routes(resolve_engine(config, config.engine[0]).routes)[0].id
-    )
+    if route_id and config.route_ids:
+        config = config.model_copy(update={"route_ids": [*config.route_ids, route_id]})
+    arms = arms_of(config)  # by all the routes, so that the traffic and models are those of `run`
+    selected = next(selected_routes(resolve_engines(config), config.route_selection)).routes
+    kept = [route.id for route in selected]
+    route_id = route_id or next(each for each in (*config.route_ids, *kept) if each in kept)
     # On real servers the arms take turns, so that the GPU memory seen is one slot's.
     config = config.model_copy(update={"route_ids": [route_id], "slots": 1 if config.real else config.slots})
-    arms = arms_of(config)
     routes = read_engine_routes(arms.values(), config.route_selection)
     study = StudyFolder(new_folder("smoke", parent))
     started = time.monotonic()

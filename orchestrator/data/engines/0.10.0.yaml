@@ -10,6 +10,7 @@ image_root: /home/carla
 launcher: CarlaUnreal.sh
 binary: CarlaUnreal/Binaries/Linux/CarlaUnreal-Linux-Shipping
 official_evaluator: false
+upstream_models: false
 weather: false
 # Users report errors when a world is loaded again, so each episode gets a new server.
 reuse_server: false

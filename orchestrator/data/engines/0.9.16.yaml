@@ -8,6 +8,7 @@ image_root: /workspace
 launcher: CarlaUE4.sh
 binary: CarlaUE4/Binaries/Linux/CarlaUE4-Linux-Shipping
 official_evaluator: true
+upstream_models: true
 weather: true
 reuse_server: true
 launch_s: 300

@@ -11,6 +11,7 @@ image_root: /workspace
 launcher: CarlaUnreal.sh
 binary: CarlaUnreal/Binaries/Linux/CarlaUnreal-Linux-Shipping
 official_evaluator: false
+upstream_models: false
 weather: true
 # One user's server crashed when it loaded its own town again, so each episode gets a new server.
 reuse_server: false

@@ -31,7 +31,8 @@ def stored_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str
     """The study's config, with `reference` for its agent and the study's own copies of routes and map."""
     stored: dict[str, Any] = manifest.config
     maps, engines = study.folder / "maps", list(dict.fromkeys(arm.engine for arm in manifest.arms))
-    own_map = stored["map"] and maps / engines[0] / Path(stored["map"]).name
+    given_maps = [stored["map"]] if isinstance(stored["map"], str) else stored["map"] or []
+    copies = {file: maps / engines[0] / Path(file).name for file in given_maps}
     agent = AgentConfig.model_construct(**stored["agents"][manifest.arms[0].agent])  # its files may be gone
     data = {
         **stored,
@@ -40,6 +41,8 @@ def stored_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str
         "design": {},
         "routes": None,
         "route_ids": [],
+        "towns": [],
+        "drop_kinds": [],
         "engines": {
             **stored["engines"],
             **{
@@ -47,15 +50,19 @@ def stored_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str
                 for name in engines
             },
         },
-        "map": own_map if own_map and own_map.exists() else stored["map"],
+        "map": [
+            copy if copy.exists() else file
+            for file, copy in copies.items()
+            if copy.exists() or Path(file).exists()
+        ],
+        "traffic": manifest.settings.traffic,
         "rules": manifest.rules,
         "limits": asdict(manifest.settings.limits),
-        "harness": "executor",
         "record": False,
         "checkouts": _checkouts_used(study, manifest),
         **{key: value for key, value in overrides.items() if value is not None},
     }
-    return yaml_file.validate(Config, data, str(study.folder / MANIFEST), study.folder)
+    return yaml_file.validate(Config, data, str(study.folder / MANIFEST), study.folder).with_executor()
 
 
 def _checkouts_used(study: StudyFolder, manifest: Manifest) -> dict[str, str]:

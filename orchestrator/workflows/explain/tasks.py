@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ WORLD_ROUTES = 10
 HARNESS_ROUTES = 3
 POSE_SPACING_M = 5.0  # nearer frames show much the same
 MAX_POSES = 100  # for each route
+IN_AN_EMPTY_TOWN = ("replay", "capture")  # the harnesses that play no traffic and no scenario
 
 
 class ControlTasks(NamedTuple):
@@ -133,8 +134,9 @@ def _tasks(
     """`compared` has the engine and harness of each of the two episodes."""
 
     def task(engine: str, harness: str, repeat: int = 0) -> Task:
-        return Task(
-            Episode(arm_name(engine, harness), route.id, 0, repeat), route.driven(engine).route, points
-        )
+        driven = route.driven(engine).route
+        if harness in IN_AN_EMPTY_TOWN:
+            driven = replace(driven, scenarios=())
+        return Task(Episode(arm_name(engine, harness), route.id, 0, repeat), driven, points)
 
     return ControlTasks(task(*compared[0]), task(*compared[1]), task(*compared[0], repeat=1))

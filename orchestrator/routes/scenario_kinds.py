@@ -1,0 +1,54 @@
+"""The scenario kinds: the table of the published ones, and the classes that a checkout has."""
+
+import difflib
+import functools
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from orchestrator.config import yaml_file
+from routekit.errors import InputError
+
+TABLE = Path(__file__).parents[1] / "data" / "scenario_kinds.yaml"
+
+Form = Literal["number", "positive", "angle", "range", "place", "side", "side_or_right", "arm", "blueprint"]
+
+
+class ScenarioKind(BaseModel, extra="forbid", frozen=True):
+    """A row of the table, whose first lines explain the fields."""
+
+    models: list[str] = []
+    parameters: dict[str, Form] = {}
+    times_out: bool = False
+    bench2drive: bool = False
+    needs_traffic: bool = False
+
+
+@functools.cache
+def published_kinds() -> dict[str, ScenarioKind]:
+    return {name: ScenarioKind(**row) for name, row in yaml_file.read_mapping(TABLE).items()}
+
+
+def kinds_needing(groups: Collection[str]) -> list[str]:
+    """The published kinds that take an actor from any of these substitution groups."""
+    return [name for name, kind in published_kinds().items() if set(kind.models) & set(groups)]
+
+
+@functools.cache
+def checkout_kinds(scenario_runner: Path) -> frozenset[str]:
+    """The classes in the files that the evaluator searches. They are read as text, so none of their code runs."""
+    files = scenario_runner.glob("srunner/scenarios/*.py")
+    try:
+        sources = [file.read_text("utf-8-sig", "replace") for file in files]
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}; repair the checkout") from error
+    return frozenset(re.findall(r"^class\s+(\w+)\s*[(:]", "\n".join(sources), re.MULTILINE))
+
+
+def near_spelling(word: str, known: Collection[str], cutoff: float = 0.7) -> str | None:
+    by_lower_case = {name.lower(): name for name in sorted(known)}
+    close = difflib.get_close_matches(word.lower()[:100], by_lower_case, n=1, cutoff=cutoff)
+    return by_lower_case[close[0]] if close else None

@@ -1,0 +1,59 @@
+"""Whether a dense route reaches its scenarios' triggers, by the evaluator's own tests."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from orchestrator.routes.findings import Finding
+from routekit.routes.route import DensePoint, Route, Trigger, positions, steps_m
+
+REACH_M = 2.0  # DIST_THRESHOLD and ANGLE_THRESHOLD of the leaderboard's route_parser.py
+REACH_DEG = 10.0
+COMPLETE = 0.99  # a route ends once this share is driven, within GOAL_M of its last point
+GOAL_M = 10.0
+CROSSING_DEG = 45.0
+
+
+def check_triggers(route: Route, dense: Sequence[DensePoint]) -> Iterator[Finding]:
+    if not route.scenarios:
+        return
+    xyz, yaws = positions(dense).astype(float), np.array([point.yaw for point in dense])
+    along_m = np.concatenate([[0.0], np.cumsum(steps_m(dense))])
+    for scenario in route.scenarios:
+        if scenario.trigger and (fault := _fault(scenario.trigger, xyz, yaws, along_m)):
+            yield Finding(route.id, *fault, scenario=scenario.name)
+
+
+def _fault(
+    trigger: Trigger, xyz: np.ndarray, yaws: np.ndarray, along_m: np.ndarray
+) -> tuple[str, bool] | None:
+    """A message, and whether it refuses the route.
+
+    `is_scenario_at_route` wants a point that is near in plan, heads the same way and is not far below.
+    `ScenarioTriggerer` then fires at the first point that is near in space, whatever its heading.
+    """
+    offsets = np.array(trigger[:3]) - xyz
+    flat_m, turn_deg = np.hypot(*offsets.T[:2]), np.abs((trigger.yaw - yaws + 180) % 360 - 180)
+    near = flat_m < REACH_M
+    aligned = near & (turn_deg < REACH_DEG)
+    firing = np.flatnonzero(np.linalg.norm(offsets, axis=1) < REACH_M)
+    nearest = int(flat_m.argmin())
+    x, y, z = xyz[nearest]
+    remedy = (
+        f'the nearest point of the route is x="{x:.1f}" y="{y:.1f}" z="{z:.1f}" yaw="{yaws[nearest]:.0f}"'
+    )
+    if not near.any():
+        return f"its trigger is {flat_m[nearest]:.1f} m off the route, and must be within 2 m; {remedy}", True
+    if not aligned.any():
+        turn = f"{turn_deg[near].min():.0f}°"
+        return f"its trigger's yaw is {turn} off the route's, and must be within 10°; {remedy}", True
+    if not len(firing) or not (offsets[aligned, 2] < REACH_M).any():
+        height_m = offsets[nearest, 2]
+        side = "above" if height_m > 0 else "below"
+        return f"its trigger is {abs(height_m):.1f} m {side} the road, so it never fires; {remedy}", True
+    before = max(firing[0] - 1, 0)
+    if along_m[before] > max(COMPLETE * along_m[-1], along_m[-1] - GOAL_M):
+        return "the route is complete before its trigger is reached; move it back, or extend the route", True
+    if turn_deg[firing[0]] > CROSSING_DEG:
+        return "it starts early, where the route first crosses its trigger in another direction", False
+    return None
