@@ -151,7 +151,8 @@ def _selected_entries(
     routes = [entry.route for entry in entries]
     kinds = spelled_kinds(drop_kinds, routes)
     picked = {route.town for route in pick_routes(xml, routes, (), towns)}
-    selected, notes = [], []
+    selected: list[Entry] = []
+    notes: list[Finding] = []
     for entry in entries:
         kept, dropped = without_kinds([entry.route] if entry.route.town in picked else [], kinds)
         selected += [replace(entry, route=route) for route in kept]

@@ -10,6 +10,7 @@ from orchestrator.config.sections import RouteSelection
 from orchestrator.routes.route_plan import EngineRoutes, admit
 from orchestrator.routes.scenario_admission import ScenarioSupport
 from orchestrator.routes.selection import in_towns, pick_routes, spelled_kinds, without_kinds
+from orchestrator.routes.site_groups import route_sites
 from routekit.errors import InputError
 from routekit.routes.route_xml import read_routes
 
@@ -38,6 +39,11 @@ def plays_scenarios(engines: Iterable[Engine], selection: RouteSelection) -> boo
     return not selection.drop_scenarios and any(
         route.scenarios for engine in selected_routes(engines, selection) for route in engine.routes
     )
+
+
+def selected_sites(engine: EngineRoutes, selection: RouteSelection) -> dict[str, str]:
+    """The sites of its routes by id, before they are planned."""
+    return {} if selection.drop_scenarios else route_sites(engine.routes)
 
 
 def read_engine_routes(arms: Iterable[Arm], selection: RouteSelection) -> list[EngineRoutes]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from orchestrator.config.engines import EngineProfile
@@ -14,6 +15,7 @@ from orchestrator.routes.measure import PlannedRoute
 from orchestrator.routes.scenario_admission import ScenarioSupport, check_models, check_scenarios
 from orchestrator.routes.scenario_triggers import check_triggers
 from orchestrator.routes.selection import Dropped
+from orchestrator.routes.site_groups import route_sites
 from routekit.errors import InputError
 from routekit.planner import Planner
 from routekit.routes.route import Point, Route
@@ -43,6 +45,11 @@ class RoutePlan:
     dropped_scenarios: bool = False  # from any route
     dropped_weather: bool = False
     dropped_kinds: tuple[str, ...] = ()
+
+    @cached_property
+    def sites(self) -> dict[str, str]:
+        """By id, for the routes that have scenarios."""
+        return route_sites(route.baseline.route for route in self.routes)
 
 
 def admit(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from orchestrator.routes.findings import Finding
 from routekit.routes.route import DensePoint, Route, Trigger, positions, steps_m
@@ -12,6 +13,8 @@ REACH_DEG = 10.0
 COMPLETE = 0.99  # a route ends once this share is driven, within GOAL_M of its last point
 GOAL_M = 10.0
 CROSSING_DEG = 45.0
+
+Floats = NDArray[np.float64]
 
 
 def check_triggers(route: Route, dense: Sequence[DensePoint]) -> Iterator[Finding]:
@@ -24,9 +27,7 @@ def check_triggers(route: Route, dense: Sequence[DensePoint]) -> Iterator[Findin
             yield Finding(route.id, *fault, scenario=scenario.name)
 
 
-def _fault(
-    trigger: Trigger, xyz: np.ndarray, yaws: np.ndarray, along_m: np.ndarray
-) -> tuple[str, bool] | None:
+def _fault(trigger: Trigger, xyz: Floats, yaws: Floats, along_m: Floats) -> tuple[str, bool] | None:
     """A message, and whether it refuses the route.
 
     `is_scenario_at_route` wants a point that is near in plan, heads the same way and is not far below.

@@ -77,7 +77,10 @@ def new_manifest(
             )
             for arm in arms
         ],
-        routes=[_route_info(route, baseline) for route in ready.route_plan.routes],
+        routes=[
+            _route_info(route, baseline, ready.route_plan.sites.get(route.id))
+            for route in ready.route_plan.routes
+        ],
         route_seeds=route_seeds,
         maps={town: f"maps/{baseline}/{town}.xodr" for town in ready.maps[baseline]},
         notes=[*ready.route_plan.notes, *_notes(config, arms, ready.route_plan)],
@@ -178,7 +181,7 @@ def _steering_note(engine: Engine) -> str:
     return f"{said} The agent met that unchanged; {key} undoes the curve."
 
 
-def _route_info(route: MatchedRoute, engine: str) -> RouteInfo:
+def _route_info(route: MatchedRoute, engine: str, site: str | None) -> RouteInfo:
     driven = route.driven(engine).route
     return RouteInfo(
         route.id,
@@ -188,7 +191,8 @@ def _route_info(route: MatchedRoute, engine: str) -> RouteInfo:
         route.hash,
         route.approximate,
         weather_hash(driven),
-        scenarios=tuple(dict.fromkeys(scenario.kind for scenario in driven.scenarios)),
+        scenarios=tuple(scenario.kind for scenario in driven.scenarios),
+        site=site,
     )
 
 

@@ -35,7 +35,9 @@ def shape_of(config: Config) -> StudyShape:
     return StudyShape(len(config.agents), len(config.engine))
 
 
-def draft(config: Config, route_hashes: Mapping[str, str]) -> Registration:
+def draft(
+    config: Config, route_hashes: Mapping[str, str], sites: Mapping[str, str] | None = None
+) -> Registration:
     """Raises InputError for a design that cannot reach its target with these routes and its budget."""
     assumptions, _ = assumptions_for(config.design)
     return register(
@@ -46,11 +48,16 @@ def draft(config: Config, route_hashes: Mapping[str, str]) -> Registration:
         config.seeds,
         config.reruns,
         config.attempts,
+        sites,
     )
 
 
 def commit(
-    config: Config, study: StudyFolder, route_hashes: Mapping[str, str], resumed: bool
+    config: Config,
+    study: StudyFolder,
+    route_hashes: Mapping[str, str],
+    sites: Mapping[str, str],
+    resumed: bool,
 ) -> Registration:
     """The study's registration: the stored one once it has a score, else a new one."""
     if not resumed and has_stored_scores(study):
@@ -60,7 +67,7 @@ def commit(
         )
     stored = Registration.read(study.folder) if resumed else None
     if stored is None:
-        registration = draft(config, route_hashes)
+        registration = draft(config, route_hashes, sites)
         registration.write(study.folder)
         return registration
     design = config.design.model_copy(update={"question": config.design.question or stored.question})

@@ -13,7 +13,7 @@ from orchestrator.config.loading import load_config
 from orchestrator.config.schema import Config
 from orchestrator.errors import Unavailable
 from orchestrator.results.calibration import CalibrationHistory
-from orchestrator.routes.configured import read_engine_routes
+from orchestrator.routes.configured import read_engine_routes, selected_sites
 from orchestrator.study.calibration import changed_conditions, probe_baseline, with_borrowed_bands
 from orchestrator.study.folder import StudyFolder, new_folder
 from orchestrator.study.identity import refuse_changes, settings_identity
@@ -94,7 +94,8 @@ def run_study(
     borrowed = CalibrationHistory.read(config.design.calibration) if config.design.calibration else None
     history = night.history if night else borrowed
     if not study.exists:  # refuse a hopeless design before any server starts
-        protocol.draft(config, {route.id: "" for route in routes[0].routes})
+        sites = selected_sites(routes[0], config.route_selection)
+        protocol.draft(config, {route.id: "" for route in routes[0].routes}, sites)
     with open_runner(config.execution, arms, study) as runner, ThreadPoolExecutor(1) as meanwhile:
         earlier = _earlier_manifest(study)
         if earlier:
@@ -105,7 +106,9 @@ def run_study(
         if earlier:
             refuse_changes(study.folder, earlier.identity, identity, whole=True)
         hashes = {pair.id: pair.hash for pair in ready.route_plan.routes}
-        registration = protocol.commit(config, study, hashes, resumed=earlier is not None)
+        registration = protocol.commit(
+            config, study, hashes, ready.route_plan.sites, resumed=earlier is not None
+        )
         stages = protocol.stages(config, study, registration, earlier.route_seeds if earlier else [])
         manifest = new_manifest(config, runner, ready, identity, next(stages))
         if earlier:

@@ -7,11 +7,12 @@ from benchmarks.planner_parity import random_routes
 from orchestrator.routes.geometry import check_route
 from orchestrator.routes.route_plan import EngineRoutes, admit, plan_routes
 from routekit.errors import InputError
-from routekit.routes.route import Route, Weather
+from routekit.routes.route import Route, Scenario, Weather
 from tests import gridley
 from tests.gridley import EAST_Y, LEFT, STRAIGHT, route
 
 ROUTES = [route(STRAIGHT, "4"), route(LEFT, "2")]
+NO_TRIGGER = Scenario("crash", "Accident", None, {})
 
 
 def engines(routes=ROUTES, own=None):
@@ -93,7 +94,7 @@ def test_all_refused_routes_are_named_in_one_error():
     [
         ({"town": "Town12"}, "route 9: ue5 lacks the town Town12"),
         ({"id": "04"}, "route 04: an earlier route has the same id"),
-        ({"scenarios": ("Accident",)}, r"route 9: has scenarios \(Accident\).*--drop-scenarios"),
+        ({"scenarios": (NO_TRIGGER,)}, r"route 9 \(scenario crash\): has no trigger"),
         ({"weathers": (Weather(0, {"fog_density": 9}),)}, "route 9: .*ue5 cannot show; --drop-weather"),
     ],
 )
@@ -108,7 +109,7 @@ def test_default_weather_spelled_out_is_accepted_everywhere():
 
 
 def test_dropped_scenarios_and_weather_leave_both_sides_and_are_noted():
-    routes = [route(LEFT, scenarios=("Accident",), weathers=(Weather(0, {"fog_density": 9}),))]
+    routes = [route(LEFT, scenarios=(NO_TRIGGER,), weathers=(Weather(0, {"fog_density": 9}),))]
     route_plan = plan_routes(engines(routes), maps(), drop_scenarios=True, drop_weather=True)
     assert [route_plan.routes[0].driven(engine).route for engine in ("ue4", "ue5")] == [route(LEFT)] * 2
     assert route_plan.notes == (
