@@ -120,6 +120,7 @@ class ScenarioPlayer:
         return scenario
 
     def _tick(self, index: int, tick: Callable[[], Iterator[Any]]) -> Iterator[Any]:
+        """A generator, like the method that it wraps: py_trees also calls that without running it."""
         self._watchers[index].note_trigger()
         try:
             with self._draws[index].in_use():
@@ -128,7 +129,7 @@ class ScenarioPlayer:
             raise self._broken(index, "failed while it ran", error) from error
         if nodes[-1].status.name == "FAILURE":  # upstream would end the route there, and score it
             raise self._broken(index, "failed while it ran", BrokenAttempt(f"{nodes[-1].tip().name} gave up"))
-        return iter(nodes)
+        yield from nodes
 
     def _broken(self, index: int, what: str, error: Exception) -> BrokenAttempt:
         name, kind, *_ = self._scenarios[index]
