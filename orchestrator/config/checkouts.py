@@ -25,7 +25,7 @@ def find_checkouts(
     leaderboard = given.leaderboard or _from_environment("LEADERBOARD_ROOT")
     if not leaderboard:
         return None
-    scenario_runner = _scenario_runner(given)
+    scenario_runner = find_scenario_runner(given)
     donors = [engine for engine in engines if engine.profile.official_evaluator]
     release = next((engine.settings.release for engine in donors if engine.settings.release), None)
     carla = given.carla or _from_environment("CARLA_ROOT") or release
@@ -40,12 +40,6 @@ def find_checkouts(
     )
 
 
-def find_scenario_runner(given: CheckoutsConfig) -> Path | None:
-    """That checkout alone, for a command that only reads its scenario classes."""
-    folder = _scenario_runner(given)
-    return folder and Path(_holding(folder, "srunner/scenarios", "SCENARIO_RUNNER_ROOT", "scenario_runner"))
-
-
 def is_bench2drive(checkouts: Checkouts) -> bool:
     """Told as the harness tells it, by a minimum-speed penalty that is marked unused, but without an import."""
     try:
@@ -55,7 +49,7 @@ def is_bench2drive(checkouts: Checkouts) -> bool:
     return re.search(rb"^[^#\n]*MIN_SPEED_INFRACTION\s*:[^#\n]*unused", source, re.MULTILINE) is not None
 
 
-def _scenario_runner(given: CheckoutsConfig) -> Path | None:
+def find_scenario_runner(given: CheckoutsConfig) -> Path | None:
     return given.scenario_runner or _from_environment("SCENARIO_RUNNER_ROOT")
 
 

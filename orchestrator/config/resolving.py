@@ -1,6 +1,6 @@
 """From the config to its engines and arms, which is all that lower layers learn of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -39,14 +39,16 @@ def resolve_engines(config: Config) -> list[Engine]:
     return [resolve_engine(config, name) for name in config.engine]
 
 
+def named_config(config_file: Path | None, options: Mapping[str, object]) -> Config:
+    """For commands that drive nothing. Only a config that is named is read."""
+    if config_file:
+        return load_config(config_file, options)
+    return validate(Config, {key: value for key, value in options.items() if value}, "options", Path.cwd())
+
+
 def named_profiles(engines: Sequence[str], config_file: Path | None = None) -> dict[str, EngineProfile]:
-    """For commands that take `--engine` and drive nothing. Only a config that is named is read."""
-    config = (
-        load_config(config_file, {"engine": engines})
-        if config_file
-        else validate(Config, {"engine": engines}, "options", Path.cwd())
-    )
-    return {name: resolve_engine(config, name).profile for name in config.engine}
+    config = named_config(config_file, {"engine": engines})
+    return {engine.name: engine.profile for engine in resolve_engines(config)}
 
 
 def resolve_arms(

@@ -12,7 +12,7 @@ from orchestrator.routes.geometry import check_route
 from orchestrator.routes.measure import PlannedRoute
 from orchestrator.routes.route_plan import EngineRoutes, engine_findings, strip
 from orchestrator.routes.scenario_admission import ScenarioSupport, check_scenarios, clashing_names
-from orchestrator.routes.scenario_triggers import check_triggers
+from orchestrator.routes.scenario_triggers import check_triggers, check_triggers_without_map
 from orchestrator.routes.selection import pick_routes, spelled_kinds, without_kinds
 from orchestrator.routes.sets import write_files
 from orchestrator.routes.towns import planners_by_town
@@ -114,7 +114,8 @@ class RouteFileCheck:
         return _without_name_clashes(replace(route, scenarios=sound)) if sound else None
 
     def _on_scenarios(self, route: Route, plan: PlannedRoute | None) -> list[Finding]:
-        return [*check_scenarios(route, self._support), *(check_triggers(route, plan.dense) if plan else ())]
+        triggers = check_triggers(route, plan.dense) if plan else check_triggers_without_map(route)
+        return [*check_scenarios(route, self._support), *triggers]
 
     def _verdict(self, position: int, entry: Entry) -> CheckedRoute:
         route = entry.route

@@ -13,7 +13,7 @@ from orchestrator.routes.mapping import mapping_json
 from orchestrator.routes.matching import MatchedRoute, disagreement, match_similar, same_conditions
 from orchestrator.routes.measure import PlannedRoute
 from orchestrator.routes.scenario_admission import ScenarioSupport, check_models, check_scenarios
-from orchestrator.routes.scenario_triggers import check_triggers
+from orchestrator.routes.scenario_triggers import check_triggers, check_triggers_without_map
 from orchestrator.routes.selection import Dropped
 from orchestrator.routes.site_groups import route_sites
 from routekit.errors import InputError
@@ -45,6 +45,10 @@ class RoutePlan:
     dropped_scenarios: bool = False  # from any route
     dropped_weather: bool = False
     dropped_kinds: tuple[str, ...] = ()
+
+    @property
+    def has_scenarios(self) -> bool:
+        return any(route.baseline.route.scenarios for route in self.routes)
 
     @cached_property
     def sites(self) -> dict[str, str]:
@@ -102,8 +106,10 @@ def plan_routes(
 
 def _findings_without_maps(engines: Sequence[EngineRoutes]) -> Iterator[tuple[str, Finding]]:
     for engine in engines:
-        scenarios = (finding for route in engine.routes for finding in check_scenarios(route, engine.support))
-        for finding in (*admission.check_ids(engine.routes).values(), *engine_findings(engine), *scenarios):
+        findings = [*admission.check_ids(engine.routes).values(), *engine_findings(engine)]
+        for route in engine.routes:
+            findings += [*check_scenarios(route, engine.support), *check_triggers_without_map(route)]
+        for finding in findings:
             yield engine.source, finding
 
 

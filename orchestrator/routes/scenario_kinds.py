@@ -40,7 +40,11 @@ def kinds_needing(groups: Collection[str]) -> list[str]:
 @functools.cache
 def checkout_kinds(scenario_runner: Path) -> frozenset[str]:
     """The classes in the files that the evaluator searches. They are read as text, so none of their code runs."""
-    files = scenario_runner.glob("srunner/scenarios/*.py")
+    if not (files := list(scenario_runner.glob("srunner/scenarios/*.py"))):
+        raise InputError(
+            f"{scenario_runner} has no srunner/scenarios; "
+            "point SCENARIO_RUNNER_ROOT or `checkouts.scenario_runner` at the right folder"
+        )
     try:
         sources = [file.read_text("utf-8-sig", "replace") for file in files]
     except OSError as error:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orchestrator.routes.findings import Finding
+from orchestrator.routes.geometry import DETOUR, MISS_M, OFF_ROAD_M, SLACK_M
 from routekit.routes.route import DensePoint, Route, Trigger, positions, steps_m
 
 REACH_M = 2.0  # DIST_THRESHOLD and ANGLE_THRESHOLD of the leaderboard's route_parser.py
@@ -15,6 +16,22 @@ GOAL_M = 10.0
 CROSSING_DEG = 45.0
 
 Floats = NDArray[np.float64]
+
+
+def check_triggers_without_map(route: Route) -> Iterator[Finding]:
+    """Refuses a trigger that no way between the keypoints can reach, short of a detour that is refused too."""
+    keypoints = positions(route.keypoints)[:, :2]
+    longest_m = (
+        DETOUR * np.hypot(*np.diff(keypoints, axis=0).T) + SLACK_M + 2 * (OFF_ROAD_M + MISS_M + REACH_M)
+    )
+    for scenario in route.scenarios:
+        if scenario.trigger:
+            away_m = np.hypot(*(keypoints - scenario.trigger[:2]).T)
+            if (away_m[:-1] + away_m[1:] > longest_m).all():
+                message = (
+                    "its trigger is far off the route; move it to within 2 m of the lane that the route takes"
+                )
+                yield Finding(route.id, message, scenario=scenario.name)
 
 
 def check_triggers(route: Route, dense: Sequence[DensePoint]) -> Iterator[Finding]:

@@ -140,7 +140,7 @@ def _notes(config: Config, arms: Sequence[Arm], route_plan: RoutePlan) -> Iterat
 
 def scenario_note(arms: Sequence[Arm], route_plan: RoutePlan) -> str | None:
     """Where the scenarios' actors come from, and whether published scores are comparable. None without scenarios."""
-    if not any(route.baseline.route.scenarios for route in route_plan.routes):
+    if not route_plan.has_scenarios:
         return None
     setup, engines = arms[0].setup, [arm.engine for arm in arms]
     if setup.match_models:

@@ -129,11 +129,17 @@ class Runner:
         return {engine: answer for engine, answer in found.items() if answer}
 
     def server_identity(self, arm: Arm, ready: Readiness) -> Identity:
-        """The build and the maps of the arm's engine."""
+        """The build and the maps of the arm's engine, and the substitutions if scenarios use them."""
         name = arm.engine.name
         build = server_facts.build_identity(arm.engine, self._execution.runtime, self.digests[arm.name])
         maps = {f"{name} map {town}": text_hash(text) for town, text in ready.maps[name].items()}
-        return {f"{name} server build": build, **maps}
+        identity: Identity = {f"{name} server build": build, **maps}
+        if arm.setup.match_models and ready.route_plan.has_scenarios:
+            groups = arm.engine.profile.substitutions
+            identity |= {
+                f"{name} substitutions.{group}": " ".join(models) for group, models in groups.items()
+            }
+        return identity
 
     def drive(self, tasks: Sequence[Task], label: str = "Episodes", retry_missing: bool = False) -> None:
         """Drive each task until it is scored or out of attempts. `retry_missing` gives missing ones new attempts."""

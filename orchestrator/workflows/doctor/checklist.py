@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.config.arms import Arm
+from orchestrator.config.resolving import resolve_engines
 from orchestrator.config.schema import Config
 from orchestrator.errors import Unavailable
-from orchestrator.routes.configured import read_engine_routes
+from orchestrator.routes.configured import plays_scenarios, read_engine_routes
 from orchestrator.study.folder import StudyFolder, new_folder
 from orchestrator.supervision import server_facts
 from orchestrator.workflows.doctor.bug_report import write_bug_report
@@ -69,6 +70,10 @@ class Checklist:
     def _all_checks(self) -> Iterator[Check]:
         yield from node_checks(self._config, self._out)
         try:
+            self._step = "checkouts"
+            engines = resolve_engines(self._config)
+            self._step = "routes"  # the arms depend on them, and a fault in them is not the checkouts'
+            plays_scenarios(engines, self._config.route_selection)
             self._step = "checkouts"
             arms = arms_of(self._config)
             if checkouts := next(iter(arms.values())).setup.checkouts:

@@ -41,7 +41,7 @@ def explain_study(
     baseline, candidate = engines[0], _candidate(study, engines, engine)
     _refuse_without_a_result(study, manifest, summary, candidate)
     config = stored_config(study, manifest, overrides)
-    arms = control_arms(config, [baseline, candidate])
+    arms = control_arms(config, [baseline, candidate], manifest)
     engine_routes = read_engine_routes(arms.values(), config.route_selection)
     model = _feature_model(model_name) if config.rendering else ""
     with open_runner(config.execution, arms, study) as runner:
@@ -54,6 +54,11 @@ def explain_study(
                 "and controls need one; run a study that has"
             )
         plan = plan_controls(routes, arms)
+        if ready.route_plan.has_scenarios:
+            log.info(
+                "The world and harness controls play the routes' scenarios. "
+                "Physics and rendering are measured in an empty town, without them."
+            )
         runner.drive(plan.tasks, "Controls", retry_missing)
     attempts, types = study.attempts, {route.id: route.type for route in routes}
     controls = Controls(

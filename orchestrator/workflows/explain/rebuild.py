@@ -75,15 +75,17 @@ def _checkouts_used(study: StudyFolder, manifest: Manifest) -> dict[str, str]:
     return {key: path for key, path in paths.items() if Path(path).exists()}
 
 
-def control_arms(config: Config, engines: Sequence[str]) -> dict[str, Arm]:
+def control_arms(config: Config, engines: Sequence[str], manifest: Manifest) -> dict[str, Arm]:
     """For two of the config's engines. All are resolved, since together they decide the traffic's models."""
     resolved, arms = arms_of(config), []
+    used = {arm.engine for arm in manifest.arms if arm.harness == "leaderboard" and arm.engine in engines}
+    with_evaluator = used or {name for name in engines if resolved[name].engine.profile.official_evaluator}
     for arm in (resolved[engine] for engine in engines):
         empty_town = replace(arm.setup, traffic="none", checkouts=None)
         arms += [arm, replace(arm, harness="replay", setup=empty_town)]
         if config.rendering:
             arms.append(replace(arm, harness="capture", setup=empty_town))
-        if arm.engine.profile.official_evaluator and arm.setup.checkouts:
+        if arm.engine.name in with_evaluator and arm.setup.checkouts:
             arms.append(replace(arm, harness="leaderboard"))
     named = (replace(arm, name=arm_name(arm.engine.name, arm.harness)) for arm in arms)
     return {arm.name: arm for arm in named}

@@ -46,7 +46,7 @@ class ScoredAttempt(NamedTuple):
 class ControlPlan:
     world: list[ControlTasks]
     harness: list[ControlTasks]  # the executor against the evaluator, on the first routes of `world`
-    harness_engine: str | None  # the first engine that the leaderboard runs on
+    harness_engine: str | None  # the first engine that has an arm under the official evaluator
     replay: ControlTasks
     captures: list[ControlTasks]
 
