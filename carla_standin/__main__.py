@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
@@ -13,7 +14,7 @@ from carla_standin.errors import SetupError
 from carla_standin.profiles import HANDLINGS, LOOKS, PROFILES, Profile
 from carla_standin.server import Server
 from carla_standin.simulator import Simulator
-from carla_standin.town import OWN_TOWN, Town, load_untrusted
+from carla_standin.town import OWN_TOWN, Town, check_untrusted, loader
 from carla_standin.transport import HOST
 
 
@@ -33,13 +34,14 @@ def parse_options() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def load_towns(paths: list[Path], profile: Profile) -> dict[str, Town]:
-    towns: dict[str, Town] = {}
+def town_loaders(paths: list[Path], profile: Profile) -> dict[str, Callable[[], Town]]:
+    towns: dict[str, Callable[[], Town]] = {}
     for path in [*paths, OWN_TOWN]:
         names = [name for name in profile.map_names.get(path.stem, (path.stem,)) if name not in towns]
         if names:
-            town = Town(path) if path is OWN_TOWN else load_untrusted(path.expanduser())
-            towns.update(dict.fromkeys(names, town))
+            if path is not OWN_TOWN:
+                check_untrusted(path.expanduser())
+            towns.update(dict.fromkeys(names, loader(path.expanduser())))
     return towns
 
 
@@ -54,7 +56,7 @@ def serve(options: argparse.Namespace) -> NoReturn:
     script = faults.FaultScript(
         profile.version, [faults.parse(text, "--fault") for text in options.fault], fault_file
     )
-    towns = load_towns(options.map, profile)
+    towns = town_loaders(options.map, profile)
     launch_faults = script.for_launch()
     crashes.at_launch(launch_faults, profile)
     is_mute = any(

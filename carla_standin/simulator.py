@@ -9,7 +9,7 @@ from typing import Any
 
 from carla_standin import blueprints, crashes, wire
 from carla_standin.actors import Actor
-from carla_standin.errors import Refused
+from carla_standin.errors import Refused, SetupError
 from carla_standin.faults import EpisodeFaults, FaultScript, Kind
 from carla_standin.geometry import Pose
 from carla_standin.profiles import Profile
@@ -35,7 +35,7 @@ SENSOR_CLASSES = {
 
 class Simulator:
     def __init__(
-        self, profile: Profile, towns: Mapping[str, Town], faults: FaultScript, stream_port: int
+        self, profile: Profile, towns: Mapping[str, Callable[[], Town]], faults: FaultScript, stream_port: int
     ) -> None:
         """It boots on the first of the towns."""
         self.profile, self.towns, self.stream_port = profile, towns, stream_port
@@ -62,9 +62,11 @@ class Simulator:
     def load(self, map_name: str) -> None:
         if map_name not in self.towns:
             raise Refused(f"map '{map_name}' not found; the stand-in has {', '.join(self.towns)}")
-        self.world = World(
-            map_name, self.towns[map_name], self.profile, self._actor_ids, EpisodeFaults(self._faults)
-        )
+        try:
+            town = self.towns[map_name]()
+        except SetupError as error:  # its file has changed since the start
+            raise Refused(str(error)) from None
+        self.world = World(map_name, town, self.profile, self._actor_ids, EpisodeFaults(self._faults))
         for actor_id in self._sensors:
             del self.streams[actor_id]
         self._sensors.clear()

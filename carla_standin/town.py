@@ -1,9 +1,10 @@
 """What never changes in a town, worked out once from its OpenDRIVE file with the client library's map."""
 
 import functools
+import io
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from carla_standin.geodesy import Degrees
 from carla_standin.geometry import Footprint, Overlap, Pose, wrapped
 
 OWN_TOWN = Path(__file__).parent / "data" / "Gridley.xodr"
-LARGEST_FILE_BYTES = 64 << 20
+LARGEST_FILE_BYTES = 512 << 20
 VERGE_M = 3.0  # open ground between the outermost lane and the hedge
 SIGNAL_TYPES = {"1000001": "traffic.traffic_light", "206": "traffic.stop", "205": "traffic.yield"}
 SIGNAL_SETBACK_M = 3.0
@@ -123,18 +124,27 @@ class Town:
                     yield lane
 
 
-def load_untrusted(path: Path) -> Town:
-    """The library crashes on some broken networks, such as a link to a missing road, so a child tries first."""
+def loader(path: Path) -> Callable[[], Town]:
+    """Loads the town when it is first wanted, and keeps it."""
+    return functools.cache(lambda: Town(path))
+
+
+def check_untrusted(path: Path) -> None:
+    """The library crashes on some broken networks, such as a link to a missing road, so a child tries it."""
     if (child := os.fork()) == 0:
+        status = 1
         try:
             _ = Town(path).signal_sites
+            status = 0
         finally:
-            os._exit(0)
-    if os.waitpid(child, 0)[1]:
+            os._exit(status)
+    ending = os.waitpid(child, 0)[1]
+    if os.WIFSIGNALED(ending):
         raise SetupError(
             f"{path}: CARLA's map reader crashes on it; look for a missing road, signal or geometry"
         )
-    return Town(path)
+    if ending:
+        Town(path)  # which raises the child's error
 
 
 def pose_of(transform: Any) -> Pose:
@@ -163,12 +173,25 @@ def _has_room(waypoint: Any) -> bool:
     return all(end.road_id == waypoint.road_id for end in ends)
 
 
+def _outline(text: str) -> Element:
+    """The document with only the lanes' ids and types left in its roads: a large town's would take a gigabyte."""
+    for _, element in ElementTree.iterparse(
+        io.BytesIO(text.encode()), parser=ElementTree.XMLParser(encoding="utf-8")
+    ):
+        if element.tag == "lane":
+            del element[:]
+        elif element.tag == "road":
+            element[:] = element.findall("lanes")
+    root: Element = element
+    return root
+
+
 def _read(path: Path) -> tuple[str, Element]:
     try:
         if path.stat().st_size > LARGEST_FILE_BYTES:
             raise SetupError(f"{path}: it is larger than the limit of {LARGEST_FILE_BYTES >> 20} MB")
         text = path.read_text(encoding="utf-8-sig")
-        root: Element = ElementTree.fromstring(text)
+        root = _outline(text)
     except OSError as error:
         raise SetupError(f"{path}: {error.strerror}; --map takes an OpenDRIVE (.xodr) file") from None
     except (ParseError, ValueError) as error:

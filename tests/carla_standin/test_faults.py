@@ -15,7 +15,7 @@ from carla_standin.faults import Fault, FaultScript, Kind, parse
 from carla_standin.geometry import Pose
 from carla_standin.profiles import PROFILES
 from carla_standin.simulator import Simulator
-from carla_standin.town import OWN_TOWN, Town
+from carla_standin.town import OWN_TOWN, loader
 from routekit.world.driving.controls import apply_acknowledged
 from tests.carla_standin.clients import Session, Wire, at, mounted
 from tests.support import ROOT, free_port, standin
@@ -129,7 +129,7 @@ def test_a_dropped_frame_leaves_a_gap_and_a_late_one_keeps_its_place(kind, ticks
 def test_a_late_frame_comes_after_its_tick_has_been_answered(monkeypatch):
     order = []
     script = FaultScript("0.9.15", [Fault(Kind.LATE_FRAME, at=1)])
-    simulator = Simulator(PROFILES["0.9.15"], {"Gridley": Town(OWN_TOWN)}, script, stream_port=1)
+    simulator = Simulator(PROFILES["0.9.15"], {"Gridley": loader(OWN_TOWN)}, script, stream_port=1)
     simulator.world.faults.ego_spawned(Pose())
     monkeypatch.setattr(time, "sleep", order.append)
     simulator.advance(after_state=lambda: order.append("answered"))
