@@ -108,6 +108,14 @@ def touching(a: Body, b: Body) -> Overlap | None:
     return max(filter(None, hits), default=None)
 
 
+def step_aside(walker: Walker, others: list[Body]) -> None:
+    """Unreal moves a new pawn out of what it grazes, and refuses only one that is deeper in."""
+    for other in others:
+        if (hit := touching(walker, other)) and hit.depth_m < 2 * walker.extent[0]:
+            x, y, out_m = *walker.pose[:2], hit.depth_m + 0.001
+            walker.place(walker.pose._replace(x=x - out_m * hit.nx, y=y - out_m * hit.ny))
+
+
 def collide(bodies: list[Body], town: Town) -> list[Contact]:
     """Part whatever overlaps, and tell each side of it."""
     contacts = []

@@ -97,6 +97,8 @@ class World:
             child.place(child.mount)
 
     def _add_body(self, body: Body) -> None:
+        if isinstance(body, Walker):
+            physics.step_aside(body, self.bodies)
         if body.can_move and any(physics.touching(body, other) for other in self.bodies):
             raise Refused("Spawn failed because of collision at spawn position")
         if isinstance(body, Vehicle) and body.description.attributes["role_name"] == "hero" and not self.ego:

@@ -98,3 +98,12 @@ def test_a_walker_cannot_push_a_car(session):
     session.run(2)
     assert car.get_location() == at(200).location
     assert walker.get_location().y == pytest.approx(INNER_LANE_Y - 0.918 - 0.19, abs=0.01)
+
+
+def test_a_walker_spawns_beside_a_prop_that_it_grazes_but_not_inside_it(session):
+    half_length_m = session.spawn("static.prop.container", at(200)).bounding_box.extent.x
+    with pytest.raises(RuntimeError):
+        session.spawn("walker.*", at(200, z=1.0))
+    walker = session.spawn("walker.*", at(200 + half_length_m + 0.1, z=1.0))
+    session.run(0.05)
+    assert walker.get_location().x == pytest.approx(200 + half_length_m + 0.19, abs=0.01)
