@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-from orchestrator.analysis.pairing import Cell, Pairing
+from orchestrator.analysis.pairing import Cell, Pairing, sites_of
+from orchestrator.analysis.sites import site_count
 from orchestrator.results.contrasts import CauseContribution, RouteGroup
 from orchestrator.results.penalties import COMPLETION, OFF_LANE, PRICED, points_lost
 
@@ -23,6 +24,15 @@ def by_type(pairing: Pairing) -> list[RouteGroup]:
         return []
     groups = _groups(pairing, [route.type or "untyped" for route in pairing.routes])
     return sorted(groups, key=lambda group: group.contribution)
+
+
+def by_scenario_kind(pairing: Pairing) -> list[RouteGroup]:
+    """A route's score cannot be split among its scenarios, so routes with several kinds make one group."""
+    kinds = [set(route.scenarios) for route in pairing.routes]
+    if not any(kinds):
+        return []
+    labels = ["several kinds" if len(own) > 1 else min(own, default="no scenario") for own in kinds]
+    return sorted(_groups(pairing, labels), key=lambda group: group.contribution)
 
 
 def by_cause(pairing: Pairing, rules: str) -> list[CauseContribution]:
@@ -56,6 +66,7 @@ def _groups(pairing: Pairing, labels: Sequence[str]) -> list[RouteGroup]:
         RouteGroup(
             name=label,
             routes=len(indices),
+            sites=site_count(sites_of([pairing.routes[i] for i in indices]), len(indices)),
             baseline=fmean(baseline[i].mean for i in indices),
             candidate=fmean(candidate[i].mean for i in indices),
             delta=fmean(pairing.deltas[i] for i in indices),

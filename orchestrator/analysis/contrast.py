@@ -37,8 +37,11 @@ def contrast(
     pairing, rules = pair(arms, counted.routes), counted.rules
     rows, paired = route_rows(pairing), bool(pairing.deltas)
     arm_totals = list(map(totals, arms, pairing.cells))
-    between_seeds = list(map(seed_noise, pairing.cells))
-    noise = [rerun_noise(cells) or seeds for cells, seeds in zip(pairing.cells, between_seeds, strict=True)]
+    between_seeds = [seed_noise(cells, pairing.routes) for cells in pairing.cells]
+    noise = [
+        rerun_noise(cells, pairing.routes) or seeds
+        for cells, seeds in zip(pairing.cells, between_seeds, strict=True)
+    ]
     is_bench2drive = rules.startswith(BENCH2DRIVE.name)
     # The headline is about Bench2Drive's own 220 routes, which only imported results can have driven.
     headlines = [
@@ -66,6 +69,7 @@ def contrast(
         parts=breakdown.by_cause(pairing, rules) if paired else [],
         strata=breakdown.by_stratum(pairing) if paired else [],
         types=breakdown.by_type(pairing) if paired else [],
+        scenario_kinds=breakdown.by_scenario_kind(pairing) if paired else [],
         without_min_speed=_without_min_speed(pairing, rules, rule.alpha) if paired else None,
         facts=ByRole[dict[str, JsonValue]].of([dict(arm.facts) for arm in arms]),
         exploratory=_exploratory(arms, everything),

@@ -35,7 +35,7 @@ def difference(effect: Effect, routes: Sequence[RouteInfo], rule: DecisionRule) 
         verdict=verdict,
         estimand=estimand,
         margin=rule.margin_ds,
-        sign_flip_p=sign_flip_p(found.deltas),
+        sign_flip_p=sign_flip_p(found.deltas, found.sites),
         fragile=verdict is not None and any(other.verdict != verdict for other in what_ifs),
         what_if=what_ifs,
     )
@@ -48,6 +48,7 @@ def mean_difference(found: Estimates, alpha: float) -> MeanDifference | None:
         mean=found.mean,
         mean_with_broken_drives=found.second_mean,
         routes=len(found.deltas),
+        sites=found.site_count,
         level=round(1 - alpha, 6),
         like=_interval(found.like, alpha),
         these=_interval(found.these, alpha),

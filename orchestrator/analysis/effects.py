@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from orchestrator.analysis.inference import CONTRAST, Estimate, like_these_routes, on_these_routes
-from orchestrator.analysis.pairing import Reading, as_scored, whole_pairs
+from orchestrator.analysis.pairing import Reading, as_scored, sites_of, whole_pairs
+from orchestrator.analysis.sites import Sites, site_count
 from orchestrator.results.comparison import ArmResults, EpisodeResult, RouteInfo
 
 INTERACTION = (1, -1, -1, 1)  # the first agent on both engines, then the second
@@ -22,6 +23,7 @@ class Effect:
 @dataclass(frozen=True)
 class Estimates:
     deltas: Sequence[float]  # the effect on each route that has whole pairs
+    sites: Sites  # of those routes
     like: Estimate | None
     these: Estimate | None
     second_mean: float | None = None  # with the broken drives counted, if the effect's arms have any
@@ -29,6 +31,10 @@ class Estimates:
     @property
     def mean(self) -> float:
         return fmean(self.deltas)
+
+    @property
+    def site_count(self) -> int:
+        return site_count(self.sites, len(self.deltas))
 
 
 def contrasts(arms: Sequence[ArmResults]) -> list[Effect]:
@@ -68,14 +74,15 @@ def with_broken_drives(episode: EpisodeResult) -> float | None:
 
 def estimate(effect: Effect, routes: Sequence[RouteInfo], read: Reading) -> Estimates:
     """Under one reading. An arm of weight 0 only narrows down the episodes that count."""
-    by_route = filter(None, (whole_pairs(effect.arms, route.id, read) for route in routes))
-    scores = [[[read(one) or 0.0 for one in cell] for cell in row] for row in by_route]
+    paired = [(route, row) for route in routes if (row := whole_pairs(effect.arms, route.id, read))]
+    sites = sites_of([route for route, _ in paired])
+    scores = [[[read(one) or 0.0 for one in cell] for cell in row] for _, row in paired]
     deltas = [
         sum(weight * fmean(cell) for weight, cell in zip(effect.weights, row, strict=True)) for row in scores
     ]
     by_arm = list(zip(*scores, strict=True))
     these = on_these_routes(by_arm, effect.weights) if scores and all(effect.weights) else None
-    return Estimates(deltas, like_these_routes(deltas), these)
+    return Estimates(deltas, sites, like_these_routes(deltas, sites), these)
 
 
 def estimate_both_readings(effect: Effect, routes: Sequence[RouteInfo]) -> Estimates:
@@ -90,5 +97,9 @@ def estimate_both_readings(effect: Effect, routes: Sequence[RouteInfo]) -> Estim
         return replace(one, second_reading=other) if one and other else None
 
     return Estimates(
-        first.deltas, under_both(first.like, second.like), under_both(first.these, second.these), second.mean
+        first.deltas,
+        first.sites,
+        under_both(first.like, second.like),
+        under_both(first.these, second.these),
+        second.mean,
     )

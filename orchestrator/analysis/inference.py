@@ -1,8 +1,9 @@
 """The mean difference under both estimands, with its interval, verdict and power.
 
 A difference is candidate minus baseline, in Driving Score points. The route is the unit: runs of one
-route are averaged before anything is counted. `scipy.special` stands in for `scipy.stats`, which has the
-same functions behind it and takes several times as long to import.
+route are averaged before anything is counted, and routes that share a site are not taken as independent.
+`scipy.special` stands in for `scipy.stats`, which has the same functions behind it and takes several times
+as long to import.
 """
 
 import itertools
@@ -15,11 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from orchestrator.analysis.sites import Sites, mean_variance_over_sites, site_count, site_sums
 from orchestrator.results.contrasts import Verdict
 
 ALPHA = 0.05
 POWER = 0.80
-MIN_ROUTES = 10  # fewer give no verdict about routes like these
+MIN_ROUTES = 10  # fewer routes, or fewer sites, give no verdict about routes like these
 UNSEEN_FLIP_DS = 50.0  # every standard error allows for one flip, so identical runs never look certain
 RESAMPLES = 9999
 
@@ -36,7 +38,7 @@ class Estimate:
 
     mean: float
     se: float
-    df: int
+    df: float
     second_reading: "Estimate | None" = None
 
     @property
@@ -73,7 +75,7 @@ class Estimate:
         return "equivalent" if within_margin else "inconclusive"
 
 
-def critical_t(df: int, alpha: float = ALPHA) -> float:
+def critical_t(df: float, alpha: float = ALPHA) -> float:
     return float(special.stdtrit(df, 1 - alpha / 2))
 
 
@@ -89,25 +91,31 @@ def mean_variance(groups: Iterable[Scores]) -> float | None:
     return fmean(variances) if variances else None
 
 
-def like_se(delta_variance: float, routes: int) -> float:
-    return max(math.sqrt(delta_variance / routes), UNSEEN_FLIP_DS / routes)
+def like_se(variance_of_mean: float, sites: int) -> float:
+    """The flip not yet seen is that of a whole site."""
+    return max(math.sqrt(variance_of_mean), UNSEEN_FLIP_DS / sites)
 
 
 def these_se(summed_variance_of_means: float, routes: int, seeds: float) -> float:
     return math.hypot(math.sqrt(summed_variance_of_means), UNSEEN_FLIP_DS / seeds) / routes
 
 
-def like_these_routes(deltas: Scores) -> Estimate | None:
-    """The difference on routes like these, from one difference per route."""
-    if len(deltas) < 2:
+def like_these_routes(deltas: Scores, sites: Sites = ()) -> Estimate | None:
+    """The difference on routes like these at other sites, from one difference per route."""
+    count = site_count(sites, len(deltas))
+    if count < 2:
         return None
-    return Estimate(fmean(deltas), like_se(variance(deltas), len(deltas)), len(deltas) - 1)
+    if count == len(deltas):
+        return Estimate(fmean(deltas), like_se(variance(deltas) / count, count), count - 1)
+    found = mean_variance_over_sites(deltas, sites)
+    return Estimate(fmean(deltas), like_se(found.variance, count), found.df)
 
 
 def on_these_routes(arms: Sequence[Sequence[Scores]], weights: Sequence[int] = CONTRAST) -> Estimate | None:
     """The difference on exactly these routes, from scores by arm, route and seed. Each weight is 1 or -1.
 
     Most routes need two seeds on each arm. One that lost all but one takes its arm's mean variance.
+    Sites play no part: the routes are fixed, and each episode's noise is its own.
     """
     summed = 0.0
     for arm in arms:
@@ -122,9 +130,9 @@ def on_these_routes(arms: Sequence[Sequence[Scores]], weights: Sequence[int] = C
     return Estimate(mean, these_se(summed, routes, runs / cells), runs - cells)
 
 
-def sign_flip_p(deltas: Scores) -> float:
-    """A cross-check that assumes no distribution: exact up to 13 routes, else from seeded draws."""
-    values = np.asarray(deltas)
+def sign_flip_p(deltas: Scores, sites: Sites = ()) -> float:
+    """A cross-check that assumes no distribution. It flips whole sites: exact up to 13, else from seeded draws."""
+    values = site_sums(deltas, sites)
     if 2 ** len(values) <= RESAMPLES:
         sums = np.array(list(itertools.product((1, -1), repeat=len(values))))[1:] @ values
     else:

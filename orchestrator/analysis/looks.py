@@ -43,10 +43,10 @@ class DecisionRule:
         return "these" if self.estimand == "these" and found.these else "like"
 
     def estimate(self, found: Estimates) -> Estimate | None:
-        """The estimate that gives the verdict, if there are routes enough for one."""
+        """The estimate that gives the verdict, if there are routes and sites enough for one."""
         if self.estimand_for(found) == "these":
             return found.these
-        return found.like if len(found.deltas) >= MIN_ROUTES else None
+        return found.like if found.site_count >= MIN_ROUTES else None
 
     def verdict(self, estimate: Estimate | None) -> Verdict | None:
         return estimate.verdict(self.margin_ds, self.alpha, self.equivalence_alpha) if estimate else None

@@ -9,8 +9,10 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-from orchestrator.analysis.inference import ALPHA, mean_variance, variance
-from orchestrator.analysis.pairing import Cell, Pairing
+from orchestrator.analysis.inference import ALPHA, critical_t, mean_variance, variance
+from orchestrator.analysis.pairing import Cell, Pairing, sites_of
+from orchestrator.analysis.sites import Sites, mean_variance_over_sites, site_count
+from orchestrator.results.comparison import RouteInfo
 from orchestrator.results.contrasts import RepeatNoise, VarianceComponents
 from orchestrator.results.records import EpisodeScore
 
@@ -18,23 +20,28 @@ LARGE_GAP_DS = 25.0
 BOOTSTRAPS = 2000
 
 
-def rerun_noise(cells: Sequence[Cell]) -> RepeatNoise | None:
-    return _noise("reruns", [cell.same_seed for cell in cells])
+def rerun_noise(cells: Sequence[Cell], routes: Sequence[RouteInfo]) -> RepeatNoise | None:
+    return _noise("reruns", [cell.same_seed for cell in cells], routes)
 
 
-def seed_noise(cells: Sequence[Cell]) -> RepeatNoise | None:
-    return _noise("seeds", [cell.counted for cell in cells])
+def seed_noise(cells: Sequence[Cell], routes: Sequence[RouteInfo]) -> RepeatNoise | None:
+    return _noise("seeds", [cell.counted for cell in cells], routes)
 
 
 def _noise(
-    source: Literal["reruns", "seeds"], by_route: Sequence[Sequence[EpisodeScore]]
+    source: Literal["reruns", "seeds"],
+    by_route: Sequence[Sequence[EpisodeScore]],
+    routes: Sequence[RouteInfo],
 ) -> RepeatNoise | None:
     if not (groups := [group for group in by_route if len(group) > 1]):
         return None
     scores = [[score.ds for score in group] for group in groups]
     gaps = [[abs(a - b) for a, b in itertools.combinations(runs, 2)] for runs in scores]
     flips = [_flip_share(group) for group in groups]
-    flip_low, flip_high = _flip_interval(flips, one_pair_each=all(len(group) == 2 for group in groups))
+    if sites := sites_of([route for route, group in zip(routes, by_route, strict=True) if len(group) > 1]):
+        flip_low, flip_high = flip_interval_over_sites(flips, sites)
+    else:
+        flip_low, flip_high = _flip_interval(flips, one_pair_each=all(len(group) == 2 for group in groups))
     return RepeatNoise(
         source=source,
         routes=len(groups),
@@ -62,7 +69,22 @@ def _flip_interval(flips: Sequence[float], one_pair_each: bool) -> tuple[float, 
     return float(low), float(high)
 
 
-def clopper_pearson(hits: float, trials: int) -> tuple[float, float]:
+def flip_interval_over_sites(flips: Sequence[float], sites: Sites) -> tuple[float, float]:
+    """Clopper-Pearson on the number of independent routes that would be as precise (Korn and Graubard).
+
+    That lies between the number of sites and the number of routes, and is the former where nothing varies.
+    """
+    rate, count = fmean(flips), site_count(sites, len(flips))
+    trials = float(count)
+    if count > 1 and (found := mean_variance_over_sites(flips, sites)).variance > 1e-12:
+        as_precise = (
+            rate * (1 - rate) / found.variance * (critical_t(len(flips) - 1) / critical_t(found.df)) ** 2
+        )
+        trials = min(max(as_precise, count), len(flips))
+    return clopper_pearson(rate * trials, trials)
+
+
+def clopper_pearson(hits: float, trials: float) -> tuple[float, float]:
     low = special.betaincinv(hits, trials - hits + 1, ALPHA / 2) if hits > 0 else 0.0
     high = special.betaincinv(hits + 1, trials - hits, 1 - ALPHA / 2) if hits < trials else 1.0
     return float(low), float(high)

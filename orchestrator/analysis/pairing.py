@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
+from orchestrator.analysis.sites import Sites, shared_sites
 from orchestrator.results.comparison import ArmResults, EpisodeResult, RouteInfo
 from orchestrator.results.contrasts import UnpairedRoute
 from orchestrator.results.records import EpisodeScore
@@ -14,6 +15,11 @@ Reading = Callable[[EpisodeResult], float | None]  # an episode's Driving Score;
 
 def as_scored(episode: EpisodeResult) -> float | None:
     return episode.ds
+
+
+def sites_of(routes: Sequence[RouteInfo]) -> Sites:
+    sites = {route.id: route.site for route in routes}
+    return shared_sites(sites, sites)
 
 
 def whole_pairs(arms: Sequence[ArmResults], route_id: str, read: Reading) -> list[list[EpisodeResult]]:

@@ -19,7 +19,14 @@ from orchestrator.analysis.inference import (
     variance,
 )
 from orchestrator.analysis.noise import noise_in_deltas, rerun_variance, run_variance
-from orchestrator.analysis.pairing import Pairing, pair
+from orchestrator.analysis.pairing import Pairing, pair, sites_of
+from orchestrator.analysis.sites import (
+    Sites,
+    mean_variance_over_sites,
+    satterthwaite_df,
+    site_count,
+    site_sizes,
+)
 from orchestrator.config.design import Assumptions, Estimand, StudyShape
 from orchestrator.results.comparison import Comparison
 from orchestrator.results.registration import Look, Registration
@@ -54,6 +61,7 @@ class Forecast:
     assumptions: Assumptions
     sequential: bool = False
     shape: StudyShape = field(default_factory=StudyShape)
+    sites: Sites = ()  # of the pool, in its order. Each route beyond it is taken to be at a new site.
 
     @classmethod
     def of(cls, registration: Registration) -> "Forecast":
@@ -62,22 +70,36 @@ class Forecast:
             registration.assumptions,
             registration.stopping == "sequential",
             registration.shape,
+            registration.route_sites,
         )
 
     def episodes(self, size: Size) -> int:
         """On all arms, without reruns."""
         return self.shape.arms * size.per_arm
 
+    def site_count(self, routes: int) -> int:
+        """Among the first so many routes."""
+        return len(set(self.sites[:routes])) + max(routes - len(self.sites), 0)
+
+    def gives_verdict(self, routes: int, seeds: int) -> bool:
+        return (self.estimand == "these" and seeds > 1) or self.site_count(routes) >= MIN_ROUTES
+
     def error(self, routes: int, seeds: int) -> Estimate:
-        """The standard error and degrees of freedom to expect; needs two routes or, for these, two seeds."""
+        """The standard error and degrees of freedom to expect; needs two sites or, for these, two seeds."""
         noise = 2 * self.assumptions.run_sd**2 / seeds
         if self.estimand == "these" and seeds > 1:
             return Estimate(0.0, these_se(routes * noise, routes, seeds), 2 * routes * (seeds - 1))
-        return Estimate(0.0, like_se(self.assumptions.effect_sd**2 + noise, routes), routes - 1)
+        of_a_route, count = self.assumptions.effect_sd**2 + noise, self.site_count(routes)
+        if count == routes:
+            return Estimate(0.0, like_se(of_a_route / routes, routes), routes - 1)
+        sizes = np.append(site_sizes(self.sites[:routes]), np.ones(max(routes - len(self.sites), 0)))
+        in_common = self.assumptions.site_share * self.assumptions.effect_sd**2
+        of_mean = (routes * of_a_route + float(sizes @ (sizes - 1)) * in_common) / routes**2
+        return Estimate(0.0, like_se(of_mean, count), satterthwaite_df(sizes, in_common / (of_a_route or 1)))
 
     def mde(self, size: Size) -> float:
         """The difference that a contrast finds 80% of the time; infinite for a design that can give no verdict."""
-        if size.routes < MIN_ROUTES and (self.estimand == "like" or size.seeds < 2):
+        if not self.gives_verdict(size.routes, size.seeds):
             return math.inf
         inflation = math.sqrt(SEQUENTIAL_INFLATION) if self.sequential else 1.0
         return inflation * self.error(size.routes, size.seeds).mde(ALPHA / self.shape.tests)
@@ -110,12 +132,14 @@ class Forecast:
 
         With several tests the study goes on until all are settled, so its episodes are given at their most.
         """
+        looks = [look for look in looks if self.gives_verdict(look.routes, look.seeds)]
         errors = [self.error(look.routes, look.seeds) for look in looks]
-        information = np.array([error.se**-2 for error in errors])
+        ses = np.array([error.se for error in errors])
+        information = np.maximum.accumulate(ses**-2)  # more routes at a few large sites can raise the error
         rng = np.random.default_rng(0)
         gained = np.diff(information, prepend=0)
         steps = rng.standard_normal((SIMULATED_STUDIES, len(looks))) * np.sqrt(gained)
-        z = (steps.cumsum(axis=1) + effect_ds * information) / np.sqrt(information)
+        z = steps.cumsum(axis=1) / np.sqrt(information) + effect_ds / ses
         running, found, episodes = np.ones(SIMULATED_STUDIES, bool), 0.0, np.zeros(SIMULATED_STUDIES)
         for look, error, column in zip(looks, errors, z.T, strict=True):
             t = np.abs(column) / np.sqrt(rng.chisquare(error.df, SIMULATED_STUDIES) / error.df)
@@ -137,7 +161,10 @@ def learn_from(pilot: Comparison, defaults: Assumptions) -> Assumptions:
 
 
 def _spreads(pairing: Pairing, defaults: Assumptions) -> Assumptions:
-    """The run SD and effect SD that a pilot shows. A small pilot may raise the effect SD, never lower it."""
+    """The run SD and effect SD that a pilot shows. A small pilot may raise the effect SD, never lower it.
+
+    The same goes for the share of the effect that the routes of a site have in common.
+    """
     cells = pairing.all_cells
     of_one_run = run_variance(cells)
     if of_one_run is None:
@@ -148,6 +175,13 @@ def _spreads(pairing: Pairing, defaults: Assumptions) -> Assumptions:
         if of_one_run is None:  # one run a route cannot tell the two apart, so take them to be equal
             of_one_run = of_deltas / 3
         effect_sd = math.sqrt(max(of_deltas - noise_in_deltas(pairing, of_one_run), 0))
-        trusted = len(pairing.deltas) >= ROUTES_TO_TRUST_EFFECT_SD
+        sites = sites_of(pairing.routes)
+        count = site_count(sites, len(pairing.deltas))
+        trusted = count >= ROUTES_TO_TRUST_EFFECT_SD
         learnt = replace(learnt, effect_sd=effect_sd if trusted else max(effect_sd, defaults.effect_sd))
+        if sites and count > 1 and learnt.effect_sd:
+            in_common = mean_variance_over_sites(pairing.deltas, sites).correlation * of_deltas
+            share = min(in_common / learnt.effect_sd**2, 1.0)
+            trusted = trusted and len(sites) - count >= ROUTES_TO_TRUST_EFFECT_SD
+            learnt = replace(learnt, site_share=share if trusted else max(share, defaults.site_share))
     return learnt if of_one_run is None else replace(learnt, run_sd=math.sqrt(of_one_run))

@@ -1,6 +1,7 @@
 """After a study: whether it could find its target in the noise that it met, and what would if not."""
 
 import math
+from dataclasses import replace
 
 from orchestrator.analysis.effects import contrasts, estimate_both_readings
 from orchestrator.analysis.looks import DecisionRule, InterimStatus
@@ -21,11 +22,20 @@ def power_reached(registration: Registration, where: InterimStatus) -> Power | N
     if not (mdes := [estimate.mde(last.alpha) for estimate in estimates if estimate]):
         return None
     size = Size(last.routes, last.seeds)
-    mde = max(mdes) * math.sqrt(where.look.routes * where.look.seeds / size.per_arm)
     assumptions = learn_from(counted, registration.assumptions)
-    forecast = Forecast(registration.estimand, assumptions, shape=registration.shape)
+    forecast = Forecast(
+        registration.estimand, assumptions, False, registration.shape, registration.route_sites
+    )
+    reached = Size(where.look.routes, where.look.seeds)
+    mde = max(mdes) * math.sqrt(reached.per_arm / size.per_arm)
+    mde *= _cost_of_sites(forecast, size) / _cost_of_sites(forecast, reached)
     expansion = _expansion(forecast, size, mde, target_ds) if mde > target_ds else None
     return Power(mde=mde, adequate=mde <= target_ds, expansion=expansion)
+
+
+def _cost_of_sites(forecast: Forecast, size: Size) -> float:
+    """The factor by which shared sites raise the detectable difference."""
+    return forecast.mde(size) / replace(forecast, sites=()).mde(size)
 
 
 def _expansion(forecast: Forecast, size: Size, mde: float, target_ds: float) -> Expansion | None:

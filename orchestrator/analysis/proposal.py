@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from orchestrator.analysis.planning import MAX_ROUTES, Forecast, Size
+from orchestrator.analysis.sites import Sites
 from orchestrator.analysis.sizing import Resources, out_of_reach
 from orchestrator.config.design import Assumptions, Design, Estimand, StudyShape
 
@@ -31,6 +32,7 @@ class Proposal:
     target_ds: float
     shape: StudyShape
     assumptions: Assumptions
+    sites: int  # how many the given routes share; 0 if they share none
     assumptions_from: str  # a sentence
     designs: list[PricedDesign]
     buys_more: Literal["routes", "seeds"]  # doubling which lowers `mde` more
@@ -45,14 +47,18 @@ def propose(
     routes: int | None,
     seeds: int | None,
     reruns: int,
+    sites: Sites = (),
 ) -> Proposal:
-    """`routes` is the given design's size, and the most that the cheapest may use; None sets no such limit."""
+    """`routes` is the given design's size, and the most that the cheapest may use; None sets no such limit.
+
+    Routes beyond those that `sites` lists are taken to be at new sites.
+    """
     target_ds = design.target_ds or DEFAULT_TARGET_DS
     given = Size(routes or CLASSIC.routes, seeds or CLASSIC.seeds)
     pool = routes or (given.routes if design.estimand == "these" else MAX_ROUTES)
-    chosen = Resources.of(design, assumptions, shape, pool, reruns)
+    chosen = Resources.of(design, assumptions, shape, pool, reruns, sites)
     fixed, sequential = (
-        replace(chosen, forecast=Forecast(design.estimand, assumptions, looks, shape))
+        replace(chosen, forecast=Forecast(design.estimand, assumptions, looks, shape, sites))
         for looks in (False, True)
     )
     more_routes, more_seeds = Size(2 * given.routes, given.seeds), Size(given.routes, 2 * given.seeds)
@@ -70,6 +76,7 @@ def propose(
         target_ds=target_ds,
         shape=shape,
         assumptions=assumptions,
+        sites=len(set(sites[:routes])),
         assumptions_from=assumptions_from,
         designs=[
             _priced(name, resources, size, target_ds) for name, (resources, size) in options.items() if size

@@ -29,6 +29,8 @@ def _row(
     return RouteRow(
         id=route.id,
         type=route.type,
+        scenarios=list(route.scenarios),
+        site=route.site,
         length_m=route.length_m,
         approximate=route.approximate,
         delta=delta,

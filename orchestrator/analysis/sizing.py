@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from orchestrator.analysis.inference import ALPHA, MIN_ROUTES
 from orchestrator.analysis.looks import four_looks
 from orchestrator.analysis.planning import Forecast, Size
-from orchestrator.analysis.sites import shared_sites
+from orchestrator.analysis.sites import Sites, shared_sites
 from orchestrator.config.design import Assumptions, Design, StudyShape
 from orchestrator.results.registration import ESTIMANDS, Look, Registration
 from routekit.errors import InputError
@@ -28,9 +28,9 @@ class Resources:
 
     @classmethod
     def of(
-        cls, design: Design, assumptions: Assumptions, shape: StudyShape, pool: int, reruns: int
+        cls, design: Design, assumptions: Assumptions, shape: StudyShape, pool: int, reruns: int, sites: Sites
     ) -> "Resources":
-        forecast = Forecast(design.estimand, assumptions, design.stopping == "sequential", shape)
+        forecast = Forecast(design.estimand, assumptions, design.stopping == "sequential", shape, sites)
         return cls(forecast, pool, reruns, design.budget_gpu_hours or math.inf, design.stop_for_futility)
 
     def rerun_routes(self, size: Size) -> int:
@@ -72,13 +72,13 @@ def register(
     `sites` is by route id, as `route_sites` gives it.
     """
     shared = shared_sites(route_hashes, sites or {})
-    resources = Resources.of(design, assumptions, shape, len(route_hashes), reruns)
+    resources = Resources.of(design, assumptions, shape, len(route_hashes), reruns, shared)
     size = Size(resources.pool, seeds)
     if design.target_ds is not None:
         enough = resources.affordable(design.target_ds)
         if enough is None:
             raise InputError(
-                f"design: {out_of_reach(resources, design.target_ds)} {assumed(assumptions)} "
+                f"design: {out_of_reach(resources, design.target_ds)} {assumed(assumptions, len(set(shared)))} "
                 "Set design.pilot to plan from a study of your agent."
             )
         if design.stopping == "sequential":
@@ -121,7 +121,9 @@ def out_of_reach(resources: Resources, target_ds: float) -> str:
     if nearest is None and resources.forecast.estimand == "like":
         nearest = resources.forecast.cheapest(target_ds)
     if nearest:
-        text += f" The nearest that does is {resources.priced(nearest)}."
+        elsewhere = bool(resources.forecast.sites) and nearest.routes > resources.pool
+        text += f" The nearest that does is {resources.priced(nearest)}"
+        text += ", with each further route at a new site." if elsewhere else "."
     # Seeds buy less and less, so the very smallest target would cost without bound.
     ten_seeds = resources.gpu_hours(Size(resources.pool, 10))
     modest = replace(resources, budget_gpu_hours=min(resources.budget_gpu_hours, ten_seeds))
@@ -132,12 +134,17 @@ def out_of_reach(resources: Resources, target_ds: float) -> str:
     return text
 
 
-def assumed(assumptions: Assumptions) -> str:
+def assumed(assumptions: Assumptions, sites: int) -> str:
+    """`sites` is how many the routes share; 0 if they share none."""
     return (
         f"This assumes an SD of {assumptions.run_sd:.3g} DS between runs "
         f"and of {assumptions.effect_sd:.3g} DS between the routes' true differences, "
         f"and {assumptions.episode_minutes:.3g} minutes an episode."
-    )
+    ) + f" The routes are at {sites} site{'s' * (sites != 1)}, and {_in_common(assumptions)}." * bool(sites)
+
+
+def _in_common(assumptions: Assumptions) -> str:
+    return f"those at one site are taken to share {assumptions.site_share:.0%} of their true difference's variance"
 
 
 def what_it_can_detect(registration: Registration) -> str:
@@ -145,6 +152,9 @@ def what_it_can_detect(registration: Registration) -> str:
     forecast, last = Forecast.of(registration), registration.looks[-1]
     size, target_ds = Size(last.routes, last.seeds), registration.target_ds
     mde = forecast.mde(size)
+    sites = forecast.site_count(size.routes)
+    if math.isinf(mde) and sites < size.routes:
+        return f"{size} can give no verdict: that takes at least {MIN_ROUTES} sites, and these routes have {sites}."
     if math.isinf(mde):
         return f"{size} can give no verdict: that takes at least {MIN_ROUTES} routes."
     looks = len(registration.looks)
@@ -154,6 +164,8 @@ def what_it_can_detect(registration: Registration) -> str:
         f"{subject} can detect a difference of about {mde:.1f} DS on {words} "
         f"(80% power, if runs vary with an SD of {forecast.assumptions.run_sd:.3g} DS)."
     )
+    if sites < size.routes and (registration.estimand == "like" or size.seeds < 2):
+        text += f" That allows for their being at {sites} sites: {_in_common(forecast.assumptions)}."
     if (shape := registration.shape).tests > 1:
         text += f" That holds for each contrast, with the 5% false-positive rate shared among {shape.tests} tests."
         if shape.interactions:  # a difference of two differences has twice the variance

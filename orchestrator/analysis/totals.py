@@ -53,6 +53,7 @@ def arm_summaries(comparison: Comparison) -> list[ArmSummary]:
                 low=max(interval[0], 0.0) if interval else None,
                 high=min(interval[1], 100.0) if interval else None,
                 routes={route.id: cell.mean for route, cell in zip(pairing.routes, cells, strict=False)},
+                sites=found.site_count if found else 0,
                 totals=totals(arm, cells),
                 facts=dict(arm.facts),
             )

@@ -4,7 +4,7 @@ from collections import Counter
 
 from orchestrator.analysis.inference import MIN_ROUTES
 from orchestrator.report import wording
-from orchestrator.report.wording import count, percent, points, signed, span
+from orchestrator.report.wording import count, percent, points, routes_at, signed, span
 from orchestrator.results.contrasts import Contrast, Difference, Interaction
 from orchestrator.results.registration import ESTIMANDS
 from orchestrator.results.summary import ArmSummary, Summary
@@ -54,7 +54,10 @@ def text(summary: Summary) -> str:
     shown = [c for c in summary.contrasts if c.difference and c.difference.verdict == "different"]
     sentences = [*map(contrast_text, shown), *map(_interaction_text, summary.interactions)]
     if not any(c.difference and c.difference.verdict for c in summary.contrasts):
-        sentences.append(f"A verdict takes at least {MIN_ROUTES} routes with whole pairs.")
+        shared = any(c.difference.sites < c.difference.routes for c in summary.contrasts if c.difference)
+        sentences.append(
+            f"A verdict takes at least {MIN_ROUTES} {'sites' if shared else 'routes'} with whole pairs."
+        )
     elif not shown:
         sentences.insert(0, "No contrast establishes a gap beyond the margin; see their intervals.")
     return " ".join(sentences)
@@ -64,7 +67,7 @@ def _single_arm(arm: ArmSummary) -> str:
     if arm.mean is None:
         return f"{arm.name} has no scored episode."
     second = arm.mean_with_broken_drives
-    sentence = f"{arm.name} scores {arm.mean:.2f} over {count(len(arm.routes), 'route')}"
+    sentence = f"{arm.name} scores {arm.mean:.2f} over {routes_at(len(arm.routes), arm.sites)}"
     if second is not None:
         sentence += f". {BROKEN_DRIVES}, it scores {second:.2f}"
     if arm.low is not None:
@@ -77,7 +80,7 @@ def contrast_text(contrast: Contrast) -> str:
     if (found := contrast.difference) is None:
         return "No route has a scored episode with the same seed on both arms."
     gap = _gap(found.mean, "higher than", "lower than", "the same as")
-    sentence = f"{contrast.sides.candidate} scores {gap} {contrast.sides.baseline} over {count(found.routes, 'route')}"
+    sentence = f"{contrast.sides.candidate} scores {gap} {contrast.sides.baseline} over {routes_at(found.routes, found.sites)}"
     return f"{sentence}{_evidence(found)}. {_meaning(found)}".strip()
 
 
@@ -108,7 +111,7 @@ def _evidence(found: Difference) -> str:
 def _meaning(found: Difference) -> str:
     margin, interval = f"the margin of {found.margin:g} DS", found.interval(found.estimand)
     if found.verdict is None or interval is None:
-        return f"A verdict takes at least {MIN_ROUTES} routes."
+        return f"A verdict takes at least {MIN_ROUTES} {'sites' if found.sites < found.routes else 'routes'}."
     if found.verdict == "inconclusive":
         return (
             f"That shows neither a difference nor equivalence within {margin}; "

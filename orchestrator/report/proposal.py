@@ -49,5 +49,7 @@ def print_proposal(proposal: Proposal, console: Console) -> None:
                 f"({design.expected_gpu_hours:.1f} GPU-hours).",
             )
     say(console, ADVICE[proposal.buys_more])
+    if proposal.sites and proposal.estimand == "like":
+        say(console, "Routes beyond yours are priced at new sites. More routes at the same sites buy less.")
     say(console, proposal.out_of_reach or "", "yellow")
-    say(console, f"{assumed(proposal.assumptions)} {proposal.assumptions_from}", "dim")
+    say(console, f"{assumed(proposal.assumptions, proposal.sites)} {proposal.assumptions_from}", "dim")

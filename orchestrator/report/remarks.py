@@ -35,6 +35,7 @@ def remarks(summary: Summary) -> list[str]:
     return [
         *of_each_contrast(),
         *fragile,
+        *_sites(summary),
         *_noise(summary),
         *_breakages(summary),
         *_protocol(summary),
@@ -48,7 +49,7 @@ def label(contrast: Contrast) -> str:
 
 def _about(contrast: Contrast, alone: bool) -> Iterator[str]:
     if found := contrast.difference:
-        if alone and found.these and found.routes >= MIN_ROUTES:
+        if alone and found.these and found.sites >= MIN_ROUTES:
             yield (
                 f"For {ESTIMANDS['these']} the interval is {span(found.these)}."
                 if found.estimand == "like"
@@ -81,6 +82,14 @@ def _fragility(found: Difference) -> Iterator[str]:
     if found.fragile:
         other = next(other for other in found.what_if if other.verdict != found.verdict)
         yield f'The verdict is fragile: it turns "{other.verdict}" if {other.scenario}.'
+
+
+def _sites(summary: Summary) -> Iterator[str]:
+    if arm := next((arm for arm in summary.arms if arm.sites < len(arm.routes)), None):
+        yield (
+            f"The {len(arm.routes)} routes are at {count(arm.sites, 'site')}: their scenarios start on that many "
+            f"pieces of road. Routes at one site may score alike, and intervals for {ESTIMANDS['like']} allow for that."
+        )
 
 
 def _noise(summary: Summary) -> Iterator[str]:

@@ -59,6 +59,11 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
+def routes_at(routes: int, sites: int) -> str:
+    """The sites are named only if some routes share one."""
+    return count(routes, "route") + f" at {count(sites, 'site')}" * (sites < routes)
+
+
 def span(interval: Interval | None) -> str:
     return f"{signed(interval.low)} to {signed(interval.high)}" if interval else ABSENT
 

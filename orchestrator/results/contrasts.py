@@ -40,7 +40,7 @@ class Interval(ResultModel):
     high: float
     mde: float  # the minimum detectable effect: the true difference that is found 80% of the time
     se: float
-    df: int
+    df: int | float  # fractional where routes share sites
     p: float  # two-sided, before any allowance for several tests
 
 
@@ -48,8 +48,9 @@ class MeanDifference(ResultModel):
     mean: float  # over the routes, each with its whole pairs
     mean_with_broken_drives: float | None  # the second reading: stalled or penalised attempts count
     routes: int
+    sites: int  # of those routes; fewer than `routes` if some share one
     level: float  # the intervals' confidence, after the allowance for several looks and tests
-    like: Interval | None  # for routes like these; it takes two routes
+    like: Interval | None  # for routes like these; it takes two sites
     these: Interval | None  # for exactly these routes; it takes two seeds
 
     def interval(self, estimand: Estimand) -> Interval | None:
@@ -67,7 +68,7 @@ class WhatIf(ResultModel):
 class Difference(MeanDifference):
     low: float | None  # the interval for `estimand`
     high: float | None
-    verdict: Verdict | None  # None with too few routes
+    verdict: Verdict | None  # None with too few routes or sites
     estimand: Estimand  # the claim that the verdict is about
     margin: float  # of equivalence
     sign_flip_p: float  # a cross-check that assumes no distribution
@@ -101,6 +102,8 @@ class RouteScores(ResultModel):
 class RouteRow(ResultModel):
     id: str
     type: str | None
+    scenarios: list[str]  # the kinds that were played on it
+    site: str | None  # the id of the first route at its site; None without scenarios
     length_m: float | None
     approximate: bool  # the arms drove similar routes, not the same one
     delta: float | None
@@ -177,6 +180,7 @@ class RouteGroup(CauseContribution):
     """Some of the routes, with each arm's mean score on them."""
 
     routes: int
+    sites: int
     delta: float
 
 
@@ -212,9 +216,10 @@ class Contrast(ResultModel):
     flags: FlagCount
     parts: list[
         CauseContribution
-    ]  # the contributions of this and of `strata` and `types` each add up to the difference
+    ]  # the contributions of this and of the next three each add up to the difference
     strata: list[RouteGroup]  # by how often a route gets stuck
     types: list[RouteGroup]
+    scenario_kinds: list[RouteGroup]  # empty without scenarios
     without_min_speed: MeanDifference | None
     facts: ByRole[dict[str, JsonValue]]
     exploratory: Exploratory | None

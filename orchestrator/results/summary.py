@@ -28,6 +28,7 @@ class ArmSummary(ResultModel):
     low: float | None  # the mean's 95% interval for routes like these, under both readings
     high: float | None
     routes: dict[str, float]  # each route's mean, by id
+    sites: int  # of those routes; fewer than they if some share one
     totals: Totals
     facts: dict[str, JsonValue]  # what it was found to be: server, client, ego, weather, images
 
