@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orchestrator.analysis.inference import RESAMPLES, resampling_p
+from orchestrator.analysis.sites import shared_sites, site_sizes, site_sums
 from orchestrator.results.contrasts import Contrast, Difference
 from orchestrator.results.explanation import (
     AgentGap,
@@ -79,16 +80,18 @@ def _correlation(rendering: RenderingControl | NotRun, contrast: Contrast) -> Co
         if row.id in deltas
     ]
     kids, gaps = [point.kid for point in points], [round(point.delta, 6) for point in points]
+    if sites := shared_sites((point.id for point in points), {row.id: row.site for row in contrast.routes}):
+        kids, gaps = ((site_sums(own, sites) / site_sizes(sites)).round(9).tolist() for own in (kids, gaps))
     obstacles = {
         "there is no KID": not points,
         "the pictures do not differ": not rendering.differs,
-        f"it takes {LEAST_ROUTES} routes": len(points) < LEAST_ROUTES,
+        f"it takes {LEAST_ROUTES} {'sites' if sites else 'routes'}": len(kids) < LEAST_ROUTES,
         "the DS difference is the same on every route": len(set(gaps)) == 1,
         "KID is the same on every route": len(set(kids)) == 1,
     }
     reason = next((reason for reason, holds in obstacles.items() if holds), None)
     rho, p = (None, None) if reason else spearman(kids, gaps)
-    return Correlation(rho=rho, p=p, reason=reason, routes=points)
+    return Correlation(rho=rho, p=p, reason=reason, routes=points, sites=len(kids) if sites else None)
 
 
 def spearman(xs: Sequence[float], ys: Sequence[float]) -> tuple[float, float]:

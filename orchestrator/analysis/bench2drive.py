@@ -1,10 +1,10 @@
 """The figures that Bench2Drive papers quote beside the Driving Score."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from statistics import fmean
 
 from orchestrator.analysis.pairing import Pairing
-from orchestrator.results.comparison import EpisodeResult
+from orchestrator.results.comparison import ArmResults, EpisodeResult, RouteInfo
 from orchestrator.results.contrasts import Bench2DriveFigures, Totals
 from orchestrator.results.records import EpisodeScore
 from routekit.bench2drive import efficiency, is_success, smoothness
@@ -25,6 +25,13 @@ def figures(pairing: Pairing) -> list[Bench2DriveFigures]:
         Bench2DriveFigures(success_rate=success, efficiency=speed, smoothness=comfort)
         for success, speed, comfort in zip(*columns, strict=True)
     ]
+
+
+def is_meant_as_the_benchmark(arm: ArmResults, routes: Sequence[RouteInfo]) -> bool:
+    """Another evaluator's files are taken to be. An arm of ours has to have tried 220 routes with scenarios."""
+    tried = {one.route_id for one in arm.episodes if one.score or one.failures or one.pending}
+    with_scenarios = sum(bool(route.scenarios) for route in routes if route.id in tried)
+    return arm.simulator == "imported" or with_scenarios == len(tried) == BENCHMARK_ROUTES
 
 
 def headline(totals: Totals) -> float | None:

@@ -43,12 +43,11 @@ def contrast(
         for cells, seeds in zip(pairing.cells, between_seeds, strict=True)
     ]
     is_bench2drive = rules.startswith(BENCH2DRIVE.name)
-    # The headline is about Bench2Drive's own 220 routes, which only imported results can have driven.
+    meant = [bench2drive.is_meant_as_the_benchmark(arm, counted.routes) for arm in arms]
     headlines = [
-        bench2drive.headline(own) if arm.simulator == "imported" else None
-        for arm, own in zip(arms, arm_totals, strict=True)
+        bench2drive.headline(own) if whole else None for whole, own in zip(meant, arm_totals, strict=True)
     ]
-    has_headline = is_bench2drive and any(arm.simulator == "imported" for arm in arms)
+    has_headline = is_bench2drive and any(meant)
     return Contrast(
         sides=ByRole[str].of([arm.name for arm in arms]),
         harnesses=ByRole[str | None].of([arm.harness for arm in arms]),

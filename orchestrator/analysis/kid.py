@@ -5,7 +5,7 @@ once, by group of frames; every subset, interval and test after that only adds u
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,25 +70,37 @@ def kid_by_route(
     again: NDArray[np.float32],
     routes: Sequence[tuple[str, str, int]],
     model: FeatureModelInfo,
+    sites: Mapping[str, str | None] | None = None,
 ) -> Kid:
-    """`routes` has the id, type and number of frames of each, in the order of the features' rows."""
+    """`routes` has the id, type and number of frames of each, in the order of the features' rows.
+
+    `sites` is by route id. The routes of a site show the same road, so they are left out and swapped together.
+    """
     sizes = [len(part) for *_, frames in routes for part in np.array_split(range(frames), _STRETCHES)]
     gap, floor = (KernelSums.of(baseline, other, sizes) for other in (candidate, again))
     units = {id: range(_STRETCHES * n, _STRETCHES * (n + 1)) for n, (id, _, _) in enumerate(routes)}
 
+    def by_site(ids: Sequence[str]) -> list[Groups]:
+        found: dict[str, list[int]] = {}
+        for id in ids:
+            found.setdefault((sites or {}).get(id) or id, []).extend(units[id])
+        return list(found.values())
+
     def estimate(ids: Sequence[str]) -> KidEstimate:
         groups = [group for id in ids for group in units[id]]
-        left_out: list[Groups] = [units[id] for id in ids] if len(ids) > 1 else [[group] for group in groups]
+        if len(left_out := by_site(ids)) == 1:
+            left_out = [groups[stretch::_STRETCHES] for stretch in range(_STRETCHES)]
         value, low, high, least = (
             round(each, 9) + 0.0  # equal features give 0, not rounding error
             for each in (gap.kid(groups), *gap.interval(left_out), floor.kid(groups))
         )
         return KidEstimate(frames=int(gap.sizes[groups].sum()), value=value, low=low, high=high, floor=least)
 
+    swapped = by_site(list(units))
     return Kid(
         **dict(estimate(list(units))),
         model=model,
-        p=gap.swap_p(list(units.values())) if len(units) >= _LEAST_ROUTES_TO_SWAP else None,
+        p=gap.swap_p(swapped) if len(swapped) >= _LEAST_ROUTES_TO_SWAP else None,
         types=[
             TypeKid(type=kind, **dict(estimate([id for id, its_kind, _ in routes if its_kind == kind])))
             for kind in sorted({kind for _, kind, _ in routes})

@@ -8,6 +8,9 @@ from orchestrator.results.contrasts import RouteRow, RouteScores
 
 def route_rows(pairing: Pairing) -> list[RouteRow]:
     disputed = {one.route_id for arm in pairing.arms for one in arm.episodes if one.disagreements}
+    missed = {
+        one.route_id for arm in pairing.arms for one in arm.episodes if one.completed and one.untriggered
+    }
     columns = []
     for arm, cells in zip(pairing.arms, pairing.cells, strict=True):
         by_id = {route.id: cell for route, cell in zip(pairing.routes, cells, strict=True)}
@@ -15,12 +18,15 @@ def route_rows(pairing: Pairing) -> list[RouteRow]:
         same_seed = {route: [score.ds for score in cell.same_seed] for route, cell in by_id.items()}
         columns.append(zip(cells, bands(seeds, same_seed, arm.calibration_scores), strict=True))
     by_route = zip(pairing.routes, *columns, strict=True)
-    return _confirmed([_row(route, route.id in disputed, *arms) for route, *arms in by_route])
+    return _confirmed(
+        [_row(route, route.id in disputed, route.id in missed, *arms) for route, *arms in by_route]
+    )
 
 
 def _row(
     route: RouteInfo,
     disputed: bool,
+    untriggered: bool,
     baseline: tuple[Cell, Band | None],
     candidate: tuple[Cell, Band | None] | None = None,
 ) -> RouteRow:
@@ -38,6 +44,7 @@ def _row(
         flagged=bool(delta and noise and not noise[0] <= delta <= noise[1]),
         confirmed=None,
         disputed=disputed,
+        untriggered=untriggered,
         baseline=_scores(*baseline),
         candidate=_scores(*candidate) if candidate else None,
     )

@@ -13,7 +13,14 @@ from orchestrator.analysis.totals import arm_summaries
 from orchestrator.results.comparison import Comparison, EpisodeResult
 from orchestrator.results.contrasts import Interaction
 from orchestrator.results.registration import Registration
-from orchestrator.results.summary import FailedAttemptNote, Incident, RegistrationStatus, Retry, Summary
+from orchestrator.results.summary import (
+    FailedAttemptNote,
+    Incident,
+    RegistrationStatus,
+    Retry,
+    Summary,
+    Untriggered,
+)
 
 
 class _Label(TypedDict):
@@ -54,6 +61,7 @@ def summarise(comparison: Comparison, rule: DecisionRule | None = None) -> Summa
             Incident(**label, reason=text) for label, one in episodes for text in one.disagreements
         ],
         episode_flags=[Incident(**label, reason=text) for label, one in episodes for text in one.flags],
+        untriggered=[case for label, one in episodes for case in _untriggered(label, one)],
         registration=status,
         settings=comparison.settings,
         notes=list(comparison.notes),
@@ -79,6 +87,19 @@ def _retry(label: _Label, episode: EpisodeResult) -> Retry:
     return Retry(
         **label, reason=reason, attempts=episode.attempts, ds=episode.ds, broken_drive=episode.broken_drive
     )
+
+
+def _untriggered(label: _Label, episode: EpisodeResult) -> Iterator[Untriggered]:
+    if score := episode.score:
+        drive = "was completed" if episode.completed else f"ended at {score.completion:.0f}% ({score.ending})"
+        for scenario in episode.untriggered:
+            yield Untriggered(
+                **label,
+                reason=f"{scenario.name} never triggered, and the route {drive}",
+                name=scenario.name,
+                kind=scenario.kind,
+                route_completed=episode.completed,
+            )
 
 
 def _registration_status(registration: Registration, where: InterimStatus) -> RegistrationStatus:

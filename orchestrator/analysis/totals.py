@@ -6,6 +6,7 @@ from statistics import fmean
 
 from orchestrator.analysis.effects import Effect, estimate_both_readings
 from orchestrator.analysis.pairing import Cell, pair
+from orchestrator.analysis.scenarios import scenario_kinds
 from orchestrator.results.comparison import ArmResults, Comparison
 from orchestrator.results.contrasts import Totals
 from orchestrator.results.summary import ArmSummary
@@ -41,6 +42,7 @@ def arm_summaries(comparison: Comparison) -> list[ArmSummary]:
         alone = Effect(scored, [int(other is arm) for other in scored])
         found = estimate_both_readings(alone, comparison.routes) if cells else None
         interval = found.like.interval() if found and found.like else None
+        means = {route.id: cell.mean for route, cell in zip(pairing.routes, cells, strict=False)}
         summaries.append(
             ArmSummary(
                 name=arm.name,
@@ -52,8 +54,9 @@ def arm_summaries(comparison: Comparison) -> list[ArmSummary]:
                 mean_with_broken_drives=found.second_mean if found else None,
                 low=max(interval[0], 0.0) if interval else None,
                 high=min(interval[1], 100.0) if interval else None,
-                routes={route.id: cell.mean for route, cell in zip(pairing.routes, cells, strict=False)},
+                routes=means,
                 sites=found.site_count if found else 0,
+                scenario_kinds=scenario_kinds(arm, comparison.routes, means),
                 totals=totals(arm, cells),
                 facts=dict(arm.facts),
             )

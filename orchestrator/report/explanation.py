@@ -114,10 +114,11 @@ def _suspects(agent: Attribution, explanation: Explanation) -> Iterator[str]:
 
 def correlation(agent: Attribution) -> str:
     found, question = agent.correlation, "Does the look predict the score (exploratory)?"
+    over = count(found.sites, "site") if found.sites else count(len(found.routes), "route")
     if found.reason:
         return f"{question} Not computed, as {found.reason}."
     return (
-        f"{question} Over {count(len(found.routes), 'route')}, the rank correlation of KID with the DS "
+        f"{question} Over {over}, the rank correlation of KID with the DS "
         f"difference is {found.rho:+.2f} (permutation p = {found.p:.2g}). Noise in the scores shrinks it, "
         "and a route's look goes with its shape, so it neither proves nor rules out a cause."
     )

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 
-from orchestrator.report import headline
+from orchestrator.report import headline, scenarios
 from orchestrator.report.remarks import remarks
 from orchestrator.report.table import Column, retries_by_route, tables
 from orchestrator.report.wording import printable
@@ -18,7 +18,7 @@ ROLES = ("baseline", "candidate")
 ARM_FIELDS = ("name", "harness", "mean", "runs", "reruns", "band_low", "band_high", "band_from")
 ROUTE_FIELDS = (
     *("delta", "flagged", "disputed", "approximate", "unpaired", "simulator", "rules"),
-    *("noise_band_low", "noise_band_high", "retried", "notes"),
+    *("noise_band_low", "noise_band_high", "retried", "notes", "scenarios", "site", "untriggered"),
 )
 FORMULA_STARTS = ("=", "+", "-", "@")
 LATEX_SYMBOLS = str.maketrans(
@@ -69,7 +69,10 @@ def _csv_rows(summary: Summary, contrast: Contrast) -> Iterator[dict[str, object
         low, high = row.noise_band or (None, None)
         yield {
             **common,
-            **row.model_dump(include={"type", "delta", "flagged", "disputed", "approximate"}),
+            **row.model_dump(
+                include={"type", "delta", "flagged", "disputed", "approximate", "site", "untriggered"}
+            ),
+            "scenarios": " ".join(row.scenarios),
             **{key: value for both in zip(ROLES, row.arms, strict=False) for key, value in _arm_cells(*both)},
             "route": row.id,
             "noise_band_low": low,
@@ -146,6 +149,7 @@ def _caption(summary: Summary) -> list[str]:
         f"{headline.title(summary)}.",
         headline.origin(summary),
         f"{headline.heading(summary)}: {headline.text(summary)}",
+        scenarios.warning(summary),
         *(table.legend for table in tables(summary)),
         *remarks(summary),
     ]

@@ -80,7 +80,8 @@ def contrast_text(contrast: Contrast) -> str:
     if (found := contrast.difference) is None:
         return "No route has a scored episode with the same seed on both arms."
     gap = _gap(found.mean, "higher than", "lower than", "the same as")
-    sentence = f"{contrast.sides.candidate} scores {gap} {contrast.sides.baseline} over {routes_at(found.routes, found.sites)}"
+    over = routes_at(found.routes, found.sites)
+    sentence = f"{contrast.sides.candidate} scores {gap} {contrast.sides.baseline} over {over}"
     return f"{sentence}{_evidence(found)}. {_meaning(found)}".strip()
 
 

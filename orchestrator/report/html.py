@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from orchestrator.report import headline, remarks, table, wording
+from orchestrator.report import headline, remarks, scenarios, table, wording
 from orchestrator.report.colours import COLOURS, arm_classes
 from orchestrator.report.exports import ROLES
 from orchestrator.report.first_frames import first_frames
@@ -24,6 +24,7 @@ from orchestrator.version import __version__
 SECTIONS = (
     "verdict",
     "contrasts",
+    "scenarios",
     "explain",
     "paths",
     "moments",
@@ -51,6 +52,7 @@ def _environment() -> jinja2.Environment:
         wording=wording,
         headline=headline,
         remarks=remarks,
+        scenarios=scenarios,
         table=table,
         flatten=flatten,
         palette=COLOURS,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from orchestrator.analysis.bench2drive import BENCHMARK_ROUTES
 from orchestrator.analysis.inference import MIN_ROUTES
 from orchestrator.analysis.planning import Size
+from orchestrator.report import scenarios
 from orchestrator.report.wording import count, episode, signed, span
 from orchestrator.results.contrasts import Contrast, Difference
 from orchestrator.results.registration import ESTIMANDS
@@ -36,6 +37,7 @@ def remarks(summary: Summary) -> list[str]:
         *of_each_contrast(),
         *fragile,
         *_sites(summary),
+        *scenarios.remarks(summary),
         *_noise(summary),
         *_breakages(summary),
         *_protocol(summary),
@@ -62,6 +64,8 @@ def _about(contrast: Contrast, alone: bool) -> Iterator[str]:
                 f"traffic; without it the difference is {signed(without.mean)}."
             )
         yield from _fragility(found)
+    if alone:
+        yield from scenarios.largest_contributions(contrast)
     if flagged := contrast.flags.count:
         yield (
             f"{count(flagged, 'route')} outside the noise band (*); "

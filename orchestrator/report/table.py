@@ -11,6 +11,7 @@ from orchestrator.results.registration import ESTIMANDS
 from orchestrator.results.summary import ArmSummary, Summary
 
 NOISE_BAND = "Noise band"
+NAMED_KINDS = 2  # in a route's row; more are only counted
 SECOND_READING = (
     'The figure after "or" counts the attempts that had stalled or been penalised when they broke. '
     "The interval covers both."
@@ -59,8 +60,7 @@ def route_table(summary: Summary, route_ids: Sequence[str] | None = None) -> Tab
     ids = list(by_route) if route_ids is None else route_ids
     rows = [by_route[route][0] for route in ids]
     columns = [Column("Route", ids, "Mean", numeric=False)]
-    if any(row.type for row in rows):
-        columns.append(Column("Type", [row.type or ABSENT for row in rows], numeric=False))
+    columns += route_labels(rows)[:1]  # a terminal has room for one
     for arm in summary.arms:
         columns.append(
             Column(
@@ -77,10 +77,28 @@ def route_table(summary: Summary, route_ids: Sequence[str] | None = None) -> Tab
         columns.append(Column("", marks, numeric=False))
     if any(row.approximate for row in rows):
         legend.append("~ marks routes that are alike on the arms, but not the same.")
+    if any("?" in mark for mark in marks):
+        legend.append("? marks routes that were completed without one of their scenarios triggering.")
     retries = retries_by_route(summary)
     if any(route in retries for route in ids):
         columns.append(Column("Retried", [retries.get(route, "") for route in ids], numeric=False))
     return Table(columns, " ".join(legend).strip())
+
+
+def route_labels(rows: Sequence[RouteRow]) -> list[Column]:
+    """The columns that describe the routes, the most telling first; only those that say something."""
+    kinds = [list(dict.fromkeys(row.scenarios)) for row in rows]
+    sites = [row.site for row in rows if row.site]
+    cells: dict[str, Sequence[str | None]] = {
+        "Scenario": [f"{len(own)} kinds" if len(own) > NAMED_KINDS else ", ".join(own) for own in kinds],
+        "Type": [None if row.type in row.scenarios else row.type for row in rows],  # imported files repeat it
+        "Site": [row.site for row in rows] if len(set(sites)) < len(sites) else [],
+    }
+    return [
+        Column(name, [cell or ABSENT for cell in own], numeric=False)
+        for name, own in cells.items()
+        if any(own)
+    ]
 
 
 def _mean(arm: ArmSummary, alone: bool) -> str:
@@ -132,7 +150,10 @@ def _flags_by_contrast(summary: Summary, ids: Sequence[str]) -> Table:
 
 def _marks(rows: Sequence[RouteRow], with_flag: bool) -> str:
     disputed = any(row.disputed for row in rows)
-    return "*" * (with_flag and rows[0].flagged) + "!" * disputed + "~" * rows[0].approximate
+    untriggered = any(row.untriggered for row in rows)
+    return (
+        "*" * (with_flag and rows[0].flagged) + "!" * disputed + "?" * untriggered + "~" * rows[0].approximate
+    )
 
 
 def _interval(found: Difference | None) -> str:

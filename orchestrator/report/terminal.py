@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from orchestrator.report import headline
+from orchestrator.report import headline, scenarios
 from orchestrator.report.remarks import remarks
 from orchestrator.report.table import NOISE_BAND, Column, retries_by_route, rows_by_route, tables
 from orchestrator.report.wording import printable
@@ -36,6 +36,7 @@ def print_summary(summary: Summary, console: Console) -> None:
     console.print()
     verdict = Text.assemble((f"{headline.heading(summary)}: ", "bold"), printable(headline.text(summary)))
     console.print(verdict, width=min(console.width, MAX_WIDTH))
+    say(console, scenarios.warning(summary), "yellow")
     for remark in remarks(summary):
         say(console, remark)
 
@@ -55,7 +56,8 @@ def _most_telling(summary: Summary) -> list[str]:
         rows,
         key=lambda route: min(-abs(r.delta or 0) if r.candidate else r.baseline.mean for r in rows[route]),
     )
-    return [route for place, route in enumerate(ranked) if place < ROWS_OF_A_LONG_TABLE or route in retried]
+    also = [route for route in ranked[ROWS_OF_A_LONG_TABLE:] if route in retried]
+    return ranked[:ROWS_OF_A_LONG_TABLE] + also[:ROWS_OF_A_LONG_TABLE]
 
 
 def print_table(console: Console, content: Sequence[Column]) -> None:
@@ -75,7 +77,7 @@ def print_table(console: Console, content: Sequence[Column]) -> None:
             Text(column.footer),
             justify="right" if column.numeric else "left",
             style="dim" if column.heading == NOISE_BAND else "",
-            overflow="ellipsis" if column.heading == "Type" else "fold",
+            overflow="ellipsis" if column.heading in ("Type", "Scenario") else "fold",
             width=width,
         )
     for cells in zip(*(column.cells for column in content), strict=True):

@@ -49,7 +49,12 @@ def shared_routes(sources: Sequence[Source]) -> list[RouteInfo]:
     routes: dict[str, RouteInfo] = {}
     for route in (route for source in sources for route in source.routes):
         known = routes.setdefault(route.id, route)
-        routes[route.id] = replace(known, approximate=known.approximate or route.approximate)
+        routes[route.id] = replace(
+            known,
+            approximate=known.approximate or route.approximate,
+            site=known.site or route.site,
+            scenarios=known.scenarios or route.scenarios,
+        )
     for first, second in itertools.combinations(sources, 2):
         both, pairs = f"{first.arm.name} and {second.arm.name}", _same_ids(first, second)
         if not pairs and first is sources[0]:
@@ -87,6 +92,7 @@ def _test_conditions(first: Source, second: Source) -> Iterator[tuple[str, objec
     scenarios = _scenarios(first), _scenarios(second)
     if all(scenarios):
         yield "their scenarios", *scenarios, "routes and `drop_scenarios`"
+    yield from _scenarios_by_route(first, second)
     if not (first.origin and second.origin):
         return
     a, b = first.origin.settings, second.origin.settings
@@ -116,6 +122,19 @@ def _scenarios(source: Source) -> str | None:
     return "as in the route file" if known else None
 
 
+def _scenarios_by_route(first: Source, second: Source) -> Iterator[tuple[str, object, object, str]]:
+    """Bench2Drive's files name only a route's first scenario, and the leaderboard's name none."""
+    ours, key = first.origin and second.origin, "route file, and leave out the same kinds"
+    for one, other in _same_ids(first, second):
+        if (first.origin or one.scenarios) and (second.origin or other.scenarios):
+            what = f"the scenarios of route {one.id!r:.60}"
+            pairs = list(itertools.zip_longest(one.scenarios, other.scenarios, fillvalue=ABSENT))
+            for kind, other_kind in pairs if ours else pairs[:1]:
+                yield what, f"{kind:.60}", f"{other_kind:.60}", key
+            if one.scenario_hash and other.scenario_hash:
+                yield f"the triggers or parameters of {what}", one.scenario_hash, other.scenario_hash, key
+
+
 def other_differences(sources: Sequence[Source]) -> list[str]:
     """Sentences on all else that is recorded and differs, and on the arms of which nothing is recorded."""
     known = {source.arm.name: _described(source.origin) for source in sources if source.origin}
@@ -129,7 +148,26 @@ def other_differences(sources: Sequence[Source]) -> list[str]:
         notes.append(
             f"The files of {', '.join(unknown)} do not record simulator, traffic or limits, so those may differ too."
         )
+        notes += [note for source in sources if (note := _unlike_the_evaluator(source))]
     return notes
+
+
+def _unlike_the_evaluator(source: Source) -> str | None:
+    """For a study with scenarios that stands beside another evaluator's files."""
+    if not (source.origin and any(route.scenarios for route in source.routes)):
+        return None
+    settings = source.origin.settings
+    departures = {
+        f"with `traffic: {settings.traffic}`": settings.traffic != "official",
+        "with models that every engine has": settings.matching_models,
+        "without the routes' weather": settings.dropped_weather,
+    }
+    how = " and ".join(words for words, holds in departures.items() if holds)
+    return (
+        f"Unlike a published result, {source.arm.name} was driven {how}, so it is not the same test."
+        if how
+        else None
+    )
 
 
 def _described(origin: ArmOrigin) -> dict[str, str]:

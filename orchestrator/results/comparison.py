@@ -12,6 +12,7 @@ from pydantic import JsonValue
 from orchestrator.results.records import EpisodeScore, Record
 from orchestrator.results.registration import Registration
 from orchestrator.results.settings import StudySettings
+from routekit.episode.result import ScenarioOutcome
 
 SAME_LENGTH_M = 5.0  # the two client libraries can plan one route 4 m apart
 
@@ -50,6 +51,15 @@ class EpisodeResult:
     flags: Sequence[str] = ()
     slot_s: float | None = None  # wall time for which the counted attempt held its slot
     reused: bool = False  # driven by an earlier study
+    scenarios: Sequence[ScenarioOutcome] = ()  # of the attempt that counts; other evaluators record none
+
+    @property
+    def untriggered(self) -> list[ScenarioOutcome]:
+        return [scenario for scenario in self.scenarios if scenario.triggered_s is None]
+
+    @property
+    def completed(self) -> bool:
+        return self.score is not None and self.score.ending == "completed"
 
     @property
     def ds(self) -> float | None:
@@ -102,6 +112,7 @@ class RouteInfo:
     site: str | None = (
         None  # routes with one site are not independent; None: it shares its site with no other
     )
+    scenario_hash: str | None = None  # of their triggers and parameters; None if not known, or without any
 
     def differs_from(self, other: "RouteInfo") -> str | None:
         """How two routes with one id are seen to differ, as far as town and length tell."""

@@ -111,6 +111,7 @@ class RouteRow(ResultModel):
     flagged: bool  # `delta` lies outside its noise band
     confirmed: bool | None  # by a permutation test; None unless it is flagged and has six seeds
     disputed: bool  # our scorer and the official one disagree on one of its episodes
+    untriggered: bool  # one of its episodes completed the route without triggering one of its scenarios
     baseline: RouteScores
     candidate: RouteScores | None
 

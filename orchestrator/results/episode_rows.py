@@ -48,6 +48,8 @@ class EpisodeRow:
     simulator: str  # standin, carla or imported
     rules: str
     folder: str | None  # the attempt that counts
+    site: str | None  # routes with the same one are not independent
+    untriggered: str  # the names of its scenarios that never triggered, separated by spaces
 
 
 def episode_rows(comparison: Comparison, relative_to: Path | None = None) -> list[EpisodeRow]:
@@ -90,4 +92,6 @@ def _row(
         simulator=arm.simulator,
         rules=rules,
         folder=str(folder) if folder else None,
+        site=route.site,
+        untriggered=" ".join(scenario.name for scenario in episode.untriggered),
     )

@@ -215,6 +215,9 @@ class Correlation(ResultModel):
     p: float | None
     reason: str | None  # why there is none
     routes: list[CorrelatedRoute]
+    sites: int | None = (
+        None  # if the routes share sites: how many. The correlation is then of the sites' means.
+    )
 
 
 class Attribution(ResultModel):

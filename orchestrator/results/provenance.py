@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 from orchestrator.results.comparison import BrokenDrive, EpisodeResult, FailedAttempt, RouteInfo, Simulator
 from orchestrator.results.records import EpisodeScore, Infraction, Record
 from orchestrator.results.settings import StudySettings
+from routekit.episode.result import ScenarioOutcome
 from routekit.events import EndingKind
 
 KEY = "carla_orchestrator"
@@ -43,6 +44,7 @@ class Provenance(BaseModel):
     disagreements: list[str]
     flags: list[str]
     slot_s: float | None
+    scenarios: list[ScenarioOutcome] = []
 
     def score(self, record: Record) -> EpisodeScore:
         return EpisodeScore.of(record, self.ending, self.infractions)
@@ -58,6 +60,7 @@ class Provenance(BaseModel):
             disagreements=self.disagreements,
             flags=self.flags,
             slot_s=self.slot_s,
+            scenarios=self.scenarios,
         )
 
 
@@ -76,5 +79,6 @@ def with_provenance(episode: EpisodeResult, route: RouteInfo, arm: ArmOrigin) ->
         disagreements=list(episode.disagreements),
         flags=list(episode.flags),
         slot_s=episode.slot_s,
+        scenarios=list(episode.scenarios),
     )
     return {**episode.record, KEY: provenance.model_dump(mode="json")}

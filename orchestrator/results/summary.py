@@ -15,6 +15,16 @@ FILE_NAME = "summary.json"
 Stop = Literal["difference", "equivalence", "futility", "all settled", "last look", "earlier rules"]
 
 
+class ScenarioKind(ResultModel):
+    """One arm on the routes that have a scenario of this kind."""
+
+    kind: str
+    routes: int  # of those that the arm's mean is over
+    mean: float | None
+    built: int  # such scenarios in its scored episodes, with reruns; 0 for another evaluator's files
+    triggered: int
+
+
 class ArmSummary(ResultModel):
     """Its means are over the routes and seeds that every arm scored on, so that they can be compared."""
 
@@ -29,6 +39,7 @@ class ArmSummary(ResultModel):
     high: float | None
     routes: dict[str, float]  # each route's mean, by id
     sites: int  # of those routes; fewer than they if some share one
+    scenario_kinds: list[ScenarioKind]
     totals: Totals
     facts: dict[str, JsonValue]  # what it was found to be: server, client, ego, weather, images
 
@@ -41,6 +52,14 @@ class Incident(ResultModel):
     seed: int
     repeat: int
     reason: str
+
+
+class Untriggered(Incident):
+    """A scenario that was built, and never started."""
+
+    name: str
+    kind: str
+    route_completed: bool  # true: the score is that of a road without it. False: the drive failed first.
 
 
 class FailedAttemptNote(Incident):
@@ -104,6 +123,7 @@ class Summary(ResultModel):
     failed_attempts: list[FailedAttemptNote]
     disagreements: list[Incident]  # between our scorer and the official one
     episode_flags: list[Incident]  # scored, but worth a look
+    untriggered: list[Untriggered]
     registration: RegistrationStatus | None
     settings: StudySettings | None  # what the arms of a study shared
     notes: list[str]  # sentences that belong with the table

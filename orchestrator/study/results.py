@@ -106,6 +106,7 @@ def _result(episode: Episode, history: AttemptHistory, manifest: Manifest) -> Ep
             disagreements=result.disagreements,
             flags=[*result.flags, *([f"the agent crashed: {result.reason}"] if result.reason else [])],
             slot_s=result.slot_s,
+            scenarios=result.scenarios,
         )
     return with_broken_drive(found, history, RULES[manifest.rules], manifest.settings.limits)
 
