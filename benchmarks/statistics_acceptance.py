@@ -1,6 +1,7 @@
 """Error rates, coverage and power of the production statistics, over seeded simulated studies.
 
 python -m benchmarks.statistics_acceptance     exits 1 if a figure misses its bound
+python -m benchmarks.statistics_acceptance typical shared_sites     only these worlds and checks
 """
 
 import bisect
@@ -18,7 +19,7 @@ from benchmarks.worlds import World, identical_arms, with_effect
 from orchestrator.analysis.bands import Band, bands, noise_band
 from orchestrator.analysis.drift import ALARM_P, drift
 from orchestrator.analysis.effects import family
-from orchestrator.analysis.inference import ALPHA, Estimate, like_these_routes, on_these_routes
+from orchestrator.analysis.inference import ALPHA, MIN_ROUTES, Estimate, like_these_routes, on_these_routes
 from orchestrator.analysis.looks import DecisionRule, early_stop, four_looks
 from orchestrator.analysis.sizing import SEQUENTIAL_RERUN_ROUTES
 from orchestrator.config.design import DEFAULT_MARGIN_DS, Estimand, StudyShape
@@ -32,6 +33,13 @@ FAMILIES = {"2 x 2": StudyShape(2, 2), "four checkpoints": StudyShape(4, 1)}
 # Routes, seeds, and how many of the routes get a rerun. With one seed and no rerun there is no band.
 BAND_DESIGNS = ((10, 2, 10), (10, 3, 0), (20, 3, 20), (50, 3, 0), (20, 1, 20), (62, 1, 10), (220, 1, 10))
 ROUTES_A_BAND_FIGURE = 60_000
+# The routes at each site. The second is one route of each kind on Town10HD, and the third Bench2Drive's 220.
+SITE_SIZES = (
+    (12, 10, 8, 8, 6, 6, 6, 5, 5, 5, *[4] * 4, *[3] * 6, *[2] * 5, *[1] * 5),
+    (9, 7, 7, 6, 4, 3, 2, 2, 2, 1, 1, 1),
+    (4, *[3] * 4, *[2] * 14, *[1] * 176),
+)
+SITE_SHARES = (0.0, 0.5, 1.0)
 
 
 @dataclass(frozen=True)
@@ -72,8 +80,8 @@ def percent(events: Iterator[bool]) -> float:
     return 100 * fmean(events)
 
 
-def covers(found: Estimate, truth: float) -> bool:
-    low, high = found.interval()
+def covers(found: Estimate, truth: float, alpha: float = ALPHA) -> bool:
+    low, high = found.interval(alpha)
     return low <= truth <= high
 
 
@@ -165,6 +173,56 @@ def sequential_designs(name: str) -> Iterator[Figure]:
         yield Figure("four looks, up to 68 routes: mean episodes at -10", episodes, high=106)
         episodes = played("like", four_looks("like", 68, 1), balanced)[1]
         yield Figure("four looks, up to 68 routes: mean episodes at 0", episodes, high=101)
+
+
+def at_sites(world: World, sizes: Sequence[int], share: float) -> np.ndarray:
+    """Differences by study and route."""
+    scores = worlds.draw_at_sites(world, np.random.default_rng(sizes), STUDIES, sizes, share)
+    return np.diff(scores, axis=2)[..., 0, 0]
+
+
+def last_looks(
+    looks: Sequence[Look], deltas: np.ndarray, sites: Sequence[int]
+) -> list[tuple[Estimate, float]]:
+    """Each study's estimate and threshold at the look that stops it. Empty `sites` ignores them."""
+    looks = [look for look in looks if not sites or len(set(sites[: look.routes])) >= MIN_ROUTES]
+    stopped = []
+    for study in deltas.tolist():
+        for look in looks:
+            found = like_these_routes(study[: look.routes], sites[: look.routes])
+            if look is looks[-1] or early_stop([found], look, DEFAULT_MARGIN_DS):
+                break
+        assert found
+        stopped.append((found, look.alpha))
+    return stopped
+
+
+def site_designs(sizes: Sequence[int]) -> Iterator[tuple[str, Sequence[Look], np.ndarray]]:
+    """Each with its name, its looks and its order of the routes."""
+    routes = sum(sizes)
+    yield "fixed", [Look(routes, 1, ALPHA)], np.arange(routes)
+    if sizes is SITE_SIZES[0]:
+        looks, place_at_site = four_looks("like", routes, 1), np.concatenate([range(size) for size in sizes])
+        yield "four looks, sites in turn", looks, np.argsort(place_at_site, kind="stable")
+        yield "four looks, shuffled", looks, np.random.default_rng(0).permutation(routes)
+
+
+def shared_sites(name: str) -> Iterator[Figure]:
+    """One seed a route, under the bounds of independent routes; and the same studies with the sites ignored."""
+    balanced, worse = with_effect(name, 0), with_effect(name, -10)
+    truth = worse.effect
+    for sizes, share in itertools.product(SITE_SIZES, SITE_SHARES):
+        null, changed = (at_sites(world, sizes, share) for world in (balanced, worse))
+        for design, looks, order in site_designs(sizes):
+            label = f"{sum(sizes)} routes at {len(sizes)} sites, share {share:g}, {design}"
+            for sites in (np.repeat(range(len(sizes)), sizes)[order].tolist(), []):
+                named = label if sites else f"{label}, ignored"
+                high, low = (6, 92.5) if sites else (math.inf, -math.inf)
+                rate = percent(one.p <= alpha for one, alpha in last_looks(looks, null[:, order], sites))
+                yield Figure(f"{named}: false positives %", rate, high=high)
+                found = last_looks(looks, changed[:, order], sites)
+                yield Figure(f"{named}: coverage %", percent(covers(one, truth, a) for one, a in found), low)
+                yield Figure(f"{named}: power %", percent(one.p <= alpha for one, alpha in found))
 
 
 def unchanged_panels(name: str, runs: int) -> np.ndarray:
@@ -295,19 +353,25 @@ def drift_alarm(name: str) -> Iterator[Figure]:
     yield Figure("drift: -10 found on the first night %", rate, low=45 if name == "typical" else -math.inf)
 
 
+CHECKS = (
+    fixed_designs,
+    equivalence,
+    sequential_designs,
+    shared_sites,
+    families,
+    bands_and_flags,
+    noise_bands,
+    drift_alarm,
+)
+
+
 def main() -> int:
-    missed = 0
-    for name in sys.argv[1:] or worlds.NAMES:
+    missed, checks = 0, {check.__name__: check for check in CHECKS}
+    if unknown := set(sys.argv[1:]) - {*worlds.NAMES, *checks}:
+        sys.exit(f"{', '.join(unknown)}: should be among {', '.join([*worlds.NAMES, *checks])}")
+    for name in [word for word in sys.argv[1:] if word not in checks] or worlds.NAMES:
         print(f"\n{name} world, {STUDIES} studies a figure")
-        for check in (
-            fixed_designs,
-            equivalence,
-            sequential_designs,
-            families,
-            bands_and_flags,
-            noise_bands,
-            drift_alarm,
-        ):
+        for check in [checks[word] for word in sys.argv[1:] if word in checks] or CHECKS:
             for figure in check(name):
                 print(figure, flush=True)
                 missed += not figure.passes

@@ -6,6 +6,7 @@ the two mishaps has a latent normal propensity with terms for route, engine, see
 
 import csv
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -96,6 +97,21 @@ class Resampled:
 
 
 World = MadeUp | Resampled
+
+
+def draw_at_sites(
+    world: World, rng: np.random.Generator, studies: int, sizes: Sequence[int], share: float
+) -> np.ndarray:
+    """Scores by study, route, arm and one seed, with the routes site by site.
+
+    A route is either one more drive of its site's route or a route of its own. The chance of the first makes
+    `share` the correlation between the true differences of two routes at one site.
+    """
+    of_sites = np.concatenate([world.draw(rng, studies, 1, size).scores for size in sizes], axis=3).swapaxes(
+        1, 3
+    )
+    own = world.draw(rng, studies, sum(sizes), 1).scores
+    return np.where(rng.random((studies, sum(sizes), 1, 1)) < math.sqrt(share), of_sites, own)
 
 
 @cache
