@@ -21,7 +21,7 @@ def scenario_kinds(
                 kind=kind,
                 routes=len(means),
                 mean=fmean(means) if means else None,
-                built=len(triggered),
+                planned=len(triggered),
                 triggered=sum(triggered),
             )
         )

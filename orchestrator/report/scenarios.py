@@ -28,12 +28,12 @@ def remarks(summary: Summary) -> Iterator[str]:
     if unreached := [one for one in summary.untriggered if not one.route_completed]:
         yield (
             f"Not reached, because the drive failed first: {count(len(unreached), 'scenario')} "
-            f"of {sum(kind.built for kind in kinds)}{_by_arm(summary, unreached)}. {_first(unreached)}"
+            f"of {sum(kind.planned for kind in kinds)}{_by_arm(summary, unreached)}. {_first(unreached)}"
         )
-    elif not summary.untriggered and (built := sum(kind.built for kind in kinds)):
+    elif not summary.untriggered and (planned := sum(kind.planned for kind in kinds)):
         unknown = [arm.name for arm in summary.arms if arm.simulator == "imported"]
         yield (
-            f"Every scenario triggered ({built} of {built})"
+            f"Every scenario triggered ({planned} of {planned})"
             + f"; the files of {', '.join(unknown)} do not record that" * bool(unknown)
             + "."
         )
@@ -71,8 +71,8 @@ def kinds_table(summary: Summary) -> Table | None:
         return None
 
     def triggered(own: Sequence[ScenarioKind]) -> str:
-        built = sum(kind.built for kind in own)
-        return f"{sum(kind.triggered for kind in own)} of {built}" if built else ABSENT
+        planned = sum(kind.planned for kind in own)
+        return f"{sum(kind.triggered for kind in own)} of {planned}" if planned else ABSENT
 
     routes = [
         max(kind.routes for kind in row)
@@ -93,7 +93,7 @@ def kinds_table(summary: Summary) -> Table | None:
             triggered(arm.scenario_kinds),
         )
         for arm in summary.arms
-        if any(kind.built for kind in arm.scenario_kinds)
+        if any(kind.planned for kind in arm.scenario_kinds)
     ]
     legend = (
         "The mean Driving Score of the routes that have each kind, so a route with several counts under each. "

@@ -21,7 +21,7 @@ class ScenarioKind(ResultModel):
     kind: str
     routes: int  # of those that the arm's mean is over
     mean: float | None
-    built: int  # such scenarios in its scored episodes, with reruns; 0 for another evaluator's files
+    planned: int  # such scenarios in its scored episodes, with reruns; 0 for another evaluator's files
     triggered: int
 
 
@@ -55,7 +55,7 @@ class Incident(ResultModel):
 
 
 class Untriggered(Incident):
-    """A scenario that was built, and never started."""
+    """A scenario of a scored episode that never started."""
 
     name: str
     kind: str
