@@ -5,9 +5,9 @@ A control runs once on each of two engines, and `again` on the baseline. Its `ga
 """
 
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
-from pydantic import JsonValue, SerializerFunctionWrapHandler, model_serializer
+from pydantic import Field, JsonValue, SerializerFunctionWrapHandler, model_serializer
 
 from orchestrator.results.contrasts import ResultModel, Verdict
 from routekit.errors import InputError
@@ -215,9 +215,8 @@ class Correlation(ResultModel):
     p: float | None
     reason: str | None  # why there is none
     routes: list[CorrelatedRoute]
-    sites: int | None = (
-        None  # if the routes share sites: how many. The correlation is then of the sites' means.
-    )
+    # If the routes share sites: how many. The correlation is then that of the sites' means.
+    sites: Annotated[int | None, Field(exclude=True)] = None
 
 
 class Attribution(ResultModel):

@@ -84,10 +84,14 @@ def test_with_equal_sites_it_is_the_t_interval_of_their_means():
 
 
 def test_false_positives_keep_their_rate_with_unequal_sites_where_ignoring_them_does_not():
-    rng, sites = np.random.default_rng(0), np.repeat(range(16), [9, 8, 6, 5, 4, 4, 3, 3, 2, 2, 2, 2, 1, 1, 1, 1])
+    rng, sites = (
+        np.random.default_rng(0),
+        np.repeat(range(16), [9, 8, 6, 5, 4, 4, 3, 3, 2, 2, 2, 2, 1, 1, 1, 1]),
+    )
     studies = (rng.normal(0, 25, (1000, 16))[:, sites] + rng.normal(0, 25, (1000, len(sites)))).tolist()
     allowed, ignored = (
-        np.mean([like_these_routes(one, given).p <= 0.05 for one in studies]) for given in (sites.tolist(), ())
+        np.mean([like_these_routes(one, given).p <= 0.05 for one in studies])
+        for given in (sites.tolist(), ())
     )
     assert 0.03 <= allowed <= 0.065 and ignored > 0.2
 
@@ -128,7 +132,11 @@ def test_one_site_gives_no_interval():
 def test_sites_of_one_route_change_no_figure_and_no_word():
     study = comparison([[100, 60]] * 12, [[score, 100] for score in SCORES])
     plain, apart = summarise(study), summarise(at_sites(study, range(12)))
-    assert (plain.difference, plain.arms, plain.main.noise) == (apart.difference, apart.arms, apart.main.noise)
+    assert (plain.difference, plain.arms, plain.main.noise) == (
+        apart.difference,
+        apart.arms,
+        apart.main.noise,
+    )
     assert "site" not in " ".join([headline.text(apart), *remarks(apart)])
 
 
@@ -157,8 +165,12 @@ def test_the_forecast_counts_what_a_site_has_in_common_once():
 def test_the_forecast_power_is_that_of_simulated_studies():
     rng, sites = np.random.default_rng(0), [*in_turn(24, 2), *in_turn(8, 4)]
     forecast = Forecast("like", Assumptions(), sites=sites)
-    studies = rng.normal(0, math.sqrt(112.5), (1000, 24))[:, sites] + rng.normal(0, math.sqrt(562.5), (1000, 80))
-    found = [like_these_routes(one, sites).p <= 0.05 for one in (studies + forecast.mde(Size(80, 1))).tolist()]
+    studies = rng.normal(0, math.sqrt(112.5), (1000, 24))[:, sites] + rng.normal(
+        0, math.sqrt(562.5), (1000, 80)
+    )
+    found = [
+        like_these_routes(one, sites).p <= 0.05 for one in (studies + forecast.mde(Size(80, 1))).tolist()
+    ]
     assert np.mean(found) == pytest.approx(0.8, abs=0.04)
 
 
@@ -192,7 +204,10 @@ def test_a_pilot_shows_how_much_a_site_has_in_common():
 
 def test_kid_leaves_out_whole_sites():
     x = np.tile(np.random.default_rng(0).normal(size=(3, 1, 4)).repeat(8, axis=1).reshape(24, 4), (2, 1))
-    routes, model = [(id, "left", 8) for id in "abcdef"], FeatureModelInfo(name="", sha256="", input=(1, 1), device="")
+    routes, model = (
+        [(id, "left", 8) for id in "abcdef"],
+        FeatureModelInfo(name="", sha256="", input=(1, 1), device=""),
+    )
     plain, shared = (
         kid_by_route(x, x + 1, x, routes, model, sites) for sites in (None, {"d": "a", "e": "b", "f": "c"})
     )

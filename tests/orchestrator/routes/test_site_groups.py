@@ -45,7 +45,12 @@ def test_a_row_of_triggers_does_not_chain_into_one_site():
 
 def test_long_routes_share_a_site_only_if_most_of_their_triggers_do():
     places = [(200 * n, 0, 0) for n in range(6)]
-    routes = [route("a", *places[:3]), route("b", *places[1:4]), route("c", *places[3:]), route("d", places[0])]
+    routes = [
+        route("a", *places[:3]),
+        route("b", *places[1:4]),
+        route("c", *places[3:]),
+        route("d", places[0]),
+    ]
     assert route_sites(routes) == {"a": "a", "b": "a", "c": "c", "d": "d"}
 
 
