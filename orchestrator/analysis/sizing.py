@@ -136,11 +136,14 @@ def out_of_reach(resources: Resources, target_ds: float) -> str:
 
 def assumed(assumptions: Assumptions, sites: int) -> str:
     """`sites` is how many the routes share; 0 if they share none."""
-    return (
+    text = (
         f"This assumes an SD of {assumptions.run_sd:.3g} DS between runs "
         f"and of {assumptions.effect_sd:.3g} DS between the routes' true differences, "
         f"and {assumptions.episode_minutes:.3g} minutes an episode."
-    ) + f" The routes are at {sites} site{'s' * (sites != 1)}, and {_in_common(assumptions)}." * bool(sites)
+    )
+    if sites:
+        text += f" The routes are at {sites} site{'s' * (sites != 1)}, and {_in_common(assumptions)}."
+    return text
 
 
 def _in_common(assumptions: Assumptions) -> str:

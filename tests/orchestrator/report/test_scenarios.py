@@ -17,6 +17,7 @@ from orchestrator.report.terminal import print_summary
 from orchestrator.results.comparison import RouteInfo
 from orchestrator.results.provenance import ArmOrigin, with_provenance
 from orchestrator.results.settings import StudySettings
+from orchestrator.study import FORMAT
 from orchestrator.study.folder import StudyFolder
 from orchestrator.workflows.compare import compare, compare_sources
 from orchestrator.workflows.publish import rescore, write_report
@@ -148,7 +149,7 @@ def test_outcomes_outlast_rescoring_and_the_removal_of_the_episodes(tmp_path):
     study = StudyFolder(tmp_path / "finished")
     manifest = study.manifest()
     routes = [replace(route, scenarios=("Accident",), site="0") for route in manifest.routes]
-    study.save(manifest.model_copy(update={"routes": routes}))
+    study.save(manifest.model_copy(update={"routes": routes, "format": FORMAT}))
     for path in study.folder.glob("episodes/ue?/*/*/*/result.json"):
         time_s = None if "ue5/route-1/seed-1" in path.as_posix() else 2.5
         outcomes = [ScenarioOutcome("Accident_1", "Accident", time_s)]
