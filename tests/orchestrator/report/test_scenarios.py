@@ -149,7 +149,8 @@ def test_outcomes_outlast_rescoring_and_the_removal_of_the_episodes(tmp_path):
     study = StudyFolder(tmp_path / "finished")
     manifest = study.manifest()
     routes = [replace(route, scenarios=("Accident",), site="0") for route in manifest.routes]
-    study.save(manifest.model_copy(update={"routes": routes, "format": FORMAT}))
+    arms = [arm.model_copy(update={"facts": {"agent": "reference"}}) for arm in manifest.arms]
+    study.save(manifest.model_copy(update={"routes": routes, "arms": arms, "format": FORMAT}))
     for path in study.folder.glob("episodes/ue?/*/*/*/result.json"):
         time_s = None if "ue5/route-1/seed-1" in path.as_posix() else 2.5
         outcomes = [ScenarioOutcome("Accident_1", "Accident", time_s)]
