@@ -84,7 +84,7 @@ def _awaited_light(trace: Trace, ticks: Sequence[Tick], number: int) -> int | No
         along_m = dx * x + dy * y
         return along_m if along_m > -SAME_PLACE_M and abs(dx * y - dy * x) < half_width_m else math.inf
 
-    others = trace.others(number)
+    others = [other for other in trace.others(number) if not other.body.type_id.startswith("static.")]
     queued = any(ahead_m((other.x, other.y), LANE_HALF_WIDTH_M) < WAITING_GAP_M for other in others)
     stop_lines = [
         (ahead_m(line.centre, ROAD_HALF_WIDTH_M), index)

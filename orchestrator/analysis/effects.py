@@ -17,7 +17,7 @@ class Effect:
     """A weighted sum of arms' scores, taken route by route."""
 
     arms: Sequence[ArmResults]
-    weights: Sequence[int] = CONTRAST
+    weights: Sequence[float] = CONTRAST
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def estimate(effect: Effect, routes: Sequence[RouteInfo], read: Reading) -> Esti
         sum(weight * fmean(cell) for weight, cell in zip(effect.weights, row, strict=True)) for row in scores
     ]
     by_arm = list(zip(*scores, strict=True))
-    these = on_these_routes(by_arm, effect.weights) if scores and all(effect.weights) else None
+    these = on_these_routes(by_arm, effect.weights) if scores else None
     return Estimates(deltas, sites, like_these_routes(deltas, sites), these)
 
 

@@ -111,22 +111,23 @@ def like_these_routes(deltas: Scores, sites: Sites = ()) -> Estimate | None:
     return Estimate(fmean(deltas), like_se(found.variance, count), found.df)
 
 
-def on_these_routes(arms: Sequence[Sequence[Scores]], weights: Sequence[int] = CONTRAST) -> Estimate | None:
-    """The difference on exactly these routes, from scores by arm, route and seed. Each weight is 1 or -1.
+def on_these_routes(arms: Sequence[Sequence[Scores]], weights: Sequence[float] = CONTRAST) -> Estimate | None:
+    """The difference on exactly these routes, from scores by arm, route and seed. Arms of weight 0 play no part.
 
     Most routes need two seeds on each arm. One that lost all but one takes its arm's mean variance.
     Sites play no part: the routes are fixed, and each episode's noise is its own.
     """
+    weighted = [(weight, arm) for weight, arm in zip(weights, arms, strict=True) if weight]
     summed = 0.0
-    for arm in arms:
+    for weight, arm in weighted:
         spreads = [(variance(scores), len(scores)) for scores in arm if len(scores) > 1]
         if 2 * len(spreads) <= len(arm):
             return None
-        summed += sum(spread / seeds for spread, seeds in spreads)
-        summed += (len(arm) - len(spreads)) * fmean(spread for spread, _ in spreads)
-    routes, runs = len(arms[0]), sum(len(scores) for arm in arms for scores in arm)
-    mean = sum(weight * fmean(map(fmean, arm)) for weight, arm in zip(weights, arms, strict=True))
-    cells = len(arms) * routes
+        summed += weight**2 * sum(spread / seeds for spread, seeds in spreads)
+        summed += weight**2 * (len(arm) - len(spreads)) * fmean(spread for spread, _ in spreads)
+    routes, runs = len(arms[0]), sum(len(scores) for _, arm in weighted for scores in arm)
+    mean = sum(weight * fmean(map(fmean, arm)) for weight, arm in weighted)
+    cells = len(weighted) * routes
     return Estimate(mean, these_se(summed, routes, runs / cells), runs - cells)
 
 

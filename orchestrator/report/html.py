@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -46,7 +47,11 @@ def _environment() -> jinja2.Environment:
         finalize=lambda value: value if isinstance(value, Markup) else wording.printable(value),
     )
     environment.filters.update(
-        points=wording.points, signed=wording.signed, percent=wording.percent, span=wording.span
+        points=wording.points,
+        signed=wording.signed,
+        percent=wording.percent,
+        span=wording.span,
+        breakable=_breakable,
     )
     environment.globals.update(
         wording=wording,
@@ -59,6 +64,11 @@ def _environment() -> jinja2.Environment:
         version=__version__,
     )
     return environment
+
+
+def _breakable(name: str) -> Markup:
+    """Lets a long CamelCase name wrap between its words."""
+    return Markup("<wbr>").join(re.split(r"(?<=[a-z])(?=[A-Z])", wording.printable(name)))
 
 
 def render(template: str, **context: Any) -> str:

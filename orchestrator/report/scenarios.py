@@ -19,7 +19,7 @@ def warning(summary: Summary) -> str:
     return (
         f"Warning: {count(len(missed), 'scenario')} on {routes} never triggered although the ego completed the "
         f"route{_by_arm(summary, missed)}. Those scores count, but are of a road without that scenario. "
-        f"{_first(missed)} `orchestrator clip` shows the drive."
+        f"{_first(missed)}"
     )
 
 

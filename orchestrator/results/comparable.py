@@ -61,7 +61,9 @@ def shared_routes(sources: Sequence[Source]) -> list[RouteInfo]:
             raise InputError(f"{both} have no route id in common. {SAME_ROUTES}")
         same_engine = first.arm.engine == second.arm.engine
         for one, other in pairs:
-            replanned = len({one.geometry_hash, other.geometry_hash} - {None}) > 1
+            # The hash covers the scenarios too, and a difference in those has a message of its own.
+            same_scenarios = (one.scenarios, one.scenario_hash) == (other.scenarios, other.scenario_hash)
+            replanned = same_scenarios and len({one.geometry_hash, other.geometry_hash} - {None}) > 1
             if difference := one.differs_from(other) or (replanned and same_engine and "their points differ"):
                 raise InputError(
                     f"{both} drove different routes with the id {one.id!r:.60} ({difference}). {SAME_ROUTES}"
@@ -99,7 +101,7 @@ def _test_conditions(first: Source, second: Source) -> Iterator[tuple[str, objec
     yield "their limits", a.limits, b.limits, "`limits`"
     yield "their traffic", a.traffic, b.traffic, "`traffic`"
     yield (
-        "whether official traffic kept to matching models",
+        "whether they kept to models that every engine has",
         a.matching_models,
         b.matching_models,
         "`matching_models`",

@@ -33,7 +33,7 @@ def read_comparison(study: StudyFolder) -> Comparison:
         found, signals = {}, {}
         for episode in (Episode(arm.name, *route_seed) for arm in manifest.arms):
             history = study.attempts.history(episode)
-            episodes[episode] = _result(episode, history, manifest)
+            episodes[episode] = episode_result(episode, history, manifest)
             if history.scored:
                 found[episode.arm] = {**history.scored[1].facts, "sensors": history.scored[1].sensors}
                 signals[episode] = history.scored[1].signals
@@ -84,7 +84,7 @@ def _signal_flags(signals: Mapping[Episode, Mapping[str, int]]) -> Iterator[tupl
                 )
 
 
-def _result(episode: Episode, history: AttemptHistory, manifest: Manifest) -> EpisodeResult:
+def episode_result(episode: Episode, history: AttemptHistory, manifest: Manifest) -> EpisodeResult:
     failures = [
         FailedAttempt(result.reason, result.score_so_far)
         for _, result in history.attempts

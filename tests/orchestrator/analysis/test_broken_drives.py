@@ -50,6 +50,12 @@ def test_waiting_at_a_red_light_or_in_its_queue_is_no_stall(tmp_path, line_m, qu
     assert bool(judged(tmp_path, ticks, road=header(lights=(light_at(line_m),)), others=others)) == stalled
 
 
+def test_a_cone_ahead_is_no_queue(tmp_path):
+    ticks = cruise(0, 50, lights=RED) + stand(50, 800, lights=RED)
+    cone = Pose(EGO._replace(id=9, type_id="static.prop.constructioncone"), 57.0, 0.0, 0.0)
+    assert judged(tmp_path, ticks, road=header(lights=(light_at(80),)), others=[cone]).state == "stalled"
+
+
 @pytest.mark.parametrize(("final_ds", "expected"), [(100, BrokenDrive(60, "penalised")), (60, None)])
 def test_a_penalty_counts_unless_the_retry_did_no_better(tmp_path, final_ds, expected):
     assert judged(tmp_path, cruise(0, 50), final_ds, contacts=[hit(20)]) == expected

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from orchestrator.analysis.bands import confirmed_changes, permutation_p
-from orchestrator.analysis.inference import Estimate, like_these_routes
+from orchestrator.analysis.inference import Estimate, like_these_routes, on_these_routes
 from orchestrator.analysis.looks import DecisionRule
 from orchestrator.analysis.noise import clopper_pearson
 from orchestrator.analysis.summary import summarise
@@ -30,6 +30,12 @@ def test_the_interval_for_routes_like_these_is_the_paired_t_interval():
     assert like_these_routes(deltas).interval() == pytest.approx(
         stats.ttest_1samp(deltas, 0).confidence_interval()
     )
+
+
+def test_an_arms_variance_counts_with_its_weight_squared():
+    # The variances of the two means are 400 and 100; the arm of weight 0 has too few seeds to have one.
+    found = on_these_routes([[[100, 60]], [[50, 30]], [[7]]], (-0.5, 0.5, 0))
+    assert (found.mean, found.se**2, found.df) == pytest.approx((-20, 500 / 4 + 25**2, 2))
 
 
 @pytest.mark.parametrize("df", [1, 9, 40, 5000])

@@ -97,7 +97,7 @@ def test_the_breakdown_by_kind_adds_up_and_an_arm_counts_a_route_under_each_kind
 def test_every_file_shows_the_kinds_and_what_never_triggered(tmp_path):
     write_outputs(STUDY, summarise(STUDY), tmp_path)
     for name in ("report.html", "table.md", "table.tex"):
-        text = (tmp_path / name).read_text()
+        text = (tmp_path / name).read_text().replace("<wbr>", "")
         assert "Accident, ControlLoss" in text and "never triggered although" in text
     page = (tmp_path / "report.html").read_text()
     assert "By kind of scenario" in page and "the route ended at 20% (stuck)" in page and "2 of 3" in page
@@ -201,11 +201,11 @@ def our_files(folder, routes, **settings):
     ],
 )
 def test_studies_with_other_scenarios_on_a_route_are_never_paired(tmp_path, change, cause):
-    route = RouteInfo("7", scenarios=("Accident",), scenario_hash="a")
+    route = RouteInfo("7", geometry_hash="a", scenarios=("Accident",), scenario_hash="a")
     first, same = (our_files(tmp_path / name, [route]) for name in "ab")
     assert compare(first, same).summary.difference.routes == 1
     with pytest.raises(InputError, match=cause):
-        compare_sources([first, our_files(tmp_path / "c", [replace(route, **change)])])
+        compare_sources([first, our_files(tmp_path / "c", [replace(route, geometry_hash="b", **change)])])
 
 
 def published(path, ids):
