@@ -43,7 +43,7 @@ def evaluate(checkouts, town, routes, repetitions=1, *, env, server_args=(), wai
         folder = Path(name)
         (folder / "routes.xml").write_text(routes_xml(routes))
         while not _finished(folder) and time.monotonic() - started < limit_s:
-            with _server(town, server_args) as (server, port):
+            with standin_server(town, server_args) as (server, port):
                 time.sleep(wait_s)
                 with _evaluator(checkouts, folder, port, repetitions, env) as evaluator:
                     while evaluator.poll() is None and time.monotonic() - started < limit_s:
@@ -73,7 +73,7 @@ def _finished(folder):
 
 
 @contextlib.contextmanager
-def _ended(process):
+def ended(process):
     with process:
         try:
             yield process
@@ -82,10 +82,10 @@ def _ended(process):
 
 
 @contextlib.contextmanager
-def _server(town, arguments):
+def standin_server(town, arguments):
     port = free_port()
     command = [sys.executable, "-m", "carla_standin", f"--port={port}", f"--map={town}", *arguments]
-    with _ended(
+    with ended(
         subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     ) as server:
         server.stdout.readline()
@@ -109,4 +109,4 @@ def _evaluator(checkouts, folder, port, repetitions, env):
     cache = {"PYTHONPYCACHEPREFIX": str(Path(tempfile.gettempdir(), "plain-evaluator-bytecode"))}
     variables = {**os.environ, **roots, **env, **cache, "PYTHONPATH": os.pathsep.join(search)}
     with (folder / "log").open("w") as log:
-        return _ended(subprocess.Popen(command, cwd=folder, env=variables, stdout=log, stderr=log))
+        return ended(subprocess.Popen(command, cwd=folder, env=variables, stdout=log, stderr=log))
