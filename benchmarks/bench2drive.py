@@ -76,7 +76,9 @@ def drive_plain(python, root, route, town, folder):
                 *(f"--checkpoint={folder / 'results.json'}", f"--debug-checkpoint={folder / 'live.txt'}"),
                 *(f"--port={port}", f"--traffic-manager-port={port + 3}"),
             ]
-            with ended(subprocess.Popen(command, cwd=root, env=variables, stdout=output, stderr=output)) as run:
+            with ended(
+                subprocess.Popen(command, cwd=root, env=variables, stdout=output, stderr=output)
+            ) as run:
                 while run.poll() is None and time.time() - log.stat().st_mtime < SILENCE_S:
                     time.sleep(0.05)
     return records_in(folder / "results.json").get(route)

@@ -1,23 +1,26 @@
 """Keypoints to dense route, point for point as the 0.9.15 evaluator plans it, on any client library.
 
-Only the host plans; harnesses are handed the result, and so need no networkx.
+Only the host plans; harnesses are handed the result.
 """
 
 from __future__ import annotations
 
+import heapq
+import itertools
 import math
-from typing import Any, Sequence
+from functools import cached_property
+from typing import Any, Callable, NamedTuple, Sequence
 
 import carla
-import networkx
 
 from routekit.errors import InputError
+from routekit.files import text_hash
 from routekit.float32 import Vector
 from routekit.routes.lane_graph import STEP_M, Edge, LaneGraph, dense_point
-from routekit.routes.opendrive import load_map
+from routekit.routes.opendrive import cannot_load, is_large, load_map
 from routekit.routes.route import LANE_CHANGES, DensePoint, Point, RoadOption, distances_m, positions
 from routekit.routes.snapping import Snapper
-from routekit.routes.topology import RoadNetwork, client_orders_like_0_9_15, lane_of
+from routekit.routes.topology import client_orders_like_0_9_15, lane_of
 
 STRAIGHT_BELOW_RAD = math.radians(35)
 LANE_CHANGE_STEPS = 5
@@ -31,51 +34,75 @@ class UnreachableError(InputError):
         self.leg = leg
 
 
+class _LoadedMap(NamedTuple):
+    map: Any
+    graph: LaneGraph
+    snap: Callable[[Any], Any]
+
+
 class Planner:
-    """Plans on one map. A map that cannot be used raises InputError, naming `source`."""
+    """Plans on one map. A map that cannot be used raises InputError, naming `source`.
+
+    A large map is loaded only when it is first used, since all that is wanted of it may be in the cache.
+    """
 
     def __init__(self, opendrive: str, source: str = "the map") -> None:
-        self.opendrive = opendrive
-        self.map, self.graph = load_map(opendrive, source)
-        self._snap = (
-            self.map.get_waypoint if client_orders_like_0_9_15() else Snapper(RoadNetwork(self.map)).snap
-        )
-        self.network = networkx.DiGraph()
-        self.network.add_weighted_edges_from((*pair, edge.cost) for pair, edge in self.graph.edges.items())
+        self.opendrive, self._source = opendrive, source
+        self.is_large = is_large(len(opendrive))
+        self._loaded = None if self.is_large else self._load()
+
+    @property
+    def map(self) -> Any:
+        """The offline `carla.Map`."""
+        return self._roads.map
+
+    @property
+    def graph(self) -> LaneGraph:
+        return self._roads.graph
+
+    @cached_property
+    def map_hash(self) -> str:
+        return text_hash(self.opendrive)
+
+    @property
+    def _roads(self) -> _LoadedMap:
+        self._loaded = self._loaded or self._load()
+        return self._loaded
+
+    def _load(self) -> _LoadedMap:
+        network, graph = load_map(self.opendrive, self._source)
+        snap = network.map.get_waypoint if client_orders_like_0_9_15() else Snapper(network).snap
+        return _LoadedMap(network.map, graph, snap)
 
     def plan(self, keypoints: Sequence[Point]) -> tuple[DensePoint, ...]:
         return tuple(point for leg in self.legs(keypoints) for point in leg)
 
     def legs(self, keypoints: Sequence[Point]) -> list[list[DensePoint]]:
         """The dense points from each keypoint to the next. Neighbouring legs overlap, as upstream's do."""
-        labeller = _ManoeuvreLabeller(self.graph, self.network)
+        labeller = _ManoeuvreLabeller(self.graph)
         waypoints = [self.snap(keypoint) for keypoint in keypoints]
         legs = []
         for leg, (origin, goal) in enumerate(zip(waypoints, waypoints[1:])):
             try:
                 nodes = self.search(origin, goal)
-                edges = [self.graph.edges[pair] for pair in zip(nodes, nodes[1:])]
+                edges = [self.graph.leaving(node)[following] for node, following in zip(nodes, nodes[1:])]
                 labels = labeller.labels(nodes, edges)
                 legs.append(self._leg_points(edges, labels, origin, goal, keypoints[leg + 1]))
-            except (KeyError, networkx.NetworkXException):
+            except KeyError:
                 raise UnreachableError(leg) from None
+            except ValueError as error:  # only on a large map, whose lanes were not all walked when it loaded
+                raise cannot_load(self._source, str(error)) from None
         return legs
 
     def snap(self, point: Point | DensePoint) -> Any:
         """The `carla.Waypoint` on the nearest driving lane's centre."""
-        return self._snap(carla.Location(point.x, point.y, point.z))
+        return self._roads.snap(carla.Location(point.x, point.y, point.z))
 
     def search(self, origin: Any, goal: Any) -> list[int]:
-        """The graph's nodes from the entry of one waypoint's lane to the exit of the other's."""
-
-        # Free lane changes make the estimate inadmissible: another search would find other routes.
-        def estimate(node: int, target: int) -> float:
-            (ax, ay, az), (bx, by, bz) = self.graph.nodes[node], self.graph.nodes[target]
-            return math.sqrt((ax - bx) ** 2 + (ay - by) ** 2 + (az - bz) ** 2)
-
+        """The graph's nodes from the entry of one waypoint's lane to the exit of the other's; else KeyError."""
         source, _ = self.graph.lanes[lane_of(origin)]
         target, beyond = self.graph.lanes[lane_of(goal)]
-        return [*networkx.astar_path(self.network, source, target, estimate), beyond]
+        return [*_a_star(self.graph, source, target), beyond]
 
     def _leg_points(
         self, edges: list[Edge], labels: list[RoadOption], origin: Any, goal: Any, keypoint: Point
@@ -95,11 +122,36 @@ class Planner:
 
     def _lane_change_end(self, change: Edge, cursor: DensePoint) -> DensePoint:
         """Where a lane change that begins at the cursor meets the new lane."""
-        lane = self.graph.edges[self.graph.lanes[change.lanes[-1]]]
+        source, target = self.graph.lanes[change.lanes[-1]]
+        lane = self.graph.leaving(source)[target]
         interior = lane.points[1:-1]
         if not interior:
             return lane.points[-1]
         return interior[min(_nearest(lane.xyz[1:-1], cursor) + LANE_CHANGE_STEPS, len(interior) - 1)]
+
+
+def _a_star(graph: LaneGraph, source: int, target: int) -> list[int]:
+    """The path that upstream's `networkx.astar_path` finds, which would need the whole graph first.
+
+    Free lane changes make the estimate inadmissible: another search, or order of ties, would find other routes.
+    """
+    order, (x, y, z) = itertools.count(), graph.nodes[target]
+    queue, costs = [(0.0, next(order), source, 0, source)], {source: 0}
+    parents: dict[int, int] = {}
+    while queue and target not in parents:
+        _, _, node, cost, parent = heapq.heappop(queue)
+        if node in parents and cost > costs[node]:
+            continue
+        parents[node] = parent
+        for following, edge in graph.leaving(node).items():
+            if (total := cost + edge.cost) < costs.get(following, math.inf):
+                costs[following], (a, b, c) = total, graph.nodes[following]
+                estimate = math.sqrt((a - x) ** 2 + (b - y) ** 2 + (c - z) ** 2)
+                heapq.heappush(queue, (total + estimate, next(order), following, total, node))
+    path = [target]
+    while path[-1] != source:
+        path.append(parents[path[-1]])
+    return path[::-1]
 
 
 def _nearest(xyz: Any, point: DensePoint) -> int:
@@ -117,8 +169,8 @@ def _end_of_leg(edge: Edge, start: int, goal: Any, keypoint: Point) -> int | Non
 class _ManoeuvreLabeller:
     """Gives each edge its RoadOption. Like upstream, it remembers the last junction from one leg to the next."""
 
-    def __init__(self, graph: LaneGraph, network: Any) -> None:
-        self._graph, self._network = graph, network
+    def __init__(self, graph: LaneGraph) -> None:
+        self._graph = graph
         self._previous = RoadOption.VOID
         self._junction_end = -1
 
@@ -148,8 +200,7 @@ class _ManoeuvreLabeller:
     def _other_chords(self, node: int, taken: int) -> list[Vector]:
         """Unit vectors from entry to exit of the lanes that leave `node` and are not taken."""
         chords = []
-        for successor in self._network.successors(node):
-            edge = self._graph.edges[node, successor]
+        for successor, edge in self._graph.leaving(node).items():
             if successor != taken and edge.option == RoadOption.LANEFOLLOW:
                 first, last = edge.points[0], edge.points[-1]
                 span_m = math.dist(first[:3], last[:3]) or 1.0

@@ -7,7 +7,7 @@ Coordinates are OpenDRIVE's (y north, angles anticlockwise), held as complex num
 import cmath
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 LANE_M, PARKING_M, SIDEWALK_M = 3.5, 2.5, 2.0
@@ -35,12 +35,13 @@ class Street:
     corner_radius_m: float | None = None  # of its one left bend
     lanes: int = 2  # each way
     parking: bool = False
+    block_m: float = BLOCK_M
 
     @property
     def pieces(self) -> list[Piece]:
         if self.corner_radius_m is None:
-            return [(BLOCK_M - 2 * SETBACK_M, 0.0)]
-        return bend(BLOCK_M - SETBACK_M, BLOCK_M - SETBACK_M, self.corner_radius_m, left=True)
+            return [(self.block_m - 2 * SETBACK_M, 0.0)]
+        return bend(self.block_m - SETBACK_M, self.block_m - SETBACK_M, self.corner_radius_m, left=True)
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,10 @@ STREETS = (
     Street(7, WEST_END, SOUTH_END, SOUTH, corner_radius_m=40.0),
     Street(8, SOUTH_END, EAST_END, EAST, corner_radius_m=55.0),
 )
-ARMS = [Arm(street, at_start) for street in STREETS for at_start in (True, False)]
+
+
+def arms_of(street: Street) -> list[Arm]:
+    return [Arm(street, at_start) for at_start in (True, False)]
 
 
 def bend(before_m: float, after_m: float, radius_m: float, left: bool) -> list[Piece]:
@@ -166,7 +170,7 @@ def street_road(street: Street) -> str:
         "".join(reversed([lane(index, *each) for index, each in enumerate(side, 1)])),
         mark("solid", "yellow"),
         "".join(lane(-index, *each) for index, each in enumerate(side, 1)),
-        "".join(signal(arm, length_m) for arm in ARMS if arm.street is street),
+        "".join(signal(arm, length_m) for arm in arms_of(street)),
     )
 
 
@@ -215,11 +219,12 @@ def connecting_road(road_id: int, move: Manoeuvre) -> str:
     )
 
 
-def town() -> str:
-    roads, controllers, junctions = [street_road(street) for street in STREETS], [], []
-    road_ids = itertools.count(100)
-    for junction in JUNCTIONS:
-        arms, parts = [arm for arm in ARMS if arm.junction is junction], []
+def town(name: str, crossings: Sequence[Junction], streets: Sequence[Street]) -> str:
+    roads, controllers, junctions = [street_road(street) for street in streets], [], []
+    road_ids = itertools.count(max(100, *(street.id + 1 for street in streets)))
+    every_arm = [(arm.junction, arm) for street in streets for arm in arms_of(street)]
+    for junction in crossings:
+        arms, parts = [arm for owner, arm in every_arm if owner is junction], []
         for index, move in enumerate(manoeuvres(arms)):
             road_id = next(road_ids)
             roads.append(connecting_road(road_id, move))
@@ -234,7 +239,7 @@ def town() -> str:
             parts.append(f"<{head}/>")
         junctions.append(f'<junction id="{junction.id}">{"".join(parts)}</junction>')
     header = (
-        '<header revMajor="1" revMinor="4" name="Gridley"><geoReference>'
+        f'<header revMajor="1" revMinor="4" name="{name}"><geoReference>'
         "<![CDATA[+proj=tmerc +lat_0=0 +lon_0=0 +k=1 +x_0=0 +y_0=0 +datum=WGS84 +units=m +no_defs]]>"
         "</geoReference></header>"
     )
@@ -243,4 +248,4 @@ def town() -> str:
 
 
 if __name__ == "__main__":
-    print(town())
+    print(town("Gridley", JUNCTIONS, STREETS))

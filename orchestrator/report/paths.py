@@ -6,9 +6,11 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from orchestrator import cache
 from orchestrator.report.playback import Polyline, read_playback
 from orchestrator.report.table import rows_by_route
 from orchestrator.results.comparison import Comparison, EpisodeResult
@@ -17,7 +19,8 @@ from orchestrator.results.penalties import is_priced
 from orchestrator.results.summary import Summary
 from routekit.errors import InputError
 from routekit.events import Event, Kind
-from routekit.files import write_json
+from routekit.files import text_hash, write_json
+from routekit.routes.route_xml import read_routes
 
 MAX_PANELS = 9
 BORDER_M = 12.0
@@ -122,20 +125,33 @@ def roads_around(comparison: Comparison, route_id: str) -> list[Polyline]:
     return roads_in(comparison.maps[town]) if town and town in comparison.maps else []
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=16)
 def roads_in(map_file: Path) -> list[Polyline]:
     """Lane centre lines. Reading them takes `carla`, so they are kept beside the map for when it is absent."""
     kept = map_file.with_suffix(".roads.json")
     with contextlib.suppress(OSError, ValueError):
         return [np.array(lane) for lane in json.loads(kept.read_bytes())]
     try:
-        from routekit.routes.opendrive import load_map, read_opendrive
-
-        _, graph = load_map(read_opendrive(map_file), str(map_file))
+        lanes = _centre_lines(map_file)
     except (ImportError, InputError):
         return []
-    lanes = [edge.xyz[:, :2].astype(float).round(1) for edge in graph.edges.values() if edge.cost]
-    lanes = [np.concatenate([lane[:-1:2], lane[-1:]]) for lane in lanes]
     with contextlib.suppress(OSError):
-        write_json(kept, [lane.tolist() for lane in lanes], indent=None)
-    return lanes
+        write_json(kept, lanes, indent=None)
+    return [np.array(lane) for lane in lanes]
+
+
+def _centre_lines(map_file: Path) -> Any:
+    """Of a large map, only those near the study's routes, which are stored beside it."""
+    from routekit.routes.centre_lines import all_lanes, lanes_near
+    from routekit.routes.opendrive import in_child_process, is_large, read_opendrive
+
+    text = read_opendrive(map_file)
+    if not is_large(len(text)):
+        return in_child_process(all_lanes, text, str(map_file))
+    stored = read_routes(map_file.with_name("routes.xml"))
+    routes = [route.keypoints for route in stored if route.town == map_file.stem]
+    return cache.json_value(
+        "roads",
+        [text_hash(text), routes, cache.source_hash("routekit/routes/centre_lines.py")],
+        lambda: in_child_process(functools.partial(lanes_near, routes), text, str(map_file)),
+    )

@@ -3,16 +3,17 @@
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
+from orchestrator import cache
 from orchestrator.routes.findings import Finding
 from orchestrator.routes.measure import PlannedRoute, length_m
 from orchestrator.routes.ties import move_off_ties
 from routekit.planner import Planner, UnreachableError
 from routekit.routes.lane_graph import dense_point
-from routekit.routes.route import DensePoint, Point, Route, distances_m, positions
-from routekit.routes.topology import lane_of
+from routekit.routes.route import DensePoint, Point, Route, dense_route_from_json, distances_m, positions
+from routekit.routes.topology import client_orders_like_0_9_15, lane_of
 
 OFF_ROAD_M = 5.0  # from a driving lane's centre; a parking lane is nearer
 MISS_M = 10.0  # between a keypoint and the end of the leg that leads to it
@@ -21,10 +22,31 @@ SHORTEST_M = 5.0
 LONG_WAY, DETOUR, SLACK_M = 2.0, 4.0, 50.0
 ON_ROUTE_M = 2.0
 OVERLAP_M = 2.0  # what a keypoint adds to a route's length when it changes nothing: its two legs overlap
+PLANNING_CODE = ("routekit/planner.py", "routekit/routes/*.py", "orchestrator/routes/*.py")
 
 
 def check_route(route: Route, planner: Planner) -> tuple[PlannedRoute | None, list[Finding]]:
-    """The plan, unless the route is refused, and all findings."""
+    """The plan, unless the route is refused, and all findings. On a large map they are cached."""
+    if not planner.is_large:
+        return _check(route, planner)
+
+    def as_json() -> list[Any]:
+        plan, findings = _check(route, planner)
+        return [plan and [plan.dense, plan.settled], list(map(astuple, findings))]
+
+    code = cache.source_hash(*PLANNING_CODE), client_orders_like_0_9_15()
+    key = [planner.map_hash, route.id, route.keypoints, code]
+    plan, findings = cache.json_value("planned-routes", key, as_json)
+    return (
+        plan and PlannedRoute(route, dense_route_from_json(plan[0]), tuple(map(Point._make, plan[1]))),
+        [
+            Finding(id_, text, refuses, tuple(map(tuple, removals)))
+            for id_, text, refuses, removals in findings
+        ],
+    )
+
+
+def _check(route: Route, planner: Planner) -> tuple[PlannedRoute | None, list[Finding]]:
     findings = list(_off_road(route, planner))
     if any(finding.refuses for finding in findings):
         return None, findings

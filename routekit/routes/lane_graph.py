@@ -1,4 +1,4 @@
-"""A map's driving lanes as the graph that the official planner searches, in plain data.
+"""A map's driving lanes as the graph that the official planner searches.
 
 The order in which edges are added decides between equally cheap routes, so it is part of the result.
 """
@@ -6,14 +6,15 @@ The order in which edges are added decides between equally cheap routes, so it i
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
-from typing import Any, Iterator, Tuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Dict, Iterator, Tuple
 
 import carla
 
 from routekit.float32 import Vector, vector_of
 from routekit.routes.route import DensePoint, RoadOption, positions
-from routekit.routes.topology import LaneId, lane_of, ordered_topology
+from routekit.routes.topology import LaneId, RoadNetwork, lane_of
 
 STEP_M = 1.0
 MAX_LANE_STEPS = 100_000
@@ -37,36 +38,94 @@ class Edge:
         return len(self.points) - 1 if self.option == RoadOption.LANEFOLLOW else 0
 
 
-@dataclass(frozen=True)
+WalkedEdges = Dict[int, Dict[int, Edge]]  # by source node, then by target node
+
+
 class LaneGraph:
-    nodes: dict[int, Vector] = field(default_factory=dict)  # loose ends have negative numbers
-    edges: dict[NodePair, Edge] = field(default_factory=dict)
-    lanes: dict[LaneId, NodePair] = field(default_factory=dict)  # of a lane that forks, its last edge
+    """A node's lanes are walked when they are first needed: walking all of a large map takes minutes."""
 
+    def __init__(self, network: RoadNetwork, walked: WalkedEdges | None = None) -> None:
+        """`walked` is that attribute of another graph of the same map."""
+        topology = network.topology()
+        self._map, self._walker = network.map, _LaneWalker(topology)
+        self.walked = walked or {}
+        self.nodes: dict[int, Vector] = {}  # loose ends have negative numbers
+        self.lanes: dict[LaneId, NodePair] = {}  # of a lane that forks, its last edge
+        self._segments: dict[int, list[tuple[int, Any, Any]]] = {}  # by source: target, entry and exit
+        self._loose_ends: dict[int, dict[int, Edge]] = {}
+        self._lane_pairs: list[NodePair] = []
+        numbers: dict[Vector, int] = {}
 
-def build_lane_graph(carla_map: Any) -> LaneGraph:
-    topology = ordered_topology(carla_map)
-    walker = _LaneWalker(topology)
-    segments = [segment for entry, exit_ in topology if (segment := walker.segment(entry, exit_))]
-    graph = LaneGraph()
-    numbers: dict[Vector, int] = {}
+        def node(waypoint: Any) -> int:
+            x, y, z = map(round, _place(waypoint))
+            number = numbers.setdefault((x, y, z), len(numbers))
+            self.nodes[number] = (x, y, z)
+            return number
 
-    def node(waypoint: Any) -> int:
-        x, y, z = map(round, vector_of(waypoint.transform.location))
-        number = numbers.setdefault((x, y, z), len(numbers))
-        graph.nodes[number] = (x, y, z)
-        return number
+        exits = []
+        for entry, exit_ in topology:
+            if _is_within_a_step(entry, exit_.transform.location) and not entry.next(STEP_M):
+                continue  # a dead end of less than a step
+            source, target = self.lanes[lane_of(entry)] = node(entry), node(exit_)
+            self._segments.setdefault(source, []).append((target, entry, exit_))
+            self._lane_pairs.append((source, target))
+            exits.append((target, exit_))
+        self._add_loose_ends(exits)
 
-    pairs = [(node(segment[0]), node(segment[-1])) for segment in segments]
-    for pair, segment in zip(pairs, segments):
-        heading = vector_of(segment[-1].transform.get_forward_vector())
-        graph.edges[pair] = _edge(RoadOption.LANEFOLLOW, segment, segment[0].is_junction, heading)
-        graph.lanes[lane_of(segment[0])] = pair
-    _add_loose_ends(graph, walker, [(pair[1], segment[-1]) for pair, segment in zip(pairs, segments)])
-    for (source, _), segment in zip(pairs, segments):
-        if not segment[0].is_junction:
-            _add_lane_changes(graph, carla_map, source, segment[1:-1])
-    return graph
+    def leaving(self, source: int) -> dict[int, Edge]:
+        """A node's edges by their target: lanes, loose ends, then lane changes."""
+        if source not in self.walked:
+            ends = self._segments.get(source, [])
+            segments = [(target, self._walker.segment(entry, exit_)) for target, entry, exit_ in ends]
+            edges = {}
+            for target, segment in segments:
+                heading = vector_of(segment[-1].transform.get_forward_vector())
+                edges[target] = _edge(RoadOption.LANEFOLLOW, segment, segment[0].is_junction, heading)
+            edges.update(self._loose_ends.get(source, {}))
+            for _, segment in segments:
+                if not segment[0].is_junction:
+                    edges.update(self._lane_changes(segment[1:-1]))
+            self.walked[source] = edges
+        return self.walked[source]
+
+    @cached_property
+    def edges(self) -> dict[NodePair, Edge]:
+        """All of them, with the lanes first and in the client's order."""
+        every = {(node, end): edge for node in self.nodes for end, edge in self.leaving(node).items()}
+        return {pair: every[pair] for pair in (*self._lane_pairs, *every)}
+
+    def _add_loose_ends(self, exits: list[tuple[int, Any]]) -> None:
+        """Add the lanes that segments lead into but that are no segment's entry."""
+        loose_end = 0
+        for source, exit_ in exits:
+            lane = lane_of(exit_)
+            if lane in self.lanes:
+                continue
+            loose_end -= 1
+            self.lanes[lane] = (source, loose_end)
+            steps = []
+            for waypoint in self._walker.walk(exit_):
+                if lane_of(waypoint) != lane:
+                    break
+                steps.append(waypoint)
+            if steps:
+                self.nodes[loose_end] = _place(steps[-1])
+                edge = _edge(RoadOption.LANEFOLLOW, [exit_, *steps, steps[-1]], exit_.is_junction)
+                self._loose_ends.setdefault(source, {})[loose_end] = edge
+                self._lane_pairs.append((source, loose_end))
+
+    def _lane_changes(self, interior: list[Any]) -> Iterator[tuple[int, Edge]]:
+        """An edge to each neighbour's entry, if a change is allowed anywhere along the lane."""
+        sides = [RoadOption.CHANGELANERIGHT, RoadOption.CHANGELANELEFT]
+        for waypoint in interior:
+            for side in tuple(sides):
+                neighbour = neighbour_lane(waypoint, side)
+                if not neighbour:
+                    continue
+                snapped = self._map.get_waypoint(neighbour.transform.location)
+                if pair := self.lanes.get(lane_of(snapped)):
+                    yield pair[0], _edge(side, [waypoint, neighbour])
+                    sides.remove(side)
 
 
 class _LaneWalker:
@@ -87,14 +146,13 @@ class _LaneWalker:
         raise ValueError(f"lane {start[2]} of road {start[0]} never meets the lane that it links to")
 
     def segment(self, entry: Any, exit_: Any) -> list[Any]:
-        """Entry, interior and exit; empty for a dead end of less than a step."""
+        """Entry, interior and exit."""
         end = exit_.transform.location
-        if entry.transform.location.distance(end) <= STEP_M:
-            step = next(self.walk(entry), None)
-            return [] if step is None else [entry, step, exit_]
+        if _is_within_a_step(entry, end):
+            return [entry, next(self.walk(entry)), exit_]
         interior = []
         for waypoint in self.walk(entry):
-            if waypoint.transform.location.distance(end) <= STEP_M:
+            if _is_within_a_step(waypoint, end):
                 break
             interior.append(waypoint)
         return [entry, *interior, exit_]
@@ -108,38 +166,12 @@ class _LaneWalker:
         return by_lane[min(by_lane)]
 
 
-def _add_loose_ends(graph: LaneGraph, walker: _LaneWalker, exits: list[tuple[int, Any]]) -> None:
-    """Add the lanes that segments lead into but that are no segment's entry."""
-    loose_end = 0
-    for source, exit_ in exits:
-        lane = lane_of(exit_)
-        if lane in graph.lanes:
-            continue
-        loose_end -= 1
-        graph.lanes[lane] = (source, loose_end)
-        steps = []
-        for waypoint in walker.walk(exit_):
-            if lane_of(waypoint) != lane:
-                break
-            steps.append(waypoint)
-        if steps:
-            graph.nodes[loose_end] = vector_of(steps[-1].transform.location)
-            waypoints = [exit_, *steps, steps[-1]]
-            graph.edges[source, loose_end] = _edge(RoadOption.LANEFOLLOW, waypoints, exit_.is_junction)
+def _is_within_a_step(waypoint: Any, location: Any) -> bool:
+    return bool(waypoint.transform.location.distance(location) <= STEP_M)
 
 
-def _add_lane_changes(graph: LaneGraph, carla_map: Any, source: int, interior: list[Any]) -> None:
-    """Link a lane's entry to each neighbour's entry, if a change is allowed anywhere along the lane."""
-    sides = [RoadOption.CHANGELANERIGHT, RoadOption.CHANGELANELEFT]
-    for waypoint in interior:
-        for side in tuple(sides):
-            neighbour = neighbour_lane(waypoint, side)
-            if not neighbour:
-                continue
-            snapped = carla_map.get_waypoint(neighbour.transform.location)
-            if pair := graph.lanes.get(lane_of(snapped)):
-                graph.edges[source, pair[0]] = _edge(side, [waypoint, neighbour])
-                sides.remove(side)
+def _place(waypoint: Any) -> Vector:
+    return vector_of(waypoint.transform.location)
 
 
 def neighbour_lane(waypoint: Any, side: RoadOption) -> Any:

@@ -1,7 +1,7 @@
 """Loads an OpenDRIVE map without risk to this process.
 
 On a broken file the client library may crash, loop or eat all memory. So a child process with limits
-loads the map and walks every lane first; run as a module, this file is that child.
+loads the map first, and walks every lane unless the map is large. Run as a module, this file is that child.
 """
 
 from __future__ import annotations
@@ -12,15 +12,23 @@ import resource
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable, TypeVar
 
 import carla
 
 from routekit.errors import InputError
-from routekit.routes.lane_graph import LaneGraph, build_lane_graph
-from routekit.routes.safe_xml import parse_xml, read_limited
+from routekit.routes.lane_graph import LaneGraph, WalkedEdges
+from routekit.routes.safe_xml import read_limited
+from routekit.routes.topology import RoadNetwork, parse_outline
 
-MAX_FILE_MB = 256
+MAX_FILE_MB = 512
+LARGE_MAP_MB = 8  # Town01 to Town10HD have under 4; a town of 10,000 roads has over 100
+
+T = TypeVar("T")
+
+
+def is_large(size_bytes: int) -> bool:
+    return size_bytes > LARGE_MAP_MB * 2**20
 
 
 def read_opendrive(path: Path) -> str:
@@ -28,14 +36,26 @@ def read_opendrive(path: Path) -> str:
     return read_limited(path, MAX_FILE_MB).decode("utf-8-sig", errors="replace")
 
 
-def load_map(opendrive: str, source: str) -> tuple[Any, LaneGraph]:
-    """The offline `carla.Map` and its lane graph. `source` names the map in errors."""
-    root_tag = parse_xml(opendrive, source).tag
-    if root_tag != "OpenDRIVE":
-        raise InputError(f"{source}: is not an OpenDRIVE map (its root is <{root_tag}>); give an .xodr file")
+def load_map(opendrive: str, source: str) -> tuple[RoadNetwork, LaneGraph]:
+    """The offline `carla.Map`, as `.map` of its network, and its lane graph. `source` names the map in errors."""
+    outline = parse_outline(opendrive, source)
+    if outline.tag != "OpenDRIVE":
+        raise InputError(
+            f"{source}: is not an OpenDRIVE map (its root is <{outline.tag}>); give an .xodr file"
+        )
+    walked = in_child_process(_list_lanes if is_large(len(opendrive)) else walk_lanes, opendrive, source)
+    network = RoadNetwork(carla.Map("map", opendrive), outline)
+    graph = LaneGraph(network, walked)
+    if not graph.lanes:
+        raise InputError(f"{source}: has no driving lane; give a map with roads")
+    return network, graph
+
+
+def in_child_process(job: Callable[[Any], T], opendrive: str, source: str) -> T:
+    """`job(carla.Map)`, in a process with limits. The job and its result must be picklable."""
     child = subprocess.run(
         [sys.executable, "-m", __name__],
-        input=opendrive.encode(),
+        input=pickle.dumps((opendrive, job)),
         capture_output=True,
         cwd=Path(__file__).parents[2],
         env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
@@ -43,15 +63,27 @@ def load_map(opendrive: str, source: str) -> tuple[Any, LaneGraph]:
     if child.returncode:
         last_lines = child.stderr.decode(errors="replace").strip().splitlines()[-1:]
         cause = repr(last_lines[0]) if child.returncode > 0 and last_lines else "it crashed or never finished"
-        raise InputError(f"{source}: CARLA's client cannot load this map ({cause}); export the map again")
-    graph: LaneGraph = pickle.loads(child.stdout)
-    if not graph.edges:
-        raise InputError(f"{source}: has no driving lane; give a map with roads")
-    return carla.Map("map", opendrive), graph
+        raise cannot_load(source, cause)
+    result: T = pickle.loads(child.stdout)
+    return result
 
 
-def _write_lane_graph() -> None:
-    opendrive = sys.stdin.buffer.read()
+def cannot_load(source: str, cause: str) -> InputError:
+    return InputError(f"{source}: CARLA's client cannot load this map ({cause}); export the map again")
+
+
+def walk_lanes(carla_map: Any) -> WalkedEdges:
+    graph = LaneGraph(RoadNetwork(carla_map))
+    return {node: graph.leaving(node) for node in graph.nodes}
+
+
+def _list_lanes(carla_map: Any) -> WalkedEdges:
+    carla_map.get_topology()
+    return {}
+
+
+def _do_the_job() -> None:
+    opendrive, job = pickle.load(sys.stdin.buffer)
     size_mb = len(opendrive) // 2**20
     limits = {
         resource.RLIMIT_CPU: 10 + 5 * size_mb,  # seconds of work, so a busy machine refuses nothing
@@ -64,8 +96,8 @@ def _write_lane_graph() -> None:
             resource.setrlimit(kind, (limit, limit))
     with os.fdopen(os.dup(1), "wb") as result:
         os.dup2(2, 1)  # the client prints its warnings on standard output
-        pickle.dump(build_lane_graph(carla.Map("map", opendrive.decode())), result)
+        pickle.dump(job(carla.Map("map", opendrive)), result)
 
 
 if __name__ == "__main__":
-    _write_lane_graph()
+    _do_the_job()

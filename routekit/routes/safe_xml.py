@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Container
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
@@ -23,21 +24,28 @@ def read_limited(path: Path, limit_mb: int) -> bytes:
     return content
 
 
-def parse_xml(content: bytes | str, source: str) -> Element:
-    """The root element, with attributes but no text. `source` names the document in errors."""
-    builder, parser, depth = TreeBuilder(), expat.ParserCreate(), 0
+def parse_xml(content: bytes | str, source: str, only: Container[str] | None = None) -> Element:
+    """The root element, with attributes but no text. `source` names the document in errors.
+
+    With `only`, elements of other tags are left out with all that they hold, which spares memory.
+    """
+    builder, parser, depth, kept_depth = TreeBuilder(), expat.ParserCreate(), 0, 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal depth
+        nonlocal depth, kept_depth
+        if depth == kept_depth and (only is None or tag in only or not depth):
+            kept_depth += 1
+            builder.start(tag, attributes)
         depth += 1
         if depth > MAX_DEPTH:
             raise InputError(f"{source}: elements nest more than {MAX_DEPTH} deep; is it the right file?")
-        builder.start(tag, attributes)
 
     def end(tag: str) -> None:
-        nonlocal depth
+        nonlocal depth, kept_depth
+        if depth == kept_depth:
+            kept_depth -= 1
+            builder.end(tag)
         depth -= 1
-        builder.end(tag)
 
     def refuse_declaration(*_: object) -> None:
         raise InputError(f"{source}: declares XML entities or attribute defaults; remove its <!DOCTYPE>")

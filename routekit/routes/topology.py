@@ -28,6 +28,10 @@ _EPSILON_M = (
     10 * sys.float_info.epsilon
 )  # a client shortens each step by this, and keeps ten off a lane's ends
 _JUST_BEYOND_M = 1e-9
+_OUTLINE_TAGS = {
+    *("road", "planView", "geometry", "line", "elevationProfile", "elevation"),
+    *("lanes", "laneSection", "left", "center", "right", "lane", "junction", "connection"),
+}
 
 
 class RoadLane(NamedTuple):
@@ -46,9 +50,10 @@ class RoadLane(NamedTuple):
 class RoadNetwork:
     """Puts the answers of a `carla.Map` in the 0.9.15 client's order."""
 
-    def __init__(self, carla_map: Any) -> None:
+    def __init__(self, carla_map: Any, outline: Element | None = None) -> None:
+        """Pass the map's `parse_outline` if it is at hand."""
         self.map = carla_map
-        root = parse_xml(carla_map.to_opendrive(), "the map")
+        root = parse_outline(carla_map.to_opendrive(), "the map") if outline is None else outline
         roads = {int(road.attrib["id"]): road for road in root.iterfind("road")}
         self.road_rank = {road: rank for rank, road in enumerate(hash_order(roads))}
         self.lanes = {lane.id: lane for road in self.road_rank for lane in _lanes(road, roads[road])}
@@ -122,6 +127,11 @@ class RoadNetwork:
                 for waypoint in beyond
             ]
         return self._linked[lane.id, forwards]
+
+
+def parse_outline(opendrive: str, source: str) -> Element:
+    """The elements of an OpenDRIVE text that `RoadNetwork` reads: a quarter of those in CARLA's towns."""
+    return parse_xml(opendrive, source, _OUTLINE_TAGS)
 
 
 def _lanes(road_id: int, road: Element) -> Iterable[RoadLane]:
