@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from typing import Any, Iterable
+from typing import Any, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +44,34 @@ def smoothness(trace: Trace, ticks: int) -> float | None:
     return float(_comfortable(*np.moveaxis(blocks, 2, 0)).mean())
 
 
+def metric_info(trace: Trace, ticks: int) -> dict[int, dict[str, Sequence[float]]]:
+    """What Bench2Drive's agents save as metric_info.json, for the first `ticks` ticks."""
+    return {
+        step: {
+            "acceleration": tick.acceleration,
+            "angular_velocity": tick.angular_velocity,
+            "forward_vector": tick.forward,
+            "right_vector": _right_vector(*tick.rotation).tolist(),
+            "location": tick.location,
+            "rotation": (tick.rotation[2], *tick.rotation[:2]),
+        }
+        for step, tick in enumerate(itertools.islice(trace.ticks(), ticks))
+    }
+
+
+def _right_vector(pitch_deg: Any, yaw_deg: Any, roll_deg: Any) -> Array:
+    """As `carla.Rotation.get_right_vector`, of numbers or of arrays; x, y and z are the first axis."""
+    pitch, yaw, roll = np.radians([pitch_deg, yaw_deg, roll_deg])
+    tilt = np.sin(pitch) * np.sin(roll)
+    return np.array(
+        [
+            np.cos(yaw) * tilt - np.sin(yaw) * np.cos(roll),
+            np.sin(yaw) * tilt + np.cos(yaw) * np.cos(roll),
+            -np.cos(pitch) * np.sin(roll),
+        ]
+    )
+
+
 def _comfortable(
     ax: Array,
     ay: Array,
@@ -56,12 +84,7 @@ def _comfortable(
 ) -> Any:
     """Every argument has the shape (blocks, ticks); the result has one truth per block."""
     smooth, slope = _filters(ax.shape[1])
-    pitch, yaw, roll = np.radians([pitch, yaw, roll])
-    tilt = np.sin(pitch) * np.sin(roll)
-    right_x, right_y = (
-        np.cos(yaw) * tilt - np.sin(yaw) * np.cos(roll),
-        np.sin(yaw) * tilt + np.cos(yaw) * np.cos(roll),
-    )
+    right_x, right_y, _ = _right_vector(pitch, yaw, roll)
     along = (ax * forward_x + ay * forward_y) @ smooth
     bounded = (
         (along, -4.05, 2.40),

@@ -17,7 +17,8 @@ from routekit.errors import InputError
 from routekit.files import text_hash
 from routekit.float32 import Vector
 from routekit.routes.lane_graph import STEP_M, Edge, LaneGraph, dense_point
-from routekit.routes.opendrive import cannot_load, is_large, load_map
+from routekit.routes.map_size import is_large
+from routekit.routes.opendrive import cannot_load, load_map
 from routekit.routes.route import LANE_CHANGES, DensePoint, Point, RoadOption, distances_m, positions
 from routekit.routes.snapping import Snapper
 from routekit.routes.topology import client_orders_like_0_9_15, lane_of
@@ -63,6 +64,11 @@ class Planner:
     @cached_property
     def map_hash(self) -> str:
         return text_hash(self.opendrive)
+
+    def release(self) -> None:
+        """Free a large map's memory, half a gigabyte or so. It is loaded again if it is needed."""
+        if self.is_large:
+            self._loaded = None
 
     @property
     def _roads(self) -> _LoadedMap:

@@ -20,6 +20,7 @@ from orchestrator.results.summary import Summary
 from routekit.errors import InputError
 from routekit.events import Event, Kind
 from routekit.files import text_hash, write_json
+from routekit.routes.map_size import is_large
 from routekit.routes.route_xml import read_routes
 
 MAX_PANELS = 9
@@ -143,7 +144,7 @@ def roads_in(map_file: Path) -> list[Polyline]:
 def _centre_lines(map_file: Path) -> Any:
     """Of a large map, only those near the study's routes, which are stored beside it."""
     from routekit.routes.centre_lines import all_lanes, lanes_near
-    from routekit.routes.opendrive import in_child_process, is_large, read_opendrive
+    from routekit.routes.opendrive import in_child_process, read_opendrive
 
     text = read_opendrive(map_file)
     if not is_large(len(text)):

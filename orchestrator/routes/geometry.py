@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -23,6 +23,19 @@ LONG_WAY, DETOUR, SLACK_M = 2.0, 4.0, 50.0
 ON_ROUTE_M = 2.0
 OVERLAP_M = 2.0  # what a keypoint adds to a route's length when it changes nothing: its two legs overlap
 PLANNING_CODE = ("routekit/planner.py", "routekit/routes/*.py", "orchestrator/routes/*.py")
+
+
+def check_routes(
+    routes: Sequence[Route], planners: Mapping[str, Planner]
+) -> list[tuple[PlannedRoute | None, list[Finding]]]:
+    """`check_route` of each, on its town's planner. It goes town by town, so one large map is in memory at a time."""
+    checked = {}
+    for town in dict.fromkeys(route.town for route in routes):
+        checked |= {
+            n: check_route(route, planners[town]) for n, route in enumerate(routes) if route.town == town
+        }
+        planners[town].release()
+    return [checked[position] for position in range(len(routes))]
 
 
 def check_route(route: Route, planner: Planner) -> tuple[PlannedRoute | None, list[Finding]]:

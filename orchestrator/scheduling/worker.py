@@ -43,7 +43,7 @@ class Worker:
             raise Unavailable(f"no slot for {arm.slot}: {error}") from error
 
     def query_facts(self, arm: Arm, towns: tuple[str, ...]) -> ServerFacts:
-        """Launch a server for its version, blueprints and these maps; a new one per town if it cannot reload."""
+        """Launch a server for its version, blueprints and these maps; another for those that it left out."""
         facts = self._launch(arm, towns)
         while left := tuple(town for town in towns if town in facts.towns and town not in facts.maps):
             facts = replace(facts, maps=facts.maps | self._launch(arm, left).maps)

@@ -8,12 +8,14 @@ from typing import Any
 from orchestrator.results.comparison import Comparison
 from orchestrator.results.episodes import Episode
 from orchestrator.results.provenance import ArmOrigin, with_provenance
+from orchestrator.study import bench2drive_files
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.inputs import agent_digests
 from orchestrator.study.manifest import ArmRecord
 from orchestrator.study.results import RESULTS, result_file
 from routekit.files import text_hash, write_atomically, write_json
 from routekit.results import results_json
+from routekit.rules import BENCH2DRIVE
 
 STAND_IN_NOTE = "STAND-IN.txt"  # for people; the records say so too
 
@@ -45,12 +47,18 @@ def _input_digests(study: StudyFolder, agent: str) -> dict[str, str]:
 
 
 def write_leaderboard_files(study: StudyFolder, comparison: Comparison, folder: Path) -> None:
-    """A results file for each arm and round: `results/ue4/seed-0.json`. A missing episode has no record."""
+    """A results file for each arm and round: `results/ue4/seed-0.json`. A missing episode has no record.
+
+    Under Bench2Drive's rules, also what its tools read: `bench2drive/ue4/seed-0/`.
+    """
+    for_bench2drive = comparison.rules == BENCH2DRIVE.name
     routes = {route.id: route for route in comparison.routes}
     for described, arm in zip(study.manifest().arms, comparison.arms, strict=True):
         origin, by_file = arm_origin(study, described, comparison), defaultdict(list)
         for one in arm.episodes:
-            by_file[result_file(folder, Episode(arm.name, one.route_id, one.seed, one.repeat))].append(one)
+            by_file[result_file(folder, Episode(arm.name, one.route_id, one.seed, one.repeat))].append(
+                bench2drive_files.with_names(one, study.folder) if for_bench2drive else one
+            )
         for path, episodes in by_file.items():
             if (
                 path.exists()
@@ -61,6 +69,11 @@ def write_leaderboard_files(study: StudyFolder, comparison: Comparison, folder: 
             records = [with_provenance(one, routes[one.route_id], origin) for one in episodes if one.score]
             sensors: Any = arm.facts.get("sensors", [])
             write_json(path, results_json(records, sensors, len(episodes)), indent=4)
+            if for_bench2drive:
+                bench2drive_files.write_round(
+                    folder / bench2drive_files.FOLDER / arm.name / path.stem, episodes, records
+                )
         if arm.simulator == "standin":
             note = "These results are from the stand-in, not from CARLA.\n"
-            write_atomically(folder / RESULTS / arm.name / STAND_IN_NOTE, note)
+            for kind in (RESULTS, bench2drive_files.FOLDER) if for_bench2drive else (RESULTS,):
+                write_atomically(folder / kind / arm.name / STAND_IN_NOTE, note)

@@ -1,8 +1,9 @@
 """What every part of a running study shares."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from orchestrator.config.arms import Arm, environments_of
 from orchestrator.config.engines import Engine
@@ -11,6 +12,7 @@ from orchestrator.config.sections import Execution, TimeoutsConfig
 from orchestrator.runtimes import Runtime, make_runtime
 from orchestrator.study.attempts import Attempts
 from orchestrator.study.folder import StudyFolder
+from routekit.routes.map_size import is_large
 
 POLL_S = 0.1
 
@@ -29,10 +31,17 @@ class Timeouts:
     agent_s: float
 
     @classmethod
-    def of(cls, given: TimeoutsConfig, engine: Engine) -> "Timeouts":
+    def of(cls, given: TimeoutsConfig, engine: Engine, maps: Iterable[Path] = ()) -> "Timeouts":
+        """The defaults are longer if one of these OpenDRIVE files, or of the stand-in's, is a large map.
+
+        The evaluator then plans over the whole town twice before it drives, and ticks wait for tiles to stream in.
+        """
         launch_s, load_s, tick_s = (
             (engine.profile.launch_s, 300.0, 60.0) if engine.real else (60.0, 30.0, 10.0)
         )
+        files = maps if engine.real else engine.standin_maps.values()
+        if any(file.is_file() and is_large(file.stat().st_size) for file in files):
+            launch_s, load_s, tick_s = max(launch_s, 300.0), 1200.0, 4 * tick_s
         return cls(given.launch_s or launch_s, given.load_s or load_s, given.tick_s or tick_s, given.agent_s)
 
 

@@ -2,17 +2,20 @@
 
 import json
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from urllib.parse import quote
 
 from orchestrator import cache
 from orchestrator.config.engines import Engine, load_profile, shipped_versions
 from orchestrator.supervision.server import ServerFacts
 from routekit.errors import InputError
-from routekit.files import write_json
+from routekit.files import write_atomically, write_json
 from routekit.routes.opendrive import read_opendrive
 
+FACTS_FILE = "facts.json"
 RELEASE_NUMBER = re.compile(r"(\d+)\.(\d+)(?:\.(\d+))?")
 
 
@@ -81,18 +84,33 @@ def build_identity(engine: Engine, runtime: str, digests: Mapping[str, str]) -> 
 def recall(
     engine: Engine, runtime: str, digests: Mapping[str, str], towns: Sequence[str]
 ) -> ServerFacts | None:
-    path = _cache_file(engine, runtime, digests)
-    facts = ServerFacts(**json.loads(path.read_bytes())) if path and path.exists() else None
-    return facts if facts and all(engine.profile.map_name(town) in facts.maps for town in towns) else None
+    """With the maps of these towns only. None unless all are known."""
+    if not (folder := _cache_folder(engine, runtime, digests)):
+        return None
+    try:
+        maps = {name: _map_text(_map_file(folder, name)) for name in map(engine.profile.map_name, towns)}
+        return ServerFacts(**{**json.loads((folder / FACTS_FILE).read_bytes()), "maps": maps})
+    except (OSError, ValueError):
+        return None
 
 
 def remember(engine: Engine, runtime: str, digests: Mapping[str, str], facts: ServerFacts) -> None:
-    if path := _cache_file(engine, runtime, digests):
-        earlier = recall(engine, runtime, digests, ())
-        write_json(path, asdict(replace(facts, maps={**(earlier.maps if earlier else {}), **facts.maps})))
+    """Each map has a file of its own, since the large ones have over 100 MB."""
+    if folder := _cache_folder(engine, runtime, digests):
+        for name, text in facts.maps.items():
+            write_atomically(_map_file(folder, name), text)
+        write_json(folder / FACTS_FILE, asdict(replace(facts, maps={})))
 
 
-def _cache_file(engine: Engine, runtime: str, digests: Mapping[str, str]) -> Path | None:
+def _map_file(folder: Path, name: str) -> Path:
+    return folder / f"{quote(name, safe='')}.xodr"
+
+
+def _map_text(file: Path) -> str:
+    return sys.intern(file.read_bytes().decode())  # so that a map that is recalled twice is held once
+
+
+def _cache_folder(engine: Engine, runtime: str, digests: Mapping[str, str]) -> Path | None:
     settings = engine.settings
     build = build_identity(engine, runtime, digests)
     key = [
@@ -101,4 +119,4 @@ def _cache_file(engine: Engine, runtime: str, digests: Mapping[str, str]) -> Pat
         settings.server_args,
         [str(path) for path in (settings.release, *settings.server_mounts)],
     ]
-    return cache.path("server-facts", key) if build else None
+    return cache.path("servers", key) if build else None

@@ -145,18 +145,20 @@ class Slot:
         """One attempt on the running server. Its folder is complete when this returns."""
         arm = self._context.arms[task.episode.arm]
         started = time.monotonic()
+        town = self._context.attempts.study / "maps" / arm.engine.name / f"{task.route.town}.xodr"
+        timeouts = Timeouts.of(self._context.execution.timeouts, arm.engine, [town])
         harness, self._spare = self.prepare(arm), None
         assert self.server.job
         server_log = self.server.job.log
         server_log.start_over()
         claim.work_in(harness.folder)
         try:
-            fault = self._supervise(harness, harness.has_reported, IMPORT_POLL_S)
+            fault = self._supervise(harness, harness.has_reported, IMPORT_POLL_S, timeouts)
             if not fault and not refuse_changed_agent(self._context, harness):
                 self._episode_file(task, arm).write(harness.folder)
                 if more_to_come():
                     self.prepare(arm)
-                fault = self._supervise(harness, lambda: False, POLL_S)
+                fault = self._supervise(harness, lambda: False, POLL_S, timeouts)
         finally:
             full_disk = shortage(self._context.attempts.study)  # before the agent's files are freed
             harness.stop()
@@ -171,10 +173,10 @@ class Slot:
         return result
 
     def _supervise(
-        self, harness: HarnessProcess, reached: Callable[[], bool], poll_s: float
+        self, harness: HarnessProcess, reached: Callable[[], bool], poll_s: float, timeouts: Timeouts
     ) -> SlotFault | None:
         """Wait until the harness has reached that point, or ended. None if all went well."""
-        watchdog = Watchdog(harness.folder, self._timeouts)
+        watchdog = Watchdog(harness.folder, timeouts)
         try:
             while harness.job.status is None and self.server.running and not reached():
                 self._context.check_not_stopped()

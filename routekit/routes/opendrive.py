@@ -18,17 +18,13 @@ import carla
 
 from routekit.errors import InputError
 from routekit.routes.lane_graph import LaneGraph, WalkedEdges
+from routekit.routes.map_size import is_large
 from routekit.routes.safe_xml import read_limited
 from routekit.routes.topology import RoadNetwork, parse_outline
 
 MAX_FILE_MB = 512
-LARGE_MAP_MB = 8  # Town01 to Town10HD have under 4; a town of 10,000 roads has over 100
 
 T = TypeVar("T")
-
-
-def is_large(size_bytes: int) -> bool:
-    return size_bytes > LARGE_MAP_MB * 2**20
 
 
 def read_opendrive(path: Path) -> str:

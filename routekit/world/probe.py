@@ -14,6 +14,7 @@ from typing import Any
 import carla
 
 from routekit.files import write_json
+from routekit.routes.map_size import is_large
 
 STANDIN_BLUEPRINT = "static.prop.standin"
 
@@ -66,17 +67,20 @@ def probe(client: carla.Client, options: argparse.Namespace) -> dict[str, Any]:
     booted_in = world.get_map().name.split("/")[-1]
     maps = {booted_in: world.get_map().to_opendrive()} if booted_in in options.town else {}
     others = [town for town in options.town if town in available and town != booted_in]
-    loads = others[:1] if options.one_load else others
-    for town in loads:
+    loads = 0
+    for town in others[:1] if options.one_load else others:
         _awaiting(f"it never finished loading {town}")
         maps[town] = client.load_world(town).get_map().to_opendrive()
+        loads += 1
+        if is_large(len(maps[town])):
+            break  # the rest is left to another server, so that a crash does not cost all of these slow loads
     return {
         "version": version,
         "standin": STANDIN_BLUEPRINT in blueprints,
         "towns": available,
         "blueprints": blueprints,
         "maps": maps,
-        "loads": len(loads),
+        "loads": loads,
     }
 
 
