@@ -58,7 +58,8 @@ def _is_other_release(reported: str, accepted: Sequence[str]) -> bool:
     return release(reported) not in (None, *map(release, accepted))
 
 
-def check_server(engine: Engine, facts: ServerFacts) -> None:
+def check_server(engine: Engine, facts: ServerFacts, substitutions: bool = False) -> None:
+    """With `substitutions`, it must also have every model of the profile's table for scenarios."""
     where, wanted = f"engines.{engine.name}", engine.profile.version
     if _is_other_release(facts.version, [wanted]):
         raise InputError(
@@ -67,6 +68,12 @@ def check_server(engine: Engine, facts: ServerFacts) -> None:
     if lacking := sorted({engine.profile.ego, *engine.profile.traffic} - set(facts.blueprints)):
         raise InputError(
             f"{where}: the server has no {', '.join(lacking)}; name others in a copy of the engine's profile"
+        )
+    models = {model for row in engine.profile.substitutions.values() for model in row}
+    if substitutions and (lacking := sorted(models - set(facts.blueprints))):
+        raise InputError(
+            f"{where}: the server has no {', '.join(lacking)}, which scenarios would get; "
+            "name others under `substitutions` in a copy of the engine's profile"
         )
 
 
