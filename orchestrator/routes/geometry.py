@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from orchestrator import cache
@@ -25,17 +25,14 @@ OVERLAP_M = 2.0  # what a keypoint adds to a route's length when it changes noth
 PLANNING_CODE = ("routekit/planner.py", "routekit/routes/*.py", "orchestrator/routes/*.py")
 
 
-def check_routes(
-    routes: Sequence[Route], planners: Mapping[str, Planner]
-) -> list[tuple[PlannedRoute | None, list[Finding]]]:
-    """`check_route` of each, on its town's planner. It goes town by town, so one large map is in memory at a time."""
-    checked = {}
-    for town in dict.fromkeys(route.town for route in routes):
-        checked |= {
-            n: check_route(route, planners[town]) for n, route in enumerate(routes) if route.town == town
-        }
-        planners[town].release()
-    return [checked[position] for position in range(len(routes))]
+def check_ahead(routes: Sequence[Route], planners: Mapping[str, Planner]) -> None:
+    """Fill `check_route`'s cache town by town, so that only one large map is in memory at a time."""
+    for town, planner in planners.items():
+        if planner.is_large:
+            for route in routes:
+                if route.town == town:
+                    check_route(route, planner)
+            planner.release()
 
 
 def check_route(route: Route, planner: Planner) -> tuple[PlannedRoute | None, list[Finding]]:
@@ -45,17 +42,14 @@ def check_route(route: Route, planner: Planner) -> tuple[PlannedRoute | None, li
 
     def as_json() -> list[Any]:
         plan, findings = _check(route, planner)
-        return [plan and [plan.dense, plan.settled], list(map(astuple, findings))]
+        return [plan and [plan.dense, plan.settled], list(map(asdict, findings))]
 
     code = cache.source_hash(*PLANNING_CODE), client_orders_like_0_9_15()
     key = [planner.map_hash, route.id, route.keypoints, code]
     plan, findings = cache.json_value("planned-routes", key, as_json)
     return (
         plan and PlannedRoute(route, dense_route_from_json(plan[0]), tuple(map(Point._make, plan[1]))),
-        [
-            Finding(id_, text, refuses, tuple(map(tuple, removals)))
-            for id_, text, refuses, removals in findings
-        ],
+        [Finding(**{**found, "removals": tuple(map(tuple, found["removals"]))}) for found in findings],
     )
 
 

@@ -10,12 +10,12 @@ from routekit.agents.hosting.profiles import PROFILES
 from tests.support import ROOT
 
 
-@pytest.mark.parametrize("name", ["pdm-lite", "simlingo", "transfuser"])
+@pytest.mark.parametrize("name", ["bench2drive", "pdm-lite", "simlingo", "transfuser"])
 def test_an_example_config_loads_once_the_users_files_are_there(tmp_path, monkeypatch, name):
     monkeypatch.setenv("HOME", str(tmp_path))
     file = ROOT / "configs" / f"{name}.yaml"
     for path in (Path(text).expanduser() for text in re.findall(r"~/[^\s,\]}]+", file.read_text())):
-        if path.suffix == ".py" or path.name == "python":
+        if path.suffix in (".py", ".xml") or path.name == "python":
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(0o755)
         else:
