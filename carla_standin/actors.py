@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from carla_standin import wire
 from carla_standin.blueprints import Description
+from carla_standin.catalogue import OPEN_SIDED
 from carla_standin.geometry import ZERO, Footprint, Pose, Vector
 from carla_standin.wire import Label, LightState
 
@@ -90,7 +91,8 @@ class Body(Actor):
 
     def footprints(self) -> list[Footprint]:
         """All that can be hit."""
-        return [self.footprint()]
+        box = self.footprint()
+        return [box._replace(half_width_m=box.half_length_m) if self.extent in OPEN_SIDED else box]
 
 
 class Vehicle(Body):

@@ -39,13 +39,16 @@ _VAN = Model((2.95, 1.0, 1.3), "van")
 _AMBULANCE = Model((3.18, 1.17, 1.22), "van", "emergency")
 
 _WIDE_BUS_STOP: Vector = (0.95, 1.94, 1.37)
+_FOOD_CART: Vector = (1.14, 2.32, 1.79)
+# Published routes stand a walker inside these boxes, so only a square in the middle is taken to be solid.
+OPEN_SIDED = (_WIDE_BUS_STOP, _FOOD_CART)
 _HAY_BALE: Vector = (0.62, 0.6, 0.6)
 _COMMON_PROPS: dict[str, Vector] = {
     "standin": (0.3, 0.3, 0.5),  # no real server has it, so a client can tell
     "advertisement": (0.77, 0.14, 1.22),
     "dirtdebris01": (0.93, 0.76, 0.07),
     "dirtdebris02": (0.93, 0.76, 0.07),
-    "foodcart": (1.14, 2.32, 1.79),
+    "foodcart": _FOOD_CART,
     "haybale": _HAY_BALE,
     "streetbarrier": (0.6, 0.19, 0.53),
     "trafficwarning": (1.19, 1.44, 1.78),

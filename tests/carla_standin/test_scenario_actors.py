@@ -107,3 +107,10 @@ def test_a_walker_spawns_beside_a_prop_that_it_grazes_but_not_inside_it(session)
     walker = session.spawn("walker.*", at(200 + half_length_m + 0.1, z=1.0))
     session.run(0.05)
     assert walker.get_location().x == pytest.approx(200 + half_length_m + 0.19, abs=0.01)
+
+
+def test_a_walker_fits_where_dynamic_object_crossing_puts_it_beside_a_food_cart(session):
+    x = 200 + session.spawn("static.prop.foodcart", at(200, yaw=90)).bounding_box.extent.x + 0.5
+    walker = session.spawn("walker.*", at(x, z=1.0))
+    session.run(0.05)
+    assert walker.get_location().x == pytest.approx(x, abs=0.001)
