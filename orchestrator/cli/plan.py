@@ -38,12 +38,13 @@ def plan(
     from rich.console import Console
 
     from orchestrator.analysis.proposal import propose
+    from orchestrator.analysis.sites import shared_sites
     from orchestrator.config import yaml_file
     from orchestrator.config.design import Design
     from orchestrator.config.loading import load_config
     from orchestrator.config.resolving import resolve_engines
     from orchestrator.report.proposal import print_proposal
-    from orchestrator.routes.configured import selected_routes
+    from orchestrator.routes.configured import selected_routes, selected_sites
     from orchestrator.workflows.protocol import assumptions_for, shape_of
 
     flags = {
@@ -61,14 +62,17 @@ def plan(
         **{key: value for key, value in flags.items() if value is not None},
     }
     design = yaml_file.validate(Design, stated, "options", Path.cwd())
+    sites: tuple[str, ...] = ()
     if settings.routes:
-        routes = routes or len(
-            next(selected_routes(resolve_engines(settings), settings.route_selection)).routes
+        baseline = next(selected_routes(resolve_engines(settings), settings.route_selection))
+        routes = routes or len(baseline.routes)
+        sites = shared_sites(
+            (route.id for route in baseline.routes), selected_sites(baseline, settings.route_selection)
         )
         seeds = seeds or settings.seeds
         reruns = settings.reruns if reruns is None else reruns
     assumptions, origin = assumptions_for(design)
-    proposal = propose(design, assumptions, origin, shape_of(settings), routes, seeds, reruns or 0)
+    proposal = propose(design, assumptions, origin, shape_of(settings), routes, seeds, reruns or 0, sites)
     if as_json:
         print(json.dumps(asdict(proposal), indent=2))
     else:

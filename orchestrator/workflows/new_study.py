@@ -192,6 +192,7 @@ def _route_info(route: MatchedRoute, engine: str, site: str | None) -> RouteInfo
         route.approximate,
         weather_hash(driven),
         scenarios=tuple(scenario.kind for scenario in driven.scenarios),
+        scenario_hash=route.baseline.scenario_hash,
         site=site,
     )
 

@@ -67,7 +67,7 @@ def explain_study(
         harness=harness_control(plan, attempts),
         world=world_control(plan.world, attempts),
         physics=physics_control(plan.replay, attempts),
-        rendering=rendering_control(plan.captures, types, attempts, model),
+        rendering=rendering_control(plan.captures, types, ready.route_plan.sites, attempts, model),
         missing=why_missing(plan.tasks, attempts),
     )
     explanation = explanation_of(controls, summary)

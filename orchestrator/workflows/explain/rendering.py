@@ -32,6 +32,7 @@ class RouteFrames:
     id: str
     type: str
     captures: Sequence[ScoredAttempt]  # the baseline's, the candidate's, and the baseline's again
+    site: str | None = None
 
     @property
     def files(self) -> list[str]:
@@ -50,14 +51,15 @@ class RouteFrames:
 def rendering_control(
     by_route: Sequence[ControlTasks],
     types: Mapping[str, str],
+    sites: Mapping[str, str],
     attempts: Attempts,
     model: "FeatureModel | str",
 ) -> RenderingControl | NotRun:
-    """`types` is by route. `model` is the feature model, or the reason why there is none."""
+    """`types` and `sites` are by route. `model` is the feature model, or the reason why there is none."""
     if not by_route:
         return NotRun(reason="the study ran with `rendering: false`")
     routes = [
-        RouteFrames(tasks.route_id, types[tasks.route_id], scored)
+        RouteFrames(tasks.route_id, types[tasks.route_id], scored, sites.get(tasks.route_id))
         for tasks in by_route
         if (scored := finished(tasks, attempts))
     ]
@@ -127,4 +129,5 @@ def _kid(routes: Sequence[RouteFrames], model: "FeatureModel | str") -> tuple[Ki
             advance()
     baseline, candidate, again = map(np.concatenate, zip(*features, strict=True))
     layout = [(route.id, route.type, len(route.usable)) for route in routes]
-    return kid_by_route(baseline, candidate, again, layout, model.info), None
+    sites = {route.id: route.site for route in routes}
+    return kid_by_route(baseline, candidate, again, layout, model.info, sites), None
