@@ -21,7 +21,8 @@ from routekit.episode.file import Agent, Checkouts, Setup
 from routekit.routes.route_xml import read_routes
 from routekit.rules import RULES
 from routekit.trace import read_trace
-from tests.executor_ue5.drives import episode_of, planner
+from tests import gridley_scenarios
+from tests.executor_ue5.drives import GRIDLEY, episode_of, planner
 
 PROFILES = {"ue4": "0.9.15", "ue5": "0.10.0"}
 MISDEEDS = (
@@ -34,7 +35,15 @@ MISDEEDS = (
     "rush,crawl",
     "rush,crash",
 )
-TIME_OUT_EVERY = 37  # episodes; each of those stands for over 240 s
+TIME_OUT = "rush,halt"  # it stands for over 240 s
+TIME_OUT_EVERY = 61  # episodes
+# The first episodes: each of these under each rule set.
+ON_GRIDLEY = (
+    (gridley_scenarios.PARKED, TIME_OUT),
+    (gridley_scenarios.EMERGENCY, "rush,crawl"),
+    (gridley_scenarios.TWO_WAYS, "rush,crawl,overtake"),
+    (gridley_scenarios.TURNING, "rush"),
+)
 
 
 def bicycle_route(routes, town, folder):
@@ -62,22 +71,28 @@ def crosses_a_junction(lane):
 
 
 def draw_episode(number, routes, towns, checkouts, port):
-    """Each route in turn, on one engine in one round and on the other in the next."""
-    rng, route = random.Random(number), routes[number % len(routes)]
-    rounds = number // len(routes)
-    engine = list(PROFILES)[rounds % 2]
+    """After those on Gridley, each route in turn: on one engine in one round, and on the other in the next."""
+    rng = random.Random(number)
+    rounds, position = divmod(number - len(ON_GRIDLEY) * len(EVALUATORS), len(routes))
+    route, engine = routes[position], list(PROFILES)[rounds % 2]
+    misdeeds = rng.choice(MISDEEDS) if number % TIME_OUT_EVERY else TIME_OUT
+    traffic = "official" if rng.random() < 0.25 and misdeeds != TIME_OUT else "none"
+    rules = list(EVALUATORS)[(position + rounds) % len(EVALUATORS)]
+    if rounds < 0:
+        (route, misdeeds), engine, traffic = ON_GRIDLEY[number // len(EVALUATORS)], "ue4", "none"
+    kinds = {scenario.kind for scenario in route.scenarios}
     sources = "".join(file.read_text() for file in checkouts.glob("scenario_runner/srunner/scenarios/*.py"))
-    everywhere = all(f"class {scenario.kind}(" in sources for scenario in route.scenarios)
-    rules = list(EVALUATORS)[(number + rounds) % 3] if everywhere else "bench2drive"
-    limits = replace(RULES[rules].limits, blocked_s=4.0, max_ticks=rng.choice((300, 400, 500)))
-    misdeeds = rng.choice(MISDEEDS)
-    needs_traffic = any(scenario.kind == "HardBreakRoute" for scenario in route.scenarios)
-    traffic = "official" if needs_traffic or rng.random() < 0.25 else "none"
-    if number % TIME_OUT_EVERY == 0 and not needs_traffic:
-        limits, misdeeds, traffic = replace(limits, blocked_s=10.0, max_ticks=5400), "rush,halt", "none"
-    paths = Checkouts(*(str(checkouts / name) for name in (*EVALUATORS[rules], "carla/PythonAPI/carla")))
-    agent = Agent(str(ROGUE), f"{number},{misdeeds}")
-    setup = Setup(agent, paths, traffic, rules, limits, match_models=engine == "ue5" or rounds % 4 == 2)
+    if not all(f"class {kind}(" in sources for kind in kinds):
+        rules = "bench2drive"
+    max_ticks = 5400 if misdeeds == TIME_OUT else 700 if rounds < 0 else rng.choice((300, 400, 500))
+    setup = Setup(
+        Agent(str(ROGUE), f"{number},{misdeeds}"),
+        Checkouts(*(str(checkouts / name) for name in (*EVALUATORS[rules], "carla/PythonAPI/carla"))),
+        "official" if "HardBreakRoute" in kinds else traffic,
+        rules,
+        replace(RULES[rules].limits, blocked_s=4.0, max_ticks=max_ticks),
+        match_models=engine == "ue5" or rounds % 4 == 2,
+    )
     return episode_of(port, setup, route, engine, towns[route.town], seed=number), engine
 
 
@@ -93,14 +108,14 @@ def main():
         parser.add_argument(name, type=lambda text: Path(text).resolve())
     parser.add_argument("routes", type=Path, nargs="+")
     parser.add_argument("--first", type=int, default=0)
-    parser.add_argument("--episodes", type=int, default=315)
+    parser.add_argument("--episodes", type=int, default=320)
     for engine in PROFILES:
         parser.add_argument(f"--{engine}-python", default=sys.executable)
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
     routes = [route for file in options.routes for route in read_routes(file)]
     bicycles, edited = bicycle_route(routes, options.map, options.out)
-    routes, towns = [*routes, bicycles], {options.map.stem: options.map, edited.stem: edited}
+    routes, towns = [*routes, bicycles], {file.stem: file for file in (GRIDLEY, options.map, edited)}
     servers = {engine: Server(towns.values(), "--profile", version) for engine, version in PROFILES.items()}
     counts, kinds = Counter(), defaultdict(lambda: defaultdict(set))
     try:

@@ -15,6 +15,8 @@ from routekit.float32 import Vector, vector_of
 from routekit.trace import Body, Control, Lane, Pose, Tick
 from routekit.world.trace_header import NEAR_M, body_of, lane_of, trace_header
 
+_HIDDEN_BELOW_M = 15.0  # scenarios keep actors under the road until they need them
+
 
 class _RoadUser(NamedTuple):
     body: Body
@@ -105,7 +107,10 @@ class Observer:
                 count += 1
             pose = state.get_transform()
             location = vector_of(pose.location)
-            if math.dist(location, ego_location) <= NEAR_M:
+            if (
+                math.dist(location, ego_location) <= NEAR_M
+                and ego_location[2] - location[2] < _HIDDEN_BELOW_M
+            ):
                 near.append(Pose(user.body, location[0], location[1], pose.rotation.yaw))
         return (total_mps / count if count else None), near
 

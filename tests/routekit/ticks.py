@@ -88,10 +88,10 @@ def hit(after_tick, type_id="vehicle.mini.cooper", id=9):
     return Contact(FIRST_FRAME + after_tick + 1, id, type_id)
 
 
-def judged(ticks, road=None, contacts=(), rules="leaderboard-2.0", limits=None, cause=None):
+def judged(ticks, road=None, contacts=(), rules="leaderboard-2.0", limits=None, cause=None, marks=()):
     judge = Scorer(road or header(), RULES[rules], limits or RULES[rules].limits, contacts)
     for tick in numbered(ticks):
-        judge.see(tick)
+        judge.see(tick, [mark for mark in marks if mark.frame == tick.frame])
     return judge.conclude(cause, 1.0)
 
 
@@ -103,11 +103,13 @@ def driving_score(ticks, **options):
     return record(ticks, **options)["scores"]["score_composed"]
 
 
-def write_trace(folder, ticks, road=None, contacts=(), cause=None, others=()):
+def write_trace(folder, ticks, road=None, contacts=(), cause=None, others=(), marks=()):
     writer = TraceWriter(folder, road or header())
     for tick in numbered(ticks):
         writer.tick(tick, others)
     for contact in contacts:
         writer.contact(contact)
+    for mark in marks:
+        writer.mark(mark)
     writer.close(Ending(cause, 1.0))
     return folder

@@ -35,6 +35,7 @@ class ScenarioWatcher:
 
     def __init__(self, index: int, scenario: Any) -> None:
         self._index, self._variable, self._board = index, scenario.config.route_var_name, blackboard()
+        self._time_out_variable = f"ScenarioTimeout_{scenario.config.name}"
         self._tests = {type(test).__name__: test for test in scenario.get_criteria()}
         self._on: set[Switch] = set()
         self.triggered_s: float | None = None
@@ -44,6 +45,7 @@ class ScenarioWatcher:
         """Call before each tick of the scenario, which may end on the tick that triggers it."""
         if self.triggered_s is None and self._board.get(self._variable):
             self.triggered_s = game_time().get_time()
+            self._board.set(self._time_out_variable, None, overwrite=True)  # an earlier scenario may share it
 
     def marks(self, frame: int) -> Iterator[Mark]:
         """The switches that changed on this frame. Call after the scenario's tick."""
@@ -63,8 +65,8 @@ class ScenarioWatcher:
     def _test_states(self, running: bool) -> Iterator[tuple[Switch, bool]]:
         if "CollisionTest" in self._tests:
             yield Switch.COLLISION_TEST, running
-        if test := self._tests.get("ScenarioTimeoutTest"):
-            yield Switch.TIMED_OUT, bool(self._board.get(f"ScenarioTimeout_{test._scenario_name}"))
+        if "ScenarioTimeoutTest" in self._tests:
+            yield Switch.TIMED_OUT, bool(self._board.get(self._time_out_variable))
         if test := self._tests.get("YieldToEmergencyVehicleTest"):
             ego, vehicle = data_provider().get_location(test.actor), data_provider().get_transform(test._ev)
             if ego and vehicle:
