@@ -17,9 +17,9 @@ from types import SimpleNamespace
 import carla
 import psutil
 
-from executor_ue5.sensors import SensorRig
 from routekit.episode.heartbeat import last_beat
 from routekit.rules import Limits
+from routekit.world.sensors import SensorRig
 from routekit.world.upstream import data_provider, game_time, provide_modules
 from tests.executor_ue5.drives import agent_file, episode_of, official_checkouts, setup_of, start
 from tests.support import standin

@@ -11,7 +11,6 @@ from typing import Any
 import carla
 
 from executor_ue5.scenarios import ScenarioTrees
-from executor_ue5.sensors import SensorRig
 from executor_ue5.weather import WeatherController
 from executor_ue5.world_setup import set_up_world
 from routekit.agents.hosting.agent import HostedAgent
@@ -24,6 +23,7 @@ from routekit.episode.file import EpisodeFile, Setup
 from routekit.episode.heartbeat import Phase
 from routekit.episode.result import AttemptResult
 from routekit.errors import InputError
+from routekit.mirror.crossing import NoMirror, open_mirror
 from routekit.routes.gps import geo_reference, to_gps
 from routekit.trace import Cause
 from routekit.world.client import client_version
@@ -31,6 +31,7 @@ from routekit.world.driving.controls import SleepingCars, acknowledge_controls
 from routekit.world.injection.live import make_injection
 from routekit.world.recorder import Recorder
 from routekit.world.scenarios.player import ScenarioPlayer
+from routekit.world.sensors import SensorRig
 from routekit.world.traffic import OFFICIAL_MODULE, make_traffic, traffic_flags
 from routekit.world.upstream import (
     data_provider,
@@ -47,15 +48,17 @@ class Executor:
             raise InputError(
                 "official traffic is the checkout's own code; set LEADERBOARD_ROOT, or use seeded"
             )
+        self._mirror = open_mirror(setup, folder)
         self._loaded = load_agent(setup, folder)
         if setup.traffic == "official":
             import_from_checkout(OFFICIAL_MODULE)
 
     def facts(self) -> dict[str, Any]:
-        return {"client": client_version(), "python": platform.python_version(), **self._loaded.facts}
+        versions = {"client": client_version(), "python": platform.python_version()}
+        return {**versions, **self._mirror.imported(), **self._loaded.facts}
 
     def drive(self, episode: EpisodeFile, attempt: AttemptFolder) -> None:
-        drive = ExecutorDrive(self._loaded, episode, attempt)
+        drive = ExecutorDrive(self._loaded, episode, attempt, self._mirror)
         attempt.finish(drive.run())
         drive.close()
 
@@ -63,8 +66,11 @@ class Executor:
 class ExecutorDrive:
     """Building one does the whole set-up; without scenarios, `run` starts 15 frames after the lights."""
 
-    def __init__(self, loaded: LoadedAgent, episode: EpisodeFile, attempt: AttemptFolder) -> None:
-        self._heartbeat = attempt.heartbeat
+    def __init__(
+        self, loaded: LoadedAgent, episode: EpisodeFile, attempt: AttemptFolder, mirror: NoMirror
+    ) -> None:
+        self._heartbeat, self._mirror = attempt.heartbeat, mirror
+        mirror.start(episode)
         plan = world_plan(episode.dense_route)
         self._world_setup = world_setup = set_up_world(
             episode, plan[0][0], _needs_traffic_manager(loaded, episode)
@@ -117,8 +123,8 @@ class ExecutorDrive:
         self._agent.destroy()
 
     def _attach_sensors(self) -> SensorRig:
-        world, specs = self._world_setup.world, self._agent.sensors()
-        sensors = SensorRig(world, self._world_setup.ego, specs)
+        world, ego, specs = self._world_setup.world, self._world_setup.ego, self._agent.sensors()
+        sensors = SensorRig(world, ego, self._mirror.attach(world, ego, specs))
         for spec in specs:
             actor = sensors.actors.get(spec["id"])
             self._agent.sensor_interface.register_sensor(spec["id"], spec["type"], actor)
@@ -145,7 +151,7 @@ class ExecutorDrive:
         return over
 
     def _ask_agent(self, frame: int, game_time_s: float) -> carla.VehicleControl:
-        for name, payload in self._sensors.read(frame, game_time_s).items():
+        for name, payload in self._mirror.swapped(self._sensors.read(frame, game_time_s)).items():
             self._agent.sensor_interface.update_sensor(name, payload, frame)
         self._heartbeat.enter(Phase.AGENT)
         control = self._agent([list(pair) for pair in self._sensors.actors.items()])
@@ -162,6 +168,7 @@ class ExecutorDrive:
             **self._sleeping_cars.facts(),
             **self._agent.facts(),
             **self._injection.facts(),
+            **self._mirror.finish(),
         }
         result = self._recorder.result(
             cause, reason=reason, sensors=self._agent.listed_sensors(), facts=facts

@@ -11,19 +11,11 @@ import carla
 
 from routekit.routes.route import Weather
 from routekit.world.client import WEATHER_FIELDS, reported_weather, weather_is_enabled
+from routekit.world.night import is_night, lit_radius_m, switch_street_lights
 
 _BASE = {"sun_altitude_angle": 70.0, "cloudiness": 50.0}
 _LOOK_AHEAD_POINTS = 3
-_LIT_RADIUS_M = 100.0
-_LIT_AHEAD_S = 15.0
 _HEAD_LIGHTS = carla.VehicleLightState.Position | carla.VehicleLightState.LowBeam
-
-
-def is_night(weather: carla.WeatherParameters) -> bool:
-    """Dark by one measure, or nearly dark by two."""
-    sun_deg = weather.sun_altitude_angle
-    margins = (min(sun_deg - 15, 165 - sun_deg), 80 - weather.cloudiness, 40 - weather.fog_density)
-    return bool(min(margins) < 0 or sum(margin < 10 for margin in margins) >= 2)
 
 
 def weather_along(weathers: Sequence[Weather], poses: Sequence[carla.Transform]) -> list[Any]:
@@ -93,12 +85,8 @@ class WeatherController:
 
     def _switch_lights(self, on: bool) -> None:
         place, velocity = self._ego.get_location(), self._ego.get_velocity()
-        radius_m = max(_LIT_RADIUS_M, _LIT_AHEAD_S * math.hypot(velocity.x, velocity.y))
-        lamps = self._lamps.get_all_lights()
-        wrong = [lamp for lamp in lamps if lamp.is_on != (on and lamp.location.distance(place) <= radius_m)]
-        dark, burning = [lamp for lamp in wrong if not lamp.is_on], [lamp for lamp in wrong if lamp.is_on]
-        self._lamps.turn_on(dark)
-        self._lamps.turn_off(burning)
+        radius_m = lit_radius_m(math.hypot(velocity.x, velocity.y))
+        switch_street_lights(self._lamps, on, place, radius_m)
         _switch_head_lights(self._ego, on)
         for car in self._world.get_actors().filter("vehicle.*"):
             if car.attributes["role_name"] == "scenario":

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 import carla
 
 from routekit.agents.hosting.profiles import PROFILES
-from routekit.episode.engine import EngineTraits
 from routekit.episode.file import EpisodeFile
 from routekit.errors import BrokenAttempt
-from routekit.world.client import connect, find_blueprint, make_synchronous, open_traffic_manager
+from routekit.world.client import connect, find_blueprint, open_traffic_manager
+from routekit.world.towns import load_town
 from routekit.world.upstream import data_provider, register_actor
 
-_LARGE_MAP_RANGE_M = 650
 _SPAWN_DROP_M = 0.2
 
 
@@ -41,7 +40,7 @@ class WorldSetup:
 def set_up_world(episode: EpisodeFile, start: carla.Transform, with_traffic_manager: bool) -> WorldSetup:
     """Load the town, restart its lights and spawn the ego: three frames from that restart."""
     client = connect(episode.server)
-    world = _load_town(client, episode.server.map_name, episode.setup.engine)
+    world = load_town(client, episode.server.map_name, episode.setup.engine)
     traffic_manager = _start_traffic_manager(client, episode) if with_traffic_manager else None
     _fill_provider(client, world, episode)
     world.tick()
@@ -52,26 +51,6 @@ def set_up_world(episode: EpisodeFile, start: carla.Transform, with_traffic_mana
     world_setup.watch_ego_from(50)
     world.tick()
     return world_setup
-
-
-def _load_town(client: carla.Client, name: str, traits: EngineTraits) -> carla.World:
-    world = client.get_world()
-    is_unused = not world.get_settings().synchronous_mode  # every episode leaves its server synchronous
-    make_synchronous(world)
-    if not (traits.keeps_boot_town and is_unused and _town_of(world) == name):
-        world = client.load_world(name, reset_settings=False)
-    settings = world.get_settings()
-    settings.tile_stream_distance = settings.actor_active_distance = _LARGE_MAP_RANGE_M
-    world.apply_settings(settings)
-    world.reset_all_traffic_lights()
-    loaded = _town_of(world)
-    if loaded != name:
-        raise BrokenAttempt(f"the server loaded {loaded} when asked for {name}")
-    return world
-
-
-def _town_of(world: carla.World) -> str:
-    return str(world.get_map().name.rpartition("/")[2])
 
 
 def _start_traffic_manager(client: carla.Client, episode: EpisodeFile) -> carla.TrafficManager:

@@ -12,7 +12,10 @@ import carla
 from leaderboard_ue4.escape import escaping
 from routekit.agents.hosting.agent import HostedAgent
 from routekit.episode.heartbeat import Heartbeat, Phase
+from routekit.episode.sensor_specs import Spec
 from routekit.errors import BrokenAttempt
+from routekit.mirror.crossing import NoMirror
+from routekit.world.upstream import data_provider
 
 MODULE_NAME = "leaderboard_ue4_agent"
 
@@ -20,8 +23,16 @@ MODULE_NAME = "leaderboard_ue4_agent"
 class EvaluatedAgent:
     """`before_step` runs when the world has ticked, and may raise to end the drive."""
 
-    def __init__(self, hosted: HostedAgent, heartbeat: Heartbeat, before_step: Callable[[], None]) -> None:
-        self._hosted, self._heartbeat, self._before_step = hosted, heartbeat, before_step
+    def __init__(
+        self, hosted: HostedAgent, heartbeat: Heartbeat, before_step: Callable[[], None], mirror: NoMirror
+    ) -> None:
+        self._hosted, self._heartbeat, self._before_step, self._mirror = (
+            hosted,
+            heartbeat,
+            before_step,
+            mirror,
+        )
+        self._specs: list[Spec] = []
 
     def publish(self) -> None:
         """Register a module named MODULE_NAME whose entry point gives the evaluator this object."""
@@ -45,6 +56,12 @@ class EvaluatedAgent:
         sensors = self._hosted.sensor_interface
         sensors.get_data = functools.partial(self._checked_data, sensors.get_data)
         self._heartbeat.enter(Phase.LOADING)
+        world, ego = data_provider().get_world(), data_provider().get_hero_actor()
+        self._specs = escaping(self._mirror.attach, world, ego, self._hosted.sensors())
+
+    def sensors(self) -> list[Spec]:
+        """Those that the evaluator is to spawn."""
+        return self._specs
 
     def __call__(self, sensors: list[Any] | None = None) -> carla.VehicleControl:
         self._before_step()
@@ -55,6 +72,8 @@ class EvaluatedAgent:
 
     def _checked_data(self, get_data: Callable[..., dict[str, Any]], *frame: int) -> dict[str, Any]:
         try:
-            return get_data(*frame)
+            data = get_data(*frame)
         except sys.modules["leaderboard.envs.sensor_interface"].SensorReceivedNoData:
             raise BrokenAttempt(f"a sensor's frame never came on tick {self._heartbeat.ticks}") from None
+        payloads = self._mirror.swapped({name: payload for name, (_, payload) in data.items()})
+        return {name: (number, payloads[name]) for name, (number, _) in data.items()}

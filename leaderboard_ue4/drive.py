@@ -20,6 +20,7 @@ from routekit.episode.file import EpisodeFile
 from routekit.episode.heartbeat import Phase
 from routekit.episode.result import AttemptResult
 from routekit.errors import BrokenAttempt
+from routekit.mirror.crossing import NoMirror
 from routekit.routes.route_xml import routes_xml
 from routekit.trace import Cause, read_trace
 from routekit.world.client import HOST, TIMEOUT_S
@@ -35,8 +36,14 @@ class _Halt(BaseException):
 
 class EvaluatorDrive:
     def __init__(
-        self, checkout: Checkout, loaded: LoadedAgent, episode: EpisodeFile, attempt: AttemptFolder
+        self,
+        checkout: Checkout,
+        loaded: LoadedAgent,
+        episode: EpisodeFile,
+        attempt: AttemptFolder,
+        mirror: NoMirror,
     ) -> None:
+        self._mirror = mirror
         self._checkout, self._episode, self._attempt = checkout, episode, attempt
         self._agent = HostedAgent(loaded, episode, attempt.folder)
         self._agent_folder = loaded.file.parent
@@ -48,10 +55,11 @@ class EvaluatorDrive:
     def run(self) -> None:
         """Only the evaluator's method for one route is called: its `run` is where forks kill processes."""
         module, options = self._checkout.evaluator, self._options()
+        self._mirror.start(self._episode)
         patch_evaluator(
             self._checkout, self._episode, self._hooks, self._run_scenario, self._register_statistics
         )
-        EvaluatedAgent(self._agent, self._attempt.heartbeat, self._before_step).publish()
+        EvaluatedAgent(self._agent, self._attempt.heartbeat, self._before_step, self._mirror).publish()
         statistics = module.StatisticsManager(options.checkpoint, options.checkpoint)
         self._evaluator = module.LeaderboardEvaluator(options, statistics)
         try:
@@ -122,7 +130,7 @@ class EvaluatorDrive:
             raise Escape(cause) from error
 
     def _conclude(self, cause: Cause | None = None, reason: str = "") -> None:
-        facts = {**self._hooks.facts(), **self._agent.facts()}
+        facts = {**self._hooks.facts(), **self._agent.facts(), **self._mirror.finish()}
         result = self._hooks.recorder.result(
             cause, reason=reason, sensors=self._agent.listed_sensors(), facts=facts
         )

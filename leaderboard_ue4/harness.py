@@ -13,6 +13,7 @@ from routekit.agents.loading import load_agent
 from routekit.episode.entry_point import AttemptFolder
 from routekit.episode.file import EpisodeFile, Setup
 from routekit.errors import InputError
+from routekit.mirror.crossing import open_mirror
 from routekit.world.client import client_version
 
 
@@ -23,6 +24,7 @@ class OfficialEvaluator:
                 "the leaderboard harness runs your own evaluator; set LEADERBOARD_ROOT, SCENARIO_RUNNER_ROOT "
                 "and CARLA_ROOT, or use `--harness executor`"
             )
+        self._mirror = open_mirror(setup, folder)
         self._loaded = load_agent(setup, folder)
         hide_parked_cars()
         self._checkout = import_checkout(setup.checkouts, self._loaded.profile.garage_calls)
@@ -32,8 +34,9 @@ class OfficialEvaluator:
             "client": client_version(),
             "python": platform.python_version(),
             "evaluator": self._checkout.facts(),
+            **self._mirror.imported(),
             **self._loaded.facts,
         }
 
     def drive(self, episode: EpisodeFile, attempt: AttemptFolder) -> None:
-        EvaluatorDrive(self._checkout, self._loaded, episode, attempt).run()
+        EvaluatorDrive(self._checkout, self._loaded, episode, attempt, self._mirror).run()

@@ -7,7 +7,6 @@ from typing import Any
 import carla
 
 from executor_ue5.controls.driverless import DriverlessHarness, tick
-from executor_ue5.sensors import SensorRig
 from executor_ue5.weather import WeatherController
 from executor_ue5.world_setup import WorldSetup
 from routekit.agents.hosting.first_frames import fault_of, png
@@ -17,6 +16,7 @@ from routekit.episode.sensor_specs import CAMERA
 from routekit.errors import BrokenAttempt
 from routekit.files import write_atomically
 from routekit.world.client import transform_of
+from routekit.world.sensors import SensorRig
 
 # Above the front bumper, so that the car, which differs between engines, is out of sight.
 _MOUNT = {"x": 2.5, "y": 0.0, "z": 1.6, "roll": 0.0, "pitch": 0.0, "yaw": 0.0}

@@ -47,6 +47,18 @@ class Checkouts:
 
 
 @dataclass(frozen=True)
+class MirrorSetup:
+    """In a crossed episode, a second server draws the world for the agent's cameras, lidars and radars."""
+
+    engine: EngineTraits = field(default_factory=EngineTraits)  # the rendering engine's
+    witness: bool = False  # the simulating server draws the front camera too, and the two are compared
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> MirrorSetup:
+        return cls(**{**data, "engine": EngineTraits(**data["engine"])})
+
+
+@dataclass(frozen=True)
 class Setup:
     """What is the same in every episode of one arm, and all that a harness needs to check its imports."""
 
@@ -60,6 +72,7 @@ class Setup:
     engine: EngineTraits = field(default_factory=EngineTraits)
     linear_steering: bool = False  # undo the engine's steering curve for the agent's commands
     match_models: bool = False  # traffic and scenarios keep to models that all the study's engines have
+    mirror: MirrorSetup | None = None  # only in a crossed episode; `engine` is then the simulating one's
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Setup:
@@ -68,6 +81,7 @@ class Setup:
             "checkouts": data["checkouts"] and Checkouts(**data["checkouts"]),
             "limits": Limits(**data["limits"]),
             "engine": EngineTraits(**data.get("engine", {})),
+            "mirror": MirrorSetup.from_json(data["mirror"]) if data.get("mirror") else None,
         }
         return cls(**{**data, **nested})
 
@@ -81,6 +95,7 @@ class EpisodeFile:
     traffic_seed: int
     stop_after_s: float | None = None  # a smoke test's simulated seconds; such a drive has no Driving Score
     injection: str | None = None  # the violation that a self-test arranges
+    renderer: ServerInfo | None = None  # the rendering server of a crossed episode
 
     def write(self, folder: Path) -> None:
         write_json(folder / FILE_NAME, {"format": FORMAT, **asdict(self)}, indent=None)
@@ -91,6 +106,7 @@ class EpisodeFile:
         nested = {
             "setup": Setup.from_json(data["setup"]),
             "server": ServerInfo(**data["server"]),
+            "renderer": ServerInfo(**data["renderer"]) if data.get("renderer") else None,
             "route": Route.from_json(data["route"]),
             "dense_route": dense_route_from_json(data["dense_route"]),
         }

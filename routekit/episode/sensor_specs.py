@@ -14,6 +14,7 @@ GNSS = "sensor.other.gnss"
 IMU = "sensor.other.imu"
 SPEEDOMETER = "sensor.speedometer"
 OPENDRIVE = "sensor.opendrive_map"
+RENDERED = (CAMERA, LIDAR, RADAR)  # in a crossed episode, these are on the rendering server
 
 TRACKS = ("SENSORS", "MAP", "SENSORS_QUALIFIER", "MAP_QUALIFIER")
 _PLACE = ("x", "y", "z")

@@ -108,7 +108,7 @@ def reported_weather(world: carla.World) -> dict[str, float]:
     return {name: round(getattr(weather, name), 4) for name in WEATHER_FIELDS}
 
 
-class _NoStreetLights:
+class NoStreetLights:
     """The light manager of a town without street lights."""
 
     def get_all_lights(self, *_: Any) -> list[Any]:
@@ -125,7 +125,7 @@ def supply_missing_names() -> None:
     if not hasattr(carla, "libcarla"):
         carla.libcarla = sys.modules["carla.libcarla"] = carla
     if not hasattr(carla.World, "get_lightmanager"):
-        carla.World.get_lightmanager = lambda _: _NoStreetLights()
+        carla.World.get_lightmanager = lambda _: NoStreetLights()
 
 
 @functools.lru_cache(maxsize=None)

@@ -57,7 +57,7 @@ def with_server(episode, **changes):
 
 def start(folder, *options, python=sys.executable, harness="executor_ue5"):
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "log").open("w") as log:
+    with (folder / "log").open("a") as log:
         environment = {
             **os.environ,
             "PYTHONPATH": str(ROOT),

@@ -5,13 +5,14 @@ from dataclasses import replace
 import carla
 import pytest
 
-from executor_ue5 import sensors
-from executor_ue5.weather import is_night, weather_along
+from executor_ue5.weather import weather_along
 from routekit.errors import BrokenAttempt
 from routekit.routes.route import Weather
 from routekit.routes.route_xml import read_routes
 from routekit.rules import Limits
 from routekit.trace import read_trace
+from routekit.world import sensors
+from routekit.world.night import is_night
 from tests.executor_ue5.drives import (
     ROUTES,
     agent_file,

@@ -1,8 +1,9 @@
-"""JSON messages between a harness and the agent's process, over a Unix socket that has no file."""
+"""JSON messages between a harness and another process of its attempt, over a Unix socket that has no file."""
 
 from __future__ import annotations
 
 import array
+import contextlib
 import hashlib
 import json
 import os
@@ -10,7 +11,7 @@ import socket
 import struct
 import time
 from pathlib import Path
-from typing import Any, Dict
+from typing import Any, Dict, NamedTuple
 
 import numpy as np
 
@@ -26,11 +27,18 @@ _RETRY_S = 0.01
 Message = Dict[str, Any]
 
 
+class Peer(NamedTuple):
+    """A process that a harness talks to."""
+
+    name: str
+    ended: str  # the attempt's reason if it does
+
+
+AGENT = Peer("agent", AGENT_ENDED)
+
+
 class Disconnected(BrokenAttempt):
     """The other process has ended."""
-
-    def __init__(self) -> None:
-        super().__init__(AGENT_ENDED)
 
 
 class ProtocolError(BrokenAttempt):
@@ -41,15 +49,15 @@ class ProtocolError(BrokenAttempt):
 
 
 class Channel:
-    def __init__(self, connection: socket.socket, max_incoming_bytes: int) -> None:
-        self._socket, self._max_bytes = connection, max_incoming_bytes
+    def __init__(self, connection: socket.socket, max_incoming_bytes: int, peer: Peer = AGENT) -> None:
+        self._socket, self._max_bytes, self._ended = connection, max_incoming_bytes, peer.ended
 
     def send(self, message: Message) -> None:
         body = json.dumps(message, default=_plain, skipkeys=True).encode()
         try:
             self._socket.sendall(_LENGTH.pack(len(body)) + body)
         except ConnectionError:
-            raise Disconnected from None
+            raise Disconnected(self._ended) from None
 
     def receive(self) -> Message:
         (size,) = _LENGTH.unpack(self._read(_LENGTH.size))
@@ -70,9 +78,14 @@ class Channel:
         descriptors = array.array("i")
         _, extras, _, _ = self._socket.recvmsg(1, socket.CMSG_LEN(descriptors.itemsize))
         if not extras:
-            raise Disconnected
+            raise Disconnected(self._ended)
         descriptors.frombytes(extras[0][2])
         return descriptors[0]
+
+    def close(self) -> None:
+        """The other process sees the end, even if a fork of this one has the socket too."""
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
 
     def _read(self, size: int) -> bytearray:
         data = bytearray(size)
@@ -83,36 +96,36 @@ class Channel:
             except ConnectionError:
                 count = 0
             if not count:
-                raise Disconnected
+                raise Disconnected(self._ended)
             rest = rest[count:]
         return data
 
 
-def accept(folder: Path) -> Channel:
-    """The harness's end, once the agent's process for the attempt in `folder` has connected."""
+def accept(folder: Path, peer: Peer = AGENT) -> Channel:
+    """The harness's end, once that process of the attempt in `folder` has connected."""
     with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(_address(folder))
+        listener.bind(_address(folder, peer))
         listener.listen()
         while not _is_ours(connection := listener.accept()[0]):
             connection.close()
-    return Channel(connection, MAX_REPLY_BYTES)
+    return Channel(connection, MAX_REPLY_BYTES, peer)
 
 
-def connect(folder: Path) -> Channel:
-    """The agent's end, once that attempt's harness listens."""
+def connect(folder: Path, peer: Peer = AGENT) -> Channel:
+    """The peer's end, once that attempt's harness listens."""
     connection = socket.socket(socket.AF_UNIX)
-    while connection.connect_ex(_address(folder)) != 0:
+    while connection.connect_ex(_address(folder, peer)) != 0:
         time.sleep(_RETRY_S)
     if not _is_ours(connection):
         raise ProtocolError("an answer from another user's process")
     # A worker that the agent forks must not keep the line open after the agent has died.
     os.register_at_fork(after_in_child=connection.close)
-    return Channel(connection, MAX_REQUEST_BYTES)
+    return Channel(connection, MAX_REQUEST_BYTES, peer)
 
 
-def _address(folder: Path) -> bytes:
+def _address(folder: Path, peer: Peer) -> bytes:
     """In the abstract namespace, which a slot's containers share along with their loopback."""
-    return b"\0carla-orchestrator-" + hashlib.sha256(bytes(folder)).hexdigest()[:32].encode()
+    return f"\0carla-orchestrator-{peer.name}-{hashlib.sha256(bytes(folder)).hexdigest()[:32]}".encode()
 
 
 def _is_ours(connection: socket.socket) -> bool:

@@ -31,18 +31,18 @@ class Link:
 
     def __init__(self, channel: Channel) -> None:
         self._channel, self._arena = channel, SharedMemoryPool()
-        hello = self._reply(facts=dict)
+        hello = checked_reply(self._channel, facts=dict)
         self.facts: dict[str, str] = hello["facts"]
         channel.send_descriptor(self._arena.descriptor)
 
     def construct(self, hero: Message, plan: list[Any]) -> None:
         self._channel.send({"call": "construct", "hero": hero, "plan": plan})
-        self._reply()
+        checked_reply(self._channel)
 
     def setup(self) -> tuple[str, list[Any]]:
         """The agent's track and sensors."""
         self._channel.send({"call": "setup"})
-        reply = self._reply(track=str, sensors=list)
+        reply = checked_reply(self._channel, track=str, sensors=list)
         return reply["track"], reply["sensors"]
 
     def step(self, timestamp: Message, motion: Message, readings: dict[str, Any]) -> Message:
@@ -52,7 +52,7 @@ class Link:
             for name, payload in readings.items()
         }
         self._channel.send({"call": "step", "timestamp": timestamp, "motion": motion, "readings": packed})
-        reply = self._reply(released=list, **CONTROL_FIELDS)
+        reply = checked_reply(self._channel, released=list, **CONTROL_FIELDS)
         self._arena.take_back(reply["released"])
         if abs(reply["gear"]) > _MAX_GEAR:
             raise ProtocolError("a gear that no car has")
@@ -60,17 +60,19 @@ class Link:
 
     def destroy(self) -> None:
         self._channel.send({"call": "destroy"})
-        self._reply()
+        checked_reply(self._channel)
 
-    def _reply(self, **fields: type) -> Message:
-        reply = self._channel.receive()
-        for name, failure in FAILURES.items():
-            if isinstance(reply.get(name), str):
-                raise failure(reply[name])
-        for name, kind in fields.items():
-            if type(reply.get(name)) is not kind:
-                raise ProtocolError(f"a reply with no {kind.__name__} under {name!r}")
-        return reply
+
+def checked_reply(channel: Channel, **fields: type) -> Message:
+    """The next message, which must have fields of these types. Raises the failure that it reports."""
+    reply = channel.receive()
+    for name, failure in FAILURES.items():
+        if isinstance(reply.get(name), str):
+            raise failure(reply[name])
+    for name, kind in fields.items():
+        if type(reply.get(name)) is not kind:
+            raise ProtocolError(f"a reply with no {kind.__name__} under {name!r}")
+    return reply
 
 
 @functools.lru_cache(maxsize=None)

@@ -72,9 +72,13 @@ class SensorRig:
 
     def warm_up(self, tick: Callable[[], object]) -> None:
         """Call before the first `read`: a sensor sends nothing until its stream has connected."""
-        self._wanted_from_frame = self._world.get_snapshot().frame + WARM_UP_TICKS + 1
+        self.ignore_warm_up()
         for _ in range(WARM_UP_TICKS):
             tick()
+
+    def ignore_warm_up(self) -> None:
+        """In place of `warm_up`, for a caller that makes those ticks itself."""
+        self._wanted_from_frame = self._world.get_snapshot().frame + WARM_UP_TICKS + 1
 
     def read(self, frame: int, game_time_s: float) -> dict[str, Any]:
         """Every payload of this very frame, by sensor id. The map comes first, when it is due."""

@@ -1,0 +1,145 @@
+"""The harness's side of a crossed episode: after each tick of the world, the renderer draws that tick."""
+
+from __future__ import annotations
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import carla
+
+from routekit.agents.bridge.channel import Message, accept
+from routekit.agents.bridge.link import checked_reply
+from routekit.agents.bridge.shared_memory import SharedMemoryReader
+from routekit.agents.hosting.recording import front_camera
+from routekit.episode.file import EpisodeFile, Setup
+from routekit.episode.sensor_specs import IMU, RADAR, RENDERED, Spec
+from routekit.errors import BrokenAttempt
+from routekit.mirror import RENDERER
+from routekit.mirror.heights import digest_of, surface_offset_m
+from routekit.mirror.watcher import DoorLog, WorldWatcher
+from routekit.mirror.weather import WeatherRedirect
+from routekit.mirror.witness import Witness
+from routekit.world.client import client_version
+from routekit.world.sensors import WARM_UP_TICKS
+
+
+class NoMirror:
+    """A plain episode's: all sensors are on the one server. A harness calls these methods in this order."""
+
+    def imported(self) -> dict[str, Any]:
+        """For the harness's own facts."""
+        return {}
+
+    def start(self, episode: EpisodeFile) -> None:
+        """Call before anything touches the world."""
+
+    def attach(self, world: carla.World, ego: carla.Vehicle, specs: list[Spec]) -> list[Spec]:
+        """The sensors to spawn in the world, and then to warm up, in place of the agent's `specs`."""
+        return specs
+
+    def swapped(self, readings: dict[str, Any]) -> dict[str, Any]:
+        """The agent's payloads for the latest tick, by sensor id, given those of the world's sensors."""
+        return readings
+
+    def finish(self) -> dict[str, Any]:
+        """Stop drawing. Gives the facts for the result."""
+        return {}
+
+
+def open_mirror(setup: Setup, folder: Path) -> NoMirror:
+    """For a crossed episode, it returns once the renderer's process has started."""
+    return Mirror(folder, setup.mirror.witness) if setup.mirror else NoMirror()
+
+
+class Mirror(NoMirror):
+    """Any failure of the renderer is raised from the `tick` of the world that it could not follow."""
+
+    def __init__(self, folder: Path, witness: bool) -> None:
+        client_version()  # before WeatherRedirect adds a method by which it may be guessed
+        self._channel = accept(folder, RENDERER)
+        self._imported = checked_reply(self._channel, facts=dict)["facts"]
+        self._memory = SharedMemoryReader(self._channel.receive_descriptor())
+        self._witness = Witness(folder) if witness else None
+        self._witnessed: str | None = None  # the camera that is on both servers
+        self._frames: dict[str, Any] | None = None
+        self._facts: Message = {}
+
+    def imported(self) -> dict[str, Any]:
+        return {"renderer": self._imported}
+
+    def start(self, episode: EpisodeFile) -> None:
+        self._episode = episode
+        self._channel.send({"call": "load"})
+        self._doors, self._weather = DoorLog(), WeatherRedirect(lambda: self._loaded["sky"])
+        self._native_tick = carla.World.tick
+
+    def attach(self, world: carla.World, ego: carla.Vehicle, specs: list[Spec]) -> list[Spec]:
+        """An IMU takes each rendered sensor's place, so that actors get the ids that they get in a plain episode.
+
+        The Traffic Manager's order of work depends on those.
+        """
+        rendered = [spec for spec in specs if spec["type"] in RENDERED]
+        has_radar = any(spec["type"] == RADAR for spec in rendered)
+        self._watcher = WorldWatcher(world, ego, self._episode.setup.engine, self._doors, has_radar)
+        town = world.get_map()
+        opendrive = town.to_opendrive()
+        self._call(
+            "attach",
+            opendrive=None if digest_of(opendrive) == self._loaded["opendrive"] else opendrive,
+            surface_m=surface_offset_m(world, town, self._episode.dense_route),
+            lights=self._watcher.light_places(),
+            changes=self._watcher.changes(),
+            ego_id=ego.id,
+            specs=rendered,
+        )
+        self._frame = world.get_snapshot().frame
+        self._first_drawn_frame = self._frame + WARM_UP_TICKS + 1
+        carla.World.tick = lambda world, *timeout, **options: self._tick(world, *timeout, **options)
+        self._witnessed = front_camera(specs) if self._witness else None
+        return [
+            {**spec, "type": IMU} if spec["type"] in RENDERED and spec["id"] != self._witnessed else spec
+            for spec in specs
+        ]
+
+    def swapped(self, readings: dict[str, Any]) -> dict[str, Any]:
+        frames, self._frames = self._frames, None
+        if frames is None:
+            raise BrokenAttempt("the agent was to step on a tick that the renderer has not drawn")
+        if self._witness and self._witnessed is not None:
+            self._witness.see(readings[self._witnessed], frames[self._witnessed])
+        return {**readings, **frames}
+
+    def finish(self) -> dict[str, Any]:
+        carla.World.tick = self._native_tick
+        self._channel.close()
+        return {"mirror": {**self._facts, "pairs": self._witness.pairs if self._witness else []}}
+
+    @functools.cached_property
+    def _loaded(self) -> Message:
+        """The answer to `load`, which is not waited for until it is needed: both towns load at once."""
+        return checked_reply(self._channel, sky=dict, opendrive=str)
+
+    def _tick(self, world: carla.World, *timeout: float, **options: float) -> int:
+        self._frames = None
+        self._watcher.before_tick()
+        frame: int = self._native_tick(world, *timeout, **options)
+        is_drawn = frame >= self._first_drawn_frame
+        reply = self._call(
+            "tick",
+            changes=self._watcher.changes(),
+            sky=self._weather.sky(),
+            ticks=frame - self._frame,
+            read=is_drawn,
+            released=self._memory.released(),
+        )
+        self._frame = frame
+        if is_drawn:
+            self._frames = {name: self._memory.borrow(block) for name, block in reply["blocks"].items()}
+        return frame
+
+    def _call(self, call: str, **arguments: Any) -> Message:
+        self._channel.send({"call": call, **arguments})
+        reply = checked_reply(self._channel, facts=dict)
+        self._facts = reply["facts"]
+        return reply

@@ -1,0 +1,54 @@
+"""In a crossed episode the weather is the rendering server's, whether or not the simulating one has any."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, Dict, TypedDict
+
+import carla
+
+from routekit.routes.route_xml import DEFAULT_WEATHER
+from routekit.world.client import NoStreetLights
+
+Parameters = Dict[str, float]
+
+
+class Sky(TypedDict):
+    weather: Parameters
+    has_weather: bool  # false: the server shows one sky, whatever it is told
+    day_night_cycle: bool  # false: the harness, and not the server, switches the street lights
+
+
+def parameters_of(weather: carla.WeatherParameters) -> Parameters:
+    return {name: getattr(weather, name) for name in DEFAULT_WEATHER}
+
+
+class WeatherRedirect(NoStreetLights):
+    """Building one makes every `carla.World` of this process answer for the rendering server's weather.
+
+    The harness then sets the weather and the head lights as it does in that engine's plain episodes.
+    `at_start` waits until that server has loaded its town.
+    """
+
+    def __init__(self, at_start: Callable[[], Sky]) -> None:
+        self._at_start = at_start
+        self._asked: Parameters | None = None
+        self._day_night_cycle = True
+        set_weather = carla.World.set_weather
+
+        def ask(world: carla.World, weather: carla.WeatherParameters) -> None:
+            set_weather(world, weather)  # the Traffic Manager reads it there
+            self._asked = parameters_of(weather)
+
+        carla.World.set_weather = ask
+        carla.World.get_weather = lambda _: carla.WeatherParameters(**self.sky()["weather"])
+        carla.World.is_weather_enabled = lambda _: at_start()["has_weather"]
+        carla.World.get_lightmanager = lambda _: self
+
+    def set_day_night_cycle(self, *active: Any) -> None:
+        self._day_night_cycle = all(active)
+
+    def sky(self) -> Sky:
+        """What the rendering server is to show on the next tick."""
+        first = self._at_start()
+        weather = self._asked if self._asked and first["has_weather"] else first["weather"]
+        return Sky(weather=weather, has_weather=first["has_weather"], day_night_cycle=self._day_night_cycle)

@@ -1,0 +1,51 @@
+"""Compares the front camera's picture of one tick as each of the two servers drew it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from routekit.agents.hosting.first_frames import png, shrunk
+from routekit.errors import BrokenAttempt
+
+FOLDER_NAME = "pairs"
+EVERY_TICKS = 40
+_MAX_SIDE_PX = 400
+_SIDES = ("world", "sensors")
+
+
+class Witness:
+    """It keeps thumbnails of the first pair, and of the later pair that differs most."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._ticks = 0
+        self._largest: dict[str, Any] | None = None
+        self.pairs: list[dict[str, Any]] = []
+
+    def see(self, world: NDArray[np.uint8], sensors: NDArray[np.uint8]) -> None:
+        """Call once per step of the agent, with two BGRA images."""
+        tick, self._ticks = self._ticks, self._ticks + 1
+        if tick % EVERY_TICKS:
+            return
+        difference = float(np.abs(np.subtract(world[..., :3], sensors[..., :3], dtype=np.int16)).mean())
+        pair = {"tick": tick, "difference": difference, **dict.fromkeys(_SIDES)}
+        self.pairs.append(pair)
+        if tick == 0:
+            self._keep(pair, "first", (world, sensors))
+        elif self._largest is None or difference > self._largest["difference"]:
+            (self._largest or {}).update(dict.fromkeys(_SIDES))
+            self._largest = pair
+            self._keep(pair, "largest", (world, sensors))
+
+    def _keep(self, pair: dict[str, Any], name: str, images: tuple[NDArray[np.uint8], ...]) -> None:
+        try:
+            (self._folder / FOLDER_NAME).mkdir(exist_ok=True)
+            for side, image in zip(_SIDES, images):
+                file = pair[side] = f"{FOLDER_NAME}/{name}-{side}.png"
+                (self._folder / file).write_bytes(png(shrunk(image, _MAX_SIDE_PX)))
+        except OSError as error:  # this can be within the agent's step, and must not count as its crash
+            raise BrokenAttempt(f"cannot save the two servers' pictures: {error}") from error
