@@ -8,7 +8,7 @@ from pathlib import Path
 from orchestrator.config.engines import DEFAULT_ENGINES, EngineProfile, load_profile
 from orchestrator.routes import admission
 from orchestrator.routes.findings import Finding, describe
-from orchestrator.routes.geometry import check_route
+from orchestrator.routes.geometry import check_ahead, check_route
 from orchestrator.routes.measure import PlannedRoute
 from orchestrator.routes.route_plan import EngineRoutes, engine_findings, strip
 from orchestrator.routes.scenario_admission import ScenarioSupport, check_scenarios, clashing_names
@@ -62,6 +62,7 @@ class RouteFileCheck:
         self._known_towns = set().union(*self._towns.values())
         self._bad_ids = admission.check_ids(routes)
         self.planners = planners_by_town({route.town for route in routes}, map_files, self._known_towns)
+        check_ahead(routes, self.planners)
         self.verdicts = [self._verdict(position, entry) for position, entry in enumerate(self._entries)]
         self.refused = sum(verdict.refused for verdict in self.verdicts)
 

@@ -35,10 +35,9 @@ def selected_routes(engines: Iterable[Engine], selection: RouteSelection) -> Ite
         yield EngineRoutes(engine.name, routes, str(file), engine.towns, shows_route_weather, dropped=dropped)
 
 
-def plays_scenarios(engines: Iterable[Engine], selection: RouteSelection) -> bool:
-    return not selection.drop_scenarios and any(
-        route.scenarios for engine in selected_routes(engines, selection) for route in engine.routes
-    )
+def has_scenarios(engines: Iterable[EngineRoutes], selection: RouteSelection) -> bool:
+    """Whether any scenario is to be played."""
+    return not selection.drop_scenarios and any(route.scenarios for each in engines for route in each.routes)
 
 
 def selected_sites(engine: EngineRoutes, selection: RouteSelection) -> dict[str, str]:

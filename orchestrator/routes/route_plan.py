@@ -8,7 +8,7 @@ from typing import Any
 from orchestrator.config.engines import EngineProfile
 from orchestrator.routes import admission
 from orchestrator.routes.findings import Finding, describe, name_routes
-from orchestrator.routes.geometry import check_route
+from orchestrator.routes.geometry import check_ahead, check_route
 from orchestrator.routes.mapping import mapping_json
 from orchestrator.routes.matching import MatchedRoute, disagreement, match_similar, same_conditions
 from orchestrator.routes.measure import PlannedRoute
@@ -151,6 +151,7 @@ def _plan(
     done: dict[tuple[str, tuple[Point, ...], Planner], tuple[PlannedRoute | None, list[Finding]]] = {}
     findings: dict[tuple[str, Finding], str] = {}
     for engine in engines:
+        check_ahead(engine.routes, planners[engine.name])
         where = engine.source if engine is engines[0] else f"{engine.source} on {engine.name}"
         for route in engine.routes:
             planner = planners[engine.name][route.town]

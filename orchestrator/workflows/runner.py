@@ -14,7 +14,7 @@ from orchestrator.config.resolving import resolve_arms, resolve_engines
 from orchestrator.config.schema import Config
 from orchestrator.config.sections import Execution, RouteSelection
 from orchestrator.results.episodes import Episode
-from orchestrator.routes.configured import plays_scenarios
+from orchestrator.routes.configured import has_scenarios, selected_routes
 from orchestrator.routes.route_plan import EngineRoutes, RoutePlan, plan_routes
 from orchestrator.runtimes.slot_spec import slot_spec
 from orchestrator.scheduling.local import local_scheduler
@@ -46,7 +46,8 @@ class Readiness:
 
 def arms_of(config: Config) -> dict[str, Arm]:
     """The config's arms. Under Docker, CARLA's `agents` package can come from the server's image."""
-    scenarios = plays_scenarios(resolve_engines(config), config.route_selection)
+    selection = config.route_selection
+    scenarios = has_scenarios(selected_routes(resolve_engines(config), selection), selection)
     if not (config.real and config.runtime == "docker"):
         return resolve_arms(config, None, scenarios)
     from orchestrator.runtimes.images import agents_from_image
@@ -104,8 +105,10 @@ class Runner:
             arm.engine.name: server_facts.maps_of(arm.engine, servers[arm.engine.name], towns)
             for arm, towns in wanted
         }
+        scenarios = has_scenarios(routes, selection)
         for name, arm in self._arms.items():
-            server_facts.check_server(arm.engine, servers[arm.engine.name])
+            substitutions = scenarios and arm.setup.match_models
+            server_facts.check_server(arm.engine, servers[arm.engine.name], substitutions=substitutions)
             facts[name] |= {"server": servers[arm.engine.name].version, **self.digests[name]}
         if route_plan is None or maps != expected:
             route_plan = plan(maps)

@@ -105,7 +105,7 @@ def _scenarios_block(scenarios: tuple[Scenario, ...]) -> list[str]:
 
 def _entry(element: Element) -> Entry:
     route_id, town, keypoints = _text(element, "id"), _text(element, "town"), _keypoints(element)
-    scenarios = tuple(_scenario(item, n) for n, item in enumerate(element.iterfind("scenarios//scenario"), 1))
+    scenarios = tuple(_scenario(item, n) for n, item in enumerate(_scenario_elements(element), 1))
     try:
         weathers, broken = _weathers(element), None
     except ValueError as error:
@@ -115,16 +115,31 @@ def _entry(element: Element) -> Entry:
     return Entry(Route(route_id, town, keypoints, weathers, scenarios), broken, tuple(sorted(unknown)))
 
 
+def _scenario_elements(route: Element) -> list[Element]:
+    """A misplaced or misspelt one is refused, because the evaluator would score the road without it."""
+    found = route.findall("scenarios//scenario")
+    read = set(found)
+    for element in route.iter():
+        is_scenario = element.tag.lower() == "scenario" or element.find("trigger_point") is not None
+        if is_scenario and element not in read:
+            raise ValueError(f"<{element.tag:.40}> would be ignored; make it a <scenario> inside <scenarios>")
+    return found
+
+
 def _scenario(element: Element, number: int) -> Scenario:
     """As the evaluator reads it: the first trigger counts, and the last of any other repeated child."""
     kind = _text(element, "type")
-    name = element.get("name", "").strip() or f"{kind}_{number}"
+    name = _text(element, "name") if element.get("name", "").strip() else f"{kind}_{number}"
     point = element.find("trigger_point")
     try:
         trigger = None if point is None else Trigger(*(_number(point, axis) for axis in Trigger._fields))
     except ValueError as error:
         raise ValueError(f"scenario {name!r:.60}: {error}") from None
-    parameters = {child.tag: dict(child.attrib) for child in element if child.tag != "trigger_point"}
+    parameters = {
+        child.tag: {key: value for key, value in child.attrib.items() if ":" not in key}
+        for child in element
+        if child.tag != "trigger_point" and ":" not in child.tag  # no class reads a name with a prefix
+    }
     return Scenario(name, kind, trigger, parameters)
 
 

@@ -9,7 +9,7 @@ from orchestrator.config.arms import Arm
 from orchestrator.config.resolving import resolve_engines
 from orchestrator.config.schema import Config
 from orchestrator.errors import Unavailable
-from orchestrator.routes.configured import plays_scenarios, read_engine_routes
+from orchestrator.routes.configured import has_scenarios, read_engine_routes, selected_routes
 from orchestrator.study.folder import StudyFolder, new_folder
 from orchestrator.supervision import server_facts
 from orchestrator.workflows.doctor.bug_report import write_bug_report
@@ -34,6 +34,7 @@ class Checklist:
         self._config, self._out = config, out
         self._folder = new_folder("doctor", out)
         self._step = ""
+        self._scenarios = False
         self._standin = not config.real
         self._findings: dict[str, dict[str, Any]] = {}
         self._checks: list[Check] = []
@@ -73,13 +74,14 @@ class Checklist:
             self._step = "checkouts"
             engines = resolve_engines(self._config)
             self._step = "routes"  # the arms depend on them, and a fault in them is not the checkouts'
-            plays_scenarios(engines, self._config.route_selection)
+            selection = self._config.route_selection
+            self._scenarios = has_scenarios(selected_routes(engines, selection), selection)
             self._step = "checkouts"
             arms = arms_of(self._config)
             if checkouts := next(iter(arms.values())).setup.checkouts:
                 yield Check("checkouts", "ok", ", ".join(asdict(checkouts).values()))
             self._step = "routes"
-            routes = read_engine_routes(arms.values(), self._config.route_selection)
+            routes = read_engine_routes(arms.values(), selection)
             counts = (f"{len(engine.routes)} in {engine.source}" for engine in routes)
             yield Check("routes", "ok", "; ".join(dict.fromkeys(counts)))
             if self.passed:
@@ -110,7 +112,7 @@ class Checklist:
     def _server_checks(self, runner: Runner, arm: Arm, town: str) -> Iterator[Check]:
         said = runner.scheduler.query_facts({arm.name: (arm.map_name(town),)})[arm.name]
         self._standin |= said.standin
-        server_facts.check_server(arm.engine, said)
+        server_facts.check_server(arm.engine, said, substitutions=self._scenarios and arm.setup.match_models)
         server_facts.maps_of(arm.engine, said, [town])
         kind = "the stand-in" if said.standin else "CARLA"
         proof = "renders" if arm.renders else "ticks"

@@ -78,6 +78,15 @@ def weathers(*shares):
     ("content", "cause"),
     [
         ("", "not well-formed"),
+        (document(f'{POINTS}<scenario type="Accident"/>'), "<scenario> would be ignored"),
+        (
+            document(f"{POINTS}<scenarios><senario><trigger_point/></senario></scenarios>"),
+            "<senario> would be",
+        ),
+        (
+            document(f'{POINTS}<scenarios><scenario name="a&#10;b" type="A"/></scenarios>'),
+            "control character",
+        ),
         (document()[:-20], "not well-formed"),
         ('<?xml version="1.0" encoding="klingon"?><routes/>', "not well-formed"),
         ("<OpenDRIVE/>", "no <route> element"),
