@@ -18,6 +18,7 @@ def selftest(
     config_file: options.ConfigFile = None,
     engine: options.Engine = None,
     routes: options.Routes = None,
+    towns: options.Towns = None,
     map: options.Map = None,
     checks: Annotated[
         list[str] | None, typer.Option("--check", help="Only this check; may be repeated.", metavar="NAME")
@@ -28,6 +29,8 @@ def selftest(
     as_json: options.AsJson = False,
 ) -> None:
     """Arrange each kind of violation on your engines, and see that the scorer catches it.
+
+    It also tries what scenarios need of a server, and names the kinds that a failure spoils.
 
     Example: orchestrator selftest --config configs/gpu-node.yaml
     """
@@ -50,6 +53,8 @@ def _listing(report: "SelfTestReport") -> str:
     lines = [
         f"{'ok  ' if check.outcome in PASSING else 'FAIL'} {check.engine:<{width}} {check.name:<21}"
         f"{check.outcome:<15}{check.detail}"
+        + f". Do not trust these scenarios there: {', '.join(check.untrusted_kinds)}"
+        * bool(check.untrusted_kinds)
         for check in report.checks
     ]
     server = "the stand-in" if report.simulator == "standin" else "CARLA"

@@ -1,7 +1,7 @@
 """Tests the scorer and the profiles on live engines, with clean drives, measurements and arranged violations."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from orchestrator.config.arms import Arm
@@ -13,10 +13,11 @@ from orchestrator.study.folder import StudyFolder, new_folder
 from orchestrator.supervision.task import tasks_for
 from orchestrator.workflows.reference_agent import reference_agent
 from orchestrator.workflows.runner import Readiness, arms_of, open_runner
+from orchestrator.workflows.selftest_kinds import kinds_resting_on
 from routekit.episode.result import AttemptResult
 from routekit.errors import InputError
 from routekit.rules import RULES
-from routekit.world.injection import CHECKS, Outcome, outcome
+from routekit.world.injection import CHECKS, SCENARIO_NEEDS, Outcome, outcome
 from routekit.world.injection.places import NEEDS, pick_routes
 
 BOTH_HARNESSES = "both_harnesses"
@@ -34,6 +35,7 @@ class CheckResult:
     outcome: Outcome
     detail: str
     route: str | None = None  # None if no route suits the check
+    untrusted_kinds: list[str] = field(default_factory=list)  # of scenarios, if it did not pass
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def self_test(config: Config, only: Sequence[str], parent: Path) -> SelfTestRepo
         ]
         episodes = [episode for check in checks for episode in check.episodes]
         runner.drive(tasks_for(ready.route_plan, arms, episodes), "Checks")
-    results = [_result(check, study.attempts) for check in checks]
+    results = [_with_untrusted_kinds(_result(check, study.attempts)) for check in checks]
     passed = all(result.outcome in PASSING for result in results)
     return SelfTestReport("standin" if ready.standin else "carla", passed, results, str(study.folder))
 
@@ -78,8 +80,8 @@ def self_test(config: Config, only: Sequence[str], parent: Path) -> SelfTestRepo
 def _with_reference_agent(config: Config) -> Config:
     """The user's engines and checkouts, without their agents or any traffic that could spoil a check."""
     agent = reference_agent(next(iter(config.agents.values())))
-    changes = {"traffic": "seeded", "drop_scenarios": True, "drop_weather": True, "harness": "executor"}
-    return config.model_copy(update={"agents": {"reference": agent}, **changes})
+    changes = {"traffic": "seeded", "drop_scenarios": True, "drop_weather": True}
+    return config.with_executor().model_copy(update={"agents": {"reference": agent}, **changes})
 
 
 def _arms(config: Config, only: Sequence[str]) -> dict[str, Arm]:
@@ -130,8 +132,18 @@ def _result(check: PlannedCheck, attempts: Attempts) -> CheckResult:
         results.append(history.scored[1])
     if check.name == BOTH_HARNESSES:
         return CheckResult(check.engine, check.name, *harness_agreement(*results), route_id)
-    detail = f"{results[0].facts['injection']['detail']}; {_summary(results[0])}"
+    detail = results[0].facts["injection"]["detail"]
+    if check.name not in SCENARIO_NEEDS:  # whose drives are cut short
+        detail += f"; {_summary(results[0])}"
     return CheckResult(check.engine, check.name, outcome(check.name, results[0]), detail, route_id)
+
+
+def _with_untrusted_kinds(result: CheckResult) -> CheckResult:
+    return (
+        result
+        if result.outcome in PASSING
+        else replace(result, untrusted_kinds=kinds_resting_on(result.name))
+    )
 
 
 def harness_agreement(official: AttemptResult, executor: AttemptResult) -> tuple[Outcome, str]:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Sequence
 
 import carla
 
 from routekit.episode.file import EpisodeFile
+from routekit.world.client import find_blueprint
 from routekit.world.driving.driver import Driver
 from routekit.world.upstream import world_plan
 
-_DROP_M = 0.3
+CAR_RAISE_M = 0.3
+WALKER_RAISE_M = 1.0  # a walker's origin is at its middle
+WALKERS = ("walker.pedestrian.*",)
+PROPS = ("static.prop.vendingmachine", "static.prop.streetbarrier", "static.prop.container")
 
 
 class CannotArrange(Exception):
@@ -99,7 +103,16 @@ class Violation(InjectedCheck):
     def close(self) -> None:
         self.world.freeze_all_traffic_lights(False)
 
-    def place_ahead(self, blueprint: carla.ActorBlueprint, raise_m: float = _DROP_M) -> carla.Actor:
+    def first_blueprint(self, patterns: Sequence[str]) -> carla.ActorBlueprint:
+        """By the first of the patterns that the server has."""
+        library = self.world.get_blueprint_library()
+        found = [name for pattern in patterns for name in sorted(b.id for b in library.filter(pattern))]
+        if not found:
+            raise CannotArrange(f"the server has no blueprint like {' or '.join(patterns)}")
+        # Walkers are invincible by default, and 0.9.15's collision sensor misses those.
+        return find_blueprint(library, found[0], is_invincible="false")
+
+    def place_ahead(self, blueprint: carla.ActorBlueprint, raise_m: float = CAR_RAISE_M) -> carla.Actor:
         """Spawn on the route, at the end of its first straight piece outside a junction."""
         line = self.driver.line
         for along_m in range(16, int(line.length_m) - 16):

@@ -10,7 +10,7 @@ from routekit.episode.handling import LONG_STOP_S, ROLLING_MPS
 from routekit.trace.model import TICK_S
 from routekit.world.client import find_blueprint
 from routekit.world.driving import handling
-from routekit.world.injection.base import Violation
+from routekit.world.injection.base import CannotArrange, Violation
 
 
 class HandlingCheck(Violation):
@@ -25,11 +25,15 @@ class HandlingCheck(Violation):
         raise NotImplementedError
 
     def steer(self, agents: carla.VehicleControl) -> carla.VehicleControl:
-        drivers = super().steer(agents)  # on every tick, so that it keeps its place along the route
-        return next(self._controls, drivers)
+        self.drivers_control = super().steer(agents)  # on every tick, to keep its place along the route
+        try:
+            return next(self._controls, self.drivers_control)
+        except CannotArrange as obstacle:
+            self._detail, self.is_over = str(obstacle), True
+            return self.drivers_control
 
     def facts(self) -> dict[str, Any]:
-        return {"injection": {**super().facts()["injection"], "fits_profile": self._fits}}
+        return {"injection": {**super().facts()["injection"], "fits": self._fits}}
 
 
 class SteeringCheck(HandlingCheck):

@@ -14,7 +14,16 @@ from routekit.world.client import find_blueprint, transform_of
 from routekit.world.driving.driver import CRUISE_MPS, Driver
 from routekit.world.driving.line import place_of
 from routekit.world.driving.signals import TAIL_CLEAR_M
-from routekit.world.injection.base import CannotArrange, InjectedCheck, Injection, Violation
+from routekit.world.injection.base import (
+    CAR_RAISE_M,
+    PROPS,
+    WALKER_RAISE_M,
+    WALKERS,
+    CannotArrange,
+    InjectedCheck,
+    Injection,
+    Violation,
+)
 from routekit.world.injection.handling import SteeringCheck, WakingCheck
 from routekit.world.injection.places import (
     NEEDS,
@@ -22,6 +31,12 @@ from routekit.world.injection.places import (
     distance_from_route_m,
     oncoming_stretch,
     way_off,
+)
+from routekit.world.injection.scenario_needs import (
+    ConstantVelocityCheck,
+    DoorsCheck,
+    UndergroundCheck,
+    WalkerSpeedCheck,
 )
 from routekit.world.traffic.plan import goals_from
 
@@ -56,13 +71,7 @@ class Collision(Violation):
     _CONTACT_TICKS = 15
 
     def arrange(self) -> None:
-        library = self.world.get_blueprint_library()
-        found = [name for pattern in self.wanted for name in sorted(b.id for b in library.filter(pattern))]
-        if not found:
-            raise CannotArrange(f"the server has no blueprint like {' or '.join(self.wanted)}")
-        # Walkers are invincible by default, and 0.9.15's collision sensor misses those.
-        blueprint = find_blueprint(library, found[0], is_invincible="false")
-        self._obstacle = self.place_ahead(blueprint, self.raise_m)
+        self._obstacle = self.place_ahead(self.first_blueprint(self.wanted), self.raise_m)
         self._ticks_touched = 0
         self._last_speed_mps = 0.0
         self.driver.lapses.blind_to_others = True
@@ -85,7 +94,7 @@ class Collision(Violation):
 
 
 class VehicleCollision(Collision):
-    raise_m = 0.3
+    raise_m = CAR_RAISE_M
 
     def arrange(self) -> None:
         self.wanted = (self.episode.server.traffic_blueprints[0],)
@@ -93,12 +102,12 @@ class VehicleCollision(Collision):
 
 
 class PedestrianCollision(Collision):
-    wanted = ("walker.pedestrian.*",)
-    raise_m = 1.0  # a walker's origin is at its middle
+    wanted = WALKERS
+    raise_m = WALKER_RAISE_M
 
 
 class LayoutCollision(Collision):
-    wanted = ("static.prop.vendingmachine", "static.prop.streetbarrier", "static.prop.container")
+    wanted = PROPS
 
 
 class RedLightCheck(Violation):
@@ -242,6 +251,10 @@ _CHECKS: dict[str, type[InjectedCheck]] = {
     "autopilot": Autopilot,
     "steering": SteeringCheck,
     "waking": WakingCheck,
+    "walker_speed": WalkerSpeedCheck,
+    "constant_velocity": ConstantVelocityCheck,
+    "doors": DoorsCheck,
+    "underground": UndergroundCheck,
     "vehicle_collision": VehicleCollision,
     "pedestrian_collision": PedestrianCollision,
     "layout_collision": LayoutCollision,

@@ -5,13 +5,16 @@ from dataclasses import replace
 
 import pytest
 
+from orchestrator.routes.scenario_kinds import published_kinds
 from orchestrator.workflows.selftest import harness_agreement
+from orchestrator.workflows.selftest_kinds import kinds_resting_on
 from routekit.episode.result import AttemptResult
 from routekit.routes.route_xml import read_routes, routes_xml
 from routekit.world.injection import CHECKS, INFRACTIONS
+from routekit.world.injection import outcome as check_outcome
 from routekit.world.injection.places import pick_routes
 from tests.executor_ue5.drives import GRIDLEY, ROUTES, drive, episode_of, official_checkouts, planner
-from tests.support import client_python, orchestrator
+from tests.support import client_python, orchestrator, standin
 
 RED_LIGHTS_OFF = """
 import sys
@@ -66,6 +69,38 @@ def test_a_profile_that_the_server_contradicts_fails_it(tmp_path, version, trait
     (tmp_path / "orchestrator.yaml").write_text("engine: mine\nengines: {mine: {profile: mine.yaml}}")
     outcomes = {("mine", name): "mismatch" if name == wrong else "clean" for name in ("steering", "waking")}
     assert selftest(tmp_path, "--check", "steering", "--check", "waking") == (bool(wrong), outcomes)
+
+
+@pytest.mark.parametrize(
+    ("fault", "name", "outcome", "kind"),
+    [
+        ("slow-walkers", "walker_speed", "mismatch", "PedestrianCrossing"),
+        ("late-walkers", "walker_speed", "mismatch", "DynamicObjectCrossing"),
+        ("ghost-walkers", "pedestrian_collision", "missed", "ParkingCrossingPedestrian"),
+        ("no-constant-velocity", "constant_velocity", "mismatch", "EnterActorFlow"),
+        ("stuck-doors", "doors", "mismatch", "VehicleOpensDoorTwoWays"),
+        ("sinking-actors", "underground", "mismatch", "ConstructionObstacle"),
+    ],
+)
+def test_a_server_that_lacks_what_scenarios_need_fails_the_check_for_those_kinds(
+    tmp_path, fault, name, outcome, kind
+):
+    with standin("--profile=0.10.0", f"--fault={fault}") as port:
+        result = drive(episode_of(port, engine="ue5", injection=name), tmp_path)
+    assert check_outcome(name, result) == outcome
+    assert kind in kinds_resting_on(name)
+
+
+def test_a_failure_names_the_scenario_kinds_that_it_spoils(tmp_path):
+    (tmp_path / "orchestrator.yaml").write_text("engines: {ue5: {server_args: [--fault, stuck-doors]}}")
+    done = orchestrator("selftest", "--engine", "ue5", "--check", "doors", cwd=tmp_path)
+    assert done.returncode == 1
+    assert "Do not trust these scenarios there: VehicleOpensDoorTwoWays" in done.stdout
+
+
+def test_every_kind_that_a_check_names_is_a_published_one():
+    named = {kind for name in CHECKS for kind in kinds_resting_on(name)}
+    assert set() < named <= set(published_kinds())
 
 
 def test_a_criterion_that_is_switched_off_fails_it(tmp_path):
