@@ -46,5 +46,5 @@ def clip(
         say(reason)
     for arm, playback in made.playbacks.items():
         for moment in playback.moments:
-            say(f"{arm} at {moment.time_s:.1f} s: {moment.what}")
+            say(f"{arm} at {moment.time_s:.1f} s: {moment.what}{moment.during}")
     print(file)

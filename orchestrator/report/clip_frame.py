@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont
 
-from orchestrator.report.playback import Playback, Polyline
+from orchestrator.report.playback import Playback, Polyline, is_prop, outline
 from routekit.agents.hosting.recording import Recording
 from routekit.trace import Pose
 from routekit.trace.model import TICK_S
@@ -21,6 +21,7 @@ FINE = 2  # Pillow's lines have hard edges, so the view is drawn larger and then
 PX_PER_M = FINE * WIDTH_PX / ACROSS_M
 CAPTION_S = 3.0
 INK, SOFT, GROUND, ROAD, OTHER, ALARM = "#1c2128", "#59636e", "#f4f6f8", "#d3d8de", "#6b7785", "#b3261e"
+PROP, SCENARIO = "#b58100", "#8250df"
 
 
 @cache
@@ -58,8 +59,10 @@ class View:
             canvas.line(ends, playback.light_colour(light, tick), 0.7)
         for sign in playback.trace.header.stop_signs:
             canvas.octagon(np.array(sign.trigger_centre[:2]), ALARM)
+        for trigger in playback.triggers:
+            canvas.ring(trigger, SCENARIO)
         for pose in playback.trace.others(tick):
-            canvas.body(pose, OTHER)
+            canvas.body(pose, PROP if is_prop(pose.body) else OTHER)
         canvas.body(playback.ego(tick), self.colour)
         return canvas.image
 
@@ -90,10 +93,16 @@ class View:
             if 0 <= (tick - moment.tick) * TICK_S < (math.inf if moment.stuck else CAPTION_S)
         ]
         for row, (text, colour) in enumerate(captions + [(self.playback.score.status, INK)] * over):
-            place = (14, BAR_PX + 20 + 28 * row)
-            left, _, right, _ = pen.textbbox(place, text, font(14), "lm")
-            pen.rectangle((left - 6, place[1] - 12, right + 6, place[1] + 12), colour)
-            pen.text(place, text, "white", font(14), "lm")
+            _caption(pen, BAR_PX + 20 + 28 * row, text, colour)
+        for row, name in enumerate(self.playback.running(tick)):
+            _caption(pen, BAR_PX + VIEW_PX - 20 - 28 * row, name, SCENARIO)
+
+
+def _caption(pen: ImageDraw.ImageDraw, y_px: int, text: str, colour: str) -> None:
+    place, text = (14, y_px), text[:200]  # more than fills the panel
+    left, _, right, _ = pen.textbbox(place, text, font(14), "lm")
+    pen.rectangle((left - 6, y_px - 12, right + 6, y_px + 12), colour)
+    pen.text(place, text, "white", font(14), "lm")
 
 
 def height_px(with_camera: bool) -> int:
@@ -114,14 +123,17 @@ class _Canvas:
             self._pen.line(pixels, colour, round(width_m * PX_PER_M), joint="curve")
 
     def body(self, pose: Pose, colour: str) -> None:
-        """A box with a pointed nose."""
-        outline = np.array([(-1, -1), (0.6, -1), (1, 0), (0.6, 1), (-1, 1)]) * pose.body.extent[:2]
         cos, sin = math.cos(math.radians(pose.yaw)), math.sin(math.radians(pose.yaw))
-        self._pen.polygon(self._pixels(outline @ [(cos, sin), (-sin, cos)] + (pose.x, pose.y)), colour)
+        self._pen.polygon(
+            self._pixels(outline(pose.body) @ [(cos, sin), (-sin, cos)] + (pose.x, pose.y)), colour
+        )
 
     def octagon(self, centre: Polyline, colour: str) -> None:
         x, y = self._pixels(centre)
         self._pen.regular_polygon((x, y, PX_PER_M), 8, fill=colour)
+
+    def ring(self, centre: Polyline, colour: str) -> None:
+        self._pen.ellipse(self._pixels(centre + np.array([[-1.5], [1.5]])), outline=colour, width=2 * FINE)
 
     def _pixels(self, points: Polyline) -> list[float]:
         return list(((points - self._centre) * PX_PER_M + np.array(self.image.size) / 2).ravel().tolist())

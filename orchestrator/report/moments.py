@@ -9,26 +9,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from orchestrator.report.paths import roads_around, svg_path
-from orchestrator.report.playback import Moment, Playback, Polyline, read_playback
+from orchestrator.report.playback import Moment, Playback, Polyline, is_prop, outline, read_playback
 from orchestrator.results.comparison import Comparison, EpisodeResult
 from orchestrator.results.summary import Summary
 from routekit.errors import InputError
 from routekit.events import Kind
-from routekit.trace import Pose
+from routekit.trace import Body, Pose
 from routekit.trace.model import TICK_S
 
 MAX_SCENES = 150
 MAX_PER_EPISODE = 8
-MAX_OTHERS = 8
+MAX_OTHERS, MAX_PROPS = 8, 12
 SIZE_M = 50.0
 BEFORE_TICKS, AFTER_TICKS, STEP_TICKS = 100, 60, 10
 
 
 @dataclass(frozen=True)
 class ActorMarker:
-    """A vehicle or walker. Each list has an SVG value for every step of the playback."""
+    """A vehicle, walker or prop. Each list has an SVG value for every step of the playback."""
 
-    extent_m: tuple[float, float]
+    outline: str  # the points of an SVG polygon
+    is_prop: bool
     places: list[str]
     yaws: list[str]
     shown: list[str]
@@ -48,6 +49,7 @@ class Scene:
     path: str
     lights: list[tuple[str, list[str]]]  # a stop line, and its colour at each step
     stop_signs: list[tuple[float, float]]
+    triggers: list[tuple[float, float]]  # of scenarios
     others: list[ActorMarker]
     ego: ActorMarker
     still: int
@@ -136,6 +138,9 @@ def _scene(
             points[part] for part in np.split(near, np.flatnonzero(np.diff(near) > 1) + 1) if len(part)
         )
 
+    def spots(points: Polyline) -> list[tuple[float, float]]:
+        return [(round(x, 1), round(y, 1)) for part in within(points) for x, y in part.tolist()]
+
     signs = np.array([sign.trigger_centre[:2] for sign in playback.trace.header.stop_signs]).reshape(-1, 2)
     return Scene(
         number=number,
@@ -151,7 +156,8 @@ def _scene(
             for light, ends in playback.stop_lines
             if any(map(len, within(ends)))
         ],
-        stop_signs=[(round(x, 1), round(y, 1)) for part in within(signs) for x, y in part.tolist()],
+        stop_signs=spots(signs),
+        triggers=spots(playback.triggers),
         others=_others(playback, ticks, size_m),
         ego=_figure([playback.ego(tick) for tick in ticks]),
         still=ticks.index(moment.tick),
@@ -160,16 +166,17 @@ def _scene(
 
 
 def _others(playback: Playback, ticks: range, size_m: float) -> list[ActorMarker]:
-    """Those that came closest to the ego."""
-    tracks: dict[int, list[Pose | None]] = defaultdict(lambda: [None] * len(ticks))
-    gaps_m: dict[int, float] = {}
+    """Those that came closest to the ego. Props have their own limit, or a row of cones would crowd out the cars."""
+    tracks: dict[Body, list[Pose | None]] = defaultdict(lambda: [None] * len(ticks))
+    gaps_m: dict[Body, float] = {}
     for step, tick in enumerate(ticks):
         for pose in playback.trace.others(tick):
-            tracks[pose.body.id][step] = pose
+            tracks[pose.body][step] = pose
             gap_m = math.dist((pose.x, pose.y), playback.path[tick])
-            gaps_m[pose.body.id] = min(gap_m, gaps_m.get(pose.body.id, math.inf))
-    nearest = sorted(gaps_m, key=gaps_m.__getitem__)[:MAX_OTHERS]
-    return [_figure(tracks[body]) for body in nearest if gaps_m[body] < 0.7 * size_m]
+            gaps_m[pose.body] = min(gap_m, gaps_m.get(pose.body, math.inf))
+    near = [body for body in sorted(gaps_m, key=gaps_m.__getitem__) if gaps_m[body] < 0.7 * size_m]
+    props, road_users = list(filter(is_prop, near)), [body for body in near if not is_prop(body)]
+    return [_figure(tracks[body]) for body in props[:MAX_PROPS] + road_users[:MAX_OTHERS]]
 
 
 def _figure(track: Sequence[Pose | None]) -> ActorMarker:
@@ -177,9 +184,10 @@ def _figure(track: Sequence[Pose | None]) -> ActorMarker:
     poses = [next(filter(None, track))]
     for pose in track:
         poses.append(pose or poses[-1])
-    length_m, width_m, _ = poses.pop(0).body.extent
+    body = poses.pop(0).body
     return ActorMarker(
-        extent_m=(round(length_m, 1), round(width_m, 1)),
+        outline=" ".join(f"{x:.1f},{y:.1f}" for x, y in outline(body)),
+        is_prop=is_prop(body),
         places=[f"{pose.x:.1f} {pose.y:.1f}" for pose in poses],
         yaws=[f"{yaw:.0f}" for yaw in np.unwrap([pose.yaw for pose in poses], period=360)],
         shown=["1" if pose else "0" for pose in track],

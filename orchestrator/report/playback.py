@@ -1,5 +1,6 @@
 """A scored episode, ready to be drawn: where everything was on each tick, and the moments worth seeing."""
 
+import bisect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from orchestrator.report.wording import CAUSES
+from orchestrator.report.wording import CAUSES, printable
 from orchestrator.results.comparison import EpisodeResult
 from orchestrator.results.records import EpisodeScore
 from routekit.episode.file import EpisodeFile
@@ -16,12 +17,14 @@ from routekit.errors import InputError
 from routekit.events import Event, Kind
 from routekit.rules import RULES
 from routekit.scorer import score
-from routekit.trace import LightState, Pose, Tick, Trace, read_trace
+from routekit.trace import Body, LightState, Pose, Switch, Tick, Trace, read_trace
 
 MOVING_MPS = 0.1
 STANDSTILLS = (Kind.BLOCKED, Kind.ROUTE_TIMEOUT)  # reported long after the car stopped
 LIGHT_COLOURS = {LightState.RED: "#d62f2f", LightState.YELLOW: "#e8b10c", LightState.GREEN: "#2e9e4f"}
 UNLIT = "#8b949e"
+_BOX = ((-1, -1), (1, -1), (1, 1), (-1, 1))
+_POINTED_BOX = ((-1, -1), (0.6, -1), (1, 0), (0.6, 1), (-1, 1))
 
 Polyline = NDArray[
     np.float64
@@ -35,6 +38,11 @@ class Moment:
     what: str
     event: Event | None = None
     stuck: bool = False
+    scenarios: tuple[str, ...] = ()  # the names of those that were running
+
+    @property
+    def during(self) -> str:
+        return f", during {' and '.join(self.scenarios)}" if self.scenarios else ""
 
 
 @dataclass(frozen=True)
@@ -69,6 +77,26 @@ class Playback:
             for lane in light.stop_lines
         ]
 
+    @cached_property
+    def triggers(self) -> Polyline:
+        return np.array([site.trigger[:2] for site in self.trace.header.scenarios]).reshape(-1, 2)
+
+    def running(self, tick: int) -> tuple[str, ...]:
+        """The names of the scenarios that run on that tick, ready to be shown."""
+        sites = self.trace.header.scenarios
+        return tuple(printable(sites[index].name) for index, span in self._spans.items() if tick in span)
+
+    @cached_property
+    def _spans(self) -> dict[int, range]:
+        """The ticks of each triggered scenario, with the one that ends it, on which its infractions count."""
+        spans: dict[int, range] = {}
+        for frame, switch, on, index in self.trace.marks:
+            if switch is Switch.RUNNING and index is not None:
+                tick = bisect.bisect_left(self.ticks, frame, key=lambda each: each.frame)
+                first = spans[index].start if index in spans else tick
+                spans[index] = range(first, len(self.ticks) if on else tick + 1)
+        return spans
+
     def light_colour(self, light: int, tick: int) -> str:
         return LIGHT_COLOURS.get(LightState(self.ticks[tick].lights[light]), UNLIT)
 
@@ -93,16 +121,26 @@ class Playback:
         tick = max(moving, default=0)
         what = "Out of time" if tick == len(self.ticks) - 1 else "Stopped for good"
         event = next((event for event in self.events if event.kind in STANDSTILLS), None)
-        return Moment(tick, self.ticks[tick].time_s, what, event, stuck=True)
+        return self._moment(tick, what, event, stuck=True)
 
-    def _moment(self, tick: int, what: str, event: Event | None = None) -> Moment:
-        return Moment(tick, self.ticks[tick].time_s, what, event)
+    def _moment(self, tick: int, what: str, event: Event | None = None, stuck: bool = False) -> Moment:
+        return Moment(tick, self.ticks[tick].time_s, what, event, stuck, self.running(tick))
 
     def _tick_of(self, event: Event) -> int:
         """Driving off the lane is summed over the route; its moment is where the car strayed furthest."""
         if event.kind is not Kind.OUTSIDE_LANES:
             return min(event.tick, len(self.ticks) - 1)
         return int(np.argmax([np.abs(self.route - place).sum(axis=1).min() for place in self.path]))
+
+
+def outline(body: Body) -> Polyline:
+    """Seen from above, in its own frame: a box, with a pointed nose unless it is a prop."""
+    corners = _BOX if is_prop(body) else _POINTED_BOX
+    return np.array(corners, float) * body.extent[:2]
+
+
+def is_prop(body: Body) -> bool:
+    return body.type_id.startswith("static.")
 
 
 def read_playback(episode: EpisodeResult) -> Playback:

@@ -10,15 +10,17 @@ import sys
 import numpy as np
 import pytest
 import yaml
-from PIL import Image
+from PIL import Image, ImageColor
 
 from orchestrator.analysis.summary import summarise
 from orchestrator.report import moments
+from orchestrator.report.clip_frame import PROP, SCENARIO, View
 from orchestrator.report.html import report_html
 from orchestrator.report.playback import read_playback
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.results import read_comparison
 from routekit.agents.hosting.recording import FILE_NAME, Recording, front_camera, record_frame
+from routekit.trace import Body, Mark, Pose, ScenarioSite, Switch, TraceWriter, read_trace
 from tests.executor_ue5.drives import agent_file
 from tests.support import needs, orchestrator
 
@@ -111,6 +113,63 @@ def test_a_stuck_drives_moment_is_when_it_stopped_not_when_it_was_ended(study):
     playbacks = [read_playback(episode) for episode in read_comparison(StudyFolder(study)).episodes]
     (stuck,) = [moment for playback in playbacks for moment in playback.moments if moment.stuck]
     assert 4 < stuck.time_s < 6 and stuck.event.time_s == pytest.approx(stuck.time_s + 5, abs=0.2)
+
+
+@pytest.fixture(scope="module")
+def scenario_study(study, tmp_path_factory):
+    """The study, with a trace rewritten: a scenario among cones times out, and a second is not yielded to."""
+    copy = shutil.copytree(study, tmp_path_factory.mktemp("scenarios") / "copy")
+    comparison = read_comparison(StudyFolder(copy))
+    episode = next(each for each in comparison.episodes if each.score.ending == "completed")
+    trace = read_trace(episode.folder)
+    ticks = list(trace.ticks())
+    x, y, _ = ticks[40].location
+    sites = [ScenarioSite(name, "Accident", (x, y + 10, 0.0)) for name in ("<b>works", "siren", "never")]
+    cones = [
+        Pose(Body(900 + n, "static.prop.constructioncone", (1.0, 0.5, 0.3)), x + 5, y + n, 0.0)
+        for n in range(20)
+    ]
+    car = Pose(Body(899, "vehicle.mini.cooper", (2.0, 1.0, 1.0)), x - 20, y + 20, 0.0)
+    writer = TraceWriter(episode.folder, trace.header._replace(scenarios=tuple(sites)))
+    for tick in ticks:
+        writer.tick(tick, [*cones, car])
+    for tick, switch, on, scenario in (
+        (20, Switch.RUNNING, True, 0),
+        (40, Switch.TIMED_OUT, True, 0),
+        (40, Switch.RUNNING, False, 0),
+        (60, Switch.RUNNING, True, 1),
+        (61, Switch.NOT_YIELDED, True, 1),
+    ):
+        writer.mark(Mark(ticks[tick].frame, switch, on, scenario))
+    writer.close(trace.ending)
+    return comparison, episode
+
+
+def test_a_time_out_and_a_failure_to_yield_are_moments_of_their_scenarios(scenario_study):
+    playback = read_playback(scenario_study[1])
+    found = {(moment.tick, moment.what, moment.scenarios) for moment in playback.moments}
+    assert (40, "Scenario timeout", ("<b>works",)) in found
+    assert (len(playback.ticks) - 1, "Not yielding to an emergency vehicle", ("siren",)) in found
+    assert [len(playback.running(tick)) for tick in (19, 20, 40, 41, 60)] == [0, 1, 1, 0, 1]
+
+
+def test_a_clip_draws_props_and_triggers_and_names_the_scenario_while_it_runs(scenario_study):
+    view = View("", "blue", [], read_playback(scenario_study[1]), Recording(scenario_study[1].folder))
+
+    def count(tick, colour, rows):
+        return (np.array(view.draw(tick, False))[rows] == ImageColor.getrgb(colour)).all(axis=2).sum()
+
+    road, name = slice(100, 380), slice(395, 425)
+    assert count(40, PROP, road) > 500 and count(40, SCENARIO, road) > 20
+    assert count(40, SCENARIO, name) > 500 and count(50, SCENARIO, name) == 0
+
+
+def test_a_moment_shows_the_trigger_and_the_car_beyond_the_cones(scenario_study):
+    comparison, _ = scenario_study
+    page = report_html(comparison, summarise(comparison))
+    (figure,) = [each for each in page.split("<figure") if "<b>Scenario timeout</b> at" in each]
+    assert "during &lt;b&gt;works" in figure and 'class="trigger"' in figure
+    assert (figure.count('class="prop"'), figure.count('class="other"')) == (moments.MAX_PROPS, 1)
 
 
 def test_the_report_links_the_flip_and_the_infractions_to_their_moments(study):
