@@ -136,7 +136,7 @@ class Playback:
 def outline(body: Body) -> Polyline:
     """Seen from above, in its own frame: a box, with a pointed nose unless it is a prop."""
     corners = _BOX if is_prop(body) else _POINTED_BOX
-    return np.array(corners, float) * body.extent[:2]
+    return np.array([(x * body.extent[0], y * body.extent[1]) for x, y in corners])
 
 
 def is_prop(body: Body) -> bool:

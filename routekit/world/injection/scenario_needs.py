@@ -91,7 +91,8 @@ class DoorsCheck(ScenarioCheck):
 
     def _gap_at_contact_m(self, car: carla.Vehicle) -> Measurement[float | None]:
         """From the ego's bumper to the car's left side."""
-        parked, events = car.get_transform(), []
+        parked = car.get_transform()
+        events: list[carla.CollisionEvent] = []
         reach_m = self.ego.bounding_box.extent.x + car.bounding_box.extent.y
 
         def gap_m(ego: carla.Location) -> float:
