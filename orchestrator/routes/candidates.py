@@ -69,7 +69,7 @@ class Candidates:
         if not (neighbour := neighbour_lane(lane, side)):
             return None
         yaw_deg = point.yaw + (90 if side == RoadOption.CHANGELANERIGHT else -90)
-        return _rounded(along(point, yaw_deg, (lane.lane_width + neighbour.lane_width) / 2))
+        return rounded(along(point, yaw_deg, (lane.lane_width + neighbour.lane_width) / 2))
 
     def _through_junction(self, pair: NodePair, length_m: int) -> Candidate | None:
         points = self._lanes[pair].points
@@ -103,7 +103,7 @@ class Candidates:
             return None
         lane = self._lanes[place.pair]
         clear = not lane.in_junction and MARGIN_STEPS <= place.step < len(lane.points) - MARGIN_STEPS
-        return _rounded(lane.points[place.step]) if clear else None
+        return rounded(lane.points[place.step]) if clear else None
 
 
 def _manoeuvre(lane: Edge) -> str:
@@ -111,5 +111,5 @@ def _manoeuvre(lane: Edge) -> str:
     return "straight" if abs(turn_rad) < STRAIGHT_BELOW_RAD else "right" if turn_rad > 0 else "left"
 
 
-def _rounded(point: Point | DensePoint) -> Point:
+def rounded(point: Point | DensePoint) -> Point:
     return Point(*(round(value, 1) + 0.0 for value in (point.x, point.y, point.z)))  # + 0.0: never -0.0

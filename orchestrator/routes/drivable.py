@@ -14,12 +14,12 @@ RUN_OUT_STEPS = 10  # of plain lane before the end
 TAIL_M = 5.0  # behind the ego's origin: its rear must not stand in a junction
 LANE_CHANGE_MIN_M = 4.0  # of progress along the road
 LONGEST_STEP_M = 2.5
-LIGHTS_AND_SIGNS = ("1000001", "205", "206")  # OpenDRIVE's types for a light, a yield sign and a stop sign
+LIGHT, YIELD_SIGN, STOP_SIGN = LIGHTS_AND_SIGNS = ("1000001", "205", "206")  # OpenDRIVE's types
 
 
-def is_drivable(dense: Sequence[DensePoint], planner: Planner) -> bool:
+def is_drivable(dense: Sequence[DensePoint], planner: Planner, run_out_steps: int = RUN_OUT_STEPS) -> bool:
     def plain(points: Sequence[DensePoint]) -> bool:
-        return not any(point.option in LANE_CHANGES or _snap(point, planner).is_junction for point in points)
+        return not any(point.option in LANE_CHANGES or snap_ahead(point, planner).is_junction for point in points)
 
     for index, ((a, b), step_m) in enumerate(zip(itertools.pairwise(dense), steps_m(dense), strict=True)):
         if step_m <= LONGEST_STEP_M:
@@ -28,16 +28,16 @@ def is_drivable(dense: Sequence[DensePoint], planner: Planner) -> bool:
         after = dense[index + 2 : index + 2 + RUN_UP_STEPS]
         if b.option not in LANE_CHANGES or ahead_m < LANE_CHANGE_MIN_M or not plain(after):
             return False
-    return plain(dense[:RUN_UP_STEPS]) and plain(dense[-RUN_OUT_STEPS:]) and _clear_start(dense[0], planner)
+    return plain(dense[:RUN_UP_STEPS]) and plain(dense[-run_out_steps:]) and _clear_start(dense[0], planner)
 
 
-def _snap(point: DensePoint, planner: Planner) -> Any:
+def snap_ahead(point: DensePoint, planner: Planner) -> Any:
     """Just ahead of the point, which may itself be a tie between the client libraries."""
     return planner.snap(along(point, point.yaw, 0.05))
 
 
 def _clear_start(point: DensePoint, planner: Planner) -> bool:
-    behind = _snap(point, planner).previous(TAIL_M)
+    behind = snap_ahead(point, planner).previous(TAIL_M)
     if len(behind) != 1 or behind[0].is_junction:
         return False
     return not any(mark.type in LIGHTS_AND_SIGNS for mark in behind[0].get_landmarks(TAIL_M + RUN_UP_STEPS))

@@ -102,8 +102,8 @@ class _Search:
             candidate = self._candidates.draw(kind)
             if candidate and not self._taken.has(candidate.start, candidate.end):
                 route = Route(route_id, self._recipe.town, (candidate.start, candidate.end))
-                plan = self._sound_plan(route, self._planner)
-                if plan and self._suits(plan, kind, candidate) and (pair := self._on_every_map(plan)):
+                plan = sound_plan(route, self._planner)
+                if plan and self._suits(plan, kind, candidate) and (pair := on_every_map(plan, self._planners)):
                     return pair
         return None
 
@@ -116,19 +116,23 @@ class _Search:
             return False
         return is_drivable(plan.dense, self._planner)
 
-    def _on_every_map(self, plan: PlannedRoute) -> MatchedRoute | None:
-        measured = {}
-        for engine, planner in self._planners.items():
-            own = plan if planner is self._planner else self._sound_plan(plan.route, planner)
-            if own is None or disagreement(plan, own, planner):
-                return None
-            measured[engine] = own
-        return MatchedRoute(measured)
 
-    @staticmethod
-    def _sound_plan(route: Route, planner: Planner) -> PlannedRoute | None:
-        plan, findings = check_route(route, planner)
-        return None if findings else plan
+def sound_plan(route: Route, planner: Planner) -> PlannedRoute | None:
+    """The plan, if `routes check` has nothing to say about it."""
+    plan, findings = check_route(route, planner)
+    return None if findings else plan
+
+
+def on_every_map(plan: PlannedRoute, planners: Mapping[str, Planner]) -> MatchedRoute | None:
+    """`plan` is from the first engine's map. None if the route is not the same on every other's."""
+    first, *others = planners
+    measured = {first: plan}
+    for engine in others:
+        own = sound_plan(plan.route, planners[engine])
+        if own is None or disagreement(plan, own, planners[engine]):
+            return None
+        measured[engine] = own
+    return MatchedRoute(measured)
 
 
 class _Ends:
