@@ -12,7 +12,7 @@ from routekit.routes.route import DensePoint, Point, Scenario, Trigger
 
 FIRST_START = int(TAIL_M) + 1  # the first step of a stretch at which the ego can stand
 SHORTEST_START = FIRST_START + RUN_UP_STEPS + 1  # of a stretch on which a route can start
-END, SHORTEST_END = 12, 6  # steps past a junction: as a rule, and where the next junction comes sooner
+END, SHORTEST_END = 12, 5  # steps past a junction: as a rule, and where the next junction comes sooner
 RUN_OUT_STEPS = SHORTEST_END - 2  # the planner stops 2 m short of a keypoint
 MOST_JUNCTIONS = 3  # that a route crosses to find room for its start, or for its end
 
