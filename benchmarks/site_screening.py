@@ -26,7 +26,10 @@ from pathlib import Path
 
 from orchestrator.config.engines import load_profile
 from orchestrator.routes.matching import MatchedRoute
-from orchestrator.routes.placing.proposals import RULES, Proposals
+from orchestrator.routes.placing.balance import balanced
+from orchestrator.routes.placing.proposals import Proposals
+from orchestrator.routes.placing.scenario_set import scenario_set
+from orchestrator.routes.scenario_kinds import published_kinds
 from orchestrator.routes.site_groups import route_sites
 from routekit.episode.file import Agent, Checkouts, Setup
 from routekit.episode.result import AttemptResult
@@ -46,11 +49,18 @@ BATCH = 10  # routes that are chosen before any of their results is known
 ATTEMPTS = 2
 
 NOT_HAZARDS = {"ControlLoss", "PriorityAtJunction"}  # no other road user gets in the ego's way
-NEED_TRAFFIC = {"HardBreakRoute"}
-NEED_BICYCLES = {"CrossingBicycleFlow", "HazardAtSideLane", "HazardAtSideLaneTwoWays", "VehicleTurningRoute"}
-BENCH2DRIVE_ONLY = ("Vanilla", "T_Junction", "SequentialLaneChange", "LeftTurnEnterFlow")
-KINDS = [k for k in RULES if k not in NEED_BICYCLES and not any(part in k for part in BENCH2DRIVE_ONLY)]
-PRELOADED = ("torch", "torch.nn.functional", "cv2", "scipy.integrate", "scipy.interpolate", "shapely.geometry")
+# Those that every checkout has, and that 0.10.0 can play.
+KINDS = sorted(
+    k for k, row in published_kinds().items() if not row.bench2drive and "bicycle" not in row.models
+)
+PRELOADED = (
+    "torch",
+    "torch.nn.functional",
+    "cv2",
+    "scipy.integrate",
+    "scipy.interpolate",
+    "shapely.geometry",
+)
 PRELOADED += ("networkx", "py_trees")
 KEPT, HARMLESS, UNPLAYED = "kept", "harmless", "not played"
 
@@ -76,10 +86,17 @@ class Simulator:
     def _start(self):
         server = standin("--map", self._town, "--profile", load_profile(self._engine).version)
         self._port = self._running.enter_context(server)
-        environment = {**os.environ, "PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        environment = {
+            **os.environ,
+            "PYTHONPATH": str(ROOT),
+            "OMP_NUM_THREADS": "1",
+            "OPENBLAS_NUM_THREADS": "1",
+        }
         command = [self._python, "-m", "benchmarks.fork_server", *PRELOADED]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        self._executor = self._running.enter_context(subprocess.Popen(command, env=environment, text=True, **pipes))
+        self._executor = self._running.enter_context(
+            subprocess.Popen(command, env=environment, text=True, **pipes)
+        )
 
     def stop(self):
         self._running.close()
@@ -144,7 +161,7 @@ class Screen:
             setup = replace(
                 self._expert,
                 agent=Agent(str(ROOT / "benchmarks/careless_agent.py"), str(speed_mps)),
-                traffic="official" if candidate.kind in NEED_TRAFFIC else "none",
+                traffic="official" if published_kinds()[candidate.kind].needs_traffic else "none",
                 limits=replace(self._expert.limits, max_ticks=CARELESS_TICKS),
             )
             played = self.engines["ue4"].result(self._out, setup, candidate.route)
@@ -245,13 +262,12 @@ def screen(candidates, options):
     return verdicts
 
 
-def summary(verdicts):
+def tally(verdicts):
     by_kind = defaultdict(Counter)
     for candidate, verdict in verdicts.items():
         by_kind[candidate.kind][verdict] += 1
         by_kind["all"][verdict] += 1
-    for kind, counts in sorted(by_kind.items()):
-        yield f"{kind:<34}" + ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
+    return {kind: dict(sorted(counts.items())) for kind, counts in sorted(by_kind.items())}
 
 
 def main():
@@ -264,7 +280,16 @@ def main():
     parser.add_argument("--kinds", nargs="+", default=KINDS, choices=KINDS, metavar="KIND")
     options = parser.parse_args()
     verdicts = screen(candidates_of(options.map, options.kinds), options)
-    print(*summary(verdicts), sep="\n")
+    kept = [candidate.pair for candidate, verdict in verdicts.items() if verdict == KEPT]
+    order = balanced([pair.baseline.route for pair in kept], len(kept))
+    origin = {"screening": tally(verdicts)}
+    for kind, counts in origin["screening"].items():
+        print(f"{kind:<34}" + ", ".join(f"{count} {verdict}" for verdict, count in counts.items()))
+    if kept:
+        route_set = scenario_set(
+            [kept[position] for position in order], {"map": planner(options.map)}, origin
+        )
+        print(*route_set.write(options.out / "set", [], force=True), sep="\n")
 
 
 if __name__ == "__main__":

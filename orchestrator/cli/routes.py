@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from orchestrator.cli import options
 from orchestrator.cli.command import StrictCommand
 from orchestrator.errors import Unavailable
 from orchestrator.routes.quota import DEFAULT_QUOTA, parse_quota
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from routekit.planner import Planner
 
 app = typer.Typer(help="Make, check and shorten route files.", no_args_is_help=True)
+
+DEFAULT_LENGTHS_M = (100, 200)
 
 RouteFile = Annotated[Path, typer.Argument(metavar="XML", help="A route file, or a ready-made set.")]
 Maps = Annotated[
@@ -42,8 +45,16 @@ def generate(
         typer.Option(metavar="NAME", help="Read the map from this engine's server; may be repeated."),
     ] = None,
     town: Annotated[str | None, typer.Option(help="The town's name. Default: the map file's.")] = None,
-    config: Annotated[Path | None, typer.Option(help="The config that describes the engine.")] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="The config that names the engine and checkouts.")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed and map give the same routes.")] = 42,
+    scenarios: Annotated[
+        str | None,
+        typer.Option(
+            metavar="all|KIND,KIND", help="Give each route a scenario of these kinds; needs checkouts."
+        ),
+    ] = None,
     quota: Annotated[
         str, typer.Option(help="Routes of each type, or with --count or --pool their proportions.")
     ] = DEFAULT_QUOTA,
@@ -53,10 +64,12 @@ def generate(
     pool: Annotated[
         int | None, typer.Option(min=1, max=20_000, help="This many random routes, for a sequential design.")
     ] = None,
-    length: Annotated[tuple[int, int], typer.Option(metavar="MIN MAX", help="In metres.")] = (100, 200),
+    length: Annotated[
+        tuple[int, int], typer.Option(metavar="MIN MAX", help="In metres.")
+    ] = DEFAULT_LENGTHS_M,
     force: Force = False,
 ) -> None:
-    """Draw short, scenario-free routes of five types.
+    """Draw short routes of five types, or with --scenarios one scenario on each.
 
     Example: orchestrator routes generate --map Town10HD.xodr --seed 42 --out my-routes
     """
@@ -69,8 +82,18 @@ def generate(
         raise InputError("give either --count or --pool")
     if not 30 <= length[0] < length[1] <= 5000:
         raise InputError("--length: give two rising numbers from 30 to 5000, such as `--length 100 200`")
-    recipe = RouteSetSpec(town, parse_quota(quota), seed, count or pool, pool is not None, length)
-    route_set = generate_set(recipe, _planners(map_file, engine, town, config))
+    if scenarios is None:
+        recipe = RouteSetSpec(town, parse_quota(quota), seed, count or pool, pool is not None, length)
+        route_set = generate_set(recipe, _planners(map_file, engine, town, config))
+    elif quota != DEFAULT_QUOTA or length != DEFAULT_LENGTHS_M:
+        raise InputError(
+            "with --scenarios, each kind decides its route's type and length; drop --quota and --length"
+        )
+    else:
+        from orchestrator.workflows.scenario_routes import ScenarioRoutes
+
+        placing = ScenarioRoutes(scenarios, engine, config)
+        route_set = placing.generate(town, _planners(map_file, engine, town, config), seed, count or pool)
     _say(route_set.write(out, [map_file] if map_file else [], force))
 
 
@@ -82,8 +105,12 @@ def check(
         list[str] | None,
         typer.Option(metavar="NAME", help="Also refuse what `run` refuses on this engine; may be repeated."),
     ] = None,
-    config: Annotated[Path | None, typer.Option(help="The config that describes the engine.")] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="The config that names the engine and checkouts.")
+    ] = None,
+    towns: options.Towns = None,
     drop_scenarios: DropScenarios = False,
+    drop_kinds: options.DropKinds = None,
     drop_weather: Annotated[
         bool, typer.Option("--drop-weather", help="Take the routes without their weather.")
     ] = False,
@@ -94,16 +121,16 @@ def check(
 
     Example: orchestrator routes check routes.xml --map Town10HD.xodr --repair repaired.xml
     """
-    from orchestrator.config.resolving import named_profiles
     from orchestrator.config.route_sets import route_file
-    from orchestrator.routes.check import RouteFileCheck
+    from orchestrator.workflows.check_routes import check_route_file
 
-    checked = RouteFileCheck(
-        route_file(xml),
-        maps or [],
-        named_profiles(engine, config) if engine else {},
-        drop_scenarios,
-        drop_weather,
+    drops = {
+        "drop_kinds": drop_kinds,
+        "drop_scenarios": drop_scenarios or None,
+        "drop_weather": drop_weather or None,
+    }
+    checked = check_route_file(
+        route_file(xml), maps or [], config, {"engine": engine, "towns": towns, **drops}
     )
     _say(checked.report())
     if repair:
@@ -123,7 +150,7 @@ def subset(
     drop_scenarios: DropScenarios = False,
     force: Force = False,
 ) -> None:
-    """Keep fewer routes, with every type and in the same proportions.
+    """Keep fewer routes, with every type in the same proportions, or evenly over kinds of scenario.
 
     The types come from the mapping.json beside the file, or from --map.
 

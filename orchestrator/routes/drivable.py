@@ -19,7 +19,9 @@ LIGHT, YIELD_SIGN, STOP_SIGN = LIGHTS_AND_SIGNS = ("1000001", "205", "206")  # O
 
 def is_drivable(dense: Sequence[DensePoint], planner: Planner, run_out_steps: int = RUN_OUT_STEPS) -> bool:
     def plain(points: Sequence[DensePoint]) -> bool:
-        return not any(point.option in LANE_CHANGES or snap_ahead(point, planner).is_junction for point in points)
+        return not any(
+            point.option in LANE_CHANGES or snap_ahead(point, planner).is_junction for point in points
+        )
 
     for index, ((a, b), step_m) in enumerate(zip(itertools.pairwise(dense), steps_m(dense), strict=True)):
         if step_m <= LONGEST_STEP_M:

@@ -103,7 +103,11 @@ class _Search:
             if candidate and not self._taken.has(candidate.start, candidate.end):
                 route = Route(route_id, self._recipe.town, (candidate.start, candidate.end))
                 plan = sound_plan(route, self._planner)
-                if plan and self._suits(plan, kind, candidate) and (pair := on_every_map(plan, self._planners)):
+                if (
+                    plan
+                    and self._suits(plan, kind, candidate)
+                    and (pair := on_every_map(plan, self._planners))
+                ):
                     return pair
         return None
 

@@ -20,6 +20,7 @@ class RouteSet:
     routes: Sequence[Route]
     record: dict[str, Any]  # the content of mapping.json
     drawing: tuple[Sequence[PlannedRoute], LaneGraph] | None  # None without a map, or with several
+    ledger: Sequence[str] = ()  # what to tell the user of it, in place of the quota's table
 
     @property
     def xml(self) -> bytes:
@@ -37,7 +38,8 @@ class RouteSet:
             files[folder / "routes.png"] = picture_png(*self.drawing)
         write_files(files, inputs, force)
         names = ", ".join(path.name for path in files)
-        return [*_ledger_lines(self.record["quota"]), f"{len(self.routes)} routes in {folder}: {names}"]
+        ledger = self.ledger or _ledger_lines(self.record["quota"])
+        return [*ledger, f"{len(self.routes)} routes in {folder}: {names}"]
 
 
 def _ledger_lines(quota: Mapping[str, Mapping[str, int]]) -> list[str]:

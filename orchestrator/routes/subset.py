@@ -1,4 +1,4 @@
-"""`routes subset`: fewer routes, with every type and in the same proportions."""
+"""`routes subset`: fewer routes, with every type in the same proportions, or with every kind of scenario."""
 
 import json
 from collections import Counter
@@ -9,6 +9,8 @@ from typing import Any
 from orchestrator.routes import mapping
 from orchestrator.routes.check import RouteFileCheck
 from orchestrator.routes.matching import MatchedRoute
+from orchestrator.routes.placing.balance import balanced
+from orchestrator.routes.placing.scenario_set import kind_ledger
 from orchestrator.routes.quota import TYPES, subset_positions
 from orchestrator.routes.route_plan import EngineRoutes, admit
 from orchestrator.routes.sets import RouteSet
@@ -21,11 +23,11 @@ MAX_MAPPING_MB = 64
 
 
 def choose_subset(xml: Path, count: int, map_files: Sequence[Path], drop_scenarios: bool) -> RouteSet:
-    """The routes keep their ids and their order."""
+    """The routes keep their ids. They keep their order too, unless each has scenarios of one kind."""
     [admitted] = admit([EngineRoutes("map", read_routes(xml), str(xml))], drop_scenarios=drop_scenarios)
     routes, planners, plans = admitted.routes, {}, []
     if map_files:
-        checked = RouteFileCheck(xml, map_files, drop_scenarios=True)
+        checked = RouteFileCheck(xml, map_files, drop_scenarios=drop_scenarios)
         if checked.refused:
             raise InputError(
                 "\n  ".join([f"{xml}: repair it with `routes check` first:", *checked.refusals()])
@@ -35,13 +37,27 @@ def choose_subset(xml: Path, count: int, map_files: Sequence[Path], drop_scenari
         record = mapping.mapping_json([MatchedRoute({"map": plan}) for plan in plans], maps)
     else:
         record = _recorded_mapping(xml, routes)
-    kept = subset_positions([row["type"] for row in record["routes"]], count)
+    by_kind = all(len({scenario.kind for scenario in route.scenarios}) == 1 for route in routes)
+    kept = (
+        _over_kinds(routes, count)
+        if by_kind
+        else subset_positions([row["type"] for row in record["routes"]], count)
+    )
     rows = [record["routes"][position] for position in kept]
     types = [row["type"] for row in rows]
     record = {**record, "quota": mapping.quota_counts(types, Counter(types)), "routes": rows}
     record.pop("recipe", None)
     drawing = ([plans[i] for i in kept], planners[routes[0].town].graph) if len(planners) == 1 else None
-    return RouteSet([routes[position] for position in kept], record, drawing)
+    chosen = [routes[position] for position in kept]
+    return RouteSet(chosen, record, drawing, kind_ledger(chosen) if by_kind else ())
+
+
+def _over_kinds(routes: Sequence[Route], count: int) -> list[int]:
+    if not 1 <= count <= len(routes):
+        raise InputError(
+            f"--count {count}: the file has {len(routes)} routes; choose a count from 1 to {len(routes)}"
+        )
+    return balanced(routes, count)
 
 
 def _recorded_mapping(xml: Path, routes: Sequence[Route]) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from functools import partial
 import carla
 
 from orchestrator.routes.placing.placement import (
-    FIRST_START,
     END,
+    FIRST_START,
     Parameter,
     Placement,
     Rule,
@@ -113,7 +113,11 @@ def _sink(stretch: Stretch) -> Step:
 
 
 def _flow_along(other: Way, rng: random.Random) -> dict[str, Parameter]:
-    return {"start_actor_flow": _source(other.entry).point, "end_actor_flow": _sink(other.exit).point, **flow(rng)}
+    return {
+        "start_actor_flow": _source(other.entry).point,
+        "end_actor_flow": _sink(other.exit).point,
+        **flow(rng),
+    }
 
 
 def _past_flow(way: Way, flows: Iterable[Way], rng: random.Random, wanted: int = END) -> Placement | None:
@@ -167,10 +171,15 @@ def _highway_exit(way: Way, rng: random.Random) -> Placement | None:
     lane, start = way.entry, max(len(way.entry) - 60, FIRST_START)
     leaves = _right(way) or (way.turn == "straight" and way is not lane.ways_out[0])
     after = run_out(way.exit, END)
-    if not (leaves and after and len(lane) >= 50 and lane.neighbour("left", start, len(lane) - 1) == "same way"):
+    if not (
+        leaves and after and len(lane) >= 50 and lane.neighbour("left", start, len(lane) - 1) == "same way"
+    ):
         return None
     first, trigger, change = (lane.beside("left", start + steps) for steps in (0, LEAD, 20))
-    parameters = {**_flow_along(lane.ways_out[0], rng), "start_actor_flow": lane.points[max(start - 20, LEAD)]}
+    parameters = {
+        **_flow_along(lane.ways_out[0], rng),
+        "start_actor_flow": lane.points[max(start - 20, LEAD)],
+    }
     return Placement(keypoints(first, change, Step(lane, last_step(lane)), *after), trigger, parameters, True)
 
 
@@ -232,7 +241,9 @@ RULES: dict[str, Rule[Way]] = {
     "OppositeVehicleRunningRedLight": Rule("crossing ways at lights", _where(_crossing_vehicle, _lit)),
     "OppositeVehicleTakingPriority": Rule("crossing ways without lights", _where(_crossing_vehicle, _unlit)),
     "PedestrianCrossing": Rule("a sidewalk at a junction's entry", _where(_plain, _has_sidewalk)),
-    "PriorityAtJunction": Rule("a way straight on at lights", _where(_plain, lambda way: not _turns(way), _lit)),
+    "PriorityAtJunction": Rule(
+        "a way straight on at lights", _where(_plain, lambda way: not _turns(way), _lit)
+    ),
     "SignalizedJunctionLeftTurn": _LIT_LEFT,
     "SignalizedJunctionLeftTurnEnterFlow": _LIT_LEFT,
     "SignalizedJunctionRightTurn": Rule(
@@ -240,9 +251,12 @@ RULES: dict[str, Rule[Way]] = {
     ),
     "T_Junction": Rule("a turn at a junction of three arms", _where(_plain, _turns, _has_three_arms)),
     "VanillaNonSignalizedTurn": Rule(
-        "a turn with neither lights nor a stop sign", _where(_plain, _turns, _unlit, lambda way: not _stops(way))
+        "a turn with neither lights nor a stop sign",
+        _where(_plain, _turns, _unlit, lambda way: not _stops(way)),
     ),
-    "VanillaNonSignalizedTurnEncounterStopsign": Rule("a turn at a stop sign", _where(_plain, _turns, _stops)),
+    "VanillaNonSignalizedTurnEncounterStopsign": Rule(
+        "a turn at a stop sign", _where(_plain, _turns, _stops)
+    ),
     "VanillaSignalizedTurnEncounterGreenLight": _LIT_TURN,
     "VanillaSignalizedTurnEncounterRedLight": _LIT_TURN,
     "VehicleTurningRoute": _TURN_WITH_ROOM,

@@ -23,6 +23,7 @@ from orchestrator.routes.placing.placement import (
 from orchestrator.routes.placing.roads import Neighbour, Roads, Side, Step
 
 START_EVERY = 25
+QUEUE = 30  # of background cars before a red light
 LEAD = 3  # from the start to the trigger
 STRAIGHT_DEG, BEND_DEG = 5.0, 30.0
 MERGE_ROOM, MERGE = 9, 20  # past an obstacle: lane that must be there, and that the route takes if it can
@@ -62,12 +63,22 @@ def _passing_side(start: Step, room: int) -> Side | None:
 
 
 def _route(
-    start: Step, wanted: int, least: int, lead: int = LEAD, **parameters: Parameter
+    start: Step,
+    wanted: int,
+    least: int,
+    lead: int = LEAD,
+    soonest: int = FIRST_START,
+    **parameters: Parameter,
 ) -> Placement | None:
-    """Ends from `least` to `wanted` past the trigger. Only a stretch's first start may need a junction for it."""
+    """Ends from `least` to `wanted` past the trigger.
+
+    A route that meets the next junction, or the queue at its lights, is taken only where none starts sooner.
+    """
     trigger = Step(start.stretch, start.number + lead)
     end = run_out(start.stretch, trigger.number + wanted, trigger.number + least)
-    if not end or (len(end) > 1 and start.number != FIRST_START):
+    queue = QUEUE if start.stretch.signal == "light" else 0
+    is_clear = trigger.number + least + queue <= last_step(start.stretch)
+    if not end or not (is_clear or start.number <= soonest):
         return None
     return Placement(keypoints(start, *(end[1:] or end)), trigger.point, parameters)
 
@@ -81,7 +92,9 @@ def _obstacle(length: int, start: Step, rng: random.Random) -> Placement | None:
     return _route(start, end, end - 5, distance=distance, direction="right", speed=rng.randint(40, 59))
 
 
-def _two_way_obstacle(length: int, right: Neighbour | None, start: Step, rng: random.Random) -> Placement | None:
+def _two_way_obstacle(
+    length: int, right: Neighbour | None, start: Step, rng: random.Random
+) -> Placement | None:
     """The oncoming lane may be used only 5 s after the trigger, so the obstacle is as far off as fits."""
     distance = min(rng.randint(37, 50), _ahead(start) - length - rng.randint(4, MERGE_ROOM))
     room = distance + length
@@ -128,7 +141,9 @@ def _parking_exit(start: Step, _: random.Random) -> Placement | None:
     gaps = {"front_vehicle_distance": 9, "behind_vehicle_distance": 9}
     if not _has(start, 35, right="parking"):
         return None
-    return _route(Step(start.stretch, start.number + 6), 35, 25, 0, direction="right", **gaps)
+    return _route(
+        Step(start.stretch, start.number + 6), 35, 25, 0, FIRST_START + 6, direction="right", **gaps
+    )
 
 
 def _walker_behind_prop(start: Step, rng: random.Random) -> Placement | None:
@@ -137,17 +152,25 @@ def _walker_behind_prop(start: Step, rng: random.Random) -> Placement | None:
         return None
     if not start.stretch.to_the_right(carla.LaneType.Sidewalk, start.number + LEAD + distance):
         return None
-    walker: dict[str, Parameter] = {"blocker_model": rng.choice(BLOCKERS), "crossing_angle": rng.randint(0, 11)}
+    walker: dict[str, Parameter] = {
+        "blocker_model": rng.choice(BLOCKERS),
+        "crossing_angle": rng.randint(0, 11),
+    }
     return _route(start, distance + 15, distance + 8, distance=distance, direction="right", **walker)
 
 
 def _walker_behind_car(start: Step, rng: random.Random) -> Placement | None:
     """In a bend, the walker would stand in the car."""
     distance = rng.randint(26, 36)
-    if not _has(start, distance + 6, right="parking") or _bend_deg(start, distance, distance + 6) > STRAIGHT_DEG:
+    if (
+        not _has(start, distance + 6, right="parking")
+        or _bend_deg(start, distance, distance + 6) > STRAIGHT_DEG
+    ):
         return None
     angle = rng.randint(0, 12)
-    return _route(start, distance + 18, distance + 10, distance=distance, direction="right", crossing_angle=angle)
+    return _route(
+        start, distance + 18, distance + 10, distance=distance, direction="right", crossing_angle=angle
+    )
 
 
 def _control_loss(start: Step, _: random.Random) -> Placement | None:
@@ -164,7 +187,7 @@ def _emergency_vehicle(start: Step, rng: random.Random) -> Placement | None:
     distance = rng.randint(26, 30)
     if start.number + LEAD < distance or not _passing_side(start, 65):
         return None
-    return _route(start, 75, 62, distance=distance)
+    return _route(start, 75, 62, LEAD, FIRST_START + START_EVERY, distance=distance)
 
 
 def _lane_changes(start: Step, _: random.Random) -> Placement | None:
@@ -174,7 +197,9 @@ def _lane_changes(start: Step, _: random.Random) -> Placement | None:
     if not side:
         return None
     end = stretch.beside(side, min(number + 60, last_step(stretch)))
-    return Placement(keypoints(start, Step(stretch, number + 22), end), stretch.points[number + LEAD], {}, True)
+    return Placement(
+        keypoints(start, Step(stretch, number + 22), end), stretch.points[number + LEAD], {}, True
+    )
 
 
 _TWO_LANES = "of outer lane with a second lane in its direction"

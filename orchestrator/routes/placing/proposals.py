@@ -12,11 +12,11 @@ from orchestrator.routes.matching import MatchedRoute
 from orchestrator.routes.placing import at_junctions, on_roads
 from orchestrator.routes.placing.placement import RUN_OUT_STEPS, Placement, Rule
 from orchestrator.routes.placing.roads import Roads
+from orchestrator.routes.scenario_triggers import check_triggers
 from routekit.planner import Planner
-from routekit.routes.route import LANE_CHANGES, Route, distances_m, positions
+from routekit.routes.route import LANE_CHANGES, Route
 
 RULES: dict[str, Rule[Any]] = dict(sorted({**on_roads.RULES, **at_junctions.RULES}.items()))
-ON_ROUTE_M = 1.0  # between a trigger and the dense route
 LONGEST_WAY = 2.0  # times the distance from keypoint to keypoint; more is a way round the block
 
 
@@ -46,6 +46,6 @@ class Proposals:
         as_meant = (
             plan.length_m < LONGEST_WAY * direct_m
             and any(point.option in LANE_CHANGES for point in plan.dense) == placement.changes_lane
-            and distances_m(positions(plan.dense), positions([placement.trigger])).min() < ON_ROUTE_M
+            and not any(check_triggers(route, plan.dense))
         )
         return on_every_map(plan, self._planners) if as_meant else None

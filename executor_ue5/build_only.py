@@ -1,0 +1,52 @@
+"""Builds the scenarios of many episodes in one world, and drives none: `python -m executor_ue5.build_only FOLDER`.
+
+Each subfolder holds an episode file, and gets a result file if its scenarios cannot be built. The episodes share
+their server, town and set-up. `routes generate --scenarios` runs this.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+
+import carla
+
+from executor_ue5.scenarios import ScenarioTrees
+from executor_ue5.world_setup import WorldSetup, set_up_world
+from routekit.episode.file import EpisodeFile
+from routekit.episode.result import AttemptResult
+from routekit.errors import BrokenAttempt, InputError
+from routekit.world.scenarios.player import ScenarioPlayer
+from routekit.world.upstream import data_provider, provide_modules, world_plan
+
+
+def build_all(folders: list[Path]) -> None:
+    first = EpisodeFile.read(folders[0])
+    provide_modules(first.setup.checkouts)
+    world_setup = set_up_world(first, world_plan(first.dense_route)[0][0], with_traffic_manager=True)
+    for folder in folders:
+        try:
+            _build(EpisodeFile.read(folder), world_setup)
+        except BrokenAttempt as error:
+            AttemptResult("missing", str(error.__cause__ or error)).write(folder)
+        for actor_id, _ in list(data_provider().get_actors()):
+            if actor_id != world_setup.ego.id:
+                data_provider().remove_actor_by_id(actor_id)
+
+
+def _build(episode: EpisodeFile, world_setup: WorldSetup) -> None:
+    world, ego, plan = world_setup.world, world_setup.ego, world_plan(episode.dense_route)
+    ego.set_transform(plan[0][0])
+    ego.set_target_velocity(carla.Vector3D())
+    world.tick()
+    ScenarioTrees(ScenarioPlayer(episode, globals_are_seeded=False), world, ego, plan, episode).close()
+
+
+if __name__ == "__main__":
+    try:
+        build_all(sorted(path for path in Path(sys.argv[1]).iterdir() if path.is_dir()))
+    except InputError as refusal:
+        print(refusal, file=sys.stderr, flush=True)
+        os._exit(2)
+    os._exit(0)  # both clients can abort or hang while the interpreter shuts down

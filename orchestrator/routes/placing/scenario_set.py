@@ -1,0 +1,113 @@
+"""A set of routes with one scenario each, over all the kinds that a map can host."""
+
+import itertools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from orchestrator.routes.mapping import mapping_json
+from orchestrator.routes.matching import MatchedRoute
+from orchestrator.routes.placing.balance import balanced, kind_of, sites_of
+from orchestrator.routes.placing.proposals import RULES, Proposals
+from orchestrator.routes.sets import RouteSet
+from routekit.errors import InputError
+from routekit.planner import Planner
+from routekit.routes.route import Route
+
+ROUTES_PER_KIND = 4  # without a count
+CHOICE = 6  # proposals for each route that is wanted of a kind, from which the set is spread over sites
+
+# From routes to why each one's scenario cannot be built, or None where it can.
+Build = Callable[[Sequence[MatchedRoute]], Sequence[str | None]]
+
+
+@dataclass(frozen=True)
+class ScenarioSetSpec:
+    town: str
+    kinds: tuple[str, ...]
+    seed: int = 42
+    count: int | None = None
+
+
+def generate_scenario_set(
+    recipe: ScenarioSetSpec, planners: Mapping[str, Planner], build: Build, left_out: Mapping[str, str]
+) -> RouteSet:
+    """`left_out` has the kinds that the caller already knows to be unplayable, each with the reason."""
+    proposals, left_out = Proposals(recipe.town, planners), dict(left_out)
+    kinds = [kind for kind in recipe.kinds if kind not in left_out]
+    offers = {kind: proposals.of(kind, recipe.seed) for kind in kinds}
+    found = {kind: [first] for kind in kinds if (first := next(offers[kind], None))}
+    left_out |= {kind: f"needs {RULES[kind].needs}" for kind in kinds if kind not in found}
+    count = recipe.count or ROUTES_PER_KIND * len(found)
+    for kind, pairs in found.items():
+        pairs += itertools.islice(offers[kind], CHOICE * math.ceil(count / len(found)))
+    chosen, failures = _buildable([pair for pairs in found.values() for pair in pairs], count, build)
+    for kind, causes in failures.items():
+        if len(causes) == len(found[kind]):
+            left_out[kind] = f"its class builds at none of the {len(causes)} places tried: {causes[0]}"
+    if not chosen:
+        reasons = [f"{kind}: {reason}" for kind, reason in sorted(left_out.items())]
+        raise InputError("\n  ".join([f"{recipe.town}: hosts none of these kinds; try others", *reasons]))
+    route_set = scenario_set(
+        chosen, planners, {"recipe": asdict(recipe), "left_out": dict(sorted(left_out.items()))}
+    )
+    notes = [f"left out {kind}: {reason}" for kind, reason in sorted(left_out.items())]
+    if failures:
+        notes.append(
+            f"The checkout could not build {sum(map(len, failures.values()))} other proposed routes."
+        )
+    if recipe.count and len(chosen) < count:
+        notes.append(f"The map has too few places for {count} routes; the set is smaller than asked.")
+    if len(chosen) < len(found.keys() - left_out):
+        notes.append(f"{len(found.keys() - left_out)} kinds fit the map; a larger count takes them all.")
+    return replace(route_set, ledger=[*route_set.ledger, *notes])
+
+
+def scenario_set(
+    pairs: Sequence[MatchedRoute], planners: Mapping[str, Planner], origin: Mapping[str, Any]
+) -> RouteSet:
+    """The routes, numbered in this order. `origin` leads mapping.json."""
+    pairs = [_with_id(pair, str(number)) for number, pair in enumerate(pairs)]
+    plans = [pair.baseline for pair in pairs]
+    routes = [plan.route for plan in plans]
+    maps = {engine: {routes[0].town: planner.opendrive} for engine, planner in planners.items()}
+    drawing = plans, next(iter(planners.values())).graph
+    return RouteSet(routes, {**origin, **mapping_json(pairs, maps)}, drawing, kind_ledger(routes))
+
+
+def kind_ledger(routes: Sequence[Route]) -> list[str]:
+    """A table of the routes and sites of each kind."""
+    placed = list(zip(map(kind_of, routes), sites_of(routes), strict=True))
+    counts, sites = Counter(kind for kind, _ in placed), Counter(kind for kind, _ in set(placed))
+    rows = [(kind, counts[kind], sites[kind]) for kind in sorted(counts)]
+    total = f"{len(counts)} kind{'s' * (len(counts) > 1)}", len(routes), len({site for _, site in placed})
+    return [f"{kind:<42}{n:>7}{m:>7}" for kind, n, m in [("kind", "routes", "sites"), *rows, total]]
+
+
+def _buildable(
+    pairs: Sequence[MatchedRoute], count: int, build: Build
+) -> tuple[list[MatchedRoute], dict[str, list[str]]]:
+    """A balanced choice of routes that all build; and by kind, why others did not. Only chosen ones are built."""
+    left, built = list(range(len(pairs))), set[int]()
+    failures: dict[str, list[str]] = defaultdict(list)
+    while True:
+        chosen = [left[i] for i in balanced([pairs[position].baseline.route for position in left], count)]
+        untried = [position for position in chosen if position not in built]
+        if not untried:
+            return [pairs[position] for position in chosen], failures
+        built.update(untried)
+        for position, cause in zip(untried, build([pairs[position] for position in untried]), strict=True):
+            if cause is not None:
+                failures[kind_of(pairs[position].baseline.route)].append(cause)
+                left.remove(position)
+
+
+def _with_id(pair: MatchedRoute, route_id: str) -> MatchedRoute:
+    return MatchedRoute(
+        {
+            engine: replace(plan, route=replace(plan.route, id=route_id))
+            for engine, plan in pair.measured.items()
+        }
+    )
