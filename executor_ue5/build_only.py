@@ -29,10 +29,15 @@ def build_all(folders: list[Path]) -> None:
         try:
             _build(EpisodeFile.read(folder), world_setup)
         except BrokenAttempt as error:
-            AttemptResult("missing", str(error.__cause__ or error)).write(folder)
-        for actor_id, _ in list(data_provider().get_actors()):
-            if actor_id != world_setup.ego.id:
-                data_provider().remove_actor_by_id(actor_id)
+            AttemptResult("missing", repr(error.__cause__ or error)).write(folder)
+        _remove_leftovers(world_setup)
+
+
+def _remove_leftovers(world_setup: WorldSetup) -> None:
+    """The actors of a constructor that failed. The provider also lists some that are already destroyed."""
+    pool = data_provider()._carla_actor_pool
+    others = [pool.pop(actor_id) for actor_id in list(pool) if actor_id != world_setup.ego.id]
+    world_setup.client.apply_batch_sync([carla.command.DestroyActor(actor.id) for actor in others])
 
 
 def _build(episode: EpisodeFile, world_setup: WorldSetup) -> None:

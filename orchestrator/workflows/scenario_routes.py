@@ -52,7 +52,7 @@ class ScenarioRoutes:
             raise InputError(f"--scenarios: {kind}: {reason}; leave it out")
 
     def generate(self, town: str, planners: Mapping[str, Planner], seed: int, count: int | None) -> RouteSet:
-        build = functools.partial(self._build, next(iter(planners.values())).opendrive)
+        build = functools.partial(self.build, next(iter(planners.values())).opendrive)
         return generate_scenario_set(
             ScenarioSetSpec(town, self.kinds, seed, count), planners, build, self._unplayable
         )
@@ -70,7 +70,8 @@ class ScenarioRoutes:
                 return f"{name} (CARLA {profile.version}) has no {lacking[0]}"
         return None
 
-    def _build(self, opendrive: str, pairs: Sequence[MatchedRoute]) -> list[str | None]:
+    def build(self, opendrive: str, pairs: Sequence[MatchedRoute]) -> list[str | None]:
+        """For each route, why its scenario cannot be built on one of the engines' profiles, or None."""
         by_engine = [self._build_on(profile, opendrive, pairs) for profile in self._profiles.values()]
         return [next(filter(None, causes), None) for causes in zip(*by_engine, strict=True)]
 
