@@ -44,7 +44,7 @@ SEEDS = range(42, 50)  # of the generator: each offers every place again, with o
 TRAFFIC_SEED = 1000  # no study's, unless it asks for a thousand seeds
 CARELESS_TICKS, EXPERT_TICKS = 500, 900
 CARELESS_MPS = (8.3, 6.0, 11.0)
-GIVE_UP_AFTER = 6  # of a kind's routes in a row that the expert fails
+GIVE_UP_AFTER = 6  # of a kind's routes in a row that the expert fails; one that never reaches it counts half
 BATCH = 10  # routes that are chosen before any of their results is known
 ATTEMPTS = 2
 
@@ -214,8 +214,8 @@ def next_batch(candidates, verdicts):
             in_a_row[candidate.kind] = 0
             continue
         misses[candidate.kind, candidate.site] += 1
+        in_a_row[candidate.kind] += 1 if verdict.startswith("expert") else 0.5
         if verdict.startswith("expert"):
-            in_a_row[candidate.kind] += 1
             load[candidate.site] += 0.5
     untried = [
         c

@@ -13,6 +13,8 @@ import carla
 from orchestrator.routes.placing.placement import (
     END,
     FIRST_START,
+    FLOW_MPS,
+    SLOW_FLOW_MPS,
     Parameter,
     Placement,
     Rule,
@@ -35,7 +37,7 @@ Condition = Callable[[Way], bool]
 Place = Callable[[Way, random.Random], Placement | None]
 
 
-def _route(way: Way, wanted: int = END, least: int = 0, **parameters: Parameter) -> Placement | None:
+def _route(way: Way, wanted: int = END, least: int = 0, /, **parameters: Parameter) -> Placement | None:
     """Ends from `least` to `wanted` steps past the junction. The trigger has no other junction before this."""
     before, after = run_up(way.entry, APPROACH), run_out(way.exit, wanted, least)
     if not before or not after:
@@ -90,7 +92,11 @@ def _straight_from(arm: str, way: Way) -> list[Way]:
 
 def _turn_through_flow(arm: str, way: Way, rng: random.Random) -> Placement | None:
     """The class finds the flow's lanes itself."""
-    return _route(way, **flow(rng)) if _straight_from(arm, way) else None
+    return (
+        _route(way, **flow(rng, SLOW_FLOW_MPS if _right(way) else FLOW_MPS))
+        if _straight_from(arm, way)
+        else None
+    )
 
 
 def _crossing_vehicle(way: Way, rng: random.Random) -> Placement | None:
@@ -112,17 +118,19 @@ def _sink(stretch: Stretch) -> Step:
     return Step(stretch, max(min(SINK, last_step(stretch)), 0))
 
 
-def _flow_along(other: Way, rng: random.Random) -> dict[str, Parameter]:
-    return {
-        "start_actor_flow": _source(other.entry).point,
-        "end_actor_flow": _sink(other.exit).point,
-        **flow(rng),
-    }
+def _flow_along(other: Way) -> dict[str, Parameter]:
+    return {"start_actor_flow": _source(other.entry).point, "end_actor_flow": _sink(other.exit).point}
 
 
-def _past_flow(way: Way, flows: Iterable[Way], rng: random.Random, wanted: int = END) -> Placement | None:
+def _past_flow(
+    way: Way,
+    flows: Iterable[Way],
+    rng: random.Random,
+    wanted: int = END,
+    speeds_mps: tuple[int, int] = FLOW_MPS,
+) -> Placement | None:
     other = next(iter(flows), None)
-    return other and _route(way, wanted, 0, **_flow_along(other, rng))
+    return _route(way, wanted, **_flow_along(other), **flow(rng, speeds_mps)) if other else None
 
 
 def _rightwards_m(origin: DensePoint, point: DensePoint) -> float:
@@ -131,10 +139,10 @@ def _rightwards_m(origin: DensePoint, point: DensePoint) -> float:
 
 
 def _from_another_road(way: Way, other: Way) -> bool:
-    return other.entry.waypoint(-1).road_id != way.entry.waypoint(-1).road_id
+    return bool(other.entry.waypoint(-1).road_id != way.entry.waypoint(-1).road_id)
 
 
-def _merge(way: Way, rng: random.Random) -> Placement | None:
+def _merge(way: Way, rng: random.Random, speeds_mps: tuple[int, int] = FLOW_MPS) -> Placement | None:
     """Into a flow from the left: by a right turn, or from a ramp."""
     flows = (
         other
@@ -143,7 +151,7 @@ def _merge(way: Way, rng: random.Random) -> Placement | None:
         and _from_another_road(way, other)
         and _rightwards_m(way.entry.points[-1], other.entry.points[-1]) < 0
     )
-    return None if _left(way) else _past_flow(way, flows, rng, SINK)
+    return None if _left(way) else _past_flow(way, flows, rng, SINK, speeds_mps)
 
 
 def _faces_traffic(step: Step) -> bool:
@@ -177,7 +185,8 @@ def _highway_exit(way: Way, rng: random.Random) -> Placement | None:
         return None
     first, trigger, change = (lane.beside("left", start + steps) for steps in (0, LEAD, 20))
     parameters = {
-        **_flow_along(lane.ways_out[0], rng),
+        **_flow_along(lane.ways_out[0]),
+        **flow(rng),
         "start_actor_flow": lane.points[max(start - 20, LEAD)],
     }
     return Placement(keypoints(first, change, Step(lane, last_step(lane)), *after), trigger, parameters, True)
@@ -200,7 +209,7 @@ def _bicycle_flow(way: Way, rng: random.Random) -> Placement | None:
     """A right turn across the biking lane beside the ego, or a left turn across the opposite one."""
     for other in _straight_from("own" if _right(way) else "opposite", way):
         if lane := other.entry.to_the_right(carla.LaneType.Biking, _source(other.entry).number):
-            return _route(way, END, 0, start_actor_flow=dense_point(lane), **flow(rng))
+            return _route(way, start_actor_flow=dense_point(lane), **flow(rng))
     return None
 
 
@@ -212,6 +221,7 @@ _ONCOMING, _FROM_LEFT = partial(_turn_through_flow, "opposite"), partial(_turn_t
 _LIT_LEFT = Rule("a left turn at lights, facing oncoming traffic", _where(_ONCOMING, _left, _lit))
 _UNLIT_LEFT = Rule("a left turn without lights, facing oncoming traffic", _where(_ONCOMING, _left, _unlit))
 _MERGE = Rule("a ramp or right turn without lights into a through lane", _where(_merge, _unlit))
+_SLOW_MERGE = Rule(_MERGE.needs, _where(partial(_merge, speeds_mps=SLOW_FLOW_MPS), _unlit))
 _TURN_WITH_ROOM = Rule("a turn with 12 m of road after it", _where(_with_room_after, _turns))
 _LIT_TURN = Rule("a turn at lights", _where(_plain, _turns, _lit))
 
@@ -231,8 +241,8 @@ RULES: dict[str, Rule[Way]] = {
     "InterurbanAdvancedActorFlow": Rule(
         "a left turn without lights onto a two-way through road", _where(_join_country_road, _left, _unlit)
     ),
-    "MergerIntoSlowTraffic": _MERGE,
-    "MergerIntoSlowTrafficV2": _MERGE,
+    "MergerIntoSlowTraffic": _SLOW_MERGE,
+    "MergerIntoSlowTrafficV2": _SLOW_MERGE,
     "NonSignalizedJunctionLeftTurn": _UNLIT_LEFT,
     "NonSignalizedJunctionLeftTurnEnterFlow": _UNLIT_LEFT,
     "NonSignalizedJunctionRightTurn": Rule(

@@ -28,7 +28,6 @@ LEAD = 3  # from the start to the trigger
 STRAIGHT_DEG, BEND_DEG = 5.0, 30.0
 MERGE_ROOM, MERGE = 9, 20  # past an obstacle: lane that must be there, and that the route takes if it can
 BLOCKERS = ("static.prop.advertisement", "static.prop.vendingmachine")  # equally large on every engine
-SIDES: tuple[Side, ...] = ("right", "left")
 
 
 def starts(roads: Roads) -> Iterator[Step]:
@@ -44,9 +43,10 @@ def _ahead(start: Step, lead: int = LEAD) -> int:
 
 def _has(start: Step, room: int, left: Neighbour | None = None, right: Neighbour | None = None) -> bool:
     """Whether there is this much lane past the trigger, with these neighbours all along it."""
+    sides: dict[Side, Neighbour | None] = {"left": left, "right": right}
     return _ahead(start) >= room and all(
         wanted is None or start.stretch.neighbour(side, start.number, start.number + LEAD + room) == wanted
-        for side, wanted in zip(SIDES, (right, left), strict=True)
+        for side, wanted in sides.items()
     )
 
 
@@ -59,7 +59,9 @@ def _bend_deg(start: Step, first: int, last: int) -> float:
 
 
 def _passing_side(start: Step, room: int) -> Side | None:
-    return next((side for side in SIDES if _has(start, room, **{side: "same way"})), None)
+    if _has(start, room, right="same way"):
+        return "right"
+    return "left" if _has(start, room, left="same way") else None
 
 
 def _route(
@@ -68,6 +70,7 @@ def _route(
     least: int,
     lead: int = LEAD,
     soonest: int = FIRST_START,
+    /,
     **parameters: Parameter,
 ) -> Placement | None:
     """Ends from `least` to `wanted` past the trigger.

@@ -15,6 +15,7 @@ SHORTEST_START = FIRST_START + RUN_UP_STEPS + 1  # of a stretch on which a route
 END, SHORTEST_END = 12, 5  # steps past a junction: as a rule, and where the next junction comes sooner
 RUN_OUT_STEPS = SHORTEST_END - 2  # the planner stops 2 m short of a keypoint
 MOST_JUNCTIONS = 3  # that a route crosses to find room for its start, or for its end
+FLOW_MPS, SLOW_FLOW_MPS = (8, 11), (5, 8)  # a flow never brakes for a car that has joined it
 
 Parameter = str | int | float | range | DensePoint
 Where = TypeVar("Where")
@@ -71,11 +72,11 @@ def run_out(stretch: Stretch, wanted: int, least: int = 0) -> list[Step] | None:
     return [*passed, Step(stretch, min(max(wanted, END), last_step(stretch)))]
 
 
-def flow(rng: random.Random) -> dict[str, Parameter]:
+def flow(rng: random.Random, speeds_mps: tuple[int, int] = FLOW_MPS) -> dict[str, Parameter]:
     """Cars at a steady speed in m/s, at gaps in metres that are drawn from the range."""
     least_m = rng.randint(20, 30)
     return {
-        "flow_speed": rng.randint(8, 11),
+        "flow_speed": rng.randint(*speeds_mps),
         "source_dist_interval": range(least_m, least_m + rng.randint(10, 25)),
     }
 

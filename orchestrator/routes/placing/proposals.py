@@ -16,7 +16,7 @@ from orchestrator.routes.scenario_triggers import check_triggers
 from routekit.planner import Planner
 from routekit.routes.route import LANE_CHANGES, Route
 
-RULES: dict[str, Rule[Any]] = dict(sorted({**on_roads.RULES, **at_junctions.RULES}.items()))
+RULES: dict[str, Rule[Any]] = {**on_roads.RULES, **at_junctions.RULES}
 LONGEST_WAY = 2.0  # times the distance from keypoint to keypoint; more is a way round the block
 
 

@@ -22,7 +22,7 @@ from routekit.routes.route_xml import read_routes
 from tests import gridley
 from tests.support import ROOT, checkout, client_python, orchestrator
 
-EVERY_KIND = tuple(RULES)
+EVERY_KIND = sorted(RULES)
 NOT_ON_GRIDLEY = {"CrossingBicycleFlow", "HighwayCutIn", "VanillaNonSignalizedTurn"}
 
 
