@@ -46,7 +46,7 @@ def choose_subset(xml: Path, count: int, map_files: Sequence[Path], drop_scenari
     rows = [record["routes"][position] for position in kept]
     types = [row["type"] for row in rows]
     record = {**record, "quota": mapping.quota_counts(types, Counter(types)), "routes": rows}
-    record.pop("recipe", None)
+    record = {key: value for key, value in record.items() if key not in ("recipe", "left_out", "screening")}
     drawing = ([plans[i] for i in kept], planners[routes[0].town].graph) if len(planners) == 1 else None
     chosen = [routes[position] for position in kept]
     return RouteSet(chosen, record, drawing, kind_ledger(chosen) if by_kind else ())
