@@ -15,7 +15,7 @@ from routekit.mirror.changes import Changes, Newcomer, Pose, pose_of
 
 _VISIBLE = ("vehicle.", "walker.", "static.prop.")
 _FULL_LOCK_DEG = 70.0  # CARLA's default; the Unreal 5 server cannot be asked for a wheel's angle
-_BONES_RANGE_M = 50.0
+_BONES_RANGE_M = 150.0  # from the ego
 _HEAD = "crl_head__c"
 _LYING_M = 0.2  # from the ground to the middle of a walker who lies on it
 
@@ -133,7 +133,7 @@ class WorldWatcher:
 
     def _lying(self, key: int, pose: Pose) -> Pose:
         x, y, z, _, yaw, _ = pose
-        return x, y, z - self._walkers[key].bounding_box.extent.z + _LYING_M, 90.0, yaw, 0.0
+        return x, y, z - self._walkers[key].bounding_box.extent.z + _LYING_M, 0.0, yaw, 90.0
 
 
 def _needs_puppet(actor: carla.Actor) -> bool:
