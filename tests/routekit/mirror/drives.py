@@ -3,8 +3,11 @@
 import contextlib
 import pickle
 import sys
+from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
+
+import numpy as np
 
 from orchestrator.config.engines import load_profile
 from routekit.episode.file import MirrorSetup
@@ -61,3 +64,17 @@ def readings(folder):
     with (folder / "agent/readings").open("rb") as file:
         while file.peek(1):
             yield pickle.load(file)
+
+
+def same_ticks(first, second):
+    """By sensor id, on how many ticks the logging agents of two attempts got the very same data."""
+    counts = Counter()
+    for ours, theirs in zip(readings(first), readings(second), strict=False):
+        counts.update({name: int(np.array_equal(ours[name], theirs[name])) for name in sorted(ours)})
+    return counts
+
+
+def outcome_of(result):
+    """All of a drive's score but wall times and actors' ids, which a server never uses twice."""
+    events = [(event.kind, event.location) for event in result.events]
+    return result.record["scores"], result.record["status"], result.ticks, events, result.scenarios
