@@ -12,6 +12,7 @@ from carla_standin.wire import Label, LightState
 ACTIVE = 1
 SPEED_LIMIT_KMH = 30.0
 FLAT_M = 0.2  # cars drive over anything lower
+LYING_DEG = 90.0
 SMALL_M = 1.3
 # By `carla.VehicleDoor`: the hinge as a share of the half length, and the side. Hood and trunk reach nothing.
 DOORS = {0: (0.3, -1), 1: (0.3, 1), 2: (-0.15, -1), 3: (-0.15, 1)}
@@ -88,6 +89,11 @@ class Body(Actor):
         self.previous_velocity = ZERO
         self.is_flat = 2 * self.extent[2] < FLAT_M
         self.is_light = 2 * max(self.extent) < SMALL_M  # with physics, it gives way to a car
+
+    @property
+    def is_upright(self) -> bool:
+        """Sensors miss what lies on the ground."""
+        return abs(self.pose.roll) < LYING_DEG
 
     def footprints(self) -> list[Footprint]:
         """All that can be hit."""

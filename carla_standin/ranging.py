@@ -37,7 +37,7 @@ class _Ranging(Sensor):
         targets = np.full(len(distances), GROUND)
         for index, body in enumerate(world.bodies):
             is_in_range = math.dist(body.pose[:3], pose[:3]) < self.settings["range"] + body.radius_m
-            if is_in_range and body is not self.actor.parent:
+            if is_in_range and body.is_upright and body is not self.actor.parent:
                 aimed, reach = _hits(body, pose, rays)
                 is_nearer = reach < distances[aimed]
                 distances[aimed[is_nearer]], targets[aimed[is_nearer]] = reach[is_nearer], index

@@ -18,6 +18,7 @@ from carla_standin.simulator import DEFAULT_SETTINGS, Simulator
 Procedure = TypeVar("Procedure", bound=Callable[..., Any])
 PROCEDURES: dict[str, Callable[..., Any]] = {}
 VOID: set[str] = set()
+HEAD_SHARE = 0.8  # of half a walker's height, from its middle
 
 # Accepted, with no effect here.
 IGNORED = (
@@ -30,6 +31,7 @@ IGNORED = (
     "load_map_layer",
     "set_actor_autopilot",  # the client's own Traffic Manager does the driving
     "set_actor_target_angular_velocity",
+    "set_wheel_steer_direction",
     "show_vehicle_debug_telemetry",
     "stop_recorder",
     "unload_map_layer",
@@ -279,6 +281,14 @@ def apply_control_to_walker(sim: Simulator, actor_id: Any, control: Any) -> None
     direction, speed_mps, _jump = control
     walker = sim.world.find(actor_id, Walker)
     walker.direction, walker.speed_mps = wire.read_vector(direction), wire.read_number(speed_mps)
+
+
+@rpc
+def get_bones_transform(sim: Simulator, actor_id: Any) -> list[Any]:
+    """The head alone. As on a real server, it is all that shows that a walker has fallen."""
+    walker = sim.world.find(actor_id, Walker)
+    head = Pose(z=walker.extent[2] * (HEAD_SHARE if walker in sim.world.bodies else -HEAD_SHARE))
+    return [[["crl_Head__C", *map(wire.transform, (walker.pose.carrying(head), head, head))]]]
 
 
 @rpc

@@ -82,7 +82,7 @@ def actors(world: World, viewpoint: Pose, sight_m: float, carrier: object) -> Me
     """Everything within sight but the camera's own carrier."""
     faces: list[Face] = []
     for body in world.bodies:
-        if body is carrier or math.dist(body.pose[:3], viewpoint[:3]) > sight_m:
+        if body is carrier or not body.is_upright or math.dist(body.pose[:3], viewpoint[:3]) > sight_m:
             continue
         footprint, height_m = body.footprint(), 2 * body.extent[2]
         bottom_m = body.pose.z + body.centre[2] - body.extent[2]

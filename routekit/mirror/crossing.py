@@ -14,7 +14,7 @@ from routekit.agents.bridge.shared_memory import SharedMemoryReader
 from routekit.agents.hosting.recording import front_camera
 from routekit.episode.file import EpisodeFile, Setup
 from routekit.episode.sensor_specs import IMU, RADAR, RENDERED, Spec
-from routekit.errors import BrokenAttempt
+from routekit.errors import BrokenAttempt, InputError
 from routekit.mirror import RENDERER
 from routekit.mirror.heights import digest_of, surface_offset_m
 from routekit.mirror.watcher import DoorLog, WorldWatcher
@@ -80,6 +80,11 @@ class Mirror(NoMirror):
         The Traffic Manager's order of work depends on those.
         """
         rendered = [spec for spec in specs if spec["type"] in RENDERED]
+        if not rendered:
+            raise InputError(
+                "the agent has no camera, lidar or radar, so the rendering engine cannot reach it; "
+                "drive it on the crossed engine's world alone"
+            )
         has_radar = any(spec["type"] == RADAR for spec in rendered)
         self._watcher = WorldWatcher(world, ego, self._episode.setup.engine, self._doors, has_radar)
         town = world.get_map()

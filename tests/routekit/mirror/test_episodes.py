@@ -142,3 +142,8 @@ def test_a_light_that_will_not_switch_gives_a_missing_attempt(spare_port, tmp_pa
     with standin("--fault", "stubborn-lights") as renderer:
         result = drive(crossed(in_traffic(spare_port), renderer), tmp_path)
     assert result.outcome == "missing" and "cannot be mirrored: the rendering server shows" in result.reason
+
+
+def test_an_agent_with_no_rendered_sensor_is_refused_before_it_drives(spare_port, twins, tmp_path):
+    result = drive(crossed(episode_of(spare_port), twins[1]), tmp_path)
+    assert (result.outcome, result.ticks) == ("refused", 0) and "no camera, lidar or radar" in result.reason
