@@ -22,13 +22,23 @@ class Arm:
 
     @property
     def renders(self) -> bool:
-        """Whether its server needs a GPU."""
+        """Whether the server that has the agent's cameras needs a GPU."""
         return self.engine.real and self.setup.rendering
 
-    def map_name(self, town: str) -> str:
-        return self.engine.profile.map_name(town)
+    @property
+    def world_renders(self) -> bool:
+        """Whether the simulating server needs one. A crossed engine's does only as a sham's witness."""
+        return self.renders and (self.setup.mirror is None or self.setup.mirror.witness)
+
+    @property
+    def servers(self) -> list[tuple[Engine, bool]]:
+        """Each server's plain engine, and whether it needs a GPU."""
+        return list(zip(self.engine.parts, (self.world_renders, self.renders), strict=False))
 
 
 def environments_of(arms: Iterable[Arm]) -> list[Mapping[str, str | None]]:
     """Every `env` and `server_env` section of these arms."""
-    return [section for arm in arms for section in (arm.agent.env, arm.engine.settings.server_env)]
+    sections: list[Mapping[str, str | None]] = []
+    for arm in arms:
+        sections += [arm.agent.env, *(part.settings.server_env for part in arm.engine.parts)]
+    return sections

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 from orchestrator.config import yaml_file
 from orchestrator.config.sections import EngineConfig
@@ -82,7 +83,10 @@ def load_profile(name: str) -> EngineProfile:
 
 @dataclass(frozen=True)
 class Engine:
-    """A named simulator set-up: a release's profile with the user's settings."""
+    """A named simulator set-up: a release's profile with the user's settings.
+
+    A crossed engine has the profile and the settings of its world, but for the weather.
+    """
 
     name: str
     profile: EngineProfile
@@ -90,6 +94,26 @@ class Engine:
     real: bool  # false: the stand-in plays this release
     routes: Path  # the route file that it drives
     added_maps: tuple[Path, ...] = ()  # more road networks for the stand-in
+    crossing: "Crossing | None" = None
+
+    @property
+    def crossed(self) -> bool:
+        return self.crossing is not None
+
+    @property
+    def world(self) -> "Engine":
+        """The plain engine whose server simulates: this one, unless it is crossed."""
+        return self.crossing.world if self.crossing else self
+
+    @property
+    def sensors(self) -> "Engine":
+        """The plain engine whose server has the agent's cameras, lidars and radars."""
+        return self.crossing.sensors if self.crossing else self
+
+    @property
+    def parts(self) -> "tuple[Engine, ...]":
+        """The plain engine of each of its servers."""
+        return self.crossing or (self,)
 
     @property
     def standin_maps(self) -> dict[str, Path]:
@@ -108,6 +132,13 @@ class Engine:
             return route
         parameters = {**DEFAULT_WEATHER, **self.settings.weather}
         return replace(route, weathers=(Weather(0.0, parameters), Weather(100.0, parameters)))
+
+
+class Crossing(NamedTuple):
+    """The two plain engines of a crossed one. In a sham they are the same."""
+
+    world: Engine
+    sensors: Engine
 
 
 def package_folder(package: str) -> Path:

@@ -8,30 +8,58 @@ from pathlib import Path
 from orchestrator.config.agent import expand_homes
 from orchestrator.config.arms import Arm
 from orchestrator.config.checkouts import HOW_TO_NAME_CHECKOUTS, CopyFromImage, find_checkouts, is_bench2drive
-from orchestrator.config.engines import DEFAULT_ROUTES, Engine, EngineProfile, load_profile, shipped_versions
+from orchestrator.config.engines import (
+    DEFAULT_ROUTES,
+    Crossing,
+    Engine,
+    EngineProfile,
+    load_profile,
+    shipped_versions,
+)
 from orchestrator.config.loading import load_config
 from orchestrator.config.schema import Config
+from orchestrator.config.sections import EngineConfig
 from orchestrator.config.yaml_file import validate
 from routekit.agents.hosting.profiles import PROFILES
-from routekit.episode.file import Agent, Checkouts, Setup
+from routekit.episode.file import Agent, Checkouts, MirrorSetup, Setup
 from routekit.errors import InputError
 from routekit.rules import BENCH2DRIVE, RULES, Rules
 
 
 def resolve_engine(config: Config, name: str) -> Engine:
     settings = config.engine_config(name)
+    routes = config.route_file(name) or DEFAULT_ROUTES
+    if settings.world and settings.sensors:
+        crossing = Crossing(resolve_engine(config, settings.world), resolve_engine(config, settings.sensors))
+        return _crossed_engine(name, settings, routes, crossing)
     profile = load_profile(settings.profile or name)
-    if settings.weather is not None and not profile.weather:
-        raise InputError(
-            f"engines.{name}.weather: CARLA {profile.version} cannot change its weather; remove it"
-        )
+    _refuse_fixed_weather(name, settings, profile)
     if not config.real and profile.version not in shipped_versions():
         raise InputError(
             f"engines.{name}.profile: the stand-in plays only {', '.join(shipped_versions())}, and not "
             f"{profile.version}; name a real server, or another `version`"
         )
-    routes = settings.routes or config.routes or DEFAULT_ROUTES
     return Engine(name, profile, settings, config.real, routes, tuple(config.map))
+
+
+def _crossed_engine(name: str, own: EngineConfig, routes: Path, crossing: Crossing) -> Engine:
+    world, sensors = crossing
+    _refuse_fixed_weather(name, own, sensors.profile)
+    if len(world.profile.traffic) > len(sensors.profile.traffic):
+        raise InputError(
+            f"engines.{name}: the profile of {world.name} lists {len(world.profile.traffic)} cars under `traffic` "
+            f"and that of {sensors.name} {len(sensors.profile.traffic)}, so some could not be drawn; list equally many"
+        )
+    given = {"weather": sensors.settings.weather, **own.model_dump(exclude_defaults=True)}
+    settings = world.settings.model_copy(update=given)
+    return replace(world, name=name, settings=settings, routes=routes, crossing=crossing)
+
+
+def _refuse_fixed_weather(name: str, settings: EngineConfig, profile: EngineProfile) -> None:
+    if settings.weather is not None and not profile.weather:
+        raise InputError(
+            f"engines.{name}.weather: CARLA {profile.version} cannot change its weather; remove it"
+        )
 
 
 def resolve_engines(config: Config) -> list[Engine]:
@@ -48,7 +76,7 @@ def named_config(config_file: Path | None, options: Mapping[str, object]) -> Con
 
 def named_profiles(engines: Sequence[str], config_file: Path | None = None) -> dict[str, EngineProfile]:
     config = named_config(config_file, {"engine": engines})
-    return {engine.name: engine.profile for engine in resolve_engines(config)}
+    return {part.name: part.profile for engine in resolve_engines(config) for part in engine.parts}
 
 
 def resolve_arms(
@@ -84,6 +112,7 @@ def resolve_arms(
                 engine=engine.profile.traits,
                 linear_steering=engine.settings.linear_steering,
                 match_models=match_models,
+                mirror=_mirror(engine),
             )
             name = _arm_name(config, agent_name, engine.name)
             slot = name.replace("/", ".")
@@ -97,13 +126,28 @@ def resolve_arms(
     return arms
 
 
+def _mirror(engine: Engine) -> MirrorSetup | None:
+    """In a sham both servers draw, so that their pictures of one tick can be compared."""
+    if not engine.crossed:
+        return None
+    return MirrorSetup(engine.sensors.profile.traits, witness=engine.world.name == engine.sensors.name)
+
+
 def matches_models(config: Config, scenarios: bool = False) -> bool:
     """Whether scenarios and official traffic keep to the profiles' models.
 
     Each release lists its blueprints in its own order, so upstream's draws differ even where the models do not.
     """
-    engines = resolve_engines(config)
+    driven = resolve_engines(config)
+    engines = [part for engine in driven for part in engine.parts]
     several = len({(engine.profile.version, *engine.profile.traffic) for engine in engines}) > 1
+    draws_models = scenarios or config.traffic == "official"
+    for engine in driven if draws_models and config.matching_models is False else ():
+        if engine.world.profile.traffic != engine.sensors.profile.traffic:
+            raise InputError(
+                f"matching_models: cannot be false, because {engine.name} needs a model of {engine.sensors.name} "
+                f"for each of {engine.world.name}'s; remove the key"
+            )
     lacking = [engine for engine in engines if scenarios and not engine.profile.upstream_models]
     if lacking and config.matching_models is False:
         raise InputError(
@@ -113,7 +157,7 @@ def matches_models(config: Config, scenarios: bool = False) -> bool:
     wanted = (several or bool(lacking)) if config.matching_models is None else config.matching_models
     if wanted and scenarios:
         _refuse_unequal_substitutions(engines)
-    return wanted and (scenarios or config.traffic == "official")
+    return wanted and draws_models
 
 
 def _refuse_unequal_substitutions(engines: Sequence[Engine]) -> None:

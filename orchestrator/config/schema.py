@@ -29,6 +29,7 @@ from routekit.rules import RULES
 MAX_ARMS = 32
 MAX_NAME = 40
 _RESERVED_NAMES = ("both", "controls")  # a value of `engine`, and the folder of `explain`'s episodes
+_KEYS_OF_A_CROSSED_ENGINE = {"world", "sensors", "routes", "harness", "weather", "linear_steering"}
 
 
 def _known_rules(name: str) -> str:
@@ -130,6 +131,11 @@ class Config(Section):
     def engine_config(self, name: str) -> EngineConfig:
         return self.engines.get(name, EngineConfig())
 
+    def route_file(self, name: str) -> Path | None:
+        """An engine's own, else its world's, else the config's."""
+        engine = self.engine_config(name)
+        return engine.routes or self.engine_config(engine.world or name).routes or self.routes
+
     @property
     def real(self) -> bool:
         """Whether the servers are CARLA's. A config that names one never falls back to the stand-in."""
@@ -173,7 +179,9 @@ class Config(Section):
                     "or describe it under `engines`"
                 )
         for name, engine in self.engines.items():
-            if not engine.profile and name not in (*DEFAULT_ENGINES, *shipped_versions()):
+            if engine.crossed:
+                self._check_crossed(name, engine)
+            elif not engine.profile and name not in (*DEFAULT_ENGINES, *shipped_versions()):
                 raise ValueError(
                     f"engines.{name}: needs a `profile`: one of {', '.join(shipped_versions())}, or a file"
                 )
@@ -189,13 +197,35 @@ class Config(Section):
             raise ValueError(f"agents times engines is over {MAX_ARMS} arms; split the study")
         return self
 
+    def _check_crossed(self, name: str, engine: EngineConfig) -> None:
+        if name in (*DEFAULT_ENGINES, *shipped_versions()):
+            raise ValueError(f"engines.{name}: that name is a release's; give the crossed engine another")
+        plain = [each for each in self.known_engines if not self.engine_config(each).crossed]
+        for key, part in (("world", engine.world), ("sensors", engine.sensors)):
+            if part is None:
+                raise ValueError(
+                    f"engines.{name}: a crossed engine needs `{key}` too: one of {', '.join(plain)}"
+                )
+            if part not in plain:
+                fault = (
+                    f"{part} is crossed itself"
+                    if part in self.engines
+                    else f"there is no engine {part!r:.60}"
+                )
+                raise ValueError(f"engines.{name}.{key}: {fault}; choose from {', '.join(plain)}")
+        for key in engine.model_dump(exclude_defaults=True, exclude=_KEYS_OF_A_CROSSED_ENGINE):
+            parts = " or ".join(dict.fromkeys(f"`engines.{part}`" for part in (engine.world, engine.sensors)))
+            raise ValueError(
+                f"engines.{name}.{key}: a crossed engine has no server or client of its own; set it under {parts}"
+            )
+
     @model_validator(mode="after")
     def _check_simulator(self) -> "Config":
         if self.real and self.map:
             raise ValueError(
                 "`map` gives the stand-in a road network, and a real server has its own; remove it"
             )
-        if self.real and not self.routes and not all(self.engine_config(name).routes for name in self.engine):
+        if self.real and not all(map(self.route_file, self.engine)):
             raise ValueError(
                 "a real server needs `routes`; give a file, or a ready-made set such as town10hd-20"
             )

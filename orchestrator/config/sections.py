@@ -94,6 +94,12 @@ class EngineConfig(Section):
     server_mounts: list[ExistingPath] = []
     weather: Annotated[dict[str, float], AfterValidator(_known_weather)] | None = None  # for every route
     linear_steering: bool = False  # undo the engine's steering curve for the agent's commands
+    world: Annotated[str | None, AnyCase] = None  # of a crossed engine: the engine that simulates
+    sensors: Annotated[str | None, AnyCase] = None  # and the one that draws what the agent sees
+
+    @property
+    def crossed(self) -> bool:
+        return self.world is not None or self.sensors is not None
 
 
 class LimitsConfig(Section):

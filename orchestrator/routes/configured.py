@@ -31,7 +31,7 @@ def selected_routes(engines: Iterable[Engine], selection: RouteSelection) -> Ite
             raise InputError(
                 f"{file}: no route is left without {', '.join(dropped.kinds)}; drop fewer kinds, or pick other routes"
             )
-        shows_route_weather = engine.profile.weather and engine.settings.weather is None
+        shows_route_weather = engine.sensors.profile.weather and engine.settings.weather is None
         yield EngineRoutes(engine.name, routes, str(file), engine.towns, shows_route_weather, dropped=dropped)
 
 
@@ -53,8 +53,20 @@ def read_engine_routes(arms: Iterable[Arm], selection: RouteSelection) -> list[E
         _refuse_default_routes_on_other_maps(arm.engine)
     selected = selected_routes((arm.engine for arm in first_arms.values()), selection)
     engines = [_with_scenario_support(each, first_arms[each.name]) for each in selected]
-    admit(engines, drop_scenarios=selection.drop_scenarios, drop_weather=selection.drop_weather)
+    renderers = [
+        _as_rendered(each, first_arms[each.name]) for each in engines if first_arms[each.name].engine.crossed
+    ]
+    admit(
+        [*engines, *renderers], drop_scenarios=selection.drop_scenarios, drop_weather=selection.drop_weather
+    )
     return engines
+
+
+def _as_rendered(routes: EngineRoutes, arm: Arm) -> EngineRoutes:
+    """A crossed engine's second server needs the routes' towns and the scenarios' models too."""
+    sensors = arm.engine.sensors
+    substituted = sensors.profile if routes.substituted else None
+    return replace(routes, name=sensors.name, towns=sensors.towns, weather=True, substituted=substituted)
 
 
 def _refuse_default_routes_on_other_maps(engine: Engine) -> None:

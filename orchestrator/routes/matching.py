@@ -1,7 +1,7 @@
 """Which route on one engine is the same test as which on another."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from orchestrator.routes.admission import has_own_weather
@@ -9,6 +9,7 @@ from orchestrator.routes.measure import PlannedRoute
 from orchestrator.routes.quota import TYPES
 from routekit.planner import Planner
 from routekit.routes.lane_graph import dense_point
+from routekit.routes.route import DensePoint
 
 TOLERANCE_M = 0.5  # between a planned point and the other map's lane centre
 TOLERANCE_DEG = 20.0
@@ -64,17 +65,25 @@ def disagreement(baseline: PlannedRoute, candidate: PlannedRoute, candidate_map:
     """Why the baseline's dense route cannot serve on the candidate's map; None if it can."""
     if baseline.dense == candidate.dense:
         return None
-    for point in baseline.dense:
-        waypoint = candidate_map.snap(point)
-        centre, place = dense_point(waypoint), f"at x={point.x:.1f}, y={point.y:.1f}"
-        if (gap_m := math.dist(point[:3], centre[:3])) > TOLERANCE_M:
-            return f"{place} the lanes are {gap_m:.1f} m apart (the tolerance is {TOLERANCE_M} m)"
-        if not waypoint.is_junction and abs(math.remainder(point.yaw - centre.yaw, 360)) > TOLERANCE_DEG:
-            return f"{place} the lanes run in different directions"
+    if why := lane_difference(baseline.dense, candidate_map):
+        return why
     if _length_gap(baseline, candidate) > LENGTH_TOLERANCE:
         return (
             f"it is planned {baseline.length_m:.0f} m long on one and {candidate.length_m:.0f} m on the other"
         )
+    return None
+
+
+def lane_difference(points: Iterable[DensePoint], other_map: Planner, heights: bool = True) -> str | None:
+    """The first place where one map's lane centres are not another's; None if there is none."""
+    axes = 3 if heights else 2
+    for point in points:
+        waypoint = other_map.snap(point)
+        centre, place = dense_point(waypoint), f"at x={point.x:.1f}, y={point.y:.1f}"
+        if (gap_m := math.dist(point[:axes], centre[:axes])) > TOLERANCE_M:
+            return f"{place} the lanes are {gap_m:.1f} m apart (the tolerance is {TOLERANCE_M} m)"
+        if not waypoint.is_junction and abs(math.remainder(point.yaw - centre.yaw, 360)) > TOLERANCE_DEG:
+            return f"{place} the lanes run in different directions"
     return None
 
 

@@ -1,4 +1,4 @@
-"""Where a slot's server and client run. A runtime only starts a job runner in each container.
+"""Where a slot's servers and clients run. A runtime only starts a job runner in each container.
 
 Under the `process` runtime, a "container" here and in `supervision` is a plain group of processes.
 """
@@ -6,6 +6,8 @@ Under the `process` runtime, a "container" here and in `supervision` is a plain 
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
+
+from orchestrator.runtimes.roles import Role
 
 if TYPE_CHECKING:
     from orchestrator.runtimes.slot_spec import SlotSpec
@@ -20,8 +22,8 @@ class Containers(Protocol):
     def failure(self) -> str | None:
         """Why a container has ended, if one has."""
 
-    def server_pids(self) -> set[int]:
-        """The processes in the server's container, as the host numbers them."""
+    def pids(self, role: Role) -> set[int]:
+        """The processes in that container, as the host numbers them."""
 
     def out_of_memory(self) -> bool:
         """Whether the runtime knows that the kernel killed something here for lack of memory."""

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from orchestrator.runtimes.process import ProcessRuntime, namespaces_allowed
+from orchestrator.runtimes.roles import AGENT, SERVERS, Role
 from orchestrator.runtimes.scratch import CALLER_FOLDERS, writable_mounts
 from orchestrator.runtimes.slot_spec import ContainerSpec, SlotSpec
 from routekit.errors import InputError
@@ -20,20 +21,23 @@ SITE_MOUNT_VARIABLES = ("APPTAINER_BIND", "APPTAINER_BINDPATH", "SINGULARITY_BIN
 
 class ApptainerRuntime(ProcessRuntime):
     def digests(self, spec: SlotSpec) -> dict[str, str]:
-        images = {f"{role}_image": container.image for role, container in spec.containers.items()}
-        for key, image in images.items():
+        settings: dict[Role, str] = {AGENT: "agent.bridge.image"}
+        for each in spec.simulators:
+            settings[each.server_role] = f"engines.{each.engine.name}.server_image"
+            settings[each.client_role] = f"engines.{each.engine.name}.client_image"
+        images = {role: container.image for role, container in spec.containers.items()}
+        for role, image in images.items():
             if not image.endswith(".sif") or not Path(image).is_file():
-                setting = "agent.bridge.image" if key == "agent_image" else f"engines.{spec.engine}.{key}"
                 raise InputError(
-                    f"{setting}: {image} is not an Apptainer image file. Make one with "
+                    f"{settings[role]}: {image} is not an Apptainer image file. Make one with "
                     "`apptainer build NAME.sif docker-daemon://IMAGE:TAG`, and name it there"
                 )
-        return {key: _digest(Path(image)) for key, image in images.items()}
+        return {f"{role}_image": _digest(Path(image)) for role, image in images.items()}
 
     def _runner_command(self, container: ContainerSpec, folder: Path) -> list[str]:
         if not shutil.which("apptainer"):
             raise InputError("apptainer is not on the PATH; load its module, or choose another runtime")
-        is_server = folder.name == "server"
+        is_server = folder.name in SERVERS
         mounts = {
             **{path: (path, ",ro") for path in container.read_only},
             **{path: (path, "") for path in (*container.writable, folder)},

@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from orchestrator.runtimes.roles import Role
 from orchestrator.runtimes.slot_spec import SlotSpec
 from routekit.errors import InputError
 
@@ -20,7 +21,7 @@ class Services:
     def failure(self) -> str | None:
         return None
 
-    def server_pids(self) -> set[int]:
+    def pids(self, role: Role) -> set[int]:
         return set()
 
     def out_of_memory(self) -> bool:

@@ -16,6 +16,7 @@ from orchestrator.runtimes.agent_home import HOME_IN_CONTAINER, HOMES
 from orchestrator.runtimes.compose import SLOTS
 from orchestrator.runtimes.docker import FIREWALL, SHM_SIZE, gpu_options
 from orchestrator.runtimes.job_runner import SCRIPT
+from orchestrator.runtimes.roles import CLIENT, SERVERS
 from orchestrator.runtimes.slot_spec import STANDIN_IMAGE, ContainerSpec, SlotSpec, slot_spec
 
 STUDIES = Path("/studies")
@@ -70,11 +71,17 @@ def _withheld(env: Mapping[str, str | None]) -> dict[str, str]:
 
 def _spec(arm: Arm, execution: Execution) -> SlotSpec:
     spec = slot_spec(arm, execution, STUDIES)
-    agent = replace(spec.agent_container, env={**spec.agent_container.env, **_withheld(arm.agent.env)})
-    server = replace(spec.server, env={**spec.server.env, **_withheld(spec.server.env)})
+    sections = {
+        spec.agent_role: arm.agent.env,
+        **{each.server_role: each.server.env for each in spec.simulators},
+    }
+    without_secrets = {
+        role: replace(container, env={**container.env, **_withheld(sections.get(role, {}))})
+        for role, container in spec.containers.items()
+    }
     variable = re.sub(r"\W|^(?=\d)", "_", arm.slot.upper()) + "_GPU"
     gpu = f"${{{variable}:-0}}" if arm.renders else None
-    return replace(spec, server=server).with_agent_container(agent).on_gpu(gpu)
+    return spec.with_containers(without_secrets).on_gpu(gpu)
 
 
 def _checkout_variables(arm: Arm) -> dict[str, str]:
@@ -116,12 +123,16 @@ def _link(path: Path, target: Path) -> str:
 
 
 def _spec_services(spec: SlotSpec) -> dict[str, Any]:
-    shared = {"network_mode": f"service:{spec.name}-client"}
-    client = _caller_service(spec.client, spec.name, "client", "bridge" if spec.outbound else "none")
-    server = _service(spec.server, _run_jobs(spec.name, "server", ""), study=False) | shared
-    services = {"client": client, "server": server}
-    if spec.agent:
-        services["agent"] = _caller_service(spec.agent, spec.name, "agent", shared["network_mode"])
+    shared = f"service:{spec.name}-{CLIENT}"
+    services = {
+        CLIENT: _caller_service(spec.client, spec.name, CLIENT, "bridge" if spec.outbound else "none")
+    }
+    for role, container in spec.containers.items():
+        if role in SERVERS:
+            server = _service(container, _run_jobs(spec.name, role, ""), study=False)
+            services[role] = server | {"network_mode": shared}
+        elif role != CLIENT:
+            services[role] = _caller_service(container, spec.name, role, shared)
     return {f"{spec.name}-{role}": service for role, service in services.items()}
 
 

@@ -16,6 +16,7 @@ from docker.types import DeviceRequest, Mount
 
 from orchestrator.runtimes.gpu_request import chosen_form
 from orchestrator.runtimes.job_runner import SCRIPT, ContainerEnded
+from orchestrator.runtimes.roles import CLIENT, SERVERS, Role
 from orchestrator.runtimes.scratch import CALLER_FOLDERS, Scratch, writable_mounts
 from orchestrator.runtimes.slot_spec import ContainerSpec, SlotSpec
 from routekit.errors import InputError
@@ -50,7 +51,7 @@ def gpu_options(gpu: str | None, form: str) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class DockerContainers:
-    by_role: dict[str, Container]
+    by_role: dict[Role, Container]
     private_network: bool = True
 
     def failure(self) -> str | None:
@@ -59,8 +60,8 @@ class DockerContainers:
                 return f"the container {container.name} ended; its image needs bash and sleep"
         return None
 
-    def server_pids(self) -> set[int]:
-        top: Any = self.by_role["server"].top()
+    def pids(self, role: Role) -> set[int]:
+        top: Any = self.by_role[role].top()
         return {int(row[top["Titles"].index("PID")]) for row in top["Processes"]}
 
     def out_of_memory(self) -> bool:
@@ -99,19 +100,20 @@ class DockerRuntime(Scratch):
             "group_add": [str(group) for group in os.getgroups()],
         }
         network = "bridge" if slot.outbound else "none"
-        containers: dict[str, Container] = {}
+        containers: dict[Role, Container] = {}
+        client_first: dict[Role, ContainerSpec] = {CLIENT: slot.client, **slot.containers}
         with contextlib.ExitStack() as stack:
-            for role, spec in ({"client": slot.client} | slot.containers).items():
-                is_server = role == "server"
+            for role, spec in client_first.items():
+                is_server = role in SERVERS
                 env = {} if is_server else {"USER": _user_name(), **CALLER_FOLDERS}
                 folders = {} if is_server else writable_mounts(spec, folder / role)
                 user = {} if is_server and slot.real else owner
                 options = {"name": f"{name}-{role}", "network_mode": network, **user}
                 started = self._container(spec, folder / role, env, folders, **options)
                 containers[role] = stack.enter_context(started)
-                network = f"container:{containers['client'].id}"
+                network = f"container:{containers[CLIENT].id}"
             if slot.outbound:
-                self._close_ports(slot.client, folder / "client", network)
+                self._close_ports(slot.client, folder / CLIENT, network)
             yield DockerContainers(containers)
 
     def _close_ports(self, client: ContainerSpec, folder: Path, network: str) -> None:

@@ -7,7 +7,7 @@ import select
 import shlex
 import shutil
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -111,7 +111,7 @@ class JobRunner:
         draft.rename(self.folder / name)
 
 
-def listen(runners: Sequence[JobRunner], timeout_s: float) -> None:
+def listen(runners: Collection[JobRunner], timeout_s: float) -> None:
     """Wait for news from any of the job runners, at most that long, and update their jobs."""
     poll = select.poll()
     for runner in runners:

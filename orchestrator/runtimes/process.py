@@ -14,6 +14,7 @@ import psutil
 
 from orchestrator.runtimes import netns
 from orchestrator.runtimes.job_runner import SCRIPT, STOP_S
+from orchestrator.runtimes.roles import SERVERS, Role
 from orchestrator.runtimes.scratch import Scratch
 from orchestrator.runtimes.slot_spec import ContainerSpec, SlotSpec
 from routekit.errors import InputError
@@ -40,10 +41,10 @@ class Processes:
         output = (self.folder / "containers.log").read_text(errors="replace").strip()
         return f"the slot's processes ended with status {self.shell.returncode}: {output[-500:]}"
 
-    def server_pids(self) -> set[int]:
+    def pids(self, role: Role) -> set[int]:
         for child in psutil.Process(self.shell.pid).children(recursive=True):
             with contextlib.suppress(psutil.Error):
-                if child.cmdline()[-1:] == [str(self.folder / "server" / SCRIPT)]:
+                if child.cmdline()[-1:] == [str(self.folder / role / SCRIPT)]:
                     return {process.pid for process in child.children(recursive=True)}
         return set()
 
@@ -86,7 +87,7 @@ class ProcessRuntime(Scratch):
         env, lines = dict(os.environ), []
         carriers = " ".join(f"${{!SLOT_{role}_@}}" for role in spec.containers)
         for role, container in spec.containers.items():
-            variables = self._server_env(container) if role == "server" else self._caller_env(container)
+            variables = self._server_env(container) if role in SERVERS else self._caller_env(container)
             env |= {f"SLOT_{role}_{name}": value for name, value in variables.items()}
             exports = "".join(f'export {name}="$SLOT_{role}_{name}"; ' for name in variables)
             command = shlex.join(self._runner_command(container, folder / role))

@@ -1,4 +1,4 @@
-"""A slot: a server, its client and a bridged agent, described once. Each runtime translates this."""
+"""A slot: its servers, their clients and a bridged agent, described once. Each runtime translates this."""
 
 import os
 from collections.abc import Mapping
@@ -7,11 +7,12 @@ from pathlib import Path
 
 from orchestrator.config.agent import agent_config_paths, agent_environment, agent_folder
 from orchestrator.config.arms import Arm
-from orchestrator.config.engines import EngineProfile
+from orchestrator.config.engines import Engine
 from orchestrator.config.secrets import declaration, with_secrets
 from orchestrator.config.sections import Execution
 from orchestrator.runtimes.agent_home import HOMES, AgentHome, model_caches
 from orchestrator.runtimes.job_runner import PYTHON
+from orchestrator.runtimes.roles import AGENT, CLIENT, RENDER_CLIENT, RENDER_SERVER, SERVER, Role
 from routekit import CLIENT_PACKAGES
 from routekit.errors import InputError
 
@@ -35,71 +36,126 @@ class ContainerSpec:
 
 
 @dataclass(frozen=True)
-class SlotSpec:
-    """The containers of a slot. They share one loopback, and by default have no other network."""
+class SimulatorSpec:
+    """A server, and the container with the client library that speaks to it."""
 
-    name: str  # unique in the study, and fit for folders and containers
-    engine: str
+    engine: Engine  # a plain one
+    title: str  # what messages call the server
+    server_role: Role
+    client_role: Role
     # A real server runs as its image's user: Unreal refuses root, and its home may be private.
     server: ContainerSpec
     client: ContainerSpec  # runs as the caller, who owns the results
     launcher: tuple[str, ...]
-    server_args: tuple[str, ...]
-    real: bool
     renders: bool  # the server is real, and needs a GPU
-    outbound: bool  # the agent may reach other machines
-    host_ports: bool  # a real server may listen on the host's network
-    agent: ContainerSpec | None = None  # behind the bridge; it runs as the caller too
 
     @property
-    def containers(self) -> dict[str, ContainerSpec]:
-        """By role, which is also the name of each one's folder."""
-        return {"server": self.server, "client": self.client} | ({"agent": self.agent} if self.agent else {})
+    def containers(self) -> dict[Role, ContainerSpec]:
+        return {self.server_role: self.server, self.client_role: self.client}
+
+    def server_command(self, port: int, adapter: int | None = None) -> list[str]:
+        ports = [f"-carla-rpc-port={port}"] if self.engine.real else ["--port", str(port)]
+        graphics = [] if adapter is None else [f"-graphicsadapter={adapter}"]
+        return [*self.launcher, *ports, *graphics, *self.engine.settings.server_args]
+
+
+@dataclass(frozen=True)
+class SlotSpec:
+    """The containers of a slot. They share one loopback, and by default have no other network."""
+
+    name: str  # unique in the study, and fit for folders and containers
+    world: SimulatorSpec  # its client is the harness's
+    sensors: SimulatorSpec | None  # a crossed engine's second server
+    agent: ContainerSpec | None  # behind the bridge; it runs as the caller too
+    outbound: bool  # the agent may reach other machines
+    host_ports: bool  # a real server may listen on the host's network
+
+    @property
+    def real(self) -> bool:
+        return self.world.engine.real
+
+    @property
+    def client(self) -> ContainerSpec:
+        return self.world.client
+
+    @property
+    def simulators(self) -> list[SimulatorSpec]:
+        """In the order of `Engine.parts`."""
+        return [self.world, *filter(None, [self.sensors])]
+
+    @property
+    def containers(self) -> dict[Role, ContainerSpec]:
+        containers = self.world.containers | (self.sensors.containers if self.sensors else {})
+        return {**containers, AGENT: self.agent} if self.agent else containers
+
+    @property
+    def agent_role(self) -> Role:
+        """Where the agent's code runs."""
+        return AGENT if self.agent else CLIENT
 
     @property
     def agent_container(self) -> ContainerSpec:
-        """Where the agent's code runs."""
-        return self.agent or self.client
+        return self.containers[self.agent_role]
 
-    def with_agent_container(self, container: ContainerSpec) -> "SlotSpec":
-        return replace(self, agent=container) if self.agent else replace(self, client=container)
+    def with_containers(self, changed: Mapping[Role, ContainerSpec]) -> "SlotSpec":
+        containers = {**self.containers, **changed}
 
-    def server_command(self, port: int, adapter: int | None = None) -> list[str]:
-        ports = [f"-carla-rpc-port={port}"] if self.real else ["--port", str(port)]
-        graphics = [] if adapter is None else [f"-graphicsadapter={adapter}"]
-        return [*self.launcher, *ports, *graphics, *self.server_args]
+        def updated(each: SimulatorSpec) -> SimulatorSpec:
+            return replace(each, server=containers[each.server_role], client=containers[each.client_role])
+
+        sensors = self.sensors and updated(self.sensors)
+        return replace(self, world=updated(self.world), sensors=sensors, agent=containers.get(AGENT))
 
     def on_gpu(self, uuid: str | None) -> "SlotSpec":
-        server = replace(self.server, gpu=uuid if self.renders else None)
-        return replace(self, server=server).with_agent_container(replace(self.agent_container, gpu=uuid))
+        users = [*(each.server_role for each in self.simulators if each.renders), self.agent_role]
+        return self.with_containers({role: replace(self.containers[role], gpu=uuid) for role in users})
 
 
 def slot_spec(arm: Arm, execution: Execution, study: Path) -> SlotSpec:
-    engine, settings = arm.engine, arm.engine.settings
+    engine, sensors = arm.engine, None
     client, agent = _client_and_agent(arm, execution, study)
-    maps = engine.added_maps
-    server = ContainerSpec(
+    world = SimulatorSpec(
+        engine.world,
+        f"the simulating server ({engine.world.name})" if engine.crossed else "the server",
+        SERVER,
+        CLIENT,
+        _server(engine.world, execution),
+        client,
+        _launcher(engine.world, arm.world_renders, execution.runtime),
+        arm.world_renders,
+    )
+    if engine.crossed:
+        sensors = SimulatorSpec(
+            engine.sensors,
+            f"the rendering server ({engine.sensors.name})",
+            RENDER_SERVER,
+            RENDER_CLIENT,
+            _server(engine.sensors, execution),
+            replace(_client(engine.sensors, execution, study), packages=("routekit",)),
+            _launcher(engine.sensors, arm.renders, execution.runtime),
+            arm.renders,
+        )
+    return SlotSpec(arm.slot, world, sensors, agent, arm.agent.network, execution.host_ports)
+
+
+def _server(engine: Engine, execution: Execution) -> ContainerSpec:
+    settings = engine.settings
+    return ContainerSpec(
         image=settings.server_image or (engine.profile.image if engine.real else STANDIN_IMAGE),
         packages=() if engine.real else ("carla_standin",),
         env=with_secrets(settings.server_env, f"engines.{engine.name}.server_env"),
-        read_only=(*maps, *settings.server_mounts),
+        read_only=(*engine.added_maps, *settings.server_mounts),
         gpu_request=execution.gpu_request,
     )
-    launcher = (
-        _real_launcher(arm, execution.runtime) if engine.real else _standin_launcher(engine.profile, maps)
-    )
-    return SlotSpec(
-        arm.slot,
-        engine.name,
-        server,
-        client,
-        launcher,
-        tuple(settings.server_args),
-        engine.real,
-        arm.renders,
-        arm.agent.network,
-        execution.host_ports,
-        agent,
+
+
+def _client(engine: Engine, execution: Execution, study: Path) -> ContainerSpec:
+    return ContainerSpec(
+        image=engine.settings.client_image or engine.profile.client_image,
+        packages=CLIENT_PACKAGES,
+        python=engine.settings.python,
+        writable=(study,),
+        gpu_request=execution.gpu_request,
     )
 
 
@@ -107,16 +163,9 @@ def _client_and_agent(
     arm: Arm, execution: Execution, study: Path
 ) -> tuple[ContainerSpec, ContainerSpec | None]:
     """All that is the agent's goes to the client's container, unless the agent has its own."""
-    engine, agent, checkouts = arm.engine.settings, arm.agent, arm.setup.checkouts
+    agent, checkouts = arm.agent, arm.setup.checkouts
     roots = (checkouts.leaderboard, checkouts.scenario_runner, checkouts.agents) if checkouts else ()
-    client = ContainerSpec(
-        image=engine.client_image or arm.engine.profile.client_image,
-        packages=CLIENT_PACKAGES,
-        python=engine.python,
-        read_only=tuple(map(Path, roots)),
-        writable=(study,),
-        gpu_request=execution.gpu_request,
-    )
+    client = replace(_client(arm.engine.world, execution, study), read_only=tuple(map(Path, roots)))
     code = (*filter(None, [agent_folder(agent)]), *client.read_only)
     in_image = agent_folder(agent) and execution.runtime != "process"
     hosting = replace(
@@ -143,20 +192,18 @@ def _python_path(folders: list[Path]) -> dict[str, str]:
     return {"PYTHONPATH": os.pathsep.join(map(str, folders))} if folders else {}
 
 
-def _standin_launcher(profile: EngineProfile, maps: tuple[Path, ...]) -> tuple[str, ...]:
-    return (PYTHON, "-m", "carla_standin", "--profile", profile.version, *(f"--map={path}" for path in maps))
-
-
-def _real_launcher(arm: Arm, runtime: str) -> tuple[str, ...]:
-    root = arm.engine.profile.image_root
+def _launcher(engine: Engine, renders: bool, runtime: str) -> tuple[str, ...]:
+    profile, root = engine.profile, engine.profile.image_root
+    if not engine.real:
+        maps = (f"--map={path}" for path in engine.added_maps)
+        return (PYTHON, "-m", "carla_standin", "--profile", profile.version, *maps)
     if runtime == "process":
-        release = arm.engine.settings.release
-        if not release or not (release / arm.engine.profile.launcher).is_file():
+        release = engine.settings.release
+        if not release or not (release / profile.launcher).is_file():
             raise InputError(
-                f"engines.{arm.engine.name}.release: the process runtime needs the folder of an unpacked CARLA "
-                f"{arm.engine.profile.version}, which holds {arm.engine.profile.launcher}; "
-                "set it, or use `runtime: docker`"
+                f"engines.{engine.name}.release: the process runtime needs the folder of an unpacked CARLA "
+                f"{profile.version}, which holds {profile.launcher}; set it, or use `runtime: docker`"
             )
         root = release
-    graphics = ("-RenderOffScreen", "-quality-level=Epic") if arm.setup.rendering else ("-nullrhi",)
-    return ("bash", str(root / arm.engine.profile.launcher), *graphics, "-nosound")
+    graphics = ("-RenderOffScreen", "-quality-level=Epic") if renders else ("-nullrhi",)
+    return ("bash", str(root / profile.launcher), *graphics, "-nosound")

@@ -21,8 +21,8 @@ from routekit.files import write_json
 
 CORES_PER_REAL_SLOT = 4
 MOST_STANDIN_SLOTS = 8
-# By whether the server renders. A 0.10.0 server is reported to take 11.4 and 3.9 GB; the rest is the client's.
-RAM_GB_PER_REAL_SLOT = {True: 14.0, False: 6.0}
+# By whether the server renders. A 0.10.0 server is reported to take 11.4 and 3.9 GB; the rest is its client's.
+RAM_GB_PER_REAL_SERVER = {True: 14.0, False: 6.0}
 CGROUPS = Path("/sys/fs/cgroup")
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,8 @@ def worker_cards(arms: Sequence[Arm], execution: Execution) -> list[Card | None]
     cards = _by_cores_and_gpu_memory(arms, execution)
     if not any(arm.engine.real for arm in arms):
         return cards
-    slot_gb, free_gb = RAM_GB_PER_REAL_SLOT[any(arm.renders for arm in arms)], free_ram_gb()
+    slot_gb = max(sum(RAM_GB_PER_REAL_SERVER[renders] for _, renders in arm.servers) for arm in arms)
+    free_gb = free_ram_gb()
     fitting = max(1, int(free_gb // slot_gb))
     if fitting >= len(cards):
         return cards
@@ -73,7 +74,7 @@ def _by_cores_and_gpu_memory(arms: Sequence[Arm], execution: Execution) -> list[
                 "Check the driver and CUDA_VISIBLE_DEVICES; an agent without cameras can use `rendering: false`"
             )
         return [None] * (execution.slots or most)
-    server_gb = max(arm.engine.profile.vram_gb for arm in arms) if renders else 0.0
+    server_gb = max(sum(engine.profile.vram_gb for engine, draws in arm.servers if draws) for arm in arms)
     declared = [arm.agent.vram_gb for arm in arms if arm.agent.vram_gb is not None]
     if len(declared) == len(arms):
         slot_gb: float | None = server_gb + max(declared)
@@ -108,4 +109,8 @@ def _remembered_peak(arms: Sequence[Arm]) -> float | None:
 
 
 def _peak_key(arms: Sequence[Arm]) -> object:
-    return [[arm.agent.file, arm.agent.config, arm.renders, arm.engine.profile.version] for arm in arms]
+    return [
+        [arm.agent.file, arm.agent.config, renders, engine.profile.version]
+        for arm in arms
+        for engine, renders in arm.servers
+    ]

@@ -61,8 +61,8 @@ class LocalScheduler:
     def check(self) -> dict[str, dict[str, Any]]:
         return self._on_home_workers(list(self._context.arms.values()), Worker.check)
 
-    def query_facts(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, ServerFacts]:
-        found: dict[str, ServerFacts] = {}
+    def query_facts(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, list[ServerFacts]]:
+        found: dict[str, list[ServerFacts]] = {}
 
         def ask(worker: Worker, arm: Arm) -> None:
             try:
@@ -79,7 +79,7 @@ class LocalScheduler:
             self._on_home_workers(unasked, ask)
         return found
 
-    def inspect(self, towns: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+    def inspect(self, towns: Mapping[str, str]) -> dict[str, list[dict[str, Any]]]:
         arms = [self._context.arms[name] for name in towns]
         return self._on_home_workers(arms, lambda worker, arm: worker.inspect(arm, towns[arm.name]))
 

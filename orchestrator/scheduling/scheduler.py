@@ -14,11 +14,11 @@ class Scheduler(Protocol):
     def check(self) -> dict[str, dict[str, Any]]:
         """What each arm's harness imports. No server starts."""
 
-    def query_facts(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, ServerFacts]:
-        """Ask a server of each of these arms what it is, and for these towns."""
+    def query_facts(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, list[ServerFacts]]:
+        """Ask the servers of each of these arms what they are, and for these towns. Lists follow `Engine.parts`."""
 
-    def inspect(self, towns: Mapping[str, str]) -> dict[str, dict[str, Any]]:
-        """Try out a server of each of these arms, on that town."""
+    def inspect(self, towns: Mapping[str, str]) -> dict[str, list[dict[str, Any]]]:
+        """Try out the servers of each of these arms, on that town."""
 
     def drive(
         self, tasks: Sequence[Task], caps: dict[Episode, int], on_settled: Callable[[Episode], None]

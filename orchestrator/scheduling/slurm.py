@@ -18,6 +18,7 @@ import submitit
 from submitit.core.utils import FailedJobError, FailedSubmissionError, UncompletedJobError
 
 from orchestrator.config.arms import Arm, environments_of
+from orchestrator.config.engines import Crossing, Engine
 from orchestrator.config.secrets import masked, secret_values
 from orchestrator.config.sections import SlurmConfig
 from orchestrator.errors import Paused, Unavailable
@@ -75,13 +76,13 @@ class SlurmScheduler:
         self.hardware = {**answer["hardware"], "slurm_jobs": self._slurm.jobs}
         return dict(answer["value"])
 
-    def query_facts(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, ServerFacts]:
+    def query_facts(self, towns: Mapping[str, tuple[str, ...]]) -> dict[str, list[ServerFacts]]:
         if not towns:
             return {}
         found = self._remembered("query_facts", lambda: asdict(self._ask("query_facts", towns))["value"])
-        return {name: ServerFacts(**found[name]) for name in towns}
+        return {name: [ServerFacts(**each) for each in found[name]] for name in towns}
 
-    def inspect(self, towns: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+    def inspect(self, towns: Mapping[str, str]) -> dict[str, list[dict[str, Any]]]:
         return dict(self._ask("inspect", towns).value)
 
     def drive(
@@ -162,8 +163,8 @@ class SlurmScheduler:
     def _submit(self, method: str, *arguments: Any) -> submitit.Job[JobAnswer]:
         slurm, context = self._slurm, self._context
         executor = submitit.SlurmExecutor(self._folder, max_num_timeout=REQUEUES)
-        real = any(arm.engine.real for arm in context.arms.values())
-        executor.update_parameters(job_name=self._name, **job_parameters(slurm, real, self._excluded))
+        real_servers = max(len(arm.engine.parts) * arm.engine.real for arm in context.arms.values())
+        executor.update_parameters(job_name=self._name, **job_parameters(slurm, real_servers, self._excluded))
         slurm_job = SlurmJob(context.execution, _without_secrets(context.arms), context.attempts.study)
         try:
             job = executor.submit(slurm_job, method, *arguments)
@@ -177,13 +178,13 @@ class SlurmScheduler:
         return job
 
 
-def job_parameters(slurm: SlurmConfig, real: bool, excluded: Sequence[str]) -> dict[str, Any]:
-    """What submitit is told of a job. The user's own `options` win."""
+def job_parameters(slurm: SlurmConfig, real_servers: int, excluded: Sequence[str]) -> dict[str, Any]:
+    """What submitit is told of a job whose slots have that many real servers. The user's own `options` win."""
     given = {key.replace("_", "-"): value for key, value in slurm.options.items()}
     sets_memory = any(
         key in given for key in ("mem", "mem-per-cpu", "mem-per-gpu")
     )  # these exclude each other
-    memory_gb = slurm.memory_gb or (REAL_SERVER_GB if real and not sets_memory else None)
+    memory_gb = slurm.memory_gb or (None if sets_memory else REAL_SERVER_GB * real_servers)
     options = {
         "partition": slurm.partition,
         "account": slurm.account,
@@ -211,8 +212,11 @@ def _without_secrets(arms: Mapping[str, Arm]) -> dict[str, Arm]:
     stripped = {}
     for name, arm in arms.items():
         agent = arm.agent.model_copy(update={"env": masked(arm.agent.env)})
-        settings = arm.engine.settings.model_copy(
-            update={"server_env": masked(arm.engine.settings.server_env)}
-        )
-        stripped[name] = replace(arm, agent=agent, engine=replace(arm.engine, settings=settings))
+        stripped[name] = replace(arm, agent=agent, engine=_with_masked_server_env(arm.engine))
     return stripped
+
+
+def _with_masked_server_env(engine: Engine) -> Engine:
+    settings = engine.settings.model_copy(update={"server_env": masked(engine.settings.server_env)})
+    crossing = Crossing(*map(_with_masked_server_env, engine.crossing)) if engine.crossing else None
+    return replace(engine, settings=settings, crossing=crossing)

@@ -3,10 +3,10 @@
 import contextlib
 import logging
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from orchestrator.config.arms import Arm
+from orchestrator.config.engines import Engine
 from orchestrator.errors import Unavailable
 from orchestrator.results.episodes import Episode
 from orchestrator.runtimes.job_runner import ContainerEnded
@@ -29,6 +29,14 @@ OnResult = Callable[[Episode, AttemptResult, bool], None]  # the flag: whether t
 log = logging.getLogger(__name__)
 
 
+def _left_out(town: str, engine: Engine, found: list[ServerFacts]) -> bool:
+    """Whether a server has that town, and has not given its map."""
+    names = (part.profile.map_name(town) for part in engine.parts)
+    return any(
+        name in facts.towns and name not in facts.maps for name, facts in zip(names, found, strict=True)
+    )
+
+
 class Worker:
     def __init__(self, context: RunContext, number: int, gpu: str | None, slot_names: set[str]) -> None:
         self._context, self.number, self.gpu, self.slot_names = context, number, gpu, slot_names
@@ -42,18 +50,19 @@ class Worker:
         except ContainerEnded as error:
             raise Unavailable(f"no slot for {arm.slot}: {error}") from error
 
-    def query_facts(self, arm: Arm, towns: tuple[str, ...]) -> ServerFacts:
-        """Launch a server for its version, blueprints and these maps; another for those that it left out."""
-        facts = self._launch(arm, towns)
-        while left := tuple(town for town in towns if town in facts.towns and town not in facts.maps):
-            facts = replace(facts, maps=facts.maps | self._launch(arm, left).maps)
-        return facts
+    def query_facts(self, arm: Arm, towns: tuple[str, ...]) -> list[ServerFacts]:
+        """Launch the servers for their versions, blueprints and these maps; others for those that they left out."""
+        found = self._launch(arm, towns)
+        while left := tuple(town for town in towns if _left_out(town, arm.engine, found)):
+            more = self._launch(arm, left)
+            found = [old.with_maps_of(new) for old, new in zip(found, more, strict=True)]
+        return found
 
-    def inspect(self, arm: Arm, town: str) -> dict[str, Any]:
+    def inspect(self, arm: Arm, town: str) -> list[dict[str, Any]]:
         try:
-            return self._ready_slot(arm).server.inspect(town)
+            return [server.inspect(town) for server in self._ready_slot(arm).servers]
         except (LaunchFailed, ContainerEnded) as error:
-            return {"error": str(error)}
+            return [{"error": str(error)} for _ in arm.engine.parts]
 
     def work(self, queue: Queue, on_result: OnResult) -> None:
         while True:
@@ -68,7 +77,7 @@ class Worker:
     def stop_server(self) -> None:
         """An idle server renders flat out, and slows its neighbours threefold."""
         if self._current in self._slots:
-            self._slots[self._current][0].server.stop()
+            self._slots[self._current][0].servers.stop()
 
     def retire(self, name: str) -> None:
         self.slot_names.discard(name)
@@ -117,12 +126,12 @@ class Worker:
         if arm.slot in self._slots:
             slot = self._slots[arm.slot][0]
             slot.refresh()
-            if slot.server.running and not slot.broken:
+            if slot.servers.running and not slot.broken:
                 return slot
         self._launch(arm)
         return self._slots[arm.slot][0]
 
-    def _launch(self, arm: Arm, towns: tuple[str, ...] = ()) -> ServerFacts:
+    def _launch(self, arm: Arm, towns: tuple[str, ...] = ()) -> list[ServerFacts]:
         """A failed launch is retried here, and never counts against an episode."""
         if self._current != arm.slot:
             self.stop_server()
@@ -132,9 +141,7 @@ class Worker:
             try:
                 slot = self._slot(arm)
                 slot.prepare(arm)
-                return slot.server.launch(
-                    towns, reloads=arm.engine.profile.reuse_server or not arm.engine.real
-                )
+                return slot.servers.launch(towns)
             except ContainerEnded as error:
                 self._close_slot(arm.slot)
                 failure = LaunchFailed(Diagnosis(str(error)))

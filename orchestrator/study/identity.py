@@ -57,9 +57,29 @@ def client_code_digest() -> str:
 
 
 def engine_identity(engine: Engine) -> Identity:
-    """The part that one engine's profile and settings decide."""
-    settings, profile = engine.settings, engine.profile
+    """The part that one engine's profiles and settings decide."""
+    settings = engine.settings
     entries: Identity = {
+        **_server_entries(engine),
+        **{f"weather.{name}": value for name, value in (settings.weather or {}).items()},
+        **({"linear_steering": True} if settings.linear_steering else {}),
+    }
+    identity = {f"{engine.name} {key}": value for key, value in entries.items()}
+    if engine.crossed:
+        identity[f"{engine.name} world and sensors"] = [part.name for part in engine.parts]
+        label = sensors_label(engine.name)
+        identity |= {f"{label} {key}": value for key, value in _server_entries(engine.sensors).items()}
+    return identity
+
+
+def sensors_label(engine: str) -> str:
+    """How the entries of a crossed engine's second server begin."""
+    return f"{engine} rendering"
+
+
+def _server_entries(engine: Engine) -> Identity:
+    settings, profile = engine.settings, engine.profile
+    return {
         "server_args": list(settings.server_args),
         "vehicles": [profile.ego, *profile.traffic],
         "traits": asdict(profile.traits),
@@ -68,10 +88,7 @@ def engine_identity(engine: Engine) -> Identity:
             for name, value in settings.server_env.items()
             if not is_secret(name, value)
         },
-        **{f"weather.{name}": value for name, value in (settings.weather or {}).items()},
-        **({"linear_steering": True} if settings.linear_steering else {}),
     }
-    return {f"{engine.name} {key}": value for key, value in entries.items()}
 
 
 def shipped_profile_keys(manifest: Manifest) -> set[str]:

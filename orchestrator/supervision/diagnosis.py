@@ -73,6 +73,11 @@ def diagnose(log: str, status: int | None, *, launching: bool, out_of_memory: bo
     return Diagnosis(f"it {describe_exit(status)}{said}")
 
 
+def crashed(status: int | None) -> bool:
+    """Whether a signal ended the process."""
+    return status is not None and status > 128
+
+
 def describe_exit(status: int) -> str:
     """A shell's exit status in words."""
     if status - 128 in signal.Signals.__members__.values():

@@ -1,18 +1,24 @@
 """A harness process, which imports the agent and then waits for an episode file in its folder."""
 
 import json
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from orchestrator.config.arms import Arm
+from orchestrator.config.engines import Engine
 from orchestrator.config.secrets import Secrets
+from orchestrator.runtimes import roles
 from orchestrator.runtimes.job_runner import PYTHON, Job, JobRunner
+from orchestrator.runtimes.roles import Role
 from orchestrator.supervision.diagnosis import describe_exit
 from orchestrator.supervision.server import last_line
+from routekit.agents.bridge.channel import AGENT, Peer
 from routekit.episode.entry_point import CHECK_FILE, SETUP_FILE
 from routekit.errors import InputError
 from routekit.files import write_json
+from routekit.mirror import RENDERER
 
 MODULES = {
     "executor": "executor_ue5",
@@ -20,34 +26,56 @@ MODULES = {
     "replay": "executor_ue5.controls.replay",
     "capture": "executor_ue5.controls.capture",
 }
-AGENT_LOG = "agent.log"
+
+
+@dataclass(frozen=True)
+class Companion:
+    """A process that a harness talks to: a bridged agent's, or a crossed engine's renderer."""
+
+    peer: Peer
+    runner: JobRunner
+    job: Job
+
+    @property
+    def title(self) -> str:
+        return f"the {self.peer.name}'s process"
+
+    @property
+    def log_name(self) -> str:
+        return f"{self.peer.name}.log"
 
 
 class HarnessProcess:
-    """Building one starts it, and a bridged agent's own process with it."""
+    """Building one starts it, and its companions with it."""
 
-    def __init__(
-        self, arm: Arm, folder: Path, client: JobRunner, agent_container: JobRunner, agent_s: float
-    ) -> None:
+    def __init__(self, arm: Arm, folder: Path, runners: Mapping[Role, JobRunner], agent_s: float) -> None:
         self.arm, self.folder = arm, folder
-        self._client, self._agent_container = client, agent_container
+        self._client = client = runners[roles.CLIENT]
         write_json(folder / SETUP_FILE, asdict(arm.setup))
         self.job = client.start(
             "harness", client.client_command(MODULES[arm.harness], str(folder), "--wait"), reap=True
         )
-        self.agent: Job | None = None
+        self.agent: Companion | None = None
+        self.renderer: Companion | None = None
         if arm.setup.agent.bridged:
-            bridge = [PYTHON, "-m", "routekit.agents.bridge", str(folder), f"--stall-s={agent_s / 3}"]
-            self.agent = agent_container.start("agent", bridge, reap=True)
+            runner = runners[roles.AGENT]
+            command = [PYTHON, "-m", "routekit.agents.bridge", str(folder), f"--stall-s={agent_s / 3}"]
+            self.agent = Companion(AGENT, runner, runner.start("agent", command, reap=True))
+        if arm.setup.mirror:
+            runner = runners[roles.RENDER_CLIENT]
+            command = runner.client_command("routekit.mirror", str(folder))
+            self.renderer = Companion(RENDERER, runner, runner.start("renderer", command))
+        self._companions = [each for each in (self.agent, self.renderer) if each]
 
     @property
     def alive(self) -> bool:
-        return all(job.status is None for job in (self.job, self.agent) if job)
+        return self.job.status is None and all(each.job.status is None for each in self._companions)
 
     @property
-    def agent_ended_early(self) -> bool:
-        """Whether a bridged agent's process ended before the harness reported. Later the harness notices itself."""
-        return bool(self.agent and self.agent.status is not None and not self.has_reported())
+    def companion_ended_early(self) -> Companion | None:
+        """One that ended before the harness reported. Later the harness notices itself."""
+        ended = (each for each in self._companions if each.job.status is not None and not self.has_reported())
+        return next(ended, None)
 
     def has_reported(self) -> bool:
         return (self.folder / CHECK_FILE).exists()
@@ -62,23 +90,32 @@ class HarnessProcess:
         def cause(job: Job) -> str:
             return stall or f"it {describe_exit(job.status or 0)}: {last_line(job.log.recent(secrets))}"
 
+        def needs_a_client(engine: Engine) -> str:
+            return f"It needs a Python with the CARLA client and NumPy; see `engines.{engine.name}.python`"
+
+        engine = self.arm.engine
+        if self.renderer and self.renderer.job.status is not None and self.job.status is None:
+            return InputError(
+                f"{self.renderer.title} cannot start for {engine.name}: {cause(self.renderer.job)}. "
+                + needs_a_client(engine.sensors)
+            )
         if self.agent and self.job.status is None:
             return InputError(
-                f"the agent's process cannot start: {cause(self.agent)}. "
+                f"{self.agent.title} cannot start: {cause(self.agent.job)}. "
                 "It needs Python 3.8 or later with NumPy; see `agent.bridge`"
             )
         return InputError(
-            f"the {self.arm.harness} harness cannot start for {self.arm.engine.name}: {cause(self.job)}. "
-            f"It needs a Python with the CARLA client and NumPy; see `engines.{self.arm.engine.name}.python`"
+            f"the {self.arm.harness} harness cannot start for {engine.name}: {cause(self.job)}. "
+            + needs_a_client(engine.world)
         )
 
     def stop(self) -> None:
         self._client.stop(self.job)
-        if self.agent:
-            self._agent_container.stop(self.agent)
+        for companion in self._companions:
+            companion.runner.stop(companion.job)
 
     def keep_logs(self, secrets: Secrets) -> None:
-        """Save the logs of the harness, and of a bridged agent, in the attempt's folder."""
-        for job, name in ((self.job, "harness.log"), (self.agent, AGENT_LOG)):
-            if job:
-                job.log.save(self.folder / name, secrets)
+        """Save the logs of the harness and of its companions in the attempt's folder."""
+        self.job.log.save(self.folder / "harness.log", secrets)
+        for companion in self._companions:
+            companion.job.log.save(self.folder / companion.log_name, secrets)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from orchestrator.study.inputs import StudyInputs, record_inputs
 from orchestrator.supervision.context import RunContext
 from orchestrator.supervision.harness_process import HarnessProcess
-from routekit.agents.bridge.channel import AGENT_ENDED
 from routekit.episode.entry_point import CHECK_FILE, SETUP_FILE
 from routekit.episode.heartbeat import FILE_NAME as HEARTBEAT_FILE
 from routekit.episode.inputs import refusal
@@ -16,11 +15,11 @@ from routekit.scorer import score_so_far
 
 @dataclass(frozen=True)
 class SlotFault:
-    """A failure of the server, the client or the agent's process. The server is restarted after one."""
+    """A failure of a server, the client or one of its companions. The servers are restarted after one."""
 
     reason: str
     of_server: bool = False
-    of_agent: bool = False  # its own process, behind the bridge
+    explains: str | None = None  # the harness's own reason, if this one says more of the same
 
 
 def conclude(
@@ -35,7 +34,7 @@ def conclude(
         context.check_not_stopped()  # a batch system signals the server and the client along with us
     if result is None or (result.reason and fault and fault.of_server):
         result = AttemptResult("missing", fault.reason if fault else "the harness ended without a result")
-    if fault and fault.of_agent and result.reason == AGENT_ENDED:
+    if fault and result.reason == fault.explains:
         result = replace(result, reason=fault.reason)
     if result.outcome == "missing":
         setup = harness.arm.setup

@@ -7,19 +7,30 @@ import re
 import socket
 import time
 import uuid
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from orchestrator.runtimes import Containers, gpus, vulkan
 from orchestrator.runtimes.job_runner import Job, JobRunner, listen
-from orchestrator.runtimes.slot_spec import SlotSpec
+from orchestrator.runtimes.roles import RENDER_SERVER, SERVER, Role
+from orchestrator.runtimes.slot_spec import SimulatorSpec, SlotSpec
 from orchestrator.supervision.context import POLL_S, RunContext, Timeouts
-from orchestrator.supervision.diagnosis import KILLED, NO_VULKAN_DEVICE, Diagnosis, describe_exit, diagnose
+from orchestrator.supervision.diagnosis import (
+    KILLED,
+    NO_VULKAN_DEVICE,
+    Diagnosis,
+    crashed,
+    describe_exit,
+    diagnose,
+)
+from routekit.episode.file import ServerInfo
 from routekit.files import write_json
 
+PORTS_PER_SERVER = 4  # RPC, streams, the secondary server, and the Traffic Manager
 PRIVATE_PORT = 2000
-PORTS_PER_SLOT = 4  # RPC, streams, the secondary server, and the Traffic Manager
+PRIVATE_PORTS = {SERVER: PRIVATE_PORT, RENDER_SERVER: PRIVATE_PORT + PORTS_PER_SERVER}
 PROBES = 2  # on one server, if the client library crashes in the first
 CLIENT_START_S = 5.0
 
@@ -33,6 +44,9 @@ class ServerFacts:
     towns: list[str]
     blueprints: list[str]
     maps: dict[str, str]  # the OpenDRIVE text of the towns that were asked for
+
+    def with_maps_of(self, other: "ServerFacts") -> "ServerFacts":
+        return replace(self, maps=self.maps | other.maps)
 
 
 class LaunchFailed(Exception):
@@ -49,16 +63,22 @@ class Server:
     def __init__(
         self,
         context: RunContext,
-        spec: SlotSpec,
+        slot: SlotSpec,
+        spec: SimulatorSpec,
         containers: Containers,
-        runners: tuple[JobRunner, ...],
-        timeouts: Timeouts,
+        runners: Mapping[Role, JobRunner],
     ) -> None:
-        self._context, self._spec, self._containers, self._runners = context, spec, containers, runners
-        self._timeouts = timeouts
+        self._context, self._slot, self._spec, self._containers = context, slot, spec, containers
+        self._runners, self._own, self._client = (
+            runners.values(),
+            runners[spec.server_role],
+            runners[spec.client_role],
+        )
+        self.engine, self.title, self.log_name = spec.engine, spec.title, f"{spec.server_role}.log"
+        self._timeouts = Timeouts.of(context.execution.timeouts, spec.engine)
         # A container sees only its own card; and Unreal heeds the first such option, which would be ours.
         settled = context.execution.runtime in ("docker", "compose") or any(
-            option.lower().startswith("-graphicsadapter") for option in spec.server_args
+            option.lower().startswith("-graphicsadapter") for option in spec.engine.settings.server_args
         )
         self._adapters = vulkan.AdapterSearch(spec.server.gpu) if spec.server.gpu and not settled else None
         chosen = any(name in spec.server.env for name in vulkan.MANIFEST_VARIABLES)
@@ -66,45 +86,65 @@ class Server:
         if spec.renders and context.execution.runtime != "process" and not chosen:
             self._prefix = [
                 "env",
-                f"{vulkan.MANIFEST_VARIABLES[0]}={vulkan.write_manifest(runners[0].folder)}",
+                f"{vulkan.MANIFEST_VARIABLES[0]}={vulkan.write_manifest(self._own.folder)}",
             ]
         self.job: Job | None = None
-        self.port = PRIVATE_PORT
-
-    @property
-    def traffic_manager_port(self) -> int:
-        return self.port + PORTS_PER_SLOT - 1
+        self.port = PRIVATE_PORTS[spec.server_role]
 
     @property
     def running(self) -> bool:
         return self.job is not None and self.job.status is None
 
-    def launch(self, towns: tuple[str, ...] = (), *, reloads: bool = True) -> ServerFacts:
-        """Start a new server and wait for it, or raise LaunchFailed with its log saved.
+    @property
+    def reusable(self) -> bool:
+        """Whether it can load a world a second time."""
+        return self.engine.profile.reuse_server or not self.engine.real
 
-        Without `reloads` it loads at most one of the towns, and is stopped if it did.
-        """
+    def info(self, town: str) -> ServerInfo:
+        profile = self.engine.profile
+        return ServerInfo(
+            port=self.port,
+            traffic_manager_port=self.port + PORTS_PER_SERVER - 1,
+            private_network=self._containers.private_network,
+            map_name=profile.map_name(town),
+            ego_blueprint=profile.ego,
+            traffic_blueprints=profile.traffic,
+            substitutions=profile.substitutions,
+        )
+
+    def start(self, taken: Collection[int]) -> None:
+        """Start a new server. `taken` is the port of the slot's other one, which may not be listening yet."""
         self.stop()
-        self.port = PRIVATE_PORT if self._containers.private_network else free_ports()
+        if not self._containers.private_network:
+            self.port = free_ports(taken)
         command = self._spec.server_command(self.port, self._adapters.current if self._adapters else None)
-        self.job = self._runners[0].start("server", [*self._prefix, *command])
-        outcome = self._probe(towns, reloads)
+        self.job = self._own.start("server", [*self._prefix, *command])
+
+    def wait_until_ready(self, towns: Sequence[str]) -> ServerFacts:
+        """Raises LaunchFailed with its log saved.
+
+        Unless it is reusable it loads at most one of the towns, and is stopped if it did.
+        """
+        assert self.job
+        outcome = self._probe([self.engine.profile.map_name(town) for town in towns])
         if isinstance(outcome, Diagnosis):
             failure = self._after_failed_launch(outcome)
         elif wrong_card := self._check_gpu():
             failure = wrong_card
         else:
-            if outcome.pop("loads") and not reloads:
+            if outcome.pop("loads") and not self.reusable:
                 self.stop()
             return ServerFacts(**outcome)
-        log = self._context.attempts.study / "launches" / f"{self._spec.name}-{uuid.uuid4().hex[:8]}.log"
+        log = self._context.attempts.study / "launches" / f"{self._slot.name}-{uuid.uuid4().hex[:8]}.log"
         self.job.log.save(log, self._context.secrets)
         self.stop()
+        if self._slot.sensors:
+            failure = replace(failure, cause=f"{self.title}: {failure.cause}")
         raise LaunchFailed(failure, log)
 
     def stop(self) -> None:
         if self.job:
-            self._runners[0].stop(self.job)
+            self._own.stop(self.job)
             self.job = None
 
     def answers(self) -> bool:
@@ -113,16 +153,18 @@ class Server:
 
     def inspect(self, town: str) -> dict[str, Any]:
         """What routekit.world.inspection finds, and under `error` why it got no further. The server ends with it."""
-        answer = self._runners[1].folder / "inspection.json"
+        answer = self._client.folder / "inspection.json"
         write_json(answer, {})
         limit_s = 3 * self._timeouts.load_s
         status, output = self._ask(
-            "routekit.world.inspection", [f"--answer={answer}", f"--town={town}"], limit_s
+            "routekit.world.inspection",
+            [f"--answer={answer}", f"--town={self.engine.profile.map_name(town)}"],
+            limit_s,
         )
         found: dict[str, Any] = json.loads(answer.read_bytes())
         if status != 0:
             cause = last_line(output) if status else f"no answer in {limit_s:g} s"
-            if status and _crashed(status):
+            if status and crashed(status):
                 cause = f"the client {describe_exit(status)}"
             found["error"] = str(self.diagnosis() or cause)
         self.stop()
@@ -134,23 +176,23 @@ class Server:
         log = self.job.log.recent(self._context.secrets)
         return diagnose(log, self.job.status, launching=launching, out_of_memory=killed)
 
-    def _probe(self, towns: tuple[str, ...], reloads: bool) -> dict[str, Any] | Diagnosis:
-        answer = self._runners[1].folder / "server-facts.json"
-        limit_s = self._timeouts.launch_s + self._timeouts.load_s * len(towns) * self._spec.real
+    def _probe(self, towns: Sequence[str]) -> dict[str, Any] | Diagnosis:
+        answer = self._client.folder / "server-facts.json"
+        limit_s = self._timeouts.launch_s + self._timeouts.load_s * len(towns) * self.engine.real
         options = [f"--answer={answer}", *(f"--town={town}" for town in towns)]
         options += ["--camera"] if self._spec.renders else []
-        options += [] if reloads else ["--one-load"]
+        options += [] if self.reusable else ["--one-load"]
         for _ in range(PROBES):
             status, output = self._ask("routekit.world.probe", options, limit_s)
             if self.running and status == 0:
                 return dict(json.loads(answer.read_bytes()))
             if known := self.diagnosis(launching=True):
                 return known
-            if not _crashed(status):
+            if not crashed(status):
                 break
-        if status and _crashed(status):
+        if status and crashed(status):
             self.stop()
-            where = f"engines.{self._spec.engine}"
+            where = f"engines.{self.engine.name}"
             raise ProbeCrashed(
                 Diagnosis(
                     f"the CARLA client {describe_exit(status)} in the readiness probe, while the server ran on",
@@ -166,14 +208,15 @@ class Server:
 
     def _ask(self, module: str, options: list[str], limit_s: float) -> tuple[int | None, str]:
         """Run a throwaway client. Gives its status, None if it did not end in time, and its output."""
-        client = self._runners[1]
-        command = client.client_command(module, f"--port={self.port}", f"--timeout={limit_s + 5}", *options)
-        job = client.start("probe", command)
+        command = self._client.client_command(
+            module, f"--port={self.port}", f"--timeout={limit_s + 5}", *options
+        )
+        job = self._client.start("probe", command)
         deadline = time.monotonic() + limit_s
         while self.running and job.status is None and time.monotonic() < deadline:
             self._context.check_not_stopped()
             listen(self._runners, POLL_S)
-        client.stop(job)
+        self._client.stop(job)
         return job.status, job.log.recent(self._context.secrets)
 
     def _after_failed_launch(self, diagnosis: Diagnosis) -> Diagnosis:
@@ -190,7 +233,7 @@ class Server:
         if not (wanted := self._spec.server.gpu):
             return None
         remedy = "choose the card with `-graphicsadapter=N` in `server_args`, or leave it out with `gpus`"
-        found = gpus.cards_of(self._containers.server_pids())
+        found = gpus.cards_of(self._containers.pids(self._spec.server_role))
         if found is None:
             if not self._adapters or self._adapters.cannot_verify():
                 return None
@@ -207,19 +250,16 @@ class Server:
         return Diagnosis(f"it runs on {place}, not on {wanted}", remedy)
 
 
-def _crashed(status: int | None) -> bool:
-    return status is not None and status > 128
-
-
 def last_line(text: str) -> str:
     return text.strip().rpartition("\n")[2]
 
 
-def free_ports() -> int:
-    """The first of a slot's ports on the host's network, below the range that outgoing connections use."""
+def free_ports(taken: Collection[int] = ()) -> int:
+    """The first of a server's ports on the host's network, below the range that outgoing connections use."""
     while True:
-        port = random.randrange(10_000, 30_000, PORTS_PER_SLOT)
+        port = random.randrange(10_000, 30_000, PORTS_PER_SERVER)
         with contextlib.ExitStack() as held, contextlib.suppress(OSError):
-            for offset in range(PORTS_PER_SLOT):
+            for offset in range(PORTS_PER_SERVER):
                 held.enter_context(socket.socket()).bind(("127.0.0.1", port + offset))
-            return port
+            if port not in taken:
+                return port

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from urllib.parse import quote
@@ -77,22 +77,22 @@ def check_server(engine: Engine, facts: ServerFacts, substitutions: bool = False
         )
 
 
-def build_identity(engine: Engine, runtime: str, digests: Mapping[str, str]) -> str | None:
+def build_identity(engine: Engine, runtime: str, image_digest: str | None) -> str | None:
     """What tells one real server's build from another; version numbers do not."""
     if not engine.real:
         return None
     release = engine.settings.release
     if runtime != "process" or not release or not (release / engine.profile.binary).exists():
-        return digests.get("server_image")
+        return image_digest
     binary = (release / engine.profile.binary).stat()
     return f"{engine.profile.binary}, {binary.st_size} bytes, written at {binary.st_mtime:.0f}"
 
 
 def recall(
-    engine: Engine, runtime: str, digests: Mapping[str, str], towns: Sequence[str]
+    engine: Engine, runtime: str, image_digest: str | None, towns: Sequence[str]
 ) -> ServerFacts | None:
     """With the maps of these towns only. None unless all are known."""
-    if not (folder := _cache_folder(engine, runtime, digests)):
+    if not (folder := _cache_folder(engine, runtime, image_digest)):
         return None
     try:
         maps = {name: _map_text(_map_file(folder, name)) for name in map(engine.profile.map_name, towns)}
@@ -101,9 +101,9 @@ def recall(
         return None
 
 
-def remember(engine: Engine, runtime: str, digests: Mapping[str, str], facts: ServerFacts) -> None:
+def remember(engine: Engine, runtime: str, image_digest: str | None, facts: ServerFacts) -> None:
     """Each map has a file of its own, since the large ones have over 100 MB."""
-    if folder := _cache_folder(engine, runtime, digests):
+    if folder := _cache_folder(engine, runtime, image_digest):
         for name, text in facts.maps.items():
             write_atomically(_map_file(folder, name), text)
         write_json(folder / FACTS_FILE, asdict(replace(facts, maps={})))
@@ -117,9 +117,9 @@ def _map_text(file: Path) -> str:
     return sys.intern(file.read_bytes().decode())  # so that a map that is recalled twice is held once
 
 
-def _cache_folder(engine: Engine, runtime: str, digests: Mapping[str, str]) -> Path | None:
+def _cache_folder(engine: Engine, runtime: str, image_digest: str | None) -> Path | None:
     settings = engine.settings
-    build = build_identity(engine, runtime, digests)
+    build = build_identity(engine, runtime, image_digest)
     key = [
         build,
         engine.profile.launcher,

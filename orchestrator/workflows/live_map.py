@@ -19,4 +19,5 @@ def live_opendrive(engine: str, town: str, config_file: Path | None) -> str:
         tempfile.TemporaryDirectory() as folder,
         open_runner(config.execution, arms, StudyFolder(Path(folder))) as runner,
     ):
-        return server_facts.maps_of(arm.engine, runner.ask_servers([(arm, [town])])[engine], [town])[town]
+        world = arm.engine.world
+        return server_facts.maps_of(world, runner.ask_servers([(arm, [town])])[world.name], [town])[town]

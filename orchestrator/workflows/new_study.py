@@ -1,12 +1,12 @@
 """What a study writes down before its first episode: its identity, its manifest and its routes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import JsonValue
 
-from orchestrator.config.arms import Arm, environments_of
+from orchestrator.config.arms import Arm
 from orchestrator.config.engines import Engine
 from orchestrator.config.schema import Config
 from orchestrator.config.secrets import is_secret, masked
@@ -107,9 +107,19 @@ def _settings_facts(arm: Arm) -> dict[str, JsonValue]:
     """The user's other settings that can change a score, where they are set."""
     engine = arm.engine.settings
     settings = engine.model_dump(mode="json", include={"server_args", "linear_steering"})
-    for key, environment in zip(("agent_env", "server_env"), environments_of([arm]), strict=True):
-        settings[key] = {name: value for name, value in environment.items() if not is_secret(name, value)}
+    settings |= {"agent_env": _public(arm.agent.env), "server_env": _public(engine.server_env)}
+    if arm.engine.crossed:
+        second = arm.engine.sensors.settings
+        settings |= {
+            "render_server_args": second.server_args,
+            "render_server_env": _public(second.server_env),
+        }
+        settings |= {"world_engine": engine.world, "sensors_engine": engine.sensors}
     return {key: value for key, value in {**settings, "own_weather": engine.weather}.items() if value}
+
+
+def _public(environment: Mapping[str, str | None]) -> dict[str, str | None]:
+    return {name: value for name, value in environment.items() if not is_secret(name, value)}
 
 
 def _shared(facts: Sequence[dict[str, str]]) -> dict[str, Any]:
@@ -125,16 +135,22 @@ def _notes(config: Config, arms: Sequence[Arm], route_plan: RoutePlan) -> Iterat
         yield "Official traffic kept to matching models on every engine, so it is not the leaderboard's own draw."
     engines = list({arm.engine.name: arm.engine for arm in arms}.values())
     for engine in engines:
+        if engine.crossed:
+            yield (
+                f"{engine.name} is crossed: {engine.world.name} simulates, and a server of {engine.sensors.name} "
+                "draws copies of its actors for the agent's cameras, lidars and radars."
+            )
         if engine.profile.traits.steering_exponent != 1 and any(
             arm.agent.file not in BUILT_IN for arm in arms
         ):
             yield _steering_note(engine)
         if engine.settings.weather is not None:
             yield f"{engine.name} is driven in the weather that the config gives it."
-        elif not engine.profile.weather and route_plan.dropped_weather and len(engines) > 1:
+        elif not engine.sensors.profile.weather and route_plan.dropped_weather and len(engines) > 1:
             yield (
-                f"The light is not the same on every engine: {engine.name} (CARLA {engine.profile.version}) always "
-                "shows its own. `engines.NAME.weather` can bring another engine's closer to it."
+                f"The light is not the same on every engine: {engine.name} "
+                f"(CARLA {engine.sensors.profile.version}) always shows its own. "
+                "`engines.NAME.weather` can bring another engine's closer to it."
             )
 
 
@@ -154,6 +170,7 @@ def scenario_note(arms: Sequence[Arm], route_plan: RoutePlan) -> str | None:
         f"a server is not CARLA {PUBLISHED_ON}": any(
             each.profile.version != PUBLISHED_ON for each in engines
         ),
+        "an engine is crossed": any(engine.crossed for engine in engines),
         "there is no background traffic": setup.traffic == "none",
         "some kinds are left out": bool(route_plan.dropped_kinds),
         "the weather is not the routes'": route_plan.dropped_weather

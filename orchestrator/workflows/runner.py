@@ -10,17 +10,20 @@ from typing import Any
 
 from orchestrator import progress
 from orchestrator.config.arms import Arm
+from orchestrator.config.engines import Engine
 from orchestrator.config.resolving import resolve_arms, resolve_engines
 from orchestrator.config.schema import Config
 from orchestrator.config.sections import Execution, RouteSelection
 from orchestrator.results.episodes import Episode
 from orchestrator.routes.configured import has_scenarios, selected_routes
+from orchestrator.routes.crossed_maps import refuse_other_lanes
 from orchestrator.routes.route_plan import EngineRoutes, RoutePlan, plan_routes
+from orchestrator.runtimes.roles import CLIENT, RENDER_CLIENT, SERVERS
 from orchestrator.runtimes.slot_spec import slot_spec
 from orchestrator.scheduling.local import local_scheduler
 from orchestrator.scheduling.scheduler import Scheduler
 from orchestrator.study.folder import StudyFolder
-from orchestrator.study.identity import not_comparable
+from orchestrator.study.identity import not_comparable, sensors_label
 from orchestrator.study.inputs import FoundInputs, StudyInputs
 from orchestrator.study.manifest import Identity
 from orchestrator.supervision import server_facts
@@ -39,6 +42,7 @@ class Readiness:
 
     route_plan: RoutePlan
     maps: dict[str, dict[str, str]]  # by engine and by town as the routes name it: the OpenDRIVE text
+    rendered_maps: dict[str, dict[str, str]]  # likewise, on the server that has the agent's cameras
     facts: dict[str, dict[str, Any]]  # by arm: client, checkouts, images, server version
     standin: bool  # whether any server said that it is the stand-in
     inputs: dict[str, FoundInputs]  # by arm
@@ -101,18 +105,23 @@ class Runner:
                 raise not_comparable(self.context.attempts.study, listing(changed))
             route_plan = planned.result() if planned else None
         servers = self.ask_servers(wanted)
-        maps = {
-            arm.engine.name: server_facts.maps_of(arm.engine, servers[arm.engine.name], towns)
-            for arm, towns in wanted
-        }
+        maps, rendered_maps = {}, {}
+        for arm, towns in wanted:
+            name, world, sensors = arm.engine.name, arm.engine.world, arm.engine.sensors
+            maps[name] = server_facts.maps_of(world, servers[world.name], towns)
+            rendered_maps[name] = server_facts.maps_of(sensors, servers[sensors.name], towns)
         scenarios = has_scenarios(routes, selection)
         for name, arm in self._arms.items():
-            substitutions = scenarios and arm.setup.match_models
-            server_facts.check_server(arm.engine, servers[arm.engine.name], substitutions=substitutions)
-            facts[name] |= {"server": servers[arm.engine.name].version, **self.digests[name]}
+            for part, role in zip(arm.engine.parts, SERVERS, strict=False):
+                server_facts.check_server(part, servers[part.name], scenarios and arm.setup.match_models)
+                facts[name][role] = servers[part.name].version
+            facts[name] |= self.digests[name]
         if route_plan is None or maps != expected:
             route_plan = plan(maps)
-        return Readiness(route_plan, maps, facts, any(found.standin for found in servers.values()), inputs)
+        for name in maps:
+            refuse_other_lanes(first_arms[name].engine, route_plan.routes, maps[name], rendered_maps[name])
+        standin = any(found.standin for found in servers.values())
+        return Readiness(route_plan, maps, rendered_maps, facts, standin, inputs)
 
     def changed_inputs(self, inputs: Mapping[str, FoundInputs]) -> list[Change]:
         """How the agents differ from those of the study's attempts."""
@@ -120,28 +129,32 @@ class Runner:
         return list({change.subject: change for changes in found for change in changes}.values())
 
     def ask_servers(self, wanted: Sequence[tuple[Arm, Sequence[str]]]) -> dict[str, ServerFacts]:
-        """By engine: what each arm's server is, with those towns' maps, from the cache or from a server."""
-        found = {arm.engine.name: self._cached(arm, towns) for arm, towns in wanted}
-        unknown = {
-            arm.name: tuple(map(arm.map_name, towns)) for arm, towns in wanted if not found[arm.engine.name]
-        }
-        for name, answer in self.scheduler.query_facts(unknown).items():
-            engine = self._arms[name].engine
-            found[engine.name] = answer
-            server_facts.remember(engine, self._execution.runtime, self.digests[name], answer)
-        return {engine: answer for engine, answer in found.items() if answer}
+        """By plain engine: what each arm's servers are, with those towns' maps, from the cache or from servers."""
+        answers = {arm.name: self._cached(arm, towns) for arm, towns in wanted}
+        unknown = {arm.name: tuple(towns) for arm, towns in wanted if not answers[arm.name]}
+        for name, asked in self.scheduler.query_facts(unknown).items():
+            answers[name] = asked
+            for (part, image), answer in zip(self._server_images(self._arms[name]), asked, strict=True):
+                server_facts.remember(part, self._execution.runtime, image, answer)
+        found: dict[str, ServerFacts] = {}
+        for name, each in answers.items():
+            for part, answer in zip(self._arms[name].engine.parts, each, strict=True):
+                found[part.name] = found.get(part.name, answer).with_maps_of(answer)
+        return found
 
     def server_identity(self, arm: Arm, ready: Readiness) -> Identity:
-        """The build and the maps of the arm's engine, and the substitutions if scenarios use them."""
+        """The build and the maps of each of the arm's servers, and the substitutions if scenarios use them."""
         name = arm.engine.name
-        build = server_facts.build_identity(arm.engine, self._execution.runtime, self.digests[arm.name])
-        maps = {f"{name} map {town}": text_hash(text) for town, text in ready.maps[name].items()}
-        identity: Identity = {f"{name} server build": build, **maps}
-        if arm.setup.match_models and ready.route_plan.has_scenarios:
-            groups = arm.engine.profile.substitutions
-            identity |= {
-                f"{name} substitutions.{group}": " ".join(models) for group, models in groups.items()
-            }
+        identity: Identity = {}
+        sides = ((name, ready.maps[name]), (sensors_label(name), ready.rendered_maps[name]))
+        for (part, image), (label, maps) in zip(self._server_images(arm), sides, strict=False):
+            identity[f"{label} server build"] = server_facts.build_identity(
+                part, self._execution.runtime, image
+            )
+            identity |= {f"{label} map {town}": text_hash(text) for town, text in maps.items()}
+            if arm.setup.match_models and ready.route_plan.has_scenarios:
+                groups = part.profile.substitutions
+                identity |= {f"{label} substitutions.{key}": " ".join(row) for key, row in groups.items()}
         return identity
 
     def drive(self, tasks: Sequence[Task], label: str = "Episodes", retry_missing: bool = False) -> None:
@@ -165,19 +178,32 @@ class Runner:
         self.inputs.announce(self._arms.values())
         found = self.scheduler.check()
         for name, answer in found.items():
-            server_facts.check_client(self._arms[name].engine, answer["facts"]["client"])
+            engine, facts = self._arms[name].engine, answer["facts"]
+            facts |= {f"render_{key}": value for key, value in facts.pop("renderer", {}).items()}
+            for part, role in zip(engine.parts, (CLIENT, RENDER_CLIENT), strict=False):
+                server_facts.check_client(part, facts[role])
         inputs = {
             name: FoundInputs(Inputs(**each["used"]), Inputs(**each["probed"]))
             for name, each in found.items()
         }
         return {name: answer["facts"] for name, answer in found.items()}, inputs
 
-    def _cached(self, arm: Arm, towns: Sequence[str]) -> ServerFacts | None:
-        return server_facts.recall(arm.engine, self._execution.runtime, self.digests[arm.name], towns)
+    def _server_images(self, arm: Arm) -> list[tuple[Engine, str | None]]:
+        """The plain engine of each of the arm's servers, with its image's digest if it has one."""
+        digests = (self.digests[arm.name].get(f"{role}_image") for role in SERVERS)
+        return list(zip(arm.engine.parts, digests, strict=False))
+
+    def _cached(self, arm: Arm, towns: Sequence[str]) -> list[ServerFacts]:
+        """Empty unless all its servers are known."""
+        servers, runtime = self._server_images(arm), self._execution.runtime
+        known = [
+            facts for part, image in servers if (facts := server_facts.recall(part, runtime, image, towns))
+        ]
+        return known if len(known) == len(servers) else []
 
     def _expected_maps(self, arm: Arm, towns: Sequence[str]) -> dict[str, str]:
-        """The maps that are known without a server, if all are."""
+        """The world's maps that are known without a server, if all are."""
         if not arm.engine.real:
             return server_facts.standin_maps(arm.engine, towns)
         cached = self._cached(arm, towns)
-        return server_facts.maps_of(arm.engine, cached, towns) if cached else {}
+        return server_facts.maps_of(arm.engine.world, cached[0], towns) if cached else {}

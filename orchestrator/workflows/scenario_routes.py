@@ -18,7 +18,7 @@ from orchestrator.routes.placing.scenario_set import ScenarioSetSpec, generate_s
 from orchestrator.routes.scenario_kinds import checkout_kinds, near_spelling, published_kinds
 from orchestrator.routes.sets import RouteSet
 from orchestrator.runtimes.process import IN_PRIVATE_NETWORK, namespaces_allowed
-from orchestrator.supervision.server import PORTS_PER_SLOT, PRIVATE_PORT, free_ports, last_line
+from orchestrator.supervision.server import PORTS_PER_SERVER, PRIVATE_PORT, free_ports, last_line
 from routekit.episode.file import Agent, EpisodeFile, ServerInfo, Setup
 from routekit.episode.result import AttemptResult
 from routekit.errors import InputError
@@ -82,7 +82,7 @@ class ScenarioRoutes:
         port = PRIVATE_PORT if private else free_ports()
         server = ServerInfo(
             port,
-            port + PORTS_PER_SLOT - 1,
+            port + PORTS_PER_SERVER - 1,
             private,
             TOWN,
             profile.ego,

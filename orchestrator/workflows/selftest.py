@@ -78,10 +78,16 @@ def self_test(config: Config, only: Sequence[str], parent: Path) -> SelfTestRepo
 
 
 def _with_reference_agent(config: Config) -> Config:
-    """The user's engines and checkouts, without their agents or any traffic that could spoil a check."""
+    """The user's engines and checkouts, without their agents or any traffic that could spoil a check.
+
+    Of a crossed engine it takes the world, where all infractions are judged.
+    """
     agent = reference_agent(next(iter(config.agents.values())))
     changes = {"traffic": "seeded", "drop_scenarios": True, "drop_weather": True}
-    return config.with_executor().model_copy(update={"agents": {"reference": agent}, **changes})
+    worlds = list(dict.fromkeys(config.engine_config(name).world or name for name in config.engine))
+    return config.with_executor().model_copy(
+        update={"agents": {"reference": agent}, "engine": worlds, **changes}
+    )
 
 
 def _arms(config: Config, only: Sequence[str]) -> dict[str, Arm]:

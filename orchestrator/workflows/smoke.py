@@ -89,6 +89,10 @@ def smoke_test(config: Config, route_id: str | None, full: bool, parent: Path) -
 def _checks(facts: Mapping[str, object], history: AttemptHistory, full: bool) -> Iterator[Check]:
     yield Check("imports", True, f"the agent and the {facts['client']} client")
     yield Check("server", True, f"version {facts['server']}")
+    if "render_server" in facts:
+        yield Check(
+            "renderer", True, f"version {facts['render_server']}, with the {facts['render_client']} client"
+        )
     if not history.scored:
         yield Check("drive", False, history.reasons)
         return
@@ -98,6 +102,9 @@ def _checks(facts: Mapping[str, object], history: AttemptHistory, full: bool) ->
     yield Check("agent set-up", True, f"{result.seconds.get('agent_setup', 0):.1f} s")
     sensors = ", ".join(name.removeprefix("carla_") for name in result.sensors)
     yield Check("sensors", True, sensors or "none asked for")
+    if mirror := result.facts.get("mirror"):
+        yield Check("mirror", True, f"{mirror['puppets']} actors and {mirror['lights']} traffic lights")
+        yield from (Check("note", True, loss) for loss in mirror["lost"])
     yield Check("drive", not result.reason, result.reason or _pace(result))
     scores, meta = result.record["scores"], result.record["meta"]
     driven_m = scores["score_route"] * meta["route_length"] / 100

@@ -15,7 +15,7 @@ FILE_NAME = "doctor.json"
 FORMAT = 1
 # Not the agent's config text or any variable: those are the user's own.
 _SETTINGS = {"runtime", "rendering", "traffic", "harness", "gpu_request", "slots", "timeouts"}
-_ENGINE_SETTINGS = {"profile", "server_image", "client_image", "server_args"}
+_ENGINE_SETTINGS = {"profile", "server_image", "client_image", "server_args", "world", "sensors"}
 _OTHER_HOMES = r"/home/[^/\s]+"
 
 
@@ -28,7 +28,7 @@ def write_bug_report(config: Config, found: dict[str, Any], folder: Path) -> Pat
         "settings": config.model_dump(mode="json", include=_SETTINGS),
         "engines": {
             name: config.engine_config(name).model_dump(mode="json", include=_ENGINE_SETTINGS)
-            for name in config.engine
+            for name in (*config.engine, *config.engines)
         },
         **found,
     }

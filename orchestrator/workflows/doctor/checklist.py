@@ -99,6 +99,8 @@ class Checklist:
             self._step = "agent"
             for name, facts in runner.check_imports()[0].items():
                 yield Check(f"{name} agent", "ok", f"imports, with the {facts['client']} client")
+                if "render_client" in facts:
+                    yield Check(f"{name} renderer", "ok", f"starts, with the {facts['render_client']} client")
             self._step = "servers"
             # One arm for each engine, in turn. Each ends its server, since one may fill the card.
             for arm in list(arms.values())[: len(towns)]:
@@ -110,18 +112,34 @@ class Checklist:
                 yield replace(check, name=check.name.replace("both", pair))
 
     def _server_checks(self, runner: Runner, arm: Arm, town: str) -> Iterator[Check]:
-        said = runner.scheduler.query_facts({arm.name: (arm.map_name(town),)})[arm.name]
-        self._standin |= said.standin
-        server_facts.check_server(arm.engine, said, substitutions=self._scenarios and arm.setup.match_models)
-        server_facts.maps_of(arm.engine, said, [town])
-        kind = "the stand-in" if said.standin else "CARLA"
-        proof = "renders" if arm.renders else "ticks"
-        yield Check(f"{arm.name} server", "ok", f"{kind} {said.version} starts and {proof}, and has {town}")
-        detail = f"{len(said.blueprints)}, with {arm.engine.profile.ego} and the traffic's cars"
-        yield Check(f"{arm.name} blueprints", "ok", detail)
-        found = runner.scheduler.inspect({arm.name: arm.map_name(town)})[arm.name]
-        self._findings[arm.name] = {**found, "towns": said.towns, "blueprints": said.blueprints}
-        yield from engine_checks(arm, found)
+        """A crossed engine's two servers start together, and each is then tried like a plain engine's."""
+        sides = _sides(arm)
+        answers = runner.scheduler.query_facts({arm.name: (town,)})[arm.name]
+        for side, (_, renders), said in zip(sides, arm.servers, answers, strict=True):
+            self._standin |= said.standin
+            server_facts.check_server(side.engine, said, self._scenarios and arm.setup.match_models)
+            server_facts.maps_of(side.engine, said, [town])
+            kind = "the stand-in" if said.standin else "CARLA"
+            proof = "renders" if renders else "ticks"
+            yield Check(
+                f"{side.name} server", "ok", f"{kind} {said.version} starts and {proof}, and has {town}"
+            )
+            detail = f"{len(said.blueprints)}, with {side.engine.profile.ego} and the traffic's cars"
+            yield Check(f"{side.name} blueprints", "ok", detail)
+        findings = runner.scheduler.inspect({arm.name: town})[arm.name]
+        for side, said, found in zip(sides, answers, findings, strict=True):
+            self._findings[side.name] = {**found, "towns": said.towns, "blueprints": said.blueprints}
+            yield from engine_checks(side, found)
+
+
+def _sides(arm: Arm) -> list[Arm]:
+    """The arm as each of its servers sees it, on that server's plain engine."""
+    if not arm.engine.crossed:
+        return [arm]
+    return [
+        replace(arm, name=f"{arm.name} world", engine=arm.engine.world),
+        replace(arm, name=f"{arm.name} sensors", engine=arm.engine.sensors),
+    ]
 
 
 def describe(check: Check) -> list[str]:

@@ -120,12 +120,12 @@ def test_the_survey_leaves_the_towns_after_a_large_one_to_a_new_server(tmp_path)
     arms = resolve_arms(config)
     context = RunContext.of(config.execution, arms, StudyFolder(node.study))
     with contextlib.closing(Worker(context, 0, None, {"ue4"})) as worker:
-        facts = worker.query_facts(arms["ue4"], ("Large", "Gridley"))
+        (facts,) = worker.query_facts(arms["ue4"], ("Large", "Gridley"))
     assert (facts.maps, len(node.launches())) == ({"Large": large(), "Gridley": gridley.TEXT}, 2)
 
 
 def test_a_servers_maps_add_up_in_the_cache_and_only_those_asked_for_are_read():
-    build = real_engine(), "docker", {"server_image": "sha256:1"}
+    build = real_engine(), "docker", "sha256:1"
     facts = ServerFacts("0.9.15", False, ["Town01", "Town12"], [], {})
     for town in facts.towns:
         assert server_facts.recall(*build, facts.towns) is None

@@ -175,7 +175,7 @@ def test_a_rendering_server_in_a_container_is_pointed_to_nvidias_vulkan_driver(t
         open_slot(RunContext.of(config.execution, arms, StudyFolder(node.study)), arms["ue4"], None) as slot,
         pytest.raises(LaunchFailed, match='"library_path": "libGLX_nvidia'),
     ):
-        slot.server.launch()
+        slot.servers.launch()
 
 
 def test_auto_prefers_the_nvidia_runtime_then_cdi(tmp_path):

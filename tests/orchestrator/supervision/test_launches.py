@@ -125,13 +125,13 @@ def test_the_survey_loads_one_town_on_a_server_that_cannot_reload_and_never_its_
     arms = resolve_arms(config)
     context = RunContext.of(config.execution, arms, StudyFolder(node.study))
     with contextlib.closing(Worker(context, 0, None, {"ue4"})) as worker:
-        facts = worker.query_facts(arms["ue4"], ("One", "Gridley", "Two", "Absent"))
+        (facts,) = worker.query_facts(arms["ue4"], ("One", "Gridley", "Two", "Absent"))
         assert bool(node.processes("carla_standin")) == reuse, "an episode's load would be the second"
     assert sorted(facts.maps) == ["Gridley", "One", "Two"]
     assert len(node.launches()) == launches
 
 
-@pytest.mark.parametrize("offset", range(server.PORTS_PER_SLOT))
+@pytest.mark.parametrize("offset", range(server.PORTS_PER_SERVER))
 def test_on_the_hosts_network_a_slot_avoids_any_port_that_is_taken(monkeypatch, offset):
     first = free_port()
     with socket.create_server(("127.0.0.1", first + offset)):

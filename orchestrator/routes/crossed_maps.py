@@ -1,0 +1,49 @@
+"""A crossed engine's two maps must have the same lanes, or the agent would see a road that it is not on."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from orchestrator.config.engines import Engine
+from orchestrator.routes.matching import MatchedRoute, lane_difference
+from routekit.errors import InputError
+from routekit.planner import Planner
+from routekit.routes.lane_graph import dense_point
+from routekit.routes.route import DensePoint
+
+IN_SIGHT_M = 85.0  # from a route; the range of the leaderboard's lidar
+STEP_M = 5.0
+
+
+def refuse_other_lanes(
+    engine: Engine, routes: Sequence[MatchedRoute], simulated: Mapping[str, str], rendered: Mapping[str, str]
+) -> None:
+    """The maps are OpenDRIVE texts by town. Heights may differ, since the mirror allows for them."""
+    driven = [route.driven(engine.name) for route in routes]
+    for town in dict.fromkeys(plan.route.town for plan in driven):
+        if simulated[town] == rendered[town]:
+            continue
+        points = [point for plan in driven if plan.route.town == town for point in plan.dense]
+        world = Planner(simulated[town], f"the map {town} of {engine.world.name}")
+        sensors = Planner(rendered[town], f"the map {town} of {engine.sensors.name}")
+        if why := next(filter(None, _differences(points, world, sensors)), None):
+            raise InputError(
+                f"engines.{engine.name}: {engine.world.name} and {engine.sensors.name} have different lanes in "
+                f"{town}: {why}. The agent would see a road that it is not driving on; "
+                "leave out the routes that pass there, or cross engines that have the same map"
+            )
+
+
+def _differences(points: Sequence[DensePoint], world: Planner, sensors: Planner) -> Iterator[str | None]:
+    """On the routes themselves, then for each map's lanes in sight of them."""
+    yield lane_difference(points, sensors, heights=False)
+    for one, other in ((world, sensors), (sensors, world)):
+        yield lane_difference(_lanes_in_sight(one, points), other, heights=False)
+
+
+def _lanes_in_sight(planner: Planner, points: Sequence[DensePoint]) -> list[DensePoint]:
+    from scipy.spatial import KDTree
+
+    lanes = [dense_point(waypoint) for waypoint in planner.map.generate_waypoints(STEP_M)]
+    distances_m, _ = KDTree([point[:2] for point in points]).query([lane[:2] for lane in lanes])
+    return [lanes[index] for index in np.flatnonzero(distances_m <= IN_SIGHT_M)]

@@ -1,0 +1,27 @@
+"""A crossed engine's slot: two servers, a harness and a renderer, any of which can fail."""
+
+from tests.orchestrator.crossed import arm_facts, crossed_rig
+
+
+def test_each_process_that_fails_costs_one_attempt_and_is_named(tmp_path):
+    faults = ["segfault@20 profile=0.10.0", "healthy profile=0.9.15", "killed@20 profile=0.9.15"]
+    faults += ["healthy profile=0.10.0", "freeze@20 profile=0.10.0"]
+    rig = crossed_rig(tmp_path, faults, ["", "", "", "hold()"], attempts=5, timeouts={"tick_s": 2})
+    with rig.held() as run:
+        for renderer in rig.processes("routekit.mirror"):
+            renderer.kill()
+        rig.release()
+        assert run.wait() == 0, run.stdout.read()
+    *failed, scored = rig.results(arm="mixed")
+    assert [(result["outcome"], result["reason"].partition(";")[0]) for result in failed] == [
+        ("missing", "the rendering server (ue5) died: it crashed with signal 11"),
+        ("missing", "the simulating server (ue4) died: it was ended by SIGKILL"),
+        ("missing", "the rendering server (ue5) hung: it answers no call (timeouts.tick_s)"),
+        ("missing", "the renderer's process was ended by SIGKILL"),
+    ]
+    assert scored["outcome"] == "scored" and scored["facts"]["mirror"]["ego"] == "vehicle.lincoln.mkz"
+    first = rig.attempts(arm="mixed")[0]
+    assert "Signal 11 caught" in (first / "render_server.log").read_text()
+    assert "Signal 11 caught" not in (first / "server.log").read_text()
+    assert (arm_facts(rig)["server"], arm_facts(rig)["render_server"]) == ("0.9.15", "0.10.0")
+    rig.assert_nothing_is_left()
