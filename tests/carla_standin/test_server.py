@@ -229,3 +229,13 @@ def test_mutated_requests_are_all_answered_and_frames_keep_coming(seed):
                         )
                         stream.sendall(token[:4])
         assert wire.call("tick_cue") < wire.call("tick_cue")
+
+
+def test_a_town_is_read_when_asked_for_and_refused_if_its_file_has_gone(tmp_path):
+    for name in ("First", "Second", "Third"):
+        (tmp_path / f"{name}.xodr").write_bytes(OWN_TOWN.read_bytes())
+    with standin(*(f"--map={path}" for path in sorted(tmp_path.iterdir()))) as port, Wire(port) as wire:
+        (tmp_path / "Third.xodr").unlink()
+        assert "Third.xodr: No such file" in str(wire.ask("load_new_episode", "Third", False, 0))
+        wire.call("load_new_episode", "Second", False, 0)
+        assert wire.call("get_map_info")[0] == "Carla/Maps/Second"
