@@ -29,7 +29,12 @@ NAMES = (*AGENTS, "real") if INTERFUSER.exists() else tuple(AGENTS)
 @dataclass(frozen=True)
 class Studies:
     scores: np.ndarray  # by study, route, arm and seed
-    effects: np.ndarray  # the true difference, by study and route
+    expected: np.ndarray  # the true mean score, by study, route and arm
+
+    @property
+    def effects(self) -> np.ndarray:
+        """The true difference between the first two arms, by study and route."""
+        return self.expected[..., 1] - self.expected[..., 0]
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,18 @@ class MadeUp:
         change = rng.normal(0, self.scatter / math.sqrt(2), (studies, routes, arms, 1))
         return self._drive(rng, change, seeds).scores
 
+    def draw_crossed(
+        self, rng: np.random.Generator, studies: int, routes: int, seeds: int, shares: Sequence[float]
+    ) -> Studies:
+        """Four arms: neither of two factors, the first, the second, both. Each has its share of the change."""
+        first, second = (
+            share * rng.normal(self.shift, self.scatter, (studies, routes, 1, 1)) for share in shares
+        )
+        change = first * np.array([[-0.5], [0.5], [-0.5], [0.5]]) + second * np.array(
+            [[-0.5], [-0.5], [0.5], [0.5]]
+        )
+        return self._drive(rng, change, seeds)
+
     def _drive(self, rng: np.random.Generator, change: np.ndarray, seeds: int) -> Studies:
         shape = (*change.shape[:2], 1, 1)
         stuck, collision = (
@@ -62,7 +79,7 @@ class MadeUp:
             return (100 + stuck_share * (low - 100)) * (1 + collision_share * (COLLISION_FACTOR - 1))
 
         happened = (rng.random((*change.shape[:3], seeds)) < chance for chance in (stuck, collision))
-        return Studies(score(*happened), np.diff(score(stuck, collision), axis=2)[..., 0, 0])
+        return Studies(score(*happened), score(stuck, collision)[..., 0])
 
     @property
     def effect(self) -> float:
@@ -78,8 +95,8 @@ class Resampled:
 
     def draw(self, rng: np.random.Generator, studies: int, routes: int, seeds: int) -> Studies:
         chosen = self.runs[rng.integers(len(self.runs), size=(studies, routes))]
-        repetitions = rng.integers(self.runs.shape[-1], size=(studies, routes, 2, seeds))
-        return Studies(np.take_along_axis(chosen, repetitions, -1), np.diff(chosen.mean(-1))[..., 0])
+        repetitions = rng.integers(self.runs.shape[-1], size=(*chosen.shape[:3], seeds))
+        return Studies(np.take_along_axis(chosen, repetitions, -1), chosen.mean(-1))
 
     def draw_alike(
         self, rng: np.random.Generator, studies: int, routes: int, arms: int, seeds: int

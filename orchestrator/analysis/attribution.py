@@ -1,6 +1,6 @@
 """What the controls can say about each agent's gap. A factor that differs is not thereby a cause."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from orchestrator.analysis.inference import RESAMPLES, resampling_p
 from orchestrator.analysis.sites import shared_sites, site_sizes, site_sums
 from orchestrator.results.contrasts import Contrast, Difference
+from orchestrator.results.cross import Cross
 from orchestrator.results.explanation import (
     AgentGap,
     Attribution,
@@ -25,10 +26,15 @@ from routekit.episode.sensor_specs import CAMERA, KINDS
 LEAST_ROUTES = 5  # with fewer, no order of the routes reaches p < 0.05
 
 
-def explanation_of(controls: Controls, summary: Summary) -> Explanation:
-    """The controls, with what they mean for each agent's gap as the summary has it."""
+def explanation_of(
+    controls: Controls, summary: Summary, crosses: Mapping[str, Cross] | None = None
+) -> Explanation:
+    """The controls, with what they mean for each agent's gap as the summary has it. `crosses` is by agent."""
     contrasts = engine_contrasts(summary, controls.sides.candidate)
-    agents = [_attribution(controls, agent, contrast) for agent, contrast in contrasts.items()]
+    agents = [
+        _attribution(controls, agent, contrast, (crosses or {}).get(agent))
+        for agent, contrast in contrasts.items()
+    ]
     return Explanation(**dict(controls), agents=agents)
 
 
@@ -42,8 +48,8 @@ def engine_contrasts(summary: Summary, candidate: str) -> dict[str, Contrast]:
     }
 
 
-def _attribution(controls: Controls, agent: str, contrast: Contrast) -> Attribution:
-    gap, sensors = _gap(contrast.difference), contrast.facts.baseline.get("sensors")
+def _attribution(controls: Controls, agent: str, contrast: Contrast, cross: Cross | None) -> Attribution:
+    gap, sensors = agent_gap(contrast.difference), contrast.facts.baseline.get("sensors")
     ruled_out: list[Factor] = []
     if contrast.harnesses.baseline == contrast.harnesses.candidate:
         ruled_out.append("harness")
@@ -56,10 +62,11 @@ def _attribution(controls: Controls, agent: str, contrast: Contrast) -> Attribut
         ruled_out=ruled_out,
         suspects=[name for name in differing if gap.shown and name not in ruled_out],
         correlation=_correlation(controls.rendering, contrast),
+        cross=cross,
     )
 
 
-def _gap(difference: Difference | None) -> AgentGap:
+def agent_gap(difference: Difference | None) -> AgentGap:
     """A gap is shown by the verdict or, with too few routes for one, by an interval that excludes 0."""
     if difference is None:
         return AgentGap()

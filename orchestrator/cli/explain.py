@@ -8,22 +8,24 @@ from orchestrator.cli import options
 
 MODEL_HELP = "For KID: a timm model on Hugging Face, or its folder (default: timm/inception_v3.tv_in1k)."
 ENGINE_HELP = "The engine to hold against the study's first (default: its second)."
+CROSS_HELP = "Drive your agent in each engine's world with the other's pictures, and split its gap."
 
 
 def explain(
     folder: options.Study,
+    cross: Annotated[bool, typer.Option("--cross", help=CROSS_HELP)] = False,
     engine: Annotated[str | None, typer.Option(help=ENGINE_HELP, metavar="NAME", show_default=False)] = None,
     model: Annotated[str | None, typer.Option(help=MODEL_HELP, metavar="NAME", show_default=False)] = None,
     runtime: options.Runtime = None,
     slots: options.Slots = None,
     retry_missing: Annotated[
-        bool, typer.Option("--retry-missing", help="Try given-up controls again.")
+        bool, typer.Option("--retry-missing", help="Try given-up episodes again.")
     ] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Find out what differs between a study's engines: harness, world, physics or rendering.
 
-    It drives a few controls, never your agent, and adds them to the report.
+    It drives a few controls and adds them to the report. Only --cross runs your agent.
     Example: orchestrator explain studies/first
     """
     import json
@@ -31,15 +33,25 @@ def explain(
     from rich.console import Console
 
     from orchestrator.cli.console import say
+    from orchestrator.report.cross import print_cross
     from orchestrator.report.explanation import print_explanation
     from orchestrator.study.folder import StudyFolder
+    from orchestrator.workflows.explain.cross import cross_study
     from orchestrator.workflows.explain.pipeline import explain_study
+    from routekit.errors import InputError
 
-    study = StudyFolder(folder)
-    explanation = explain_study(study, engine, model, {"runtime": runtime, "slots": slots}, retry_missing)
+    study, overrides = StudyFolder(folder), {"runtime": runtime, "slots": slots}
+    if cross and model:
+        raise InputError("--model: is for KID, which --cross does not compute; give only one of the two")
+    if cross:
+        explanation = cross_study(study, engine, overrides, retry_missing)
+        missing = any(agent.cross and agent.cross.missing for agent in explanation.agents)
+    else:
+        explanation = explain_study(study, engine, model, overrides, retry_missing)
+        missing = bool(explanation.missing)
     if as_json:
         print(json.dumps(explanation.as_json(), indent=2))
     else:
-        print_explanation(explanation, Console())
+        (print_cross if cross else print_explanation)(explanation, Console())
     say(f"Report: {study.folder / 'report.html'}")
-    raise typer.Exit(int(bool(explanation.missing)))
+    raise typer.Exit(int(missing))

@@ -72,7 +72,7 @@ def finding(name: Factor, explanation: Explanation) -> str:
     unaffected = [agent_name(agent, explanation) for agent in explanation.agents if name in agent.ruled_out]
     if name == "rendering":
         sentences += [
-            f"{_upper(agent)} has no camera, so this is no part of its gap." for agent in unaffected
+            f"{capitalised(agent)} has no camera, so this is no part of its gap." for agent in unaffected
         ]
     elif unaffected:
         sentences += ["The study used one harness on both engines, so this is no part of its gap."]
@@ -80,7 +80,7 @@ def finding(name: Factor, explanation: Explanation) -> str:
 
 
 def conclusion(agent: Attribution, explanation: Explanation) -> str:
-    gap, engines, subject = agent.gap, explanation.sides, _upper(agent_name(agent, explanation))
+    gap, engines, subject = agent.gap, explanation.sides, capitalised(agent_name(agent, explanation))
     differing = [name for name, control in explanation.factors.items() if control.differs]
     if gap.mean is None:
         return f"{subject} has no paired route, and so no gap to explain."
@@ -106,6 +106,12 @@ def _suspects(agent: Attribution, explanation: Explanation) -> Iterator[str]:
         yield "Physics can account for it, and shows in the world control too, as would traffic or the map."
     else:
         yield f"Any of {_listed(suspects)} can account for it, and these controls cannot say how much each does."
+        if "rendering" in suspects:
+            yield (
+                "The crossed arms, in the report, split the gap between rendering and the rest."
+                if agent.cross and agent.cross.ran
+                else "`orchestrator explain --cross` drives the agent to split the gap between rendering and the rest."
+            )
     not_run = [name for name, control in explanation.factors.items() if not control.ran]
     if unknown := [name for name in not_run if name not in agent.ruled_out]:
         yield f"Not measured, and so not ruled out: {_listed(unknown)}."
@@ -193,7 +199,7 @@ def _rendering(rendering: RenderingControl, engines: Engines) -> Iterator[str]:
     )
 
 
-def _upper(text: str) -> str:
+def capitalised(text: str) -> str:
     return text[0].upper() + text[1:]
 
 

@@ -1,14 +1,16 @@
 """The report's section on `explain`: its figures, plots and sample frames."""
 
 import contextlib
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.analysis.attribution import explanation_of
+from orchestrator.report import cross
 from orchestrator.report import explanation as words
+from orchestrator.report.cross_section import cross_sections
 from orchestrator.report.thumbnails import thumbnail_url
+from orchestrator.report.ticks import round_ticks
 from orchestrator.results.explanation import (
     Controls,
     Correlation,
@@ -16,6 +18,7 @@ from orchestrator.results.explanation import (
     Manoeuvre,
     SamplePose,
     file_names,
+    read_crosses,
 )
 from orchestrator.results.summary import Summary
 
@@ -47,20 +50,30 @@ def explanation_section(folder: Path, summary: Summary) -> dict[str, object] | N
     """The template's context. None if the study's only contrast has no difference to explain."""
     if summary.main and summary.difference is None:
         return None
-    return {"sections": list(_sections(folder, summary)), "words": words, "size": (WIDTH, HEIGHT)}
+    found = list(_explanations(folder, summary))
+    return {
+        "sections": [_section(each, folder) for each in found if each.were_driven],
+        "crossed": list(cross_sections(found, folder)),
+        "words": words,
+        "cross_words": cross,
+        "size": (WIDTH, HEIGHT),
+    }
 
 
-def _sections(folder: Path, summary: Summary) -> Iterator[Section]:
+def _explanations(folder: Path, summary: Summary) -> Iterator[Explanation]:
     """One for each engine that `explain` has run on. The study may have grown, so the conclusions are drawn anew."""
     for name in file_names(list(dict.fromkeys(arm.engine for arm in summary.arms if arm.engine))).values():
         if (folder / name).exists():
-            found = explanation_of(Controls.read(folder / name), summary)
-            yield Section(
-                found,
-                _replays(found.physics.manoeuvres) if found.physics.ran else [],
-                {agent.agent: _scatter(agent.correlation) for agent in found.agents},
-                list(_thumbnails(found.rendering.samples, folder)) if found.rendering.ran else [],
-            )
+            yield explanation_of(Controls.read(folder / name), summary, read_crosses(folder / name))
+
+
+def _section(found: Explanation, folder: Path) -> Section:
+    return Section(
+        found,
+        _replays(found.physics.manoeuvres) if found.physics.ran else [],
+        {agent.agent: _scatter(agent.correlation) for agent in found.agents},
+        list(_thumbnails(found.rendering.samples, folder)) if found.rendering.ran else [],
+    )
 
 
 def _thumbnails(samples: Sequence[SamplePose], folder: Path) -> Iterator[SamplePose]:
@@ -95,7 +108,7 @@ def _scatter(correlation: Correlation) -> Plot | None:
 
 def _plot(caption: str, series: Series) -> Plot:
     x_ticks, y_ticks = (
-        _ticks([value for both in series.values() for value in both[axis]]) for axis in (0, 1)
+        round_ticks([value for both in series.values() for value in both[axis]]) for axis in (0, 1)
     )
 
     def across(x: float) -> float:
@@ -110,13 +123,3 @@ def _plot(caption: str, series: Series) -> Plot:
         [(down(y), y) for y in y_ticks],
         {name: list(zip(map(across, xs), map(down, ys), strict=True)) for name, (xs, ys) in series.items()},
     )
-
-
-def _ticks(values: Sequence[float]) -> list[float]:
-    """Two or more round values that hold these and zero."""
-    low, high = min(0, *values), max(0, *values)
-    rough = (high - low or 1) / 5
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
-    first = math.floor(low / step + 0.05)  # a hair below zero is not worth a row
-    return [step * index for index in range(first, max(math.ceil(high / step), first + 1) + 1)]

@@ -5,11 +5,12 @@ A control runs once on each of two engines, and `again` on the baseline. Its `ga
 """
 
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, TypeVar, get_args
 
 from pydantic import Field, JsonValue, SerializerFunctionWrapHandler, model_serializer
 
 from orchestrator.results.contrasts import ResultModel, Verdict
+from orchestrator.results.cross import Cross
 from routekit.errors import InputError
 from routekit.files import read_versioned
 
@@ -17,6 +18,7 @@ FORMAT = 1
 
 Factor = Literal["harness", "world", "physics", "rendering"]
 FACTORS: tuple[Factor, ...] = get_args(Factor)
+Model = TypeVar("Model", bound=ResultModel)
 
 
 class NotRun(ResultModel):
@@ -183,12 +185,14 @@ class Controls(ResultModel):
     def factors(self) -> dict[Factor, Measured | NotRun]:
         return {name: getattr(self, name) for name in FACTORS}
 
+    @property
+    def were_driven(self) -> bool:
+        """False if only `--cross` has run."""
+        return bool(self.missing) or any(control.ran for control in self.factors.values())
+
     @staticmethod
     def read(path: Path) -> "Controls":
-        try:
-            return Controls.model_validate(read_versioned(path, FORMAT))
-        except (ValueError, TypeError) as error:
-            raise InputError(f"{path}: damaged; delete it, or run `orchestrator explain` again") from error
+        return _read(path, Controls)
 
 
 class AgentGap(ResultModel):
@@ -227,6 +231,7 @@ class Attribution(ResultModel):
     ruled_out: list[Factor]  # those that cannot affect this agent's score
     suspects: list[Factor]  # the others that differ, if the gap is shown
     correlation: Correlation
+    cross: Cross | None = None  # None until `--cross` has run
 
 
 class Explanation(Controls):
@@ -235,12 +240,36 @@ class Explanation(Controls):
     def as_json(self) -> dict[str, JsonValue]:
         """The content of explain.json. A single agent's attribution stands at the top level too."""
         data = self.model_dump(mode="json")
+        for agent in data["agents"]:
+            if agent["cross"] is None:
+                del agent["cross"]
         if len(self.agents) == 1:
-            [only] = self.agents
-            data |= only.model_dump(mode="json", include={"gap", "suspects", "correlation"})
+            [only], [dumped] = self.agents, data["agents"]
+            data |= {key: dumped[key] for key in ("gap", "suspects", "correlation", "cross") if key in dumped}
             for name in FACTORS:
                 data[name] |= {"reaches_agent": name not in only.ruled_out, "suspect": name in only.suspects}
         return data
+
+
+class _StoredAgent(ResultModel):
+    agent: str
+    cross: Cross | None = None
+
+
+class _StoredAgents(ResultModel):
+    agents: tuple[_StoredAgent, ...] = ()  # release 0.1 has none
+
+
+def read_crosses(path: Path) -> dict[str, Cross]:
+    """By agent, what `--cross` has added to an explain.json."""
+    return {each.agent: each.cross for each in _read(path, _StoredAgents).agents if each.cross}
+
+
+def _read(path: Path, model: type[Model]) -> Model:
+    try:
+        return model.model_validate(read_versioned(path, FORMAT))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path}: damaged; delete it, or run `orchestrator explain` again") from error
 
 
 def file_names(engines: list[str]) -> dict[str, str]:

@@ -27,10 +27,10 @@ def harness_control(plan: ControlPlan, attempts: Attempts) -> HarnessControl | N
     routes = [
         harness_route(tasks.route_id, *(each.result for each in scored))
         for tasks in plan.harness
-        if (scored := finished(tasks, attempts))
+        if (scored := finished(tasks.episodes, attempts))
     ]
     if not routes:
-        return NotRun(reason=why_missing(plan.harness[0], attempts)[0])
+        return NotRun(reason=why_missing(plan.harness[0].episodes, attempts)[0])
     return HarnessControl(
         differs=any(route.outcome == "differs" for route in routes),
         engine=plan.harness_engine,
@@ -58,16 +58,16 @@ def harness_route(
 def world_control(by_route: Sequence[ControlTasks], attempts: Attempts) -> WorldControl | NotRun:
     routes = []
     for tasks in by_route:
-        if scored := finished(tasks, attempts):
+        if scored := finished(tasks.episodes, attempts):
             baseline, candidate, again = (_drive(each.result) for each in scored)
             routes.append(WorldRoute(id=tasks.route_id, baseline=baseline, candidate=candidate, again=again))
-    return world_gap(routes) if routes else NotRun(reason=why_missing(by_route[0], attempts)[0])
+    return world_gap(routes) if routes else NotRun(reason=why_missing(by_route[0].episodes, attempts)[0])
 
 
 def physics_control(tasks: ControlTasks, attempts: Attempts) -> PhysicsControl | NotRun:
-    if scored := finished(tasks, attempts):
+    if scored := finished(tasks.episodes, attempts):
         return physics_gap(*(each.result.facts["manoeuvres"] for each in scored))
-    return NotRun(reason=why_missing(tasks, attempts)[0])
+    return NotRun(reason=why_missing(tasks.episodes, attempts)[0])
 
 
 def _drive(result: AttemptResult) -> ReferenceDrive:

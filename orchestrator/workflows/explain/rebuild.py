@@ -1,4 +1,4 @@
-"""The controls' arms: a study's engines, rebuilt from its folder alone, with `reference` as the agent."""
+"""A study's config and engines, rebuilt from its folder alone; and the controls' arms, with `reference` as agent."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
@@ -28,15 +28,13 @@ def arm_name(engine: str, harness: str) -> str:
 
 
 def stored_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str, object]) -> Config:
-    """The study's config, with `reference` for its agent and the study's own copies of routes and map."""
+    """The study's config, with the study's own copies of routes and map."""
     stored: dict[str, Any] = manifest.config
     maps, engines = study.folder / "maps", list(dict.fromkeys(arm.engine for arm in manifest.arms))
     given_maps = [stored["map"]] if isinstance(stored["map"], str) else stored["map"] or []
     copies = {file: maps / engines[0] / Path(file).name for file in given_maps}
-    agent = AgentConfig.model_construct(**stored["agents"][manifest.arms[0].agent])  # its files may be gone
     data = {
         **stored,
-        "agents": {"reference": reference_agent(agent).model_dump()},
         "engine": engines,
         "design": {},
         "routes": None,
@@ -62,7 +60,15 @@ def stored_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str
         "checkouts": _checkouts_used(study, manifest),
         **{key: value for key, value in overrides.items() if value is not None},
     }
-    return yaml_file.validate(Config, data, str(study.folder / MANIFEST), study.folder).with_executor()
+    return yaml_file.validate(Config, data, str(study.folder / MANIFEST), study.folder)
+
+
+def control_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str, object]) -> Config:
+    """The stored config with `reference` for its agent, under the executor."""
+    stored: dict[str, Any] = manifest.config
+    agent = AgentConfig.model_construct(**stored["agents"][manifest.arms[0].agent])  # its files may be gone
+    agents = {"reference": reference_agent(agent).model_dump()}
+    return stored_config(study, manifest, {**overrides, "agents": agents}).with_executor()
 
 
 def _checkouts_used(study: StudyFolder, manifest: Manifest) -> dict[str, str]:

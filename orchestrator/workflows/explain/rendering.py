@@ -61,10 +61,10 @@ def rendering_control(
     routes = [
         RouteFrames(tasks.route_id, types[tasks.route_id], scored, sites.get(tasks.route_id))
         for tasks in by_route
-        if (scored := finished(tasks, attempts))
+        if (scored := finished(tasks.episodes, attempts))
     ]
     if not routes:
-        return NotRun(reason=why_missing(by_route[0], attempts)[0])
+        return NotRun(reason=why_missing(by_route[0].episodes, attempts)[0])
     return rendering_gap(routes, attempts.study, model)
 
 
@@ -91,11 +91,11 @@ def rendering_gap(
 
 def _pixel_gaps(paths: Sequence[Path]) -> tuple[float, float]:
     """The mean absolute difference, in levels of 255: between the engines, and between the baseline's two."""
-    baseline, candidate, again = map(_pixels, paths)
+    baseline, candidate, again = map(read_pixels, paths)
     return float(np.abs(baseline - candidate).mean()), float(np.abs(baseline - again).mean())
 
 
-def _pixels(path: Path) -> NDArray[np.int16]:
+def read_pixels(path: Path) -> NDArray[np.int16]:
     try:
         with Image.open(path) as image:
             return np.asarray(image, np.int16)

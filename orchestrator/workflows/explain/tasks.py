@@ -36,6 +36,10 @@ class ControlTasks(NamedTuple):
     def route_id(self) -> str:
         return self.baseline.episode.route_id
 
+    @property
+    def episodes(self) -> list[Episode]:
+        return [task.episode for task in self]
+
 
 class ScoredAttempt(NamedTuple):
     folder: Path
@@ -60,7 +64,7 @@ class ControlPlan:
 def plan_controls(routes: Sequence[MatchedRoute], arms: Mapping[str, Arm]) -> ControlPlan:
     """`routes` are the same on both engines."""
     engines = list(routes[0].measured)
-    driven = [routes[index] for index in _spread(len(routes), WORLD_ROUTES)]
+    driven = [routes[index] for index in spread(len(routes), WORLD_ROUTES)]
     by_id = {route.id: route for route in routes}
     _, straightest, start = min(
         (bend_deg, route.id, start)
@@ -92,27 +96,28 @@ def camera_poses(dense: Sequence[DensePoint]) -> tuple[DensePoint, ...]:
     for point in dense:
         if math.dist(point[:3], poses[-1][:3]) >= POSE_SPACING_M:
             poses.append(point)
-    return tuple(poses[index] for index in _spread(len(poses), MAX_POSES))
+    return tuple(poses[index] for index in spread(len(poses), MAX_POSES))
 
 
-def finished(tasks: Sequence[Task], attempts: Attempts) -> list[ScoredAttempt]:
-    """The scored attempt of each task; empty unless all have one."""
-    scored = [attempts.history(task.episode).scored for task in tasks]
+def finished(episodes: Sequence[Episode], attempts: Attempts) -> list[ScoredAttempt]:
+    """The scored attempt of each episode; empty unless all have one."""
+    scored = [attempts.history(episode).scored for episode in episodes]
     return [ScoredAttempt(*each) for each in scored if each] if all(scored) else []
 
 
-def why_missing(tasks: Sequence[Task], attempts: Attempts) -> list[str]:
+def why_missing(episodes: Sequence[Episode], attempts: Attempts) -> list[str]:
     """A line for each of these episodes that has no scored attempt."""
     lines = []
-    for task in tasks:
-        history = attempts.history(task.episode)
+    for episode in episodes:
+        history = attempts.history(episode)
         if not history.scored:
             reasons = [result.reason for _, result in history.attempts if result]
-            lines.append(f"{task.episode}: {reasons[-1] if reasons else 'it was not driven'}")
+            lines.append(f"{episode}: {reasons[-1] if reasons else 'it was not driven'}")
     return lines
 
 
-def _spread(count: int, most: int) -> list[int]:
+def spread(count: int, most: int) -> list[int]:
+    """Up to `most` of the indices below `count`, evenly spaced."""
     return [round(index) for index in np.linspace(0, count - 1, min(count, most))]
 
 

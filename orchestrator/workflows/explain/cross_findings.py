@@ -1,0 +1,134 @@
+"""From the attempts of one agent's crossed arms to its split."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from orchestrator.analysis import cross
+from orchestrator.analysis.looks import DecisionRule
+from orchestrator.analysis.sham import sham_scores
+from orchestrator.results.comparison import ArmResults
+from orchestrator.results.cross import (
+    Cross,
+    FramePair,
+    NoSplit,
+    RouteScores,
+    Sham,
+    ShamPictures,
+    ShamRoute,
+    Split,
+)
+from orchestrator.results.episodes import Episode
+from orchestrator.results.records import driving_score
+from orchestrator.study.attempts import Attempts
+from orchestrator.study.manifest import Manifest
+from orchestrator.study.results import episode_result
+from orchestrator.workflows.explain.cross_plan import AddedArm, CrossPlan, ShamEpisodes
+from orchestrator.workflows.explain.rendering import TOLERANCE_LEVELS, read_pixels
+from orchestrator.workflows.explain.tasks import ScoredAttempt, finished, why_missing
+
+_FRAME_PAIRS = 2
+
+
+def split_of(plan: CrossPlan, attempts: Attempts, manifest: Manifest, rule: DecisionRule) -> Cross:
+    def results(arm: AddedArm) -> ArmResults:
+        episodes = [episode_result(each, attempts.history(each), manifest) for each in plan.episodes_of(arm)]
+        return ArmResults(arm.name, arm.agent, arm.world, manifest.simulator, episodes)
+
+    arms = cross.FourArms(
+        plan.baseline, results(plan.other_rendering), results(plan.other_world), plan.candidate
+    )
+    added = list(plan.added)
+    missing = why_missing(added, attempts)
+    if not (parts := cross.parts(arms, plan.routes, rule)):
+        return NoSplit(reason="has no route and seed with a score in all four arms", missing=missing)
+    rows, histories = cross.route_scores(arms, plan.routes), list(map(attempts.history, added))
+    mirrors = [history.scored[1].facts.get("mirror", {}) for history in histories if history.scored]
+    return Split(
+        **dict(parts),
+        sham=_sham(plan.shams, attempts),
+        arms=cross.arm_scores(rows),
+        types=cross.parts_by_type(arms, plan.routes, rule),
+        routes=rows,
+        steering=cross.steering_share(arms, results(plan.linear), plan.routes, rule) if plan.linear else None,
+        frames=list(_same_moments(plan, rows, attempts))[:_FRAME_PAIRS],
+        lost=list(dict.fromkeys(line for mirror in mirrors for line in mirror.get("lost", ()))),
+        missing=missing,
+        retried=sum(bool(history.scored and history.failures) for history in histories),
+    )
+
+
+def _same_moments(plan: CrossPlan, rows: Sequence[RouteScores], attempts: Attempts) -> Iterator[FramePair]:
+    """The agent has not acted before its first frame, so two episodes in one world show the same state then."""
+    for row in sorted(rows, key=lambda row: -abs(row.rendering)):
+        seed = plan.baseline.by_route[row.id][0].seed
+        episodes = [Episode(arm, row.id, seed) for arm in (plan.baseline.name, plan.other_rendering.name)]
+        if frames := _first_frames(finished(episodes, attempts)):
+            first, second = (str(frame.relative_to(attempts.study)) for frame in frames)
+            yield FramePair(route=row.id, tick=0, first=first, second=second)
+
+
+def _first_frames(scored: Sequence[ScoredAttempt]) -> list[Path]:
+    """That of each attempt's first camera; empty unless all are there."""
+    frames = [
+        each.folder / frame["file"]
+        for each in scored
+        for frame in each.result.facts.get("first_frames", [])[:1]
+    ]
+    return frames if sum(frame.exists() for frame in frames) == len(scored) else []
+
+
+def _sham(shams: Sequence[ShamEpisodes], attempts: Attempts) -> Sham:
+    done = {each: scored for each in shams if (scored := finished(each[1:], attempts))}
+    routes = []
+    for each, scored in done.items():
+        plain, rerun, sham = (driving_score(one.result.record or {}) for one in scored)
+        routes.append(
+            ShamRoute(engine=each.engine, id=each.plain.route_id, plain=plain, rerun=rerun, sham=sham)
+        )
+    scores = sham_scores(routes) if routes else None
+    pictures = [
+        found
+        for engine in dict.fromkeys(each.engine for each in done)
+        if (
+            found := _sham_pictures(
+                {each: done[each] for each in done if each.engine == engine}, attempts.study
+            )
+        )
+    ]
+    moves = bool(scores and scores.outcome == "moves") or any(each.moves for each in pictures)
+    return Sham(moves=moves, scores=scores, pictures=pictures)
+
+
+def _sham_pictures(done: Mapping[ShamEpisodes, Sequence[ScoredAttempt]], study: Path) -> ShamPictures | None:
+    """Of one engine. In a sham episode both servers draw some of the ticks, and the harness compares those."""
+    pairs = [
+        (pair, each.sham.route_id, sham.folder.relative_to(study))
+        for each, (_, _, sham) in done.items()
+        for pair in sham.result.facts["mirror"]["pairs"]
+    ]
+    if not pairs:
+        return None
+    reruns = [
+        list(map(read_pixels, frames)) for scored in done.values() if (frames := _first_frames(scored[:2]))
+    ]
+    floor = fmean([float(np.abs(plain - rerun).mean()) for plain, rerun in reruns] or [0])
+    gap = fmean(pair["difference"] for pair, _, _ in pairs)
+    worst, route, folder = max(
+        (each for each in pairs if each[0]["world"]), key=lambda each: each[0]["difference"]
+    )
+    return ShamPictures(
+        engine=next(iter(done)).engine,
+        pairs=len(pairs),
+        gap=gap,
+        floor=floor,
+        moves=gap > TOLERANCE_LEVELS + 2 * floor,
+        sample=FramePair(
+            route=route,
+            tick=worst["tick"],
+            first=str(folder / worst["world"]),
+            second=str(folder / worst["sensors"]),
+        ),
+    )

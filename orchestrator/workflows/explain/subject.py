@@ -1,0 +1,106 @@
+"""The finished study and the two engines that `explain` is about, and the file that holds what it finds."""
+
+import contextlib
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from orchestrator.analysis.attribution import engine_contrasts, explanation_of
+from orchestrator.config.schema import Config
+from orchestrator.results.cross import Cross
+from orchestrator.results.explanation import (
+    FACTORS,
+    Controls,
+    Engines,
+    Explanation,
+    NotRun,
+    file_names,
+    read_crosses,
+)
+from orchestrator.results.summary import Summary
+from orchestrator.study.folder import StudyFolder
+from orchestrator.study.manifest import Manifest
+from orchestrator.workflows.publish import Results, load, write_report
+from routekit.errors import InputError
+from routekit.files import write_json
+
+NOT_DRIVEN = NotRun(reason="`orchestrator explain` drives the controls when it is run without --cross")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Subject:
+    study: StudyFolder
+    manifest: Manifest
+    results: Results
+    sides: Engines
+    file: Path  # explain.json, or that of a later engine
+
+    @classmethod
+    def of(cls, study: StudyFolder, engine: str | None) -> "Subject":
+        """Raises InputError unless the study is finished, and has a gap between its baseline and that engine."""
+        manifest, results = study.manifest(), load(study.folder)
+        engines = list(dict.fromkeys(arm.engine for arm in manifest.arms))
+        candidate = _candidate(study, engines, engine)
+        _refuse_without_a_result(study, manifest, results.summary, candidate)
+        sides = Engines(baseline=engines[0], candidate=candidate)
+        return cls(study, manifest, results, sides, study.folder / file_names(engines)[candidate])
+
+    def refuse_crossed_engines(self, config: Config) -> None:
+        for name in (self.sides.baseline, self.sides.candidate):
+            if config.engine_config(name).crossed:
+                raise InputError(
+                    f"{self.study.folder}: {name} is a crossed engine, and only plain ones can be explained; "
+                    "run a study of its two parts, and explain that"
+                )
+
+    def publish(
+        self, controls: Controls | None = None, crosses: Mapping[str, Cross] | None = None
+    ) -> Explanation:
+        """Write the file and the report. Whichever of the two is not given stays as the file has it."""
+        with contextlib.suppress(FileNotFoundError, InputError):  # a damaged file is replaced
+            controls = controls or Controls.read(self.file)
+            crosses = crosses or read_crosses(self.file)
+        if controls is None:
+            not_driven = dict.fromkeys(FACTORS, NOT_DRIVEN)
+            controls = Controls.model_validate(
+                {"simulator": self.manifest.simulator, "sides": self.sides, "missing": [], **not_driven}
+            )
+        explanation = explanation_of(controls, self.results.summary, crosses)
+        write_json(self.file, explanation.as_json())
+        write_report(self.study.folder)
+        return explanation
+
+
+def _candidate(study: StudyFolder, engines: list[str], chosen: str | None) -> str:
+    baseline, *others = engines
+    if not others:
+        raise InputError(
+            f"{study.folder}: has one engine, and so no gap to explain; run a study with --engine both"
+        )
+    if chosen is None and len(others) > 1:
+        log.info(f"Explaining {others[0]} against {baseline}; --engine picks {' or '.join(others[1:])}.")
+    candidate = others[0] if chosen is None else chosen.strip().lower()
+    if candidate not in others:
+        raise InputError(
+            f"--engine: {study.folder} does not compare {chosen!r:.60} with its baseline, {baseline}; "
+            f"choose from {', '.join(others)}"
+        )
+    return candidate
+
+
+def _refuse_without_a_result(
+    study: StudyFolder, manifest: Manifest, summary: Summary, candidate: str
+) -> None:
+    if not all(
+        study.attempts.history(episode).is_settled(manifest.attempts) for episode in manifest.episodes
+    ):
+        raise InputError(
+            f"{study.folder}: is unfinished; let its run end, or repeat that command to resume it"
+        )
+    if not any(contrast.difference for contrast in engine_contrasts(summary, candidate).values()):
+        raise InputError(
+            f"{study.folder}: has no route with a score on both engines; repeat its run with --retry-missing"
+        )
