@@ -89,7 +89,7 @@ def compare_sources(
     return Comparison(
         rules=rules,
         routes=routes,
-        arms=[_with_absent_routes(source.arm, routes) for source in sources],
+        arms=[_with_absent_routes(source, routes) for source in sources],
         maps={town: path for source in sources for town, path in source.maps.items()},
         notes=notes,
     )
@@ -191,7 +191,13 @@ def _with_origin(source: Source, origin: ArmOrigin) -> Source:
     return replace(source, arm=arm, rules=[origin.rules], origin=origin, notes=[*origin.notes, *source.notes])
 
 
-def _with_absent_routes(arm: ArmResults, routes: Sequence[RouteInfo]) -> ArmResults:
-    """A route that only other arms have is a missing episode on this one."""
+def _with_absent_routes(source: Source, routes: Sequence[RouteInfo]) -> ArmResults:
+    """A route that only other arms have is a missing episode on this one.
+
+    Not so for the folder of a scenario study, which often takes part of a published set, and lists what it misses.
+    """
+    arm = source.arm
+    if not source.files and any(route.scenarios for route in source.routes):
+        return arm
     absent = [EpisodeResult(route.id, 0, 0, None) for route in routes if route.id not in arm.by_route]
     return replace(arm, episodes=[*arm.episodes, *absent], unrecorded=max(arm.unrecorded - len(absent), 0))

@@ -16,6 +16,7 @@ from orchestrator.workflows.runner import arms_of
 from routekit.errors import InputError
 from tests import gridley
 from tests.gridley import route_file
+from tests.orchestrator.made_up import record, result_file
 from tests.orchestrator.scenario_routes import empty_checkouts, route_with, scenario
 from tests.orchestrator.studies import summary_of
 from tests.support import checkout, orchestrator, shared
@@ -204,7 +205,9 @@ def test_a_scenario_study_runs_on_both_engines_and_is_never_mixed_with_the_bare_
     checkouts = {name: str(checkout(name)) for name in ("leaderboard", "scenario_runner", "carla")}
     harnesses = {"ue4": {"harness": "executor"}, "ue5": {"harness": "leaderboard"}}
     config = {"checkouts": checkouts, "engines": harnesses, "traffic": "none", "seeds": 1, "reruns": 0}
-    (tmp_path / "orchestrator.yaml").write_text(yaml.safe_dump({**config, "routes": "r.xml"}))
+    (tmp_path / "orchestrator.yaml").write_text(
+        yaml.safe_dump({**config, "routes": "r.xml", "rules": "bench2drive"})
+    )
     route_file(tmp_path / "r.xml", *ROUTES[1:3])
     command = ["run", "--agent", "reference", "--drop-kind", "VehicleTurningRoute", "--json", "--out"]
 
@@ -216,6 +219,21 @@ def test_a_scenario_study_runs_on_both_engines_and_is_never_mixed_with_the_bare_
         assert [(row["route"], row["scenarios"]) for row in csv.DictReader(file)] == [
             ("1", "ControlLoss")
         ] * 2
+
+    records = [
+        {
+            **record(60, route=name, length_m=summary["routes"][0]["length_m"]),
+            "scenario_name": "ControlLoss_1",
+            "town_name": "Gridley",
+            "save_name": "x",
+        }
+        for name in "17"
+    ]
+    result_file(tmp_path / "paper.json", records)
+    compared = summary_of(
+        orchestrator("compare", "paper.json", "a", "--engine", "ue4", "--json", cwd=tmp_path)
+    )
+    assert compared["difference"]["routes"] == 1  # and the route that the study never planned is not missing
 
     assert summary_of(orchestrator(*command, "a", cwd=tmp_path))["routes"] == summary["routes"]
     route_file(tmp_path / "r.xml", route_with(scenario("ControlLoss", 112), route_id="1"))
