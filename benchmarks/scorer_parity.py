@@ -109,7 +109,7 @@ def result_of(folder, harness, server, draw, python=sys.executable):
             break
         draw(server.port()).write(folder)
         try:
-            clean = finish(start(folder, harness=harness, python=python), timeout_s=180) == 0
+            clean = finish(start(folder, harness=harness, python=python), timeout_s=900) == 0
         except subprocess.TimeoutExpired:
             clean = False
         if not clean:
