@@ -12,6 +12,7 @@ import numpy as np
 from routekit.episode.file import EpisodeFile
 from routekit.errors import BrokenAttempt
 from routekit.world.client import find_blueprint
+from routekit.world.scenarios.new_cars import DEFINED_CONTROL
 from routekit.world.scenarios.replacing import Replacement, replaced
 from routekit.world.traffic.plan import COLOURS
 from routekit.world.upstream import data_provider, import_from_checkout
@@ -33,7 +34,7 @@ class ScenarioDraws:
         self._rng = rng = random.Random(f"{episode.traffic_seed} {index}")
         noise, shared = (np.random.RandomState(rng.getrandbits(32)) for _ in range(2))
         turns = random.Random(rng.getrandbits(32))
-        self._replacements: list[Replacement] = []
+        self._replacements: list[Replacement] = [DEFINED_CONTROL]
         if episode.setup.match_models or not globals_are_seeded:
             numpy_random = SimpleNamespace(
                 **{**vars(np.random), "normal": noise.normal, "choice": noise.choice}

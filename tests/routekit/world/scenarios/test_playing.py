@@ -15,7 +15,7 @@ from tests.executor_ue5.drives import (
     seen_by_agent,
     setup_of,
 )
-from tests.gridley_scenarios import PARKED, TURNING, WALKER, at, on_avenue
+from tests.gridley_scenarios import PARKED, TURNING, TWO_WAYS, WALKER, at, on_avenue
 from tests.support import ROOT, client_python, standin
 
 HARNESSES = ("leaderboard_ue4", "executor_ue5")
@@ -54,6 +54,15 @@ def test_control_noise_comes_from_the_seed_under_both_harnesses(port, tmp_path):
     under_both(episode(port, route, max_ticks=200), tmp_path)
     drive(episode(port, route, max_ticks=200, seed=1), tmp_path / "other")
     assert path(tmp_path / HARNESSES[0]) == path(tmp_path / HARNESSES[1]) != path(tmp_path / "other")
+
+
+def test_an_oncoming_car_sets_off_straight_under_both_harnesses(port, tmp_path):
+    under_both(episode(port, TWO_WAYS, config="1,halt", max_ticks=420), tmp_path)
+    for harness in HARNESSES:
+        trace = read_trace(tmp_path / harness)
+        poses = [pose for number in range(len(trace)) for pose in trace.others(number)]
+        oncoming = [pose.x for pose in poses if "vehicle" in pose.body.type_id and pose.x > 180]
+        assert oncoming and oncoming == pytest.approx([181.75] * len(oncoming), abs=0.01)
 
 
 def test_every_scenario_in_range_is_built_before_the_first_tick(port, tmp_path):
