@@ -33,7 +33,9 @@ NIGHT = {"sun_altitude_angle": -30.0}
 
 @pytest.fixture(scope="module")
 def twins():
-    with standin("--float32-poses") as world, standin("--float32-poses") as renderer:
+    """The renderer sends one frame of each episode late, which must change nothing."""
+    late = ("--fault", "always:late-frame")
+    with standin("--float32-poses") as world, standin("--float32-poses", *late) as renderer:
         yield world, renderer
 
 
