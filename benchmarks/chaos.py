@@ -1,6 +1,7 @@
 """One study in containers, once in peace and once under attack: `python -m benchmarks.chaos`.
 
-The agent is deterministic, so the two tables must be equal. Exits with 1 if not, or if anything is left.
+The agent is deterministic, so the two tables, and all its controls, must be equal.
+Exits with 1 if not, or if anything is left.
 """
 
 import argparse
@@ -22,22 +23,39 @@ import psutil
 import yaml
 
 from orchestrator.runtimes.docker import STUDY_LABEL, connect
+from orchestrator.runtimes.roles import CLIENT, RENDER_CLIENT, RENDER_SERVER, SERVER, SERVERS
 from orchestrator.study.folder import StudyFolder
+from routekit.trace import read_trace
 
-FAULTS = (
-    "server kill",
-    "server freeze",
-    "client abort",
-    "failed launch",
-    "container kill",
-    "orchestrator kill",
-)
+# What each fault does, and in which container of the slot.
+FAULTS = {
+    "server kill": ("kill", SERVER),
+    "server freeze": ("freeze", SERVER),
+    "client abort": ("abort", CLIENT),
+    "failed launch": ("fail launch", SERVER),
+    "container kill": ("kill container", SERVER),
+    "orchestrator kill": ("restart", CLIENT),
+}
+CROSSED_FAULTS = {
+    **FAULTS,
+    "rendering server kill": ("kill", RENDER_SERVER),
+    "rendering server freeze": ("freeze", RENDER_SERVER),
+    "rendering server's failed launch": ("fail launch", RENDER_SERVER),
+    "rendering server's container kill": ("kill container", RENDER_SERVER),
+    "renderer abort": ("abort", RENDER_CLIENT),
+    "renderer freeze": ("freeze", RENDER_CLIENT),
+    "renderer's container kill": ("kill container", RENDER_CLIENT),
+}
+CROSSED_ENGINES = {
+    "ue4-world": {"world": "ue4", "sensors": "ue5"},
+    "ue5-world": {"world": "ue5", "sensors": "ue4"},
+}
 
 
 class Trial:
     """A study, and the orchestrator that is at work on it."""
 
-    def __init__(self, folder, routes, seeds):
+    def __init__(self, folder, routes, seeds, crossed):
         self.folder, self.study = folder, StudyFolder(folder / "study")
         self.scratch, self.post = folder / "scratch", self.study.folder / ".post"
         for made in (self.scratch, self.post, folder / "agent"):
@@ -55,6 +73,9 @@ class Trial:
             "timeouts": {"tick_s": 5},
             "out": "study",
         }
+        if crossed:
+            config |= {"engine": list(CROSSED_ENGINES), "engines": CROSSED_ENGINES}
+            config["agent"]["env"]["CHAOS_CAMERA"] = "1"
         (folder / "orchestrator.yaml").write_text(yaml.safe_dump(config))
         self.notice_s = []
         self.start()
@@ -86,54 +107,68 @@ class Trial:
                 if log.is_relative_to(self.scratch):
                     yield psutil.Process(pid), log
 
-    def servers(self):
-        return {process: log for process, log in self.processes() if log.name.startswith("server-")}
+    def servers(self, role):
+        return {
+            process: log
+            for process, log in self.processes()
+            if log.name.startswith("server-") and log.parent.name == role
+        }
 
     def containers(self):
         label = {"label": f"{STUDY_LABEL}={self.study.label}"}
         return connect().containers.list(True, filters=label, ignore_removed=True)
 
-    def strike(self, fault):
+    def strike(self, action, role):
         """Whether it struck; it does not once the study has run out of episodes."""
         (self.post / "wanted").touch()
         if not self.until((self.post / "target").exists):
             return False
         target = json.loads((self.post / "target").read_bytes())
         slot, attempt = Path(target["slot"]), Path(target["attempt"])
-        servers = self.servers()
-        (server,) = (process for process, log in servers.items() if log.is_relative_to(slot))
-        if fault == "server freeze":
-            server.suspend()
-        elif fault == "client abort":
-            self._client_of(attempt).send_signal(signal.SIGABRT)
-        elif fault == "container kill":
-            runner = str(slot / "server" / "job_runner.sh")
+        servers = self.servers(role)
+        if role in SERVERS:
+            (victim,) = (process for process, log in servers.items() if log.is_relative_to(slot))
+        else:
+            victim = self._client_of(attempt, role)
+        if action == "freeze":
+            victim.suspend()
+        elif action == "abort":
+            victim.send_signal(signal.SIGABRT)
+        elif action == "kill container":
+            runner = str(slot / role / "job_runner.sh")
             next(
                 container for container in self.containers() if container.attrs["Config"]["Cmd"] == [runner]
             ).kill()
-        elif fault == "orchestrator kill":
+        elif action == "restart":
             self.run.kill()
             self.run.wait()
             self.start()
         else:
-            self._kill_server(server, attempt)
+            self._kill_server(victim, attempt)
         (self.post / "target").unlink()
-        if fault == "failed launch" and (new := self.until(lambda: self.servers().keys() - servers.keys())):
+        if action == "fail launch" and (
+            new := self.until(lambda: self.servers(role).keys() - servers.keys())
+        ):
             new.pop().kill()
         return True
 
-    def _client_of(self, attempt):
-        for process, _ in self.processes():
+    def _client_of(self, attempt, role):
+        for process, log in self.processes():
             with contextlib.suppress(psutil.Error):
-                if str(attempt) in process.cmdline():
+                if log.parent.name == role and str(attempt) in process.cmdline():
                     return process
         raise LookupError(attempt)
 
     def _kill_server(self, server, attempt):
-        client, started = self._client_of(attempt), time.monotonic()
+        client, started = self._client_of(attempt, CLIENT), time.monotonic()
         server.kill()
         self.until(lambda: not client.is_running())
         self.notice_s.append(time.monotonic() - started)
+
+    def controls(self):
+        """The agent's controls in each scored episode."""
+        scored = (self.study.attempts.history(episode).scored for episode in self.study.manifest().episodes)
+        return [[tick.control for tick in read_trace(folder).ticks()] for folder, _ in filter(None, scored)]
 
     def table(self):
         summary = json.loads((self.study.folder / "summary.json").read_bytes())
@@ -153,18 +188,19 @@ class Trial:
         self.run.wait()
 
 
-def chaos(folder, routes, seeds, faults, seed):
+def chaos(folder, routes, seeds, faults, seed, crossed=False):
     episodes, draw = 2 * routes * seeds, random.Random(seed)
-    with contextlib.closing(Trial(folder / "peace", routes, seeds)) as peace:
+    table = CROSSED_FAULTS if crossed else FAULTS
+    with contextlib.closing(Trial(folder / "peace", routes, seeds, crossed)) as peace:
         peace.run.wait()
-    kinds = list(itertools.islice(itertools.cycle(FAULTS), faults))
+    kinds = list(itertools.islice(itertools.cycle(table), faults))
     draw.shuffle(kinds)
     moments = sorted(draw.randrange(episodes - 3) for _ in kinds)
     struck = Counter()
-    with contextlib.closing(Trial(folder / "attack", routes, seeds)) as attack:
+    with contextlib.closing(Trial(folder / "attack", routes, seeds, crossed)) as attack:
         for moment, fault in zip(moments, kinds, strict=True):
             attack.until(lambda moment=moment: attack.scored() >= moment, pause_s=0.3)
-            struck[fault] += attack.strike(fault)
+            struck[fault] += attack.strike(*table[fault])
         attack.run.wait()
     statuses = [peace.run.returncode, attack.run.returncode]
     return {
@@ -172,10 +208,12 @@ def chaos(folder, routes, seeds, faults, seed):
         "scored": attack.scored(),
         "faults": dict(struck),
         "failed_attempts": len(attack.results()) - attack.scored(),
+        "reasons": Counter(result["reason"] for result in attack.results() if result["outcome"] != "scored"),
         "failed_launches": len(list(attack.study.folder.glob("launches/*"))),
         "slowest_notice_of_a_dead_server_s": round(max(attack.notice_s, default=0), 3),
         "exit_statuses": statuses,
         "tables_equal": statuses == [0, 0] and attack.table() == peace.table(),
+        "controls_equal": statuses == [0, 0] and attack.controls() == peace.controls(),
         "left": attack.leftovers(),
     }
 
@@ -184,13 +222,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in {"routes": 10, "seeds": 10, "faults": 60, "seed": 0}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--crossed", action="store_true", help="crossed engines, and an agent with a camera")
     parser.add_argument("--keep", type=Path, help="a new folder in which both studies stay")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).resolve()
-        found = chaos(folder, options.routes, options.seeds, options.faults, options.seed)
+        found = chaos(folder, options.routes, options.seeds, options.faults, options.seed, options.crossed)
     print(json.dumps(found, indent=2))
-    sys.exit(not found["tables_equal"] or bool(found["left"]))
+    sys.exit(not (found["tables_equal"] and found["controls_equal"]) or bool(found["left"]))
 
 
 if __name__ == "__main__":

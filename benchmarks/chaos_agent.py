@@ -3,7 +3,10 @@
 import json
 import os
 import time
+import zlib
 from pathlib import Path
+
+from leaderboard.autoagents.autonomous_agent import AutonomousAgent
 
 from routekit.agents.reference import ReferenceAgent
 
@@ -12,7 +15,7 @@ TICK = 25
 
 
 def get_entry_point():
-    return "Target"
+    return "SeeingTarget" if os.environ.get("CHAOS_CAMERA") else "Target"
 
 
 class Target(ReferenceAgent):
@@ -23,6 +26,21 @@ class Target(ReferenceAgent):
         if self.ticks == TICK:
             offer_itself()
         return super().run_step(*arguments)
+
+
+class SeeingTarget(Target):
+    """Its steering depends on every pixel, so that a wrong or late picture changes its controls."""
+
+    def sensors(self):
+        place = {"x": 1.0, "y": 0.0, "z": 2.0, "roll": 0.0, "pitch": 0.0, "yaw": 0.0}
+        return [{"type": "sensor.camera.rgb", "id": "front", "width": 48, "height": 32, "fov": 90, **place}]
+
+    def run_step(self, readings, *arguments):
+        control, checksum = super().run_step(readings, *arguments), zlib.crc32(readings["front"][1].tobytes())
+        control.steer += 0.05 * (checksum / 2**32 - 0.5)
+        return control
+
+    __call__ = AutonomousAgent.__call__
 
 
 def offer_itself():
