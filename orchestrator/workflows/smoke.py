@@ -103,7 +103,7 @@ def _checks(facts: Mapping[str, object], history: AttemptHistory, full: bool) ->
     sensors = ", ".join(name.removeprefix("carla_") for name in result.sensors)
     yield Check("sensors", True, sensors or "none asked for")
     if mirror := result.facts.get("mirror"):
-        yield Check("mirror", True, f"{mirror['puppets']} actors and {mirror['lights']} traffic lights")
+        yield Check("mirror", True, f"actors copied: {mirror['puppets']}, traffic lights: {mirror['lights']}")
         yield from (Check("note", True, loss) for loss in mirror["lost"])
     yield Check("drive", not result.reason, result.reason or _pace(result))
     scores, meta = result.record["scores"], result.record["meta"]
