@@ -1,5 +1,7 @@
 """A crossed engine's slot: two servers, a harness and a renderer, any of which can fail."""
 
+import re
+
 from tests.gridley import TEXT
 from tests.orchestrator.crossed import arm_facts, crossed_rig
 
@@ -40,7 +42,10 @@ def test_a_renderer_without_a_client_library_is_refused_by_its_engines_key(tmp_p
 
 
 def test_servers_whose_lanes_differ_drive_nothing(tmp_path):
-    (tmp_path / "Gridley.xodr").write_text(TEXT.replace('<laneOffset s="0" a="0"', '<laneOffset s="0" a="1"'))
+    moved = re.sub(
+        r'(<geometry s="[^"]*" x=")([^"]*)', lambda match: f"{match[1]}{float(match[2]) + 1}", TEXT
+    )
+    (tmp_path / "Gridley.xodr").write_text(moved)
     rig = crossed_rig(tmp_path)
     rig.config["engines"]["ue5"] = {"server_args": [f"--map={tmp_path / 'Gridley.xodr'}"]}
     run = rig.run()
