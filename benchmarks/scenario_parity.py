@@ -19,6 +19,7 @@ import carla
 from benchmarks.scorer_parity import EVALUATORS, HARNESSES, ROGUE, Server, result_of, tally
 from routekit.episode.file import Agent, Checkouts, Setup
 from routekit.routes.route_xml import read_routes
+from routekit.routes.scenario_classes import checkout_kinds
 from routekit.rules import RULES
 from routekit.trace import read_trace
 from tests import gridley_scenarios
@@ -81,8 +82,7 @@ def draw_episode(number, routes, towns, checkouts, port):
     if rounds < 0:
         (route, misdeeds), engine, traffic = ON_GRIDLEY[number // len(EVALUATORS)], "ue4", "none"
     kinds = {scenario.kind for scenario in route.scenarios}
-    sources = "".join(file.read_text() for file in checkouts.glob("scenario_runner/srunner/scenarios/*.py"))
-    if not all(f"class {kind}(" in sources for kind in kinds):
+    if not kinds <= checkout_kinds(checkouts / "scenario_runner").keys():
         rules = "bench2drive"
     max_ticks = 5400 if misdeeds == TIME_OUT else 700 if rounds < 0 else rng.choice((300, 400, 500))
     setup = Setup(

@@ -9,6 +9,7 @@ from orchestrator.results.importing import Source
 from orchestrator.results.penalties import MODIFIED
 from orchestrator.results.provenance import ArmOrigin
 from routekit.errors import InputError
+from routekit.rules import RULES
 
 ABSENT = "none"
 SAME_ROUTES = "Compare results from the same route file."
@@ -163,6 +164,8 @@ def _unlike_the_evaluator(source: Source) -> str | None:
         f"with `traffic: {settings.traffic}`": settings.traffic != "official",
         "with models that every engine has": settings.matching_models,
         "without the routes' weather": settings.dropped_weather,
+        "without some scenario kinds": bool(settings.dropped_kinds),
+        "with limits of its own": all(settings.limits != rules.limits for rules in RULES.values()),
     }
     how = " and ".join(words for words, holds in departures.items() if holds)
     return (

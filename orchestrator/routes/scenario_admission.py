@@ -9,9 +9,10 @@ from pathlib import Path
 from orchestrator.config.checkouts import HOW_TO_NAME_CHECKOUTS
 from orchestrator.config.engines import EngineProfile
 from orchestrator.routes.findings import Finding
-from orchestrator.routes.scenario_kinds import checkout_kinds, kinds_needing, near_spelling, published_kinds
+from orchestrator.routes.scenario_kinds import kinds_needing, near_spelling, published_kinds
 from orchestrator.routes.scenario_parameters import check_parameters
 from routekit.routes.route import Route, Scenario
+from routekit.routes.scenario_classes import checkout_kinds
 
 # Scenarios whose triggers are farther apart do not run at once: by default an obstacle ends within 170 m of its own.
 OVERLAP_M = 200.0
@@ -76,7 +77,7 @@ def _kind_faults(name: str, support: ScenarioSupport) -> Iterator[str]:
             f"{name} only steers the background traffic, so it is empty with `traffic: none`; "
             f"use `official` traffic, or --drop-kind {name}"
         )
-    known = checkout_kinds(checkout) if checkout else published_kinds().keys()
+    known = checkout_kinds(checkout).keys() if checkout else published_kinds().keys()
     if name in known:
         return
     if kind and kind.bench2drive:

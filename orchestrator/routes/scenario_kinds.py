@@ -1,8 +1,7 @@
-"""The scenario kinds: the table of the published ones, and the classes that a checkout has."""
+"""The table of the published scenario kinds."""
 
 import difflib
 import functools
-import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Literal
@@ -10,7 +9,6 @@ from typing import Literal
 from pydantic import BaseModel
 
 from orchestrator.config import yaml_file
-from routekit.errors import InputError
 
 TABLE = Path(__file__).parents[1] / "data" / "scenario_kinds.yaml"
 
@@ -35,21 +33,6 @@ def published_kinds() -> dict[str, ScenarioKind]:
 def kinds_needing(groups: Collection[str]) -> list[str]:
     """The published kinds that take an actor from any of these substitution groups."""
     return [name for name, kind in published_kinds().items() if set(kind.models) & set(groups)]
-
-
-@functools.cache
-def checkout_kinds(scenario_runner: Path) -> frozenset[str]:
-    """The classes in the files that the evaluator searches. They are read as text, so none of their code runs."""
-    if not (files := list(scenario_runner.glob("srunner/scenarios/*.py"))):
-        raise InputError(
-            f"{scenario_runner} has no srunner/scenarios; "
-            "point SCENARIO_RUNNER_ROOT or `checkouts.scenario_runner` at the right folder"
-        )
-    try:
-        sources = [file.read_text("utf-8-sig", "replace") for file in files]
-    except OSError as error:
-        raise InputError(f"{error.filename}: {error.strerror}; repair the checkout") from error
-    return frozenset(re.findall(r"^class\s+(\w+)\s*[(:]", "\n".join(sources), re.MULTILINE))
 
 
 def near_spelling(word: str, known: Collection[str], cutoff: float = 0.7) -> str | None:

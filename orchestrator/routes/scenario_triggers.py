@@ -7,12 +7,11 @@ from numpy.typing import NDArray
 
 from orchestrator.routes.findings import Finding
 from orchestrator.routes.geometry import DETOUR, MISS_M, OFF_ROAD_M, SLACK_M
+from routekit.criteria.endings import COMPLETE_PERCENTAGE, GOAL_M
 from routekit.routes.route import DensePoint, Route, Trigger, positions, steps_m
 
 REACH_M = 2.0  # DIST_THRESHOLD and ANGLE_THRESHOLD of the leaderboard's route_parser.py
 REACH_DEG = 10.0
-COMPLETE = 0.99  # a route ends once this share is driven, within GOAL_M of its last point
-GOAL_M = 10.0
 CROSSING_DEG = 45.0
 
 Floats = NDArray[np.float64]
@@ -70,7 +69,7 @@ def _fault(trigger: Trigger, xyz: Floats, yaws: Floats, along_m: Floats) -> tupl
         side = "above" if height_m > 0 else "below"
         return f"its trigger is {abs(height_m):.1f} m {side} the road, so it never fires; {remedy}", True
     before = max(firing[0] - 1, 0)
-    if along_m[before] > max(COMPLETE * along_m[-1], along_m[-1] - GOAL_M):
+    if along_m[before] > max(COMPLETE_PERCENTAGE / 100 * along_m[-1], along_m[-1] - GOAL_M):
         return "the route is complete before its trigger is reached; move it back, or extend the route", True
     if turn_deg[firing[0]] > CROSSING_DEG:
         return "it starts early, where the route first crosses its trigger in another direction", False

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from orchestrator.config.engines import plain_town
 from routekit.routes.route import Route, Trigger
 
 SAME_SITE_M = 50.0  # about the distance from a trigger to its hazard
@@ -21,7 +22,7 @@ def route_sites(routes: Iterable[Route]) -> dict[str, str]:
     by_town: dict[str, dict[str, list[Trigger]]] = defaultdict(dict)
     for route in routes:
         if triggers := [scenario.trigger for scenario in route.scenarios if scenario.trigger]:
-            by_town[route.town.removesuffix("_Opt")][route.id] = triggers
+            by_town[plain_town(route.town)][route.id] = triggers
     sites = {}
     for town in by_town.values():
         first: dict[int, str] = {}

@@ -15,7 +15,7 @@ from orchestrator.config.resolving import named_config, resolve_engine
 from orchestrator.errors import Unavailable
 from orchestrator.routes.matching import MatchedRoute
 from orchestrator.routes.placing.scenario_set import ScenarioSetSpec, generate_scenario_set
-from orchestrator.routes.scenario_kinds import checkout_kinds, near_spelling, published_kinds
+from orchestrator.routes.scenario_kinds import near_spelling, published_kinds
 from orchestrator.routes.sets import RouteSet
 from orchestrator.runtimes.process import IN_PRIVATE_NETWORK, namespaces_allowed
 from orchestrator.supervision.server import PORTS_PER_SERVER, PRIVATE_PORT, free_ports, last_line
@@ -23,6 +23,7 @@ from routekit.episode.file import Agent, EpisodeFile, ServerInfo, Setup
 from routekit.episode.result import AttemptResult
 from routekit.errors import InputError
 from routekit.planner import Planner
+from routekit.routes.scenario_classes import checkout_kinds
 from routekit.rules import LEADERBOARD_2_0
 
 TOWN = "Town"  # the map's name on the stand-in, whatever the routes call it

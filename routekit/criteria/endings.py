@@ -9,7 +9,8 @@ from routekit.events import Kind
 from routekit.float32 import distance_beyond
 from routekit.trace import Switch, Tick
 
-COMPLETE_PERCENTAGE = 99
+COMPLETE_PERCENTAGE = 99  # a route ends once more than this is driven, within GOAL_M of its last point
+GOAL_M = 10.0
 
 
 class Completion(Criterion):
@@ -32,7 +33,7 @@ class Completion(Criterion):
             self.percentage = round(context.along_m[index] / context.length_m * 100, 2)
         if (
             self.percentage > COMPLETE_PERCENTAGE
-            and distance_beyond(tick.location, context.points[-1], 10.0) < 0
+            and distance_beyond(tick.location, context.points[-1], GOAL_M) < 0
         ):
             self.percentage, self._arrived = 100, True
 

@@ -13,9 +13,8 @@ from routekit.episode.file import EpisodeFile
 from routekit.errors import BrokenAttempt
 from routekit.float32 import Vector, vector_of
 from routekit.trace import Body, Control, Lane, Pose, Tick
+from routekit.world.driving.obstacles import BURIED_M
 from routekit.world.trace_header import NEAR_M, body_of, lane_of, trace_header
-
-_HIDDEN_BELOW_M = 15.0  # scenarios keep actors under the road until they need them
 
 
 class _RoadUser(NamedTuple):
@@ -107,10 +106,7 @@ class Observer:
                 count += 1
             pose = state.get_transform()
             location = vector_of(pose.location)
-            if (
-                math.dist(location, ego_location) <= NEAR_M
-                and ego_location[2] - location[2] < _HIDDEN_BELOW_M
-            ):
+            if math.dist(location, ego_location) <= NEAR_M and ego_location[2] - location[2] < BURIED_M:
                 near.append(Pose(user.body, location[0], location[1], pose.rotation.yaw))
         return (total_mps / count if count else None), near
 
@@ -121,4 +117,6 @@ class Observer:
             is_vehicle = actor.type_id.startswith("vehicle")
             if is_vehicle or actor.type_id.startswith(("walker", "static.prop")):
                 is_background = is_vehicle and actor.attributes.get("role_name") == "background"
-                self._known[actor.id] = _RoadUser(body_of(actor), is_background)
+                body = body_of(actor)
+                if math.isfinite(sum(body.extent)):  # a prop whose mesh did not load has no size
+                    self._known[actor.id] = _RoadUser(body, is_background)

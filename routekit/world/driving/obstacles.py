@@ -13,7 +13,7 @@ SIGHT_M = 30
 _CLEARANCE_M = 1.25  # half the ego's width, and a margin
 _FORESIGHT_S = (0.6, 1.2, 1.8)
 _MOVING_MPS = 0.5
-_BURIED_M = 15.0  # below the ego: scenarios keep actors in waiting under the road
+BURIED_M = 15.0  # below the ego: scenarios keep actors in waiting under the road
 _TICKS_PER_CENSUS = 20
 
 
@@ -35,7 +35,7 @@ class ObstacleDetector:
     def nearest(self, snapshot: carla.WorldSnapshot, along_m: float, tick: int) -> Obstacle | None:
         self._count_actors(snapshot, tick)
         here, heading = self._line.at(along_m), self._line.heading_at(along_m)
-        lowest_z = snapshot.find(self._ego_id).get_transform().location.z - _BURIED_M
+        lowest_z = snapshot.find(self._ego_id).get_transform().location.z - BURIED_M
         found = []
         for actor_id, half_size in self._half_sizes.items():
             state = snapshot.find(actor_id)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import re
 from pathlib import Path
 from typing import Any, Callable, Iterator
 
@@ -12,6 +11,7 @@ import carla
 from routekit.episode.file import EpisodeFile
 from routekit.episode.result import ScenarioOutcome
 from routekit.errors import BrokenAttempt, InputError
+from routekit.routes.scenario_classes import checkout_kinds
 from routekit.trace import Mark
 from routekit.world.scenarios.draws import ScenarioDraws
 from routekit.world.scenarios.marks import ScenarioWatcher, route_test_marks
@@ -141,12 +141,13 @@ class ScenarioPlayer:
     def _find_class(self, kind: str) -> type:
         """Only its own module is imported; upstream imports all forty."""
         assert self._episode.setup.checkouts
-        folder = Path(self._episode.setup.checkouts.scenario_runner, "srunner", "scenarios")
-        for file in sorted(folder.glob("*.py")):
-            if re.search(rf"\nclass {re.escape(kind)}\b", file.read_text("utf-8")):
-                found: type = getattr(import_from_checkout(f"srunner.scenarios.{file.stem}"), kind)
-                return found
-        raise InputError(f"{folder}: has no scenario class {kind}; use a checkout that has, or remove it")
+        checkout = Path(self._episode.setup.checkouts.scenario_runner)
+        if kind not in checkout_kinds(checkout):
+            raise InputError(
+                f"{checkout}: has no scenario class {kind}; use a checkout that has, or remove it"
+            )
+        found: type = getattr(import_from_checkout(checkout_kinds(checkout)[kind]), kind)
+        return found
 
 
 def _described(actor: carla.Actor) -> str:

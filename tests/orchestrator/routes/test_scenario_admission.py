@@ -12,11 +12,12 @@ from orchestrator.routes.findings import describe
 from orchestrator.routes.geometry import check_route
 from orchestrator.routes.route_plan import EngineRoutes, admit, plan_routes
 from orchestrator.routes.scenario_admission import ScenarioSupport, check_scenarios
-from orchestrator.routes.scenario_kinds import checkout_kinds, published_kinds
+from orchestrator.routes.scenario_kinds import published_kinds
 from orchestrator.routes.scenario_triggers import check_triggers, check_triggers_without_map
 from routekit.errors import InputError
 from routekit.routes.route import Trigger
 from routekit.routes.route_xml import read_routes
+from routekit.routes.scenario_classes import checkout_kinds
 from tests import gridley
 from tests.gridley import EAST_Y, LEFT, STRAIGHT, route, route_file
 from tests.orchestrator.scenario_routes import empty_checkouts, route_with, scenario
