@@ -1,5 +1,6 @@
 """A crossed engine's two maps must have the same lanes, or the agent would see a road that it is not on."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ from routekit.routes.route import DensePoint
 
 IN_SIGHT_M = 85.0  # from a route; the range of the leaderboard's lidar
 STEP_M = 5.0
+FOUND_M = 0.1
 
 
 def refuse_other_lanes(
@@ -36,9 +38,19 @@ def refuse_other_lanes(
 
 def _differences(points: Sequence[DensePoint], world: Planner, sensors: Planner) -> Iterator[str | None]:
     """On the routes themselves, then for each map's lanes in sight of them."""
-    yield lane_difference(points, sensors, heights=False)
+    yield lane_difference(_found_again(points, world), sensors, heights=False)
     for one, other in ((world, sensors), (sensors, world)):
-        yield lane_difference(_lanes_in_sight(one, points), other, heights=False)
+        yield lane_difference(_found_again(_lanes_in_sight(one, points), one), other, heights=False)
+
+
+def _found_again(points: Sequence[DensePoint], own_map: Planner) -> Iterator[DensePoint]:
+    """CARLA's search for the nearest lane is approximate: in Town04 it misses some lane centres by 0.6 m.
+
+    Such a point would differ even between equal maps, so it is left out.
+    """
+    return (
+        point for point in points if math.dist(point[:2], dense_point(own_map.snap(point))[:2]) <= FOUND_M
+    )
 
 
 def _lanes_in_sight(planner: Planner, points: Sequence[DensePoint]) -> list[DensePoint]:
