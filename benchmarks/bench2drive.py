@@ -1,6 +1,6 @@
 """PDM-Lite on Bench2Drive's routes: its plain evaluator beside `orchestrator run`, on the stand-in.
 
-    python -m benchmarks.bench2drive OUT MAP.xodr... --python EXE [--only plain|ours]
+    python -m benchmarks.bench2drive OUT MAP.xodr... --python EXE [--slots N] [--only plain|ours]
 
 EXE is a Python 3.8 with the 0.9.15 client and PDM-Lite's packages. Every route of bench2drive220.xml in those
 towns is driven both ways. Where the records differ, the plain evaluator drives twice more, to show whether it repeats
@@ -90,7 +90,7 @@ def drive_plain(python, root, route, town, folder):
     return records_in(folder / "results.json").get(route)
 
 
-def drive_ours(python, root, maps, folder):
+def drive_ours(python, root, maps, folder, slots):
     """By route, the records of one study of all these towns."""
     if not (folder / "time.json").exists():
         folder.mkdir(exist_ok=True)
@@ -102,7 +102,8 @@ def drive_ours(python, root, maps, folder):
                 "carla": checkout("carla"),
             },
             "engines": {"ue4": {"python": python}},
-            **{"seeds": 1, "reruns": 0, "slots": 1},
+            **{"seeds": 1, "reruns": 0, "slots": slots},
+            "timeouts": dict.fromkeys(("launch_s", "load_s", "tick_s"), SILENCE_S),
         }
         (folder / "orchestrator.yaml").write_text(json.dumps(config, default=str))
         towns = [option for town, file in maps.items() for option in ("--town", town, "--map", file)]
@@ -146,6 +147,7 @@ def main():
     parser.add_argument("out", type=lambda text: Path(text).resolve())
     parser.add_argument("maps", type=lambda text: Path(text).resolve(), nargs="+")
     parser.add_argument("--python", required=True)
+    parser.add_argument("--slots", type=int, default=1, help="of the study; the plain evaluator has one")
     parser.add_argument("--only", choices=("plain", "ours"))
     options = parser.parse_args()
     out, maps = options.out, {file.stem: file for file in options.maps}
@@ -157,7 +159,9 @@ def main():
         return drive_plain(options.python, root, route, towns[route], out / folder / route)
 
     plain = {} if options.only == "ours" else {route: plain_record(route) for route in towns}
-    ours = {} if options.only == "plain" else drive_ours(options.python, root, maps, out / "ours")
+    ours = (
+        {} if options.only == "plain" else drive_ours(options.python, root, maps, out / "ours", options.slots)
+    )
     if options.only:
         return
     verdicts = Counter()
