@@ -2,9 +2,10 @@
 
     python -m benchmarks.large_town OUT [--python EXE] [--only STEP]...
 
-Each step runs twice, first with an empty cache. `run` plans all 220 routes and is stopped when its first episode
-has been handed to the harness; `drive` finishes a study of two routes, with its traces and report. EXE is an
-interpreter with the 0.9.15 client, for `upstream`: what the evaluator's own set-up takes in every episode.
+The engine is an unpacked release whose launcher starts the stand-in, so its map is fetched from the server and
+cached, as a real one's is. `check` and `run` go twice, first with an empty cache. `run` plans all 220 routes and
+is stopped when its first episode has been handed to the harness. `drive` finishes a study of one route, with its
+trace and report. `upstream` times what the evaluator's own set-up does in every episode; EXE is its interpreter.
 
 Needs the checkouts b2d and carla, in $TEST_CHECKOUTS or beside the project.
 """
@@ -25,6 +26,7 @@ import psutil
 from benchmarks import large_town_map
 from benchmarks.plain_evaluator import standin_server
 from routekit.routes.route_xml import routes_xml
+from tests.orchestrator.node import Node
 from tests.support import ROOT, checkout
 
 STEPS = ("check", "run", "drive", "upstream")
@@ -50,9 +52,20 @@ os._exit(0)
 """
 
 
-def measure(name, out, *arguments, until=lambda: False):
+def release_with(town, folder, **settings):
+    shutil.rmtree(folder, ignore_errors=True)
+    node = Node(folder, rendering=False, **settings)
+    node.config["agent"] = {"file": "reference"}
+    del node.config["route_ids"], node.config["limits"]
+    launcher, profile = node.release_folder / "CarlaUE4.sh", folder / "profile.yaml"
+    launcher.write_text(launcher.read_text().replace("--port", f"--map '{town}' --port"))
+    profile.write_text(profile.read_text().replace("towns: [", f"towns: [{town.stem}, "))
+    return node
+
+
+def measure(name, node, *arguments, until=lambda: False):
     """Run the command. Its stand-in servers are counted apart: a real study has a real server instead."""
-    env = {**os.environ, "XDG_CACHE_HOME": str(out / "cache"), "PYTHONPATH": str(ROOT)}
+    out, env = node.folder, {**os.environ, **node.env, "PYTHONPATH": str(ROOT)}
     command = [sys.executable, "-m", "orchestrator", *map(str, arguments)]
     cpu_s, peak_gb, started = {}, {False: 0.0, True: 0.0}, time.monotonic()
     with (
@@ -94,31 +107,24 @@ def main():
         out.mkdir(parents=True, exist_ok=True)
         town.write_text(large_town_map.opendrive())
     routes.write_text(routes_xml(large_town_map.routes(220)))
-    config = {"engine": "ue4", "map": town, "routes": routes, "seeds": 1, "reruns": 0, "slots": 1}
-    config |= {
-        "agent": {"file": "reference"},
-        "rules": "bench2drive",
-        "harness": "executor",
-        "traffic": "none",
-    }
-    checkouts = {part: checkout("b2d") / part for part in ("leaderboard", "scenario_runner")}
-    (out / "bare.yaml").write_text(json.dumps({**config, "drop_scenarios": True}, default=str))
-    config["checkouts"] = {**checkouts, "carla": checkout("carla")}
-    (out / "orchestrator.yaml").write_text(json.dumps(config, default=str))
-    study = out / "study"
-    for step in (step for step in steps if step != "upstream"):
-        shutil.rmtree(out / "cache", ignore_errors=True)
+    checkouts = {part: str(checkout("b2d") / part) for part in ("leaderboard", "scenario_runner")}
+    node = release_with(town, out / "node", routes=str(routes), rules="bench2drive")
+    shutil.copy(node.save(), node.folder / "bare.yaml")
+    node.config["checkouts"] = {**checkouts, "carla": str(checkout("carla"))}
+    node.save()
+    for step in (step for step in ("check", "run") if step in steps):
+        shutil.rmtree(node.env["XDG_CACHE_HOME"], ignore_errors=True)
         for name in (step, f"{step}, cached"):
-            shutil.rmtree(study, ignore_errors=True)
+            shutil.rmtree(node.study, ignore_errors=True)
             if step == "check":
-                measure(name, out, "routes", "check", routes, "--map", town)
-            elif step == "run":
-                measure(
-                    name, out, "run", "--out", study, until=lambda: any(study.glob("running/*/episode.json"))
-                )
+                measure(name, node, "routes", "check", routes, "--map", town)
             else:
-                measure(name, out, "run", "--config", "bare.yaml", "--route", 0, "--route", 1, "--out", study)
-                measure(f"{name}: its report alone", out, "report", study)
+                measure(name, node, "run", until=lambda: any(node.study.glob("running/*/episode.json")))
+    if "drive" in steps:
+        measure("drive", node, "run", "--config=bare.yaml", "--drop-scenarios", "--route=0", "--out=one")
+        [result] = node.folder.glob("one/episodes/*/*/*/*/result.json")
+        print("its episode:", {key: json.loads(result.read_bytes())[key] for key in ("ticks", "seconds")})
+        measure("report", node, "report", "one")
     if "upstream" in steps:
         env = {**os.environ, "PYTHONPATH": str(checkout("carla") / "PythonAPI/carla"), "HOME": str(out)}
         with standin_server(town, ()) as (_, port):
