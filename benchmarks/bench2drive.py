@@ -3,7 +3,7 @@
     python -m benchmarks.bench2drive OUT MAP.xodr... --python EXE [--slots N] [--only plain|ours]
 
 EXE is a Python 3.8 with the 0.9.15 client and PDM-Lite's packages. Every route of bench2drive220.xml in those
-towns is driven both ways. Where the records differ, the plain evaluator drives twice more, to show whether it repeats
+towns is driven both ways. Where the records differ, the plain evaluator drives up to twice more, to show whether it repeats
 itself. What OUT already holds is not driven again.
 
 Needs the checkouts in $TEST_CHECKOUTS or beside the project: b2d (Bench2Drive 0.0.3), simlingo and carla.
@@ -131,6 +131,18 @@ def measured(record):
     return re.sub(r"id=\d+", "id=", json.dumps(kept, sort_keys=True))
 
 
+def judge(ours, theirs, again):
+    """`again` drives the plain evaluator once more for each item that is taken."""
+    if not ours or not theirs:
+        return "NO RECORD"
+    if measured(ours) == measured(theirs):
+        return "equal"
+    if all(measured(record) in (measured(theirs), None) for record in again):
+        return "DIFFERENT"
+    same = all(ours[key] == theirs[key] for key in ("status", "scores"))
+    return f"upstream does not repeat itself; {'equal' if same else 'other'} scores"
+
+
 def brief(record):
     return record and f"{record['scores']['score_composed']:g} in {record['meta']['duration_game']:g} s"
 
@@ -166,23 +178,14 @@ def main():
         return
     verdicts = Counter()
     for route, theirs in plain.items():
-        verdict, again = "equal", []
-        if not theirs or measured(theirs) != measured(ours.get(route)):
-            again = [plain_record(route, f"plain-again-{number}") for number in range(REPEATS)]
-            seen = {measured(record) for record in (theirs, *again)}
-            verdict = (
-                "DIFFERENT" if len(seen) == 1 or route not in ours else "upstream does not repeat itself"
-            )
+        again = (plain_record(route, f"plain-again-{number}") for number in range(REPEATS))
+        verdict = judge(ours.get(route), theirs, again)
         verdicts[verdict] += 1
-        print(
-            f"{route}: {verdict}; ours {brief(ours.get(route))}, plain",
-            *map(brief, (theirs, *again)),
-            flush=True,
-        )
+        print(f"{route}: {verdict}; ours {brief(ours.get(route))}, plain {brief(theirs)}", flush=True)
     print(dict(verdicts))
     print("plain:", total_time((out / "plain").glob("*/time.json")))
     print("ours: ", total_time([out / "ours/time.json"]))
-    sys.exit("DIFFERENT" in verdicts)
+    sys.exit(any(verdict.isupper() for verdict in verdicts))
 
 
 if __name__ == "__main__":

@@ -81,7 +81,7 @@ def measure(name, node, *arguments, until=lambda: False):
                         held_gb[is_server] += process.memory_info().rss / 2**30
                         cpu_s[process.pid] = is_server, sum(process.cpu_times()[:2])
             peak_gb = {key: max(peak_gb[key], held_gb[key]) for key in held_gb}
-            time.sleep(0.1)
+            time.sleep(0.25)
         wall_s = time.monotonic() - started
         if run.poll() is None:
             run.send_signal(signal.SIGINT)
