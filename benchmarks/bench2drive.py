@@ -3,8 +3,8 @@
     python -m benchmarks.bench2drive OUT MAP.xodr... --python EXE [--slots N] [--only plain|ours]
 
 EXE is a Python 3.8 with the 0.9.15 client and PDM-Lite's packages. Every route of bench2drive220.xml in those
-towns is driven both ways. Where the records differ, the plain evaluator drives up to twice more, to show whether it repeats
-itself. What OUT already holds is not driven again.
+towns is driven both ways. Where the records differ, the plain evaluator drives up to twice more, to show
+whether it repeats itself. What OUT already holds is not driven again.
 
 Needs the checkouts in $TEST_CHECKOUTS or beside the project: b2d (Bench2Drive 0.0.3), simlingo and carla.
 """

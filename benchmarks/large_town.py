@@ -15,10 +15,10 @@ import contextlib
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 import psutil
@@ -30,6 +30,12 @@ from tests.orchestrator.node import Node
 from tests.support import ROOT, checkout
 
 STEPS = ("check", "run", "drive", "upstream")
+PARTS = {  # by a word of a process's command
+    "carla_standin": "stand-in",
+    "routekit.world.probe": "probe",
+    "routekit.routes.opendrive": "map reader",
+    "executor_ue5": "harness",
+}
 UPSTREAM = """
 import carla, os, resource, sys, time
 from agents.navigation.global_route_planner import GlobalRoutePlanner
@@ -79,20 +85,20 @@ def measure(name, node, *arguments, until=lambda: False):
                     if words := process.cmdline():
                         is_server = "carla_standin" in words
                         held_gb[is_server] += process.memory_info().rss / 2**30
-                        cpu_s[process.pid] = is_server, sum(process.cpu_times()[:2])
+                        part = next((part for word, part in PARTS.items() if word in words), "orchestrator")
+                        cpu_s[process.pid] = part, sum(process.cpu_times()[:2])
             peak_gb = {key: max(peak_gb[key], held_gb[key]) for key in held_gb}
             time.sleep(0.25)
         wall_s = time.monotonic() - started
         if run.poll() is None:
-            run.send_signal(signal.SIGINT)
+            run.terminate()
         elif run.returncode:
             sys.exit(f"{name} failed; see {out / 'log'}")
-    ours, server = (sum(seconds for kind, seconds in cpu_s.values() if kind == key) for key in (False, True))
-    print(
-        f"{name}: {wall_s:.0f} s; {ours:.1f} s of CPU and {peak_gb[False]:.2f} GB"
-        + (f"; the stand-in {server:.0f} s of CPU and {peak_gb[True]:.2f} GB" if server else ""),
-        flush=True,
-    )
+    parts = Counter()
+    for part, seconds in cpu_s.values():
+        parts[part] += seconds
+    print(f"{name}: {wall_s:.0f} s, {peak_gb[False]:.2f} GB and the stand-in's {peak_gb[True]:.2f} GB")
+    print("  CPU:", ", ".join(f"{part} {seconds:.1f} s" for part, seconds in parts.items()), flush=True)
 
 
 def main():
