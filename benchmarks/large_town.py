@@ -1,11 +1,12 @@
 """Time and memory on a generated town of Town12's scale, with a route file of Bench2Drive's size.
 
-    python -m benchmarks.large_town OUT [--python EXE] [--only STEP]...
+    python -m benchmarks.large_town OUT [--side 25] [--python EXE] [--only STEP]...
 
 The engine is an unpacked release whose launcher starts the stand-in, so its map is fetched from the server and
 cached, as a real one's is. `check` and `run` go twice, first with an empty cache. `run` plans all 220 routes and
-is stopped when its first episode has been handed to the harness. `drive` finishes a study of one route, with its
-trace and report. `upstream` times what the evaluator's own set-up does in every episode; EXE is its interpreter.
+is stopped when its first episode is queued. `drive` finishes a study of one route, with its trace and report.
+`upstream` times what the evaluator's own set-up does in every episode; EXE is its interpreter. `--side` is the
+number of junctions along the town's edge.
 
 Needs the checkouts b2d and carla, in $TEST_CHECKOUTS or beside the project.
 """
@@ -44,7 +45,7 @@ def timed(what, call):
     started = time.process_time()
     result = call()
     peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    print(f"upstream, {what}: {time.process_time() - started:.0f} s of CPU, peak so far {peak_gb:.1f} GB", flush=True)
+    print(f"upstream, {what}: {time.process_time() - started:.1f} s of CPU, peak {peak_gb:.2f} GB", flush=True)
     return result
 
 port = int(sys.argv[1])
@@ -104,17 +105,19 @@ def measure(name, node, *arguments, until=lambda: False):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=lambda text: Path(text).resolve())
+    parser.add_argument("--side", type=int, default=25)
     parser.add_argument("--python", default=sys.executable)
     parser.add_argument("--only", choices=STEPS, action="append")
     options = parser.parse_args()
     out, steps = options.out, options.only or STEPS
     town, routes = out / f"{large_town_map.NAME}.xodr", out / "routes.xml"
-    if not town.exists():
-        out.mkdir(parents=True, exist_ok=True)
-        town.write_text(large_town_map.opendrive())
-    routes.write_text(routes_xml(large_town_map.routes(220)))
+    out.mkdir(parents=True, exist_ok=True)
+    town.write_text(large_town_map.opendrive(options.side))
+    routes.write_text(routes_xml(large_town_map.routes(220, options.side)))
     checkouts = {part: str(checkout("b2d") / part) for part in ("leaderboard", "scenario_runner")}
-    node = release_with(town, out / "node", routes=str(routes), rules="bench2drive")
+    node = release_with(
+        town, out / "node", routes=str(routes), rules="bench2drive", timeouts={"launch_s": 1200}
+    )
     shutil.copy(node.save(), node.folder / "bare.yaml")
     node.config["checkouts"] = {**checkouts, "carla": str(checkout("carla"))}
     node.save()
@@ -125,7 +128,7 @@ def main():
             if step == "check":
                 measure(name, node, "routes", "check", routes, "--map", town)
             else:
-                measure(name, node, "run", until=lambda: any(node.study.glob("running/*/episode.json")))
+                measure(name, node, "run", until=(node.study / "study.json").exists)
     if "drive" in steps:
         measure("drive", node, "run", "--config=bare.yaml", "--drop-scenarios", "--route=0", "--out=one")
         [result] = node.folder.glob("one/episodes/*/*/*/*/result.json")
