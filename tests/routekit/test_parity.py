@@ -9,12 +9,12 @@ from leaderboard_ue4.parity import RACE, CollisionCallback, check_parity
 from routekit.events import Kind
 from routekit.rules import LEADERBOARD_2_0, RULES, Limits
 from routekit.scorer import rescore
-from routekit.trace import read_trace
+from routekit.trace import Switch, read_trace
 from tests.routekit.ticks import cruise, hit, record, stand, write_trace
 
 GOLDEN = {
     file.parent: json.loads(file.read_text())
-    for file in sorted(Path(__file__).parent.glob("golden/*/*.json"))
+    for file in sorted(Path(__file__).parent.glob("golden/*/*/*.json"))
 }
 # What the evaluator takes from the wall clock, or from the scenario and weather tables that our routes lack.
 NOT_MEASURED = ("duration_system", "scenario_name", "save_name")
@@ -26,7 +26,7 @@ def measured(route_record):
     return [line for line in lines if not any(key in line for key in NOT_MEASURED)]
 
 
-@pytest.mark.parametrize("folder", GOLDEN, ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", GOLDEN, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
 def test_our_record_of_a_recorded_drive_is_the_official_one_to_the_letter(folder):
     golden = GOLDEN[folder]
     ours = rescore(folder, RULES[golden["rules"]], Limits(**golden["limits"]))
@@ -36,8 +36,17 @@ def test_our_record_of_a_recorded_drive_is_the_official_one_to_the_letter(folder
 def test_the_recorded_drives_trigger_every_criterion_and_rule_set():
     records = [golden["record"] for golden in GOLDEN.values()]
     triggered = {kind for kind in Kind if any(one["infractions"][kind.value] for one in records)}
-    assert set(Kind) - triggered == {Kind.EMERGENCY_VEHICLE, Kind.SCENARIO_TIMEOUT}
+    assert triggered == set(Kind)
     assert {golden["rules"] for golden in GOLDEN.values()} == set(RULES)
+
+
+def test_the_recorded_drives_have_every_switch_of_a_scenario_under_every_rule_set():
+    seen = {
+        (golden["rules"], mark.switch)
+        for folder, golden in GOLDEN.items()
+        for mark in read_trace(folder).marks
+    }
+    assert seen == {(rules, switch) for rules in RULES for switch in Switch}
 
 
 CRASH = cruise(0, 50) + stand(49.75, 20) + cruise(50)
