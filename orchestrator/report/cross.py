@@ -165,6 +165,8 @@ def remarks(agent: Attribution, split: Split, explanation: Explanation) -> Itera
             f"The study's own gap is {signed(agent.gap.mean)}: it has routes or seeds that the crossed arms lack. "
             "If it has grown, repeat `orchestrator explain --cross`."
         )
+    if split.flags:
+        yield f"Worth a look: {count(len(split.flags), 'finding')} in added episodes; the first is {split.flags[0]}."
     if split.retried:
         yield f"Retried: {count(split.retried, 'added episode')}."
 

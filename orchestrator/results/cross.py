@@ -105,6 +105,7 @@ class Split(Parts):
     frames: list[FramePair]  # in the baseline's world: as the baseline drew it, then the candidate
     lost: list[str]  # what the mirrored actors lack
     missing: list[str]  # a line for each added episode that was given up
+    flags: list[str]  # a line for each added episode that was scored, but is worth a look
     retried: int  # added episodes that took more than one attempt
 
 

@@ -10,6 +10,7 @@ from orchestrator.config.schema import Config
 from orchestrator.config.sections import EngineConfig
 from orchestrator.results.comparison import ArmResults, Comparison
 from orchestrator.results.cross import Cross, NoSplit
+from orchestrator.results.episodes import Episode
 from orchestrator.results.explanation import Explanation
 from orchestrator.routes.configured import read_engine_routes
 from orchestrator.study.folder import StudyFolder
@@ -106,6 +107,10 @@ def _config(subject: Subject, overrides: Mapping[str, object]) -> Config:
 
 
 def _drive(subject: Subject, config: Config, plans: Sequence[CrossPlan], retry_missing: bool) -> None:
+    def is_settled(episode: Episode) -> bool:
+        history = subject.study.attempts.history(episode)
+        return bool(history.scored) if retry_missing else history.is_settled(config.attempts)
+
     # The plain arms take part even if they drive nothing, to show that they are still what the study recorded.
     plain = {AddedArm(side.agent, str(side.engine)): side.name for plan in plans for side in plan.sides}
     added = {episode: arm for plan in plans for episode, arm in plan.added.items()}
@@ -115,7 +120,7 @@ def _drive(subject: Subject, config: Config, plans: Sequence[CrossPlan], retry_m
         ready = runner.get_ready(routes, config.route_selection, allow_changed_agent=True)
         _refuse_changes(subject, listing(runner.changed_inputs(ready.inputs)))
         _refuse_changes(subject, _changed_facts(subject, plain, runner, ready))
-        log.info(cost(plans, subject.study.attempts))
+        log.info(cost(plans, is_settled))
         runner.drive(tasks_for(ready.route_plan, arms, list(added)), "Crossed arms", retry_missing)
 
 

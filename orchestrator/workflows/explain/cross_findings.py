@@ -33,19 +33,21 @@ _FRAME_PAIRS = 2
 
 
 def split_of(plan: CrossPlan, attempts: Attempts, manifest: Manifest, rule: DecisionRule) -> Cross:
+    histories = {episode: attempts.history(episode) for episode in plan.added}
+    found = {episode: episode_result(episode, history, manifest) for episode, history in histories.items()}
+
     def results(arm: AddedArm) -> ArmResults:
-        episodes = [episode_result(each, attempts.history(each), manifest) for each in plan.episodes_of(arm)]
+        episodes = [found[episode] for episode in plan.episodes_of(arm)]
         return ArmResults(arm.name, arm.agent, arm.world, manifest.simulator, episodes)
 
     arms = cross.FourArms(
         plan.baseline, results(plan.other_rendering), results(plan.other_world), plan.candidate
     )
-    added = list(plan.added)
-    missing = why_missing(added, attempts)
+    missing = why_missing(list(found), attempts)
     if not (parts := cross.parts(arms, plan.routes, rule)):
         return NoSplit(reason="has no route and seed with a score in all four arms", missing=missing)
-    rows, histories = cross.route_scores(arms, plan.routes), list(map(attempts.history, added))
-    mirrors = [history.scored[1].facts.get("mirror", {}) for history in histories if history.scored]
+    rows = cross.route_scores(arms, plan.routes)
+    mirrors = [history.scored[1].facts.get("mirror", {}) for history in histories.values() if history.scored]
     return Split(
         **dict(parts),
         sham=_sham(plan.shams, attempts),
@@ -56,7 +58,12 @@ def split_of(plan: CrossPlan, attempts: Attempts, manifest: Manifest, rule: Deci
         frames=list(_same_moments(plan, rows, attempts))[:_FRAME_PAIRS],
         lost=list(dict.fromkeys(line for mirror in mirrors for line in mirror.get("lost", ()))),
         missing=missing,
-        retried=sum(bool(history.scored and history.failures) for history in histories),
+        flags=[
+            f"{episode}: {flag}"
+            for episode, one in found.items()
+            for flag in (*one.flags, *one.disagreements)
+        ],
+        retried=sum(one.score is not None and one.attempts > 1 for one in found.values()),
     )
 
 
@@ -107,7 +114,7 @@ def _sham_pictures(done: Mapping[ShamEpisodes, Sequence[ScoredAttempt]], study: 
     pairs = [
         (pair, each.sham.route_id, sham.folder.relative_to(study))
         for each, (_, _, sham) in done.items()
-        for pair in sham.result.facts["mirror"]["pairs"]
+        for pair in sham.result.facts.get("mirror", {}).get("pairs", ())
     ]
     if not pairs:
         return None

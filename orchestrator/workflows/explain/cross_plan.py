@@ -1,6 +1,6 @@
 """The episodes that `explain --cross` adds to a study for one agent, and what they will cost."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import NamedTuple
@@ -9,7 +9,6 @@ from orchestrator.config.arms import Arm
 from orchestrator.report.wording import count
 from orchestrator.results.comparison import ArmResults, EpisodeResult, RouteInfo
 from orchestrator.results.episodes import Episode
-from orchestrator.study.attempts import Attempts
 from orchestrator.workflows.explain.tasks import spread
 from routekit.agents import BUILT_IN
 
@@ -108,7 +107,7 @@ def _sham_episodes(arm: ArmResults, of_route: Sequence[EpisodeResult]) -> ShamEp
     return ShamEpisodes(engine, plain, rerun, plain._replace(arm=AddedArm(arm.agent, engine, engine).name))
 
 
-def cost(plans: Sequence[CrossPlan], attempts: Attempts) -> str:
+def cost(plans: Sequence[CrossPlan], is_settled: Callable[[Episode], bool]) -> str:
     """What is left to drive. An episode is taken to last as long as the study's did in the same world."""
     total, mirrored, seconds = 0, 0, []
     for plan in plans:
@@ -116,12 +115,12 @@ def cost(plans: Sequence[CrossPlan], attempts: Attempts) -> str:
             side.engine: fmean([one.slot_s for one in side.episodes if one.slot_s] or [0])
             for side in plan.sides
         }
-        left = [arm for episode, arm in plan.added.items() if not attempts.history(episode).scored]
+        left = [arm for episode, arm in plan.added.items() if not is_settled(episode)]
         total += len(plan.added)
         mirrored += sum(arm.sensors is not None for arm in left)
         seconds += [typical_s[arm.world] for arm in left]
     if not seconds:
-        return f"All {total} episodes of the crossed arms are there; nothing is left to drive."
+        return f"All {total} added episodes have been driven; nothing is left to drive."
     minutes = sum(seconds) / 60
     time = f"{minutes / 60:.1f} hours" if minutes >= 90 else count(max(round(minutes), 1), "minute")
     return (

@@ -56,7 +56,14 @@ def explained(crossed, scores=((90, 90, 90),), pictures=()):
         arms=cross.arm_scores(rows),
         types=cross.parts_by_type(arms, crossed.routes, RULE),
         routes=rows,
-        **{"steering": None, "frames": [], "lost": ["<b>wheels</b>"], "missing": [], "retried": 0},
+        **{
+            "steering": None,
+            "frames": [],
+            "lost": ["<b>wheels</b>"],
+            "missing": [],
+            "flags": [],
+            "retried": 0,
+        },
     )
     plain = replace(crossed, arms=[arms.baseline, arms.candidate])
     summary = summarise(plain)
