@@ -1,7 +1,7 @@
 """An agent whose score depends on the look, on the physics or on both, for `benchmarks.planted_split`.
 
-Its config has the words that say what it minds: `look`, `physics`; and `noisy`, for a pace that is drawn anew in
-every episode. The routes end at a tick limit, so the score is how far it gets. It is for the stand-in alone.
+Its config has the words that say what it minds: `look`, `physics`, `steering`; and `noisy`, for a pace that is
+drawn anew in every episode. The routes end at a tick limit, so the score is how far it gets. It needs the stand-in.
 """
 
 import random
@@ -15,6 +15,7 @@ WIDTH, HEIGHT = 96, 54
 TICK_S, WHEELBASE_M = 0.05, 2.9
 ACCELERATION_MPS2, THROTTLE = 2.0, 0.5
 PACE_OFF_ASPHALT, PACE_SD = 0.5, 0.1
+WEAVE, ANSWER_PER_M, PACE_UNANSWERED = 0.08, 0.015, 0.7
 
 
 def get_entry_point():
@@ -23,7 +24,7 @@ def get_entry_point():
 
 class PlantedAgent(AutonomousAgent):
     def setup(self, config):
-        self.minds, self.ticks = config.split(), 0
+        self.minds, self.ticks, self.answered = config.split(), 0, False
         self.pace = random.SystemRandom().gauss(1, PACE_SD) if "noisy" in self.minds else 1.0
 
     def sensors(self):
@@ -45,14 +46,18 @@ class PlantedAgent(AutonomousAgent):
 
     def run_step(self, data, timestamp):
         self.ticks += 1
-        pace = self.pace
+        pace, steer, speed = self.pace, self.steer(), data["speed"][1]["speed"]
+        if "steering" in self.minds and not self.answered:  # it weaves, and is slow until the car follows
+            turn_per_s = np.radians(CarlaDataProvider.get_hero_actor().get_angular_velocity().z)
+            self.answered = speed > 0.2 and abs(turn_per_s) > ANSWER_PER_M * speed
+            pace, steer = pace * PACE_UNANSWERED, steer + WEAVE * np.sin(self.ticks / 5)
         if "look" in self.minds and not sees_asphalt(data["camera"][1]):
             pace *= PACE_OFF_ASPHALT
         if "physics" in self.minds:  # the pedal stays where it is, however the car answers
             throttle = THROTTLE * pace
         else:
-            throttle = 3 * (ACCELERATION_MPS2 * pace * self.ticks * TICK_S - data["speed"][1]["speed"])
-        return carla.VehicleControl(throttle=float(np.clip(throttle, 0, 1)), steer=self.steer())
+            throttle = 3 * (ACCELERATION_MPS2 * pace * self.ticks * TICK_S - speed)
+        return carla.VehicleControl(throttle=float(np.clip(throttle, 0, 1)), steer=float(steer))
 
     def steer(self):
         """Towards the route's point 5 m ahead, from the car's true pose."""

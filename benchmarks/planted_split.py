@@ -18,8 +18,8 @@ AGENT = Path(__file__).with_name("planted_agent.py")
 TOLERANCE_DS = 5.0
 CASES = {  # what the agent minds, and the candidate's look
     "look": ("look", "0.10.0"),
-    "physics": ("physics", "0.10.0"),
-    "both": ("look physics", "0.10.0"),
+    "physics": ("physics steering", "0.10.0"),
+    "both": ("look physics steering", "0.10.0"),
     "noisy-look": ("noisy look", "0.10.0"),
     "noisy-physics": ("noisy physics", "0.10.0"),
     "noisy-both": ("noisy look physics", "0.10.0"),
@@ -46,7 +46,7 @@ def means(study: Path, minds: str, engines: dict[str, Any], slots: int) -> list[
 def finds_what_was_planted(case: str, folder: Path, slots: int) -> bool:
     minds, look = CASES[case]
     # Only the steady agents meet the steering curve, which saves the noisy ones an arm.
-    physics = {"profile": "0.10.0", "linear_steering": "noisy" in minds}
+    physics = {"profile": "0.10.0", "linear_steering": "steering" not in minds}
     engines = {"ue4": {}, "ue5": physics | {"server_args": ["--look", look]}}
     singly = {
         "look": {"profile": "0.9.15", "server_args": ["--look", look]},

@@ -3,6 +3,9 @@
 import json
 import shutil
 
+from orchestrator.study.folder import StudyFolder
+from orchestrator.workflows.explain.subject import Subject
+from tests.orchestrator.workflows.explain.test_findings import controls
 from tests.support import ROOT, orchestrator
 
 SHORT = {"route_ids": [4], "seeds": 1, "reruns": 0, "traffic": "none", "limits": {"max_ticks": 70}}
@@ -23,9 +26,9 @@ def test_an_agent_is_crossed_once_and_only_while_it_is_unchanged(tmp_path):
     agent = tmp_path / "code" / "agent.py"
     agent.parent.mkdir()
     shutil.copy(ROOT / "benchmarks" / "planted_agent.py", agent)
-    folder, summary = study(tmp_path, agent={"file": str(agent), "config": "look physics"})
+    folder, summary = study(tmp_path, agent={"file": str(agent), "config": "look physics steering"})
 
-    done = orchestrator("explain", folder, "--cross", "--json")
+    done = orchestrator("explain", folder, "--cross", "--json", timeout=900)
     assert done.returncode == 0, done.stderr
     assert "7 more episodes, 5 of them with two servers" in " ".join(done.stderr.split())
     found = json.loads(done.stdout)
@@ -36,16 +39,21 @@ def test_an_agent_is_crossed_once_and_only_while_it_is_unchanged(tmp_path):
     assert arms["candidate"] < min(arms["other_rendering"], arms["other_world"]) - 2
     sham = cross["sham"]
     assert (sham["moves"], sham["scores"]["gap"], len(sham["pictures"])) == (False, 0, 2)
-    assert cross["steering"]["engine"] == "ue5"
+    steering = cross["steering"]
+    assert steering["engine"] == "ue5" and steering["world"]["mean"] < steering["curve"]["mean"] < -1
     [frames] = cross["frames"]
     assert (folder / frames["first"]).read_bytes() != (folder / frames["second"]).read_bytes()
     assert json.loads((folder / "summary.json").read_text()) == summary
     page = (folder / "report.html").read_text()
     assert "rendering accounts for" in page and "drawn by ue5" in page and "What differs between" not in page
 
+    with_controls = Subject.of(StudyFolder(folder), None).publish(controls=controls("world"))
+    assert with_controls.as_json()["cross"] == cross
+
     driven = attempts(folder)
     done = orchestrator("explain", folder, "--cross")
     assert "nothing is left to drive" in done.stderr and "rendering accounts for" in done.stdout
+    assert json.loads((folder / "explain.json").read_text())["world"]["differs"], "the controls are kept too"
 
     agent.write_text(agent.read_text().replace("2.0, 0.5", "2.0, 0.6"))
     done = orchestrator("explain", folder, "--cross")
