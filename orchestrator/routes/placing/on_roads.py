@@ -98,14 +98,16 @@ def _obstacle(length: int, start: Step, rng: random.Random) -> Placement | None:
 def _two_way_obstacle(
     length: int, right: Neighbour | None, start: Step, rng: random.Random
 ) -> Placement | None:
-    """The oncoming lane may be used only 5 s after the trigger, so the obstacle is as far off as fits."""
-    distance = min(rng.randint(37, 50), _ahead(start) - length - rng.randint(4, MERGE_ROOM))
+    """The oncoming lane may be used only 5 s after the trigger, so that comes early. A short street limits the distance."""
+    distance = min(rng.randint(37, 50), _ahead(start) - length - rng.randint(MERGE_ROOM, 2 * MERGE_ROOM))
     room = distance + length
-    if distance < 20 or not (_has(start, room, "oncoming", right) and _is_outermost(start, room)):
+    if distance < 16 or not (_has(start, room, "oncoming", right) and _is_outermost(start, room)):
         return None
     gap_m = rng.randint(50, 90)
     frequency = range(gap_m, gap_m + rng.randint(30, 60))
-    return _route(start, room + MERGE, room + MERGE - 5, 1, distance=distance + LEAD - 1, frequency=frequency)
+    return _route(
+        start, room + MERGE, room + MERGE_ROOM - 1, 1, distance=distance + LEAD - 1, frequency=frequency
+    )
 
 
 def _cyclists(left: Neighbour, start: Step, rng: random.Random) -> Placement | None:
