@@ -98,7 +98,7 @@ def _obstacle(length: int, start: Step, rng: random.Random) -> Placement | None:
 def _two_way_obstacle(
     length: int, right: Neighbour | None, start: Step, rng: random.Random
 ) -> Placement | None:
-    """The oncoming lane may be used only 5 s after the trigger, so that comes early. A short street limits the distance."""
+    """The trigger is early, since the oncoming lane may be used only 5 s after it."""
     distance = min(rng.randint(37, 50), _ahead(start) - length - rng.randint(MERGE_ROOM, 2 * MERGE_ROOM))
     room = distance + length
     if distance < 16 or not (_has(start, room, "oncoming", right) and _is_outermost(start, room)):
@@ -215,7 +215,7 @@ RULES: dict[str, Rule[Step]] = {
     "Accident": Rule(f"75 m {_TWO_LANES}", partial(_obstacle, 16)),
     "AccidentTwoWays": Rule(f"55 m {_ONE_EACH_WAY}", partial(_two_way_obstacle, 16, None)),
     "ConstructionObstacle": Rule(f"70 m {_TWO_LANES}", partial(_obstacle, 10)),
-    "ConstructionObstacleTwoWays": Rule(f"50 m {_ONE_EACH_WAY}", partial(_two_way_obstacle, 10, None)),
+    "ConstructionObstacleTwoWays": Rule(f"50 m {_ONE_EACH_WAY}", partial(_two_way_obstacle, 7, None)),
     "ControlLoss": Rule("75 m of lane without a junction", _control_loss),
     "DynamicObjectCrossing": Rule("50 m of outer lane along a sidewalk", _walker_behind_prop),
     "HardBreakRoute": Rule("65 m of lane without a junction", _hard_brake),
