@@ -45,6 +45,7 @@ TRAFFIC_SEED = 1000  # no study's, unless it asks for a thousand seeds
 CARELESS_TICKS, EXPERT_TICKS = 500, 900
 CARELESS_MPS = (8.3, 6.0, 11.0)
 GIVE_UP_AFTER = 6  # of a kind's routes in a row that the expert fails; one that never reaches it counts half
+EVEN_UP_TO = 70  # routes, with kinds kept even. After that they get equal tries, which costs less.
 BATCH = 10  # routes that are chosen before any of their results is known
 ATTEMPTS = 2
 
@@ -223,7 +224,11 @@ def next_batch(candidates, verdicts):
         if c not in verdicts and (c.kind, c.site) not in taken and in_a_row[c.kind] < GIVE_UP_AFTER
     ]
 
+    tries = Counter(c.kind for c in verdicts)
+
     def rank(c):
+        if len(kept) >= EVEN_UP_TO:
+            return tries[c.kind], misses[c.kind, c.site] + load[c.site] + c.pair.length_m // 30
         first = per_kind[c.kind] == 0  # a kind's first route owes nothing to the other kinds' results
         crowding = 0 if first else load[c.site]
         return per_kind[c.kind], misses[c.kind, c.site] + crowding, c.pair.length_m // 30
