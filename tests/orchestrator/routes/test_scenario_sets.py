@@ -9,18 +9,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from orchestrator.config.resolving import named_profiles
 from orchestrator.routes.check import RouteFileCheck
 from orchestrator.routes.placing.balance import balanced, kind_of, sites_of
 from orchestrator.routes.placing.proposals import RULES, Proposals
 from orchestrator.routes.placing.scenario_set import ScenarioSetSpec, generate_scenario_set
-from orchestrator.routes.scenario_kinds import published_kinds
+from orchestrator.routes.scenario_kinds import kinds_needing, published_kinds
 from orchestrator.routes.subset import choose_subset
 from orchestrator.workflows.scenario_routes import ScenarioRoutes, parse_kinds
 from routekit.errors import InputError
 from routekit.routes.route import Point, RoadOption, Route, Scenario, Trigger
 from routekit.routes.route_xml import read_routes
 from tests import gridley
-from tests.support import ROOT, checkout, client_python, orchestrator
+from tests.support import ROOT, checkout, client_python, orchestrator, shared
 
 EVERY_KIND = sorted(RULES)
 NOT_ON_GRIDLEY = {"CrossingBicycleFlow", "HighwayCutIn", "VanillaNonSignalizedTurn"}
@@ -257,3 +258,38 @@ def test_either_client_generates_the_same_set(checkouts, tmp_path):
         )
         assert done.returncode == 0 and "left out HighwayCutIn: needs" in done.stdout, done.stderr
     assert (tmp_path / "0.9.15/routes.xml").read_text() == (tmp_path / "0.10.0/routes.xml").read_text()
+
+
+def shipped(name):
+    return read_routes(ROOT / f"configs/town10hd-{name}/routes.xml")
+
+
+def test_the_ready_made_set_suits_every_checkout_and_engine_and_the_sequential_design():
+    routes = shipped("scenarios")
+    kinds, sites = [kind_of(route) for route in routes], sites_of(routes)
+    assert len(routes) >= 120 and len(set(kinds)) >= 30
+    assert not any(
+        published_kinds()[kind].bench2drive or kind in kinds_needing(["bicycle"]) for kind in kinds
+    )
+    assert len(set(sites[: len(routes) // 4])) >= 20
+    for length in range(len(routes)):
+        so_far = Counter(kinds[:length])
+        assert all(abs(so_far[kind] - n * length / len(routes)) < 1.5 for kind, n in Counter(kinds).items())
+
+
+def test_the_short_set_is_the_subset_with_one_route_of_each_kind():
+    short = choose_subset(ROOT / "configs/town10hd-scenarios/routes.xml", 30, [], drop_scenarios=False).routes
+    assert shipped("scenarios-30") == short
+    assert len(set(map(kind_of, short))) == 30 and len(set(sites_of(short))) >= 10
+
+
+def test_the_ready_made_set_passes_the_checks_and_is_what_its_mapping_says():
+    folder = ROOT / "configs/town10hd-scenarios"
+    check = RouteFileCheck(
+        folder / "routes.xml", [shared("data/maps/Town10HD.xodr")], named_profiles(["both"])
+    )
+    rows = json.loads((folder / "mapping.json").read_text())["routes"]
+    assert not any(verdict.findings for verdict in check.verdicts)
+    assert [row["engines"]["map"]["hash"] for row in rows] == [
+        verdict.plan.hash for verdict in check.verdicts
+    ]
