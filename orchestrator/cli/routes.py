@@ -85,15 +85,16 @@ def generate(
     if scenarios is None:
         recipe = RouteSetSpec(town, parse_quota(quota), seed, count or pool, pool is not None, length)
         route_set = generate_set(recipe, _planners(map_file, engine, town, config))
-    elif quota != DEFAULT_QUOTA or length != DEFAULT_LENGTHS_M:
+    elif pool or quota != DEFAULT_QUOTA or length != DEFAULT_LENGTHS_M:
         raise InputError(
-            "with --scenarios, each kind decides its route's type and length; drop --quota and --length"
+            "with --scenarios, the kinds decide the routes' types and lengths, and any set suits a sequential "
+            "design; drop --quota, --length and --pool, and give the size with --count"
         )
     else:
         from orchestrator.workflows.scenario_routes import ScenarioRoutes
 
         placing = ScenarioRoutes(scenarios, engine, config)
-        route_set = placing.generate(town, _planners(map_file, engine, town, config), seed, count or pool)
+        route_set = placing.generate(town, _planners(map_file, engine, town, config), seed, count)
     _say(route_set.write(out, [map_file] if map_file else [], force))
 
 

@@ -24,7 +24,7 @@ def sites_of(routes: Sequence[Route]) -> list[str]:
 def balanced(routes: Sequence[Route], count: int) -> list[int]:
     """Positions of up to `count` routes, as evenly over kinds and sites as the routes allow.
 
-    Every prefix holds about its share of each kind, and returns to a site as late as it can.
+    Every prefix holds about its share of each kind, and each route is at the least used site that its kind has left.
     """
     rounds = itertools.zip_longest(*([kind] * n for kind, n in _rarest_first(routes)))
     kinds = [kind for one_of_each in rounds for kind in one_of_each if kind][:count]

@@ -1,7 +1,6 @@
 """A set of routes with one scenario each, over all the kinds that a map can host."""
 
 import itertools
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -17,7 +16,7 @@ from routekit.planner import Planner
 from routekit.routes.route import Route
 
 ROUTES_PER_KIND = 4  # without a count
-CHOICE = 6  # proposals for each route that is wanted of a kind, from which the set is spread over sites
+SPARE = 600  # proposals beyond the count, from which the set is spread over sites
 
 # From routes to why each one's scenario cannot be built, or None where it can.
 Build = Callable[[Sequence[MatchedRoute]], Sequence[str | None]]
@@ -41,8 +40,11 @@ def generate_scenario_set(
     found = {kind: [first] for kind in kinds if (first := next(offers[kind], None))}
     left_out |= {kind: f"needs {RULES[kind].needs}" for kind in kinds if kind not in found}
     count = recipe.count or ROUTES_PER_KIND * len(found)
-    for kind, pairs in found.items():
-        pairs += itertools.islice(offers[kind], CHOICE * math.ceil(count / len(found)))
+    in_turn = (
+        pair for one_of_each in itertools.zip_longest(*offers.values()) for pair in one_of_each if pair
+    )
+    for pair in itertools.islice(in_turn, count + SPARE):
+        found[kind_of(pair.baseline.route)].append(pair)
     chosen, failures = _buildable([pair for pairs in found.values() for pair in pairs], count, build)
     for kind, causes in failures.items():
         if len(causes) == len(found[kind]):

@@ -151,6 +151,17 @@ def test_the_user_is_told_when_the_count_does_not_suit_the_map():
     assert "2 kinds fit" in generated(["HighwayExit", "Accident"], count=1).ledger[-1]
 
 
+def test_a_kind_with_many_places_fills_in_for_those_with_few():
+    scarce = [
+        "HighwayExit",
+        "EnterActorFlow",
+        "EnterActorFlowV2",
+        "InterurbanActorFlow",
+        "MergerIntoSlowTraffic",
+    ]
+    assert Counter(map(kind_of, generated(["ControlLoss", *scarce], count=50).routes))["ControlLoss"] == 45
+
+
 def made_up(kind, site):
     scenario = Scenario("s", f"Kind{kind}", Trigger(200.0 * site, 0.0, 0.0, 0.0), {})
     return Route("0", "Gridley", (), scenarios=(scenario,))
@@ -210,7 +221,7 @@ def test_an_unknown_kind_or_a_missing_checkout_is_refused(wanted, advice):
 def test_options_that_mean_nothing_for_scenarios_are_refused(tmp_path):
     options = ["--scenarios", "all", "--length", 50, 80]
     done = orchestrator("routes", "generate", "--map", gridley.FILE, "--out", tmp_path, *options)
-    assert done.returncode == 2 and "drop --quota and --length" in done.stderr
+    assert done.returncode == 2 and "drop --quota, --length and --pool" in done.stderr
 
 
 @pytest.fixture
