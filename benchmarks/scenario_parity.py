@@ -37,7 +37,7 @@ MISDEEDS = (
     "rush,crash",
 )
 TIME_OUT = "rush,halt"  # it stands for over 240 s
-TIME_OUT_EVERY = 61  # episodes
+LONG_EPISODES = (61, 122)  # which do that on Town10HD
 # The first episodes: each of these under each rule set.
 ON_GRIDLEY = (
     (gridley_scenarios.PARKED, TIME_OUT),
@@ -76,7 +76,7 @@ def draw_episode(number, routes, towns, checkouts, port):
     rng = random.Random(number)
     rounds, position = divmod(number - len(ON_GRIDLEY) * len(EVALUATORS), len(routes))
     route, engine = routes[position], list(PROFILES)[rounds % 2]
-    misdeeds = rng.choice(MISDEEDS) if number % TIME_OUT_EVERY else TIME_OUT
+    misdeeds = TIME_OUT if number in LONG_EPISODES else rng.choice(MISDEEDS)
     traffic = "official" if rng.random() < 0.25 and misdeeds != TIME_OUT else "none"
     rules = list(EVALUATORS)[(position + rounds) % len(EVALUATORS)]
     if rounds < 0:
