@@ -22,7 +22,7 @@ from orchestrator.supervision.server import LaunchFailed
 from orchestrator.supervision.slot import open_slot
 from orchestrator.workflows.compose import compose_job
 from tests.orchestrator.node import A, Node
-from tests.support import ROOT, needs, orchestrator, wait_until
+from tests.support import needs, orchestrator, wait_until
 
 AGENT = """
 import os, subprocess, time
@@ -197,8 +197,7 @@ def test_auto_prefers_the_nvidia_runtime_then_cdi(tmp_path):
     ],
 )
 def test_compose_honours_gpu_request(tmp_path, form, runtime, devices):
-    routes = str(ROOT / "orchestrator/data/routes.xml")
-    config = {"simulator": "carla", "engine": "ue5", "routes": routes, "gpu_request": form}
+    config = {"simulator": "carla", "engine": "ue5", "routes": "town10hd-10", "gpu_request": form}
     (tmp_path / "orchestrator.yaml").write_text(yaml.safe_dump(config))
     server = yaml.safe_load(compose_job(tmp_path / "orchestrator.yaml", "run"))["services"]["ue5-server"]
     asked = server.get("deploy", {}).get("resources", {}).get("reservations", {}).get("devices", [])
