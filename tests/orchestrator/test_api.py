@@ -67,7 +67,7 @@ def test_a_study_that_cannot_go_on_raises_with_its_results_so_far(tmp_path):
         (lambda: orchestrator.run(seed=3), 'did you mean "seeds"'),
         (lambda: orchestrator.run("absent.yaml"), "absent.yaml: No such file"),
         (lambda: orchestrator.run(agent="noisy", agents={"a": "noisy"}), "both `agent` and `agents`"),
-        (lambda: orchestrator.run(map=["a.xodr", "b.xodr"]), "map: "),
+        (lambda: orchestrator.run(map=["a.xodr", "b.xodr"]), r"map.1: .*b.xodr does not exist"),
         (lambda: orchestrator.load("nowhere"), "not a study"),
         (lambda: orchestrator.compare(), "nothing to compare"),
     ],
