@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from routekit.planner import Planner
 from routekit.routes.route import Route
 
 ROUTES_PER_KIND = 4  # without a count
+DRAWS = 10  # of a kind's parameters at every place, before the map is said to have none for it
 SPARE = 600  # proposals beyond the count, from which the set is spread over sites
 
 # From routes to why each one's scenario cannot be built, or None where it can.
@@ -36,7 +37,7 @@ def generate_scenario_set(
     """`left_out` has the kinds that the caller already knows to be unplayable, each with the reason."""
     proposals, left_out = Proposals(recipe.town, planners), dict(left_out)
     kinds = [kind for kind in recipe.kinds if kind not in left_out]
-    offers = {kind: proposals.of(kind, recipe.seed) for kind in kinds}
+    offers = {kind: _offers(proposals, kind, recipe.seed) for kind in kinds}
     found = {kind: [first] for kind in kinds if (first := next(offers[kind], None))}
     left_out |= {kind: f"needs {RULES[kind].needs}" for kind in kinds if kind not in found}
     count = recipe.count or ROUTES_PER_KIND * len(found)
@@ -86,6 +87,15 @@ def kind_ledger(routes: Sequence[Route]) -> list[str]:
     rows = [(kind, counts[kind], sites[kind]) for kind in sorted(counts)]
     total = f"{len(counts)} kind{'s' * (len(counts) > 1)}", len(routes), len({site for _, site in placed})
     return [f"{kind:<42}{n:>7}{m:>7}" for kind, n, m in [("kind", "routes", "sites"), *rows, total]]
+
+
+def _offers(proposals: Proposals, kind: str, seed: int) -> Iterator[MatchedRoute]:
+    """Where room is tight, only some draws of a distance fit. So the first draw that fits anywhere is taken."""
+    for draw in range(DRAWS):
+        offers = proposals.of(kind, seed + draw)
+        if first := next(offers, None):
+            return itertools.chain([first], offers)
+    return iter(())
 
 
 def _buildable(

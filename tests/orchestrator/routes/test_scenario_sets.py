@@ -162,6 +162,11 @@ def test_a_kind_with_many_places_fills_in_for_those_with_few():
     assert Counter(map(kind_of, generated(["ControlLoss", *scarce], count=50).routes))["ControlLoss"] == 45
 
 
+def test_a_kind_that_barely_fits_is_hosted_whatever_the_seed():
+    text = shared("data/maps/Town10HD.xodr").read_text()
+    assert all(generated(["AccidentTwoWays"], text=text, seed=seed).routes for seed in range(40, 45))
+
+
 def made_up(kind, site):
     scenario = Scenario("s", f"Kind{kind}", Trigger(200.0 * site, 0.0, 0.0, 0.0), {})
     return Route("0", "Gridley", (), scenarios=(scenario,))
