@@ -19,7 +19,7 @@ from routekit.mirror.changes import Changes, Pose
 from routekit.mirror.heights import RoadHeights, digest_of, surface_offset_m
 from routekit.mirror.lights import TrafficLights
 from routekit.mirror.puppets import Puppets
-from routekit.mirror.stage import Stage
+from routekit.mirror.rendered_world import RenderedWorld
 from routekit.mirror.weather import Sky, parameters_of
 from routekit.world import client as clients
 from routekit.world.towns import load_town
@@ -29,7 +29,7 @@ class Service:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._pool = SharedMemoryPool()
-        self._stage: Stage | None = None
+        self._rendered: RenderedWorld | None = None
 
     def serve(self) -> None:
         """Answer the harness until it disconnects, then clear the server. A failure is sent to it, and raised."""
@@ -40,8 +40,8 @@ class Service:
             channel.send_descriptor(self._pool.descriptor)
             while True:
                 self._answer(channel, channel.receive())
-        if self._stage:
-            self._stage.close()
+        if self._rendered:
+            self._rendered.close()
 
     def _answer(self, channel: Channel, request: Message) -> None:
         calls: dict[str, Callable[..., Message]] = {
@@ -86,22 +86,24 @@ class Service:
         self._heights = RoadHeights(self._town, simulated, surfaces_m)
         self._heights.check_route(route)
         puppets = Puppets(self._client, world, (episode.server, episode.renderer), self._heights)
-        self._stage = Stage(world, puppets, TrafficLights(world, lights, route), changes, ego_id, specs)
+        self._rendered = RenderedWorld(
+            world, puppets, TrafficLights(world, lights, route), changes, ego_id, specs
+        )
         return {"facts": self._facts()}
 
     def _tick(self, changes: Changes, sky: Sky, ticks: int, read: bool, released: list[int]) -> Message:
-        assert self._stage
+        assert self._rendered
         self._pool.take_back(released)
-        self._stage.show(changes, sky, ticks)
-        readings = self._stage.read() if read else {}
+        self._rendered.show(changes, sky, ticks)
+        readings = self._rendered.read() if read else {}
         return {
             "blocks": {name: self._pool.lend(data) for name, data in readings.items()},
             "facts": self._facts(),
         }
 
     def _facts(self) -> Message:
-        assert self._stage
-        facts = self._stage.facts()
+        assert self._rendered
+        facts = self._rendered.facts()
         return {
             "client": clients.client_version(),
             "largest_lift_m": round(self._heights.largest_m, 3),

@@ -21,7 +21,7 @@ from routekit.world.night import is_night, lit_radius_m, switch_street_lights
 from routekit.world.sensors import SensorRig
 
 
-class Stage:
+class RenderedWorld:
     def __init__(
         self,
         world: carla.World,
