@@ -1,15 +1,13 @@
-"""Registers a study's design before its first episode, and gives the episodes of each sequential look."""
+"""Registers a study's design before its first episode."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 
-from orchestrator.analysis.looks import interim_status
-from orchestrator.analysis.planning import Size, learn_from
+from orchestrator.analysis.planning import learn_from
 from orchestrator.analysis.sizing import register, what_it_can_detect
 from orchestrator.config.design import Assumptions, Design, StudyShape
 from orchestrator.config.schema import Config
-from orchestrator.results.registration import Look, Registration, RouteSeed
+from orchestrator.results.registration import Registration
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.identity import refuse_changes
 from orchestrator.study.manifest import Manifest
@@ -84,26 +82,3 @@ def say_what_it_can_detect(manifest: Manifest, registration: Registration) -> No
         log.info(
             f"The study registered --seeds {seeds}, so the further ones will be reported apart, as exploratory."
         )
-
-
-def stages(
-    config: Config, study: StudyFolder, registration: Registration, begun: Sequence[tuple[str, int, int]]
-) -> Iterator[list[RouteSeed]]:
-    """All that the study is to hold after each stage. Drive one stage before asking for the next.
-
-    A fixed design takes the config's seeds and reruns, even beyond those it registered.
-    """
-    if registration.stopping == "fixed":
-        asked = Look(len(registration.route_pool), config.seeds, registration.looks[0].alpha)
-        yield [*replace(registration, reruns=config.reruns).route_seeds(asked)]
-        return
-    for number, look in enumerate(registration.looks, 1):
-        yield list(dict.fromkeys([*(RouteSeed(*key) for key in begun), *registration.route_seeds(look)]))
-        where = interim_status(read_comparison(study), registration)
-        if where.stop:
-            return
-        if where.number == number + 1:
-            log.info(
-                f"Look {number} of {len(registration.looks)} does not stop the study; "
-                f"next is {Size(where.look.routes, where.look.seeds)}."
-            )

@@ -1,6 +1,5 @@
 """`orchestrator run`: from a config to a finished study."""
 
-import itertools
 import logging
 import os
 from collections.abc import Callable
@@ -18,11 +17,11 @@ from orchestrator.study.calibration import changed_conditions, probe_baseline, w
 from orchestrator.study.folder import StudyFolder, new_folder
 from orchestrator.study.identity import refuse_changes, settings_identity
 from orchestrator.study.manifest import Manifest
-from orchestrator.supervision.task import tasks_for
 from orchestrator.workflows import protocol
 from orchestrator.workflows.new_study import found_identity, new_manifest, scenario_note, write_routes
 from orchestrator.workflows.old_study import require_finished
 from orchestrator.workflows.runner import arms_of, open_runner
+from orchestrator.workflows.stages import drive_stages, stages_of
 from routekit.errors import InputError
 
 if TYPE_CHECKING:
@@ -109,8 +108,8 @@ def run_study(
         registration = protocol.commit(
             config, study, hashes, ready.route_plan.sites, resumed=earlier is not None
         )
-        stages = protocol.stages(config, study, registration, earlier.route_seeds if earlier else [])
-        manifest = new_manifest(config, runner, ready, identity, next(stages))
+        stages = stages_of(config, registration, earlier.route_seeds if earlier else [])
+        manifest = new_manifest(config, runner, ready, identity, stages[0])
         if earlier:
             _refuse_fewer_episodes(study, earlier, manifest)
         changed = (
@@ -132,10 +131,7 @@ def run_study(
         if note := scenario_note(list(arms.values()), ready.route_plan):
             log.info(note)
         meanwhile.submit(_prepare_report, [study.folder / path for path in manifest.maps.values()])
-        for route_seeds in itertools.chain([manifest.route_seeds], stages):
-            manifest.route_seeds = route_seeds
-            study.save(manifest)
-            runner.drive(tasks_for(ready.route_plan, arms, manifest.episodes), retry_missing=retry_missing)
+        drive_stages(runner, study, manifest, registration, stages, ready.route_plan, retry_missing)
 
 
 def _prepare_report(map_files: list[Path]) -> None:
