@@ -84,7 +84,7 @@ class ExecutorDrive:
         )
         self._sleeping_cars = SleepingCars(world_setup.client, world, ego, episode.setup.engine)
         player = ScenarioPlayer(episode, PROFILES[episode.setup.agent.profile].seeds_global_generators)
-        self._recorder = Recorder(world, ego, episode, attempt.folder, player)
+        self._recorder = Recorder(world, ego, episode, attempt, player)
         self._scenarios = ScenarioTrees(player, world, ego, plan, episode)
         data_provider().set_runtime_init_mode(True)
 

@@ -47,7 +47,7 @@ class EvaluatorDrive:
         self._checkout, self._episode, self._attempt = checkout, episode, attempt
         self._agent = HostedAgent(loaded, episode, attempt.folder)
         self._agent_folder = loaded.file.parent
-        self._hooks = ScenarioHooks(checkout, episode, attempt.folder)
+        self._hooks = ScenarioHooks(checkout, episode, attempt)
         self._result: AttemptResult | None = None
         self._halted_by: Cause | None = None
         self._evaluator: Any = None

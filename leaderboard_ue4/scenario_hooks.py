@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from pathlib import Path
 from typing import Any, Callable
 
 from leaderboard_ue4.checkout import Checkout
 from leaderboard_ue4.parity import CollisionCallback
 from routekit.agents.hosting.profiles import PROFILES
+from routekit.episode.entry_point import AttemptFolder
 from routekit.episode.file import EpisodeFile
 from routekit.episode.validity import check_dense_route
 from routekit.errors import BrokenAttempt
@@ -29,8 +29,8 @@ class ScenarioHooks:
 
     recorder: Recorder
 
-    def __init__(self, checkout: Checkout, episode: EpisodeFile, folder: Path) -> None:
-        self._module, self._episode, self._folder = checkout.scenario, episode, folder
+    def __init__(self, checkout: Checkout, episode: EpisodeFile, attempt: AttemptFolder) -> None:
+        self._module, self._episode, self._attempt = checkout.scenario, episode, attempt
         self._player = ScenarioPlayer(episode, PROFILES[episode.setup.agent.profile].seeds_global_generators)
         self._traffic: Traffic | None = None
         self._facts: dict[str, Any] = {}
@@ -73,7 +73,7 @@ class ScenarioHooks:
     def add_recorder(self, create: Callable[[Any], Any], scenario: Any) -> Any:
         """As the first of the criteria it sees the state that they judge, and the switches that they clear."""
         criteria, world, ego = create(scenario), scenario.world, scenario.ego_vehicles[0]
-        self.recorder = Recorder(world, ego, self._episode, self._folder, self._player)
+        self.recorder = Recorder(world, ego, self._episode, self._attempt, self._player)
         weather = reported_weather(world) if weather_is_enabled(world) else "fixed"
         self._facts = {"client": client_version(), "ego": ego.type_id, "weather": weather}
         criteria.insert_child(

@@ -31,6 +31,7 @@ class Scorer:
         self._completion, self._min_speed = Completion(context), MinSpeed(context)
         self._collisions = Collisions(context, contacts)
         self._scenario_collisions = ScenarioCollisions(context, contacts)
+        self._blocked, self._timeout = Blocked(context), Timeout(context)
         self._criteria: list[Criterion] = [
             self._completion,
             OutsideLanes(context),
@@ -39,8 +40,8 @@ class Scorer:
             StopSigns(context),
             self._min_speed,
             Deviation(context),
-            Blocked(context),
-            Timeout(context),
+            self._blocked,
+            self._timeout,
             self._scenario_collisions,
             ScenarioInfractions(context),
         ]
@@ -52,6 +53,14 @@ class Scorer:
     @property
     def capped(self) -> bool:
         return self.over and not self._ended
+
+    def progress(self) -> tuple[float, float, float]:
+        """Completion from 0 to 1, simulated time, and when a limit ends the route if the ego stands still."""
+        now_s = self._last.time_s if self._last else 0.0
+        ends_by_s = min(self._blocked.deadline_s, self._timeout.deadline_s)
+        if (max_ticks := self._context.limits.max_ticks) is not None:
+            ends_by_s = min(ends_by_s, now_s + (max_ticks - self._ticks) * TICK_S)
+        return self._completion.percentage / 100, now_s, max(ends_by_s, now_s)
 
     def see(self, tick: Tick, marks: Sequence[Mark] = ()) -> bool:
         """Judge the next tick, and say whether the route is over. Ticks after that are ignored."""

@@ -75,6 +75,10 @@ class Blocked(Criterion):
         self._moved_at_s = 0.0
         self._is_on = True
 
+    @property
+    def deadline_s(self) -> float:
+        return self._moved_at_s + self.context.limits.blocked_s if self._is_on else math.inf
+
     def judge(self, number: int, tick: Tick) -> None:
         if (on := self.context.switched(Switch.BLOCKED_TEST)) is not None:
             self._is_on, self._moved_at_s = on, tick.time_s
@@ -95,6 +99,10 @@ class Timeout(Criterion):
         self._index = 0
         self._started_at_s = 0.0
         self._budget_s = 300.0
+
+    @property
+    def deadline_s(self) -> float:
+        return self._started_at_s + self._budget_s
 
     def judge(self, number: int, tick: Tick) -> None:
         if number == 0:

@@ -1,4 +1,6 @@
-"""A harness says what it is waiting for, so that the host can tell a hung simulator from a slow agent."""
+"""A harness says what it is waiting for, so that the host can tell a hung simulator from a slow agent,
+and how far the drive has got.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 FILE_NAME = "heartbeat"
-_LAYOUT = struct.Struct("<QB")
+_LAYOUT = struct.Struct("<QB3d")  # the fields of a Beat; earlier releases wrote only the first two
 
 
 class Phase(IntEnum):
@@ -27,6 +29,10 @@ class Phase(IntEnum):
 class Beat(NamedTuple):
     ticks: int
     phase: Phase
+    completion: float = 0.0  # of the route so far, from 0 to 1
+    simulated_s: float = 0.0
+    # The simulated time at which a limit ends the episode if the ego stands still from now on.
+    ends_by_s: float | None = None  # None before the first tick
 
 
 class Heartbeat:
@@ -35,6 +41,7 @@ class Heartbeat:
         self._since = time.monotonic()
         self.ticks = 0
         self.phase = Phase.IMPORTING
+        self.progress = (0.0, 0.0, 0.0)  # a Beat's last three fields, published with the next phase
         self.seconds: dict[str, float] = defaultdict(float)
         self.enter(Phase.IMPORTING)
 
@@ -44,12 +51,13 @@ class Heartbeat:
         self.seconds[self.phase.name.lower()] += now - self._since
         self.phase, self._since = phase, now
         self.ticks += phase is Phase.AGENT
-        os.pwrite(self._file, _LAYOUT.pack(self.ticks, phase), 0)
+        os.pwrite(self._file, _LAYOUT.pack(self.ticks, phase, *self.progress), 0)
 
 
 def last_beat(folder: Path) -> Beat:
     try:
-        ticks, phase = _LAYOUT.unpack((folder / FILE_NAME).read_bytes())
+        stored = (folder / FILE_NAME).read_bytes().ljust(_LAYOUT.size, b"\0")
+        ticks, phase, completion, simulated_s, ends_by_s = _LAYOUT.unpack(stored)
     except (FileNotFoundError, struct.error):
         return Beat(0, Phase.IMPORTING)
-    return Beat(ticks, Phase(phase))
+    return Beat(ticks, Phase(phase), completion, simulated_s, ends_by_s or None)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 import carla
 
+from routekit.episode.entry_point import AttemptFolder
 from routekit.episode.file import EpisodeFile
 from routekit.episode.result import AttemptResult
 from routekit.episode.validity import FallDetector, physics_stall
@@ -28,13 +28,13 @@ class Recorder:
     """Build it where the evaluator builds its criteria: after the ego, before the agent."""
 
     def __init__(
-        self, world: Any, ego: Any, episode: EpisodeFile, folder: Path, scenarios: ScenarioPlayer
+        self, world: Any, ego: Any, episode: EpisodeFile, attempt: AttemptFolder, scenarios: ScenarioPlayer
     ) -> None:
-        self._scenarios = scenarios
-        self._world, self._ego, self._episode, self._folder = world, ego, episode, folder
+        self._scenarios, self._heartbeat = scenarios, attempt.heartbeat
+        self._world, self._ego, self._episode, self._folder = world, ego, episode, attempt.folder
         self._rules_and_limits = RULES[episode.setup.rules], episode.setup.limits
         self._observer = Observer(world, ego, episode)
-        self._writer = TraceWriter(folder, self._observer.header)
+        self._writer = TraceWriter(attempt.folder, self._observer.header)
         self._scorer = Scorer(self._observer.header, *self._rules_and_limits)
         self._ground = FallDetector()
         self._started_at: float | None = None
@@ -63,7 +63,9 @@ class Recorder:
             return True
         stop_after_s = self._episode.stop_after_s
         self._stopped = stop_after_s is not None and game_time_s >= stop_after_s
-        return self._scorer.see(tick, marks) or self._stopped
+        over = self._scorer.see(tick, marks)
+        self._heartbeat.progress = self._scorer.progress()
+        return over or self._stopped
 
     @property
     def interrupted(self) -> bool:

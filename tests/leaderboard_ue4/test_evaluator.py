@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 import pytest
 
 from routekit.episode.file import Checkouts
+from routekit.episode.heartbeat import last_beat
 from routekit.files import write_json
 from routekit.routes.route import Weather
 from routekit.rules import Limits
@@ -84,6 +85,9 @@ def test_both_harnesses_give_the_same_record_and_the_official_one_agrees(port, t
     assert list(theirs.record) == list(theirs.official_record)
     assert theirs.ticks == ours.ticks == len(read_trace(tmp_path / "attempt"))
     assert theirs.facts == {key: ours.facts[key] for key in theirs.facts}
+    so_far = ours.record["scores"]["score_route"] / 100, ours.ticks / 20, 350 / 20
+    for folder in ("executor", "attempt"):
+        assert last_beat(tmp_path / folder)[2:] == pytest.approx(so_far)
 
 
 @pytest.mark.parametrize("name", ["2.0", "carla_garage"])
