@@ -15,6 +15,7 @@ ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
 PRIVATE_NETWORK = "TESTS_HAVE_PRIVATE_NETWORK" in os.environ
 CLIENT_VERSION = "0.9.15" if sys.version_info < (3, 11) else "0.10.0"
+_clients, _ended_clients = {}, []
 
 # The suite's own variables; a developer's LEADERBOARD_ROOT must not choose the harness under test.
 for _name in ("LEADERBOARD_ROOT", "SCENARIO_RUNNER_ROOT", "CARLA_ROOT"):
@@ -65,6 +66,20 @@ def standin(*options):
             yield port
         finally:
             server.kill()
+            _ended_clients[:] = [_clients.pop(port, None)]
+
+
+def client_of(port):
+    """This process's client of a running stand-in. It outlives its server.
+
+    A client that is dropped while a message arrives is destroyed on its own thread, which aborts Python.
+    """
+    import carla
+
+    if port not in _clients:
+        _clients[port] = carla.Client("127.0.0.1", port, worker_threads=2)
+        _clients[port].set_timeout(30)
+    return _clients[port]
 
 
 def orchestrator(*arguments, cwd=None, env=None, timeout=300):

@@ -6,6 +6,8 @@ import socket
 import carla
 import msgpack
 
+from tests.support import client_of
+
 STEP_S = 0.05
 # Gridley's avenue runs along +x from x = 194 to 306. These are the eastbound lanes.
 INNER_LANE_Y, OUTER_LANE_Y = 181.75, 185.25
@@ -21,8 +23,7 @@ def mounted(x=0.0, z=0.0, **angles):
 
 class Session:
     def __init__(self, port, town="Gridley"):
-        self.client = carla.Client("127.0.0.1", port, worker_threads=2)
-        self.client.set_timeout(30)
+        self.client = client_of(port)
         settings = carla.WorldSettings(synchronous_mode=True, fixed_delta_seconds=STEP_S)
         self.client.get_world().apply_settings(settings)
         self.world = self.client.load_world(town, reset_settings=False)

@@ -22,7 +22,7 @@ from tests.executor_ue5.drives import (
     setup_of,
     with_server,
 )
-from tests.support import PRIVATE_NETWORK, client_python
+from tests.support import PRIVATE_NETWORK, client_of, client_python
 
 
 def path_of(folder):
@@ -140,7 +140,7 @@ def test_weather_is_blended_by_distance_and_two_near_misses_make_a_night():
 
 
 def test_a_sensor_frame_that_never_comes_breaks_the_attempt(spare_port, monkeypatch):
-    world = carla.Client("127.0.0.1", spare_port).get_world()
+    world = client_of(spare_port).get_world()
     world.apply_settings(carla.WorldSettings(synchronous_mode=True, fixed_delta_seconds=0.05))
     ego = world.spawn_actor(
         world.get_blueprint_library().filter("vehicle.*")[0], world.get_map().get_spawn_points()[0]

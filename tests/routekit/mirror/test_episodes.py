@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import carla
 import numpy as np
 import pytest
 from PIL import Image
@@ -24,7 +23,7 @@ from tests.executor_ue5.drives import (
     setup_of,
 )
 from tests.routekit.mirror.drives import AGENT, crossed, drive, outcome_of, readings, running, same_ticks
-from tests.support import client_python, shared, standin, wait_until
+from tests.support import client_of, client_python, shared, standin, wait_until
 
 EXACT = ("front", "rear", "lidar", "gnss", "imu", "speed")
 TICKS = 45
@@ -124,7 +123,7 @@ def test_the_pictures_and_the_weather_are_the_other_engines(ports, tmp_path, wor
 
 def weather_on(port):
 
-    return carla.Client("127.0.0.1", port).get_world().get_weather()
+    return client_of(port).get_world().get_weather()
 
 
 @pytest.mark.parametrize("harness", ["executor_ue5", "leaderboard_ue4"])

@@ -20,10 +20,11 @@ from routekit.mirror.models import counterparts
 from routekit.mirror.puppets import Puppet, Puppets
 from routekit.mirror.radar import with_velocities
 from routekit.mirror.watcher import DoorLog, WorldWatcher
-from routekit.world.client import connect, find_blueprint, transform_of
+from routekit.world.client import find_blueprint, transform_of
 from routekit.world.towns import load_town
 from tests.executor_ue5.drives import GRIDLEY, episode_of
 from tests.routekit.mirror.drives import crossed
+from tests.support import client_of
 
 CAR = "vehicle.mini.cooper_s_2021"
 
@@ -33,7 +34,7 @@ class Pair:
 
     def __init__(self, ports):
         self.episode = episode = crossed(episode_of(ports["ue4"]), ports["ue5"], "ue5")
-        self.clients = connect(episode.server), connect(episode.renderer)
+        self.clients = client_of(ports["ue4"]), client_of(ports["ue5"])
         self.world, self.drawn = (load_town(client, "Gridley", EngineTraits()) for client in self.clients)
         self.ego = self.spawn(episode.server.ego_blueprint, 0, role_name="hero")
         self.world.tick()
