@@ -29,7 +29,7 @@ from orchestrator.analysis.sites import (
 )
 from orchestrator.config.design import Assumptions, Estimand, StudyShape
 from orchestrator.results.comparison import Comparison
-from orchestrator.results.registration import Look, Registration
+from orchestrator.results.registration import Look, Registration, alpha_divisor
 
 MAX_ROUTES = 100_000
 MAX_SEEDS = 200
@@ -62,6 +62,7 @@ class Forecast:
     sequential: bool = False
     shape: StudyShape = field(default_factory=StudyShape)
     sites: Sites = ()  # of the pool, in its order. Each route beyond it is taken to be at a new site.
+    earlier_analyses: int = 0  # of data that the study reuses
 
     @classmethod
     def of(cls, registration: Registration) -> "Forecast":
@@ -71,7 +72,13 @@ class Forecast:
             registration.stopping == "sequential",
             registration.shape,
             registration.route_sites,
+            registration.earlier_analyses,
         )
+
+    @property
+    def alpha_shares(self) -> int:
+        """Each of the study's tests gets one of so many equal shares of the 5%."""
+        return self.shape.tests * alpha_divisor(self.earlier_analyses)
 
     def episodes(self, size: Size) -> int:
         """On all arms, without reruns."""
@@ -102,7 +109,7 @@ class Forecast:
         if not self.gives_verdict(size.routes, size.seeds):
             return math.inf
         inflation = math.sqrt(SEQUENTIAL_INFLATION) if self.sequential else 1.0
-        return inflation * self.error(size.routes, size.seeds).mde(ALPHA / self.shape.tests)
+        return inflation * self.error(size.routes, size.seeds).mde(ALPHA / self.alpha_shares)
 
     def gpu_hours(self, episodes: float) -> float:
         return episodes * self.assumptions.episode_minutes / 60

@@ -23,9 +23,7 @@ def power_reached(registration: Registration, where: InterimStatus) -> Power | N
         return None
     size = Size(last.routes, last.seeds)
     assumptions = learn_from(counted, registration.assumptions)
-    forecast = Forecast(
-        registration.estimand, assumptions, False, registration.shape, registration.route_sites
-    )
+    forecast = replace(Forecast.of(registration), assumptions=assumptions, sequential=False)
     reached = Size(where.look.routes, where.look.seeds)
     mde = max(mdes) * math.sqrt(reached.per_arm / size.per_arm)
     mde *= _cost_of_sites(forecast, size) / _cost_of_sites(forecast, reached)

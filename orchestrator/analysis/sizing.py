@@ -10,7 +10,7 @@ from orchestrator.analysis.looks import four_looks
 from orchestrator.analysis.planning import Forecast, Size
 from orchestrator.analysis.sites import Sites, shared_sites
 from orchestrator.config.design import Assumptions, Design, StudyShape
-from orchestrator.results.registration import ESTIMANDS, Look, Registration
+from orchestrator.results.registration import ESTIMANDS, Look, Registration, alpha_divisor
 from routekit.errors import InputError
 
 SEQUENTIAL_RERUN_ROUTES = 10
@@ -48,7 +48,7 @@ class Resources:
         return size if size and self.gpu_hours(size) <= self.budget_gpu_hours else None
 
     def looks(self, size: Size) -> tuple[Look, ...]:
-        tests = self.forecast.shape.tests
+        tests = self.forecast.alpha_shares
         if self.forecast.sequential:
             return four_looks(self.forecast.estimand, size.routes, size.seeds, self.stop_for_futility, tests)
         return (Look(size.routes, size.seeds, ALPHA / tests),)
@@ -66,6 +66,7 @@ def register(
     reruns: int,
     attempts: int,
     sites: Mapping[str, str] | None = None,
+    earlier_analyses: int = 0,
 ) -> Registration:
     """Commit to a design on these routes, in their order. A sequential one chooses its own seeds.
 
@@ -73,6 +74,7 @@ def register(
     """
     shared = shared_sites(route_hashes, sites or {})
     resources = Resources.of(design, assumptions, shape, len(route_hashes), reruns, shared)
+    resources = replace(resources, forecast=replace(resources.forecast, earlier_analyses=earlier_analyses))
     size = Size(resources.pool, seeds)
     if design.target_ds is not None:
         enough = resources.affordable(design.target_ds)
@@ -80,6 +82,8 @@ def register(
             raise InputError(
                 f"design: {out_of_reach(resources, design.target_ds)} {assumed(assumptions, len(set(shared)))} "
                 "Set design.pilot to plan from a study of your agent."
+                + f" {after_earlier_analyses(earlier_analyses)}"
+                * bool(earlier_analyses)
             )
         if design.stopping == "sequential":
             size = enough
@@ -107,6 +111,15 @@ def register(
         assumptions=assumptions,
         shape=shape,
         route_sites=shared,
+        earlier_analyses=earlier_analyses,
+    )
+
+
+def after_earlier_analyses(earlier_analyses: int) -> str:
+    return (
+        "Both arms of a contrast reuse episodes, so its result could be seen before this study was registered. "
+        f"The study therefore tests at {100 * ALPHA / alpha_divisor(earlier_analyses):g}% instead of {ALPHA:.0%}. "
+        "Its error rate is not that: with the earlier verdicts on these episodes, it is under 6%."
     )
 
 
@@ -173,6 +186,8 @@ def what_it_can_detect(registration: Registration) -> str:
         text += f" That holds for each contrast, with the 5% false-positive rate shared among {shape.tests} tests."
         if shape.interactions:  # a difference of two differences has twice the variance
             text += f" An interaction has to be about {mde * math.sqrt(2):.1f} DS."
+    if registration.earlier_analyses:
+        text += f" {after_earlier_analyses(registration.earlier_analyses)}"
     pool = len(registration.route_pool)
     if target_ds and mde > target_ds and (enough := forecast.cheapest(target_ds, pool)):
         text += f" That misses the target of {target_ds:g} DS, which takes {enough}."

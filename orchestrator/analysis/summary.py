@@ -50,6 +50,11 @@ def summarise(comparison: Comparison, rule: DecisionRule | None = None) -> Summa
         interactions=list(_interactions(counted, rule)),
         tests=tests,
         scored_episodes=sum(one.score is not None for one in comparison.episodes),
+        reused={
+            arm.name: number
+            for arm in comparison.arms
+            if (number := sum(one.reused for one in arm.episodes if one.score))
+        },
         missing=[Incident(**label, reason=one.why_missing) for label, one in episodes if not one.score],
         retried=[_retry(label, one) for label, one in episodes if one.attempts > 1 or one.broken_drive],
         failed_attempts=[

@@ -27,7 +27,7 @@ def totals(arm: ArmResults, paired: Sequence[Cell]) -> Totals:
         bounds=(points / planned, (points + 100 * missing) / planned) if planned else None,
         endings=Counter(score.ending for score in scores),
         failed_attempts=sum(len(one.failures) for one in arm.episodes),
-        slot_hours=sum(one.slot_s or 0 for one in arm.episodes) / 3600 or None,
+        slot_hours=sum(one.slot_s or 0 for one in arm.episodes if not one.reused) / 3600 or None,
     )
 
 

@@ -46,6 +46,14 @@ def run(
     runtime: options.Runtime = None,
     slots: options.Slots = None,
     out: options.Out = None,
+    reuse: Annotated[
+        list[Path] | None,
+        typer.Option(
+            help="Take the episodes that this study has already driven; may be repeated.",
+            metavar="STUDY",
+            show_default=False,
+        ),
+    ] = None,
     retry_missing: Annotated[
         bool, typer.Option("--retry-missing", help="Try given-up episodes again.")
     ] = False,

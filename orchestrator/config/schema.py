@@ -121,6 +121,7 @@ class Config(Section):
     gpu_request: Literal["auto", "gpus", "runtime", "cdi"] = "auto"
     attempts: Annotated[int, Field(ge=1, le=20)] = 3
     timeouts: TimeoutsConfig = TimeoutsConfig()
+    reuse: Annotated[list[UserPath], BeforeValidator(_one_or_several)] = []  # they may be gone at a resume
     out: UserPath | None = None
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from orchestrator.analysis.bench2drive import BENCHMARK_ROUTES
 from orchestrator.analysis.inference import MIN_ROUTES
 from orchestrator.analysis.planning import Size
+from orchestrator.analysis.sizing import after_earlier_analyses
 from orchestrator.report import scenarios
 from orchestrator.report.wording import count, episode, signed, span
 from orchestrator.results.contrasts import Contrast, Difference
@@ -41,6 +42,7 @@ def remarks(summary: Summary) -> list[str]:
         *_noise(summary),
         *_breakages(summary),
         *_protocol(summary),
+        *_reuse(summary),
         *summary.notes,
     ]
 
@@ -169,6 +171,26 @@ def _protocol(summary: Summary) -> Iterator[str]:
         yield f"The study stopped at {look}, because {STOPS[registration.stop]}."
     if registration.power and registration.target_ds:
         yield _power(registration.power, registration.target_ds)
+
+
+def _reuse(summary: Summary) -> Iterator[str]:
+    if not summary.reused:
+        return
+    registration = summary.registration
+    sources = [each for each in registration.earlier_data if each.scored] if registration else []
+    arms = ", ".join(f"{count(number, 'episode')} of {arm}" for arm, number in summary.reused.items())
+    origin = f" from {', '.join(each.study for each in sources)}" * bool(sources)
+    yield f"Reused{origin}: {arms}. Studies that share episodes share their luck, and do not confirm each other."
+    if registration and registration.earlier_analyses:
+        yield after_earlier_analyses(registration.earlier_analyses)
+    for source in sources:
+        if source.routes_left_out:
+            yield (
+                f"This study leaves out {count(source.routes_left_out, 'route')} of {source.study}. If its routes "
+                "were chosen by their scores there, no interval or verdict here holds: run it without reuse."
+            )
+        if summary.settings and list(source.gpus) != summary.settings.gpus:
+            yield f"{source.study} had other GPUs or drivers: {'; '.join(source.gpus) or 'none'}."
 
 
 def _power(power: Power, target_ds: float) -> str:

@@ -136,7 +136,7 @@ class Totals(ResultModel):
     bounds: Range | None  # the mean with every missing episode at 0, and at 100
     endings: dict[EndingKind, int]
     failed_attempts: int  # of reruns too
-    slot_hours: float | None
+    slot_hours: float | None  # without reused episodes
 
 
 class RepeatNoise(ResultModel):

@@ -45,6 +45,7 @@ class Provenance(BaseModel):
     flags: list[str]
     slot_s: float | None
     scenarios: list[ScenarioOutcome] = []
+    reused: bool = False
 
     def score(self, record: Record) -> EpisodeScore:
         return EpisodeScore.of(record, self.ending, self.infractions)
@@ -61,6 +62,7 @@ class Provenance(BaseModel):
             flags=self.flags,
             slot_s=self.slot_s,
             scenarios=self.scenarios,
+            reused=self.reused,
         )
 
 
@@ -80,5 +82,6 @@ def with_provenance(episode: EpisodeResult, route: RouteInfo, arm: ArmOrigin) ->
         flags=list(episode.flags),
         slot_s=episode.slot_s,
         scenarios=list(episode.scenarios),
+        reused=episode.reused,
     )
     return {**episode.record, KEY: provenance.model_dump(mode="json")}

@@ -37,6 +37,23 @@ class Look:
 
 
 @dataclass(frozen=True)
+class EarlierData:
+    """The episodes that a study took from another, and that could so be seen before it was registered."""
+
+    study: str  # the other's folder at that time
+    registration_sha256: str | None  # the other's
+    scored: dict[str, tuple[RouteSeed, ...]]  # by this study's arm
+    unscored: dict[str, tuple[RouteSeed, ...]]  # of these it took only attempts that broke
+    routes_left_out: int  # that those arms drove there, and that this study lacks
+    gpus: tuple[str, ...]  # the other's
+
+
+def alpha_divisor(earlier_analyses: int) -> int:
+    """The first analysis of some data has the 5%; later ones 0.5%, 0.25% and so on, which is under 6% in all."""
+    return 5 << earlier_analyses if earlier_analyses else 1
+
+
+@dataclass(frozen=True)
 class Registration:
     question: str
     estimand: Estimand
@@ -52,6 +69,8 @@ class Registration:
     assumptions: Assumptions
     shape: StudyShape = field(default_factory=StudyShape)  # format 1 had one contrast at most
     route_sites: tuple[str, ...] = ()  # the site of each route of the pool; empty if no two share one
+    earlier_data: tuple[EarlierData, ...] = ()  # an entry for each study in `reuse`
+    earlier_analyses: int = 0  # the studies in a row that held both arms of a contrast on some of its routes
     stored_hash: str | None = field(default=None, compare=False)  # of the file that it was read from
 
     @property
@@ -60,9 +79,10 @@ class Registration:
         return self.stored_hash or _hash(self._content())
 
     def _content(self) -> dict[str, Any]:
+        left_out = ("stored_hash", *(() if self.earlier_data else ("earlier_data", "earlier_analyses")))
         return {
             "format": FORMAT,
-            **{key: value for key, value in asdict(self).items() if key != "stored_hash"},
+            **{key: value for key, value in asdict(self).items() if key not in left_out},
         }
 
     def route_seeds(self, look: Look) -> list[RouteSeed]:

@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue
 from orchestrator.config.design import Assumptions, Estimand, StudyShape
 from orchestrator.results.comparison import BrokenDrive, Simulator
 from orchestrator.results.contrasts import Contrast, Difference, Interaction, ResultModel, Totals
-from orchestrator.results.registration import Look
+from orchestrator.results.registration import EarlierData, Look
 from orchestrator.results.settings import StudySettings
 
 FILE_NAME = "summary.json"
@@ -103,6 +103,8 @@ class RegistrationStatus(ResultModel):
     retry_rule: str
     assumptions: Assumptions
     shape: StudyShape
+    earlier_data: tuple[EarlierData, ...] = ()
+    earlier_analyses: int = 0
     sha256: str
     look: int  # the one that was reached, from 1
     stop: Stop | None  # None while the study is unfinished
@@ -118,6 +120,7 @@ class Summary(ResultModel):
     interactions: list[Interaction]
     tests: int  # the contrasts and interactions that share the 5% false-positive rate
     scored_episodes: int  # with reruns and exploratory ones
+    reused: dict[str, int] = Field(default_factory=dict)  # by arm: those that an earlier study drove
     missing: list[Incident]
     retried: list[Retry]
     failed_attempts: list[FailedAttemptNote]

@@ -60,8 +60,7 @@ class Attempts:
         return self._episodes / episode.path
 
     def history(self, episode: Episode) -> AttemptHistory:
-        folder = self.folder(episode)
-        attempts = (folder / f"attempt-{number}" for number in _numbers(folder))
+        attempts = attempt_folders(self.folder(episode))
         return AttemptHistory([(attempt, _read_result(attempt)) for attempt in attempts])
 
     def new_running_folder(self) -> Path:
@@ -119,15 +118,23 @@ class Claim:
                 from orchestrator.study.inputs import record_inputs  # too slow an import for `status`
 
                 record_inputs(running_folder)
-                folder = self._attempts.folder(self._episode)
-                folder.mkdir(parents=True, exist_ok=True)
-                running_folder.rename(folder / f"attempt-{max(_numbers(folder), default=0) + 1}")
-                flush_to_disk(folder)
+                add_attempt(running_folder, self._attempts.folder(self._episode))
             self._note.unlink()
 
     def release(self) -> None:
         self.file()
         self._lock.close()
+
+
+def attempt_folders(episode_folder: Path) -> list[Path]:
+    """Oldest first."""
+    return [episode_folder / f"attempt-{number}" for number in _numbers(episode_folder)]
+
+
+def add_attempt(attempt: Path, episode_folder: Path) -> None:
+    episode_folder.mkdir(parents=True, exist_ok=True)
+    attempt.rename(episode_folder / f"attempt-{max(_numbers(episode_folder), default=0) + 1}")
+    flush_to_disk(episode_folder)
 
 
 def _numbers(folder: Path) -> list[int]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from routekit.episode.result import AttemptResult
 from routekit.files import text_hash, write_json
 
 _CALIBRATION = "calibration.json"
+_REUSE = "reuse.json"
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,27 @@ class StudyInputs:
     def also_probe(self, arm: Arm, record: AgentRecord) -> None:
         """Have the arm's harness look at another study's inputs too. Attempts need not agree with those."""
         _addressed(record, arm).write(self._folder / f"{text_hash(arm.agent_name)[:12]}-{_CALIBRATION}")
+
+    def probe_for_reuse(self, arm: Arm, stored: Sequence[Inputs]) -> None:
+        """The same for the arms that it may take episodes from, until `end_probing_for_reuse`."""
+        if stored:
+            record = AgentRecord(engines={str(number): each for number, each in enumerate(stored)})
+            _addressed(record, arm).write(self._folder / f"{text_hash(arm.agent_name)[:12]}-{_REUSE}")
+
+    def end_probing_for_reuse(self) -> None:
+        for path in self._folder.glob(f"*-{_REUSE}"):
+            path.unlink()
+
+    def adopt(self, arm: Arm, used: Inputs, written: set[str]) -> None:
+        """Add what another study's attempts used and wrote, as they become this one's."""
+        if not used.values:
+            return
+        with _locked(self._folder):
+            if new := sorted(written - self.written):
+                inputs.add_written(self._folder, [new])
+            record = _addressed(self.record(arm), arm)
+            record.engines.setdefault(arm.engine.name, Inputs()).update(used)
+            record.write(self._folder / _record_name(arm))
 
     def changes(self, arm: Arm, found: FoundInputs) -> list[Change]:
         return self.record(arm).changes(arm.engine.name, found.used, found.probed, self.written)
@@ -95,21 +117,27 @@ def record_inputs(running_folder: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def stored_inputs(study: Path, agent_name: str) -> tuple[AgentRecord, set[str]]:
+    """What the agent used, and what the study's agents wrote; from the attempts if need be. It writes nothing."""
+    arms, shared = (
+        [arm for arm in _stored_arms(study) if arm.agent == agent_name],
+        study / inputs.STUDY_FOLDER,
+    )
+    record, written = AgentRecord.read(shared / _stored_record_name(arms[0])), inputs.read_written(shared)
+    if not record.engines:
+        record = _rebuilt(study, arms)
+        written.update(name for names in _writes(study) for name in names)
+    return record, written
+
+
 def agent_digests(study: Path, agent_name: str) -> dict[str, str]:
     """A short digest of each file, module and variable of the agent's own, by item, such as `file <config 1>`.
 
     Secrets, packages, checkouts and what it wrote are left out. Empty for a format-1 study or a built-in agent.
     """
-    arms = [
-        arm for arm in _stored_arms(study) if arm.agent == agent_name and arm.facts["agent"] not in BUILT_IN
-    ]
-    if not arms:
+    if not any(arm.agent == agent_name and arm.facts["agent"] not in BUILT_IN for arm in _stored_arms(study)):
         return {}
-    shared = study / inputs.STUDY_FOLDER
-    record, written = AgentRecord.read(shared / _stored_record_name(arms[0])), inputs.read_written(shared)
-    if not record.engines:
-        record = _rebuilt(study, arms)
-        written.update(name for names in _writes(study) for name in names)
+    record, written = stored_inputs(study, agent_name)
     digests = {}
     for _, used in sorted(record.engines.items()):
         for item, value in used.values.items():

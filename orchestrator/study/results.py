@@ -18,6 +18,7 @@ from orchestrator.results.result_file import read_result_file
 from orchestrator.study.attempts import AttemptHistory
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.manifest import Manifest
+from orchestrator.study.reused_attempts import is_reused
 from routekit.rules import RULES, Limits, Rules
 
 RESULTS = "results"
@@ -91,7 +92,10 @@ def episode_result(episode: Episode, history: AttemptHistory, manifest: Manifest
         if result and result.outcome == "missing"
     ]
     pending = not history.is_settled(manifest.attempts)
-    found = EpisodeResult(episode.route_id, episode.seed, episode.repeat, None, failures, pending=pending)
+    reused = not pending and is_reused((history.scored or history.attempts[-1])[0])
+    found = EpisodeResult(
+        episode.route_id, episode.seed, episode.repeat, None, failures, pending=pending, reused=reused
+    )
     if history.scored:
         folder, result = history.scored
         assert result.record

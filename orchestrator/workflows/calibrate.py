@@ -64,7 +64,7 @@ def add_nights(config: Config, folder: Path, whole_baseline: bool, start_again: 
         raise InputError(
             "a calibration follows one agent; choose it with --agent, and give each its own --out"
         )
-    panel = config.model_copy(update={"seeds": 1, "reruns": 0, "design": Design()})
+    panel = config.model_copy(update={"seeds": 1, "reruns": 0, "design": Design(), "reuse": []})
     history = _with_another_night(None if start_again else CalibrationHistory.read(folder), panel, folder)
     if start_again and (folder / FILE_NAME).exists():  # only now, so that a night that fails costs nothing
         (folder / FILE_NAME).rename(folder / time.strftime("history-until-%Y%m%d-%H%M%S.json"))

@@ -16,6 +16,7 @@ from orchestrator.results.importing import Source, not_one_arm, read_results
 from orchestrator.results.penalties import MODIFIED
 from orchestrator.results.provenance import ArmOrigin
 from orchestrator.results.registration import ESTIMANDS
+from orchestrator.results.shared_drives import without_shared_drives
 from orchestrator.study import MANIFEST
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.leaderboard_files import STAND_IN_NOTE, arm_origin
@@ -86,12 +87,13 @@ def compare_sources(
     notes = [*dict.fromkeys(note for source in sources for note in source.notes), *other_differences(sources)]
     if rules.endswith(MODIFIED):
         notes.append("These penalties follow no known formula, so their split is approximate.")
+    arms, shared = without_shared_drives([_with_absent_routes(source, routes) for source in sources])
     return Comparison(
         rules=rules,
         routes=routes,
-        arms=[_with_absent_routes(source, routes) for source in sources],
+        arms=arms,
         maps={town: path for source in sources for town, path in source.maps.items()},
-        notes=notes,
+        notes=[*notes, *shared],
     )
 
 

@@ -34,7 +34,10 @@ def shape_of(config: Config) -> StudyShape:
 
 
 def draft(
-    config: Config, route_hashes: Mapping[str, str], sites: Mapping[str, str] | None = None
+    config: Config,
+    route_hashes: Mapping[str, str],
+    sites: Mapping[str, str] | None = None,
+    earlier_analyses: int = 0,
 ) -> Registration:
     """Raises InputError for a design that cannot reach its target with these routes and its budget."""
     assumptions, _ = assumptions_for(config.design)
@@ -47,17 +50,12 @@ def draft(
         config.reruns,
         config.attempts,
         sites,
+        earlier_analyses,
     )
 
 
-def commit(
-    config: Config,
-    study: StudyFolder,
-    route_hashes: Mapping[str, str],
-    sites: Mapping[str, str],
-    resumed: bool,
-) -> Registration:
-    """The study's registration: the stored one once it has a score, else a new one."""
+def stored_registration(config: Config, study: StudyFolder, resumed: bool) -> Registration | None:
+    """The registration that binds the study once it has a score. None if it needs a new one."""
     if not resumed and has_stored_scores(study):
         raise InputError(
             f"{study.folder}: its episodes were removed, and driving them again would replace its stored scores. "
@@ -65,9 +63,7 @@ def commit(
         )
     stored = Registration.read(study.folder) if resumed else None
     if stored is None:
-        registration = draft(config, route_hashes, sites)
-        registration.write(study.folder)
-        return registration
+        return None
     design = config.design.model_copy(update={"question": config.design.question or stored.question})
     before, now = ({f"design.{key}": getattr(of, key) for key in LOCKED} for of in (stored, design))
     refuse_changes(study.folder, before, now, whole=True)

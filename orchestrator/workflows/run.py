@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,12 +12,16 @@ from orchestrator.config.loading import load_config
 from orchestrator.config.schema import Config
 from orchestrator.errors import Unavailable
 from orchestrator.results.calibration import CalibrationHistory
+from orchestrator.results.registration import Registration
 from orchestrator.routes.configured import read_engine_routes, selected_sites
 from orchestrator.study.calibration import changed_conditions, probe_baseline, with_borrowed_bands
 from orchestrator.study.folder import StudyFolder, new_folder
 from orchestrator.study.identity import refuse_changes, settings_identity
 from orchestrator.study.manifest import Manifest
-from orchestrator.workflows import protocol
+from orchestrator.study.reuse import Choice, NewStudy, choose
+from orchestrator.study.reused_attempts import file_incoming, holds_reused
+from orchestrator.study.source import Source
+from orchestrator.workflows import protocol, reuse
 from orchestrator.workflows.new_study import found_identity, new_manifest, scenario_note, write_routes
 from orchestrator.workflows.old_study import require_finished
 from orchestrator.workflows.runner import arms_of, open_runner
@@ -49,7 +53,8 @@ def run(
 
     `config` is a YAML file (default: ./orchestrator.yaml, if present). `settings` override its top-level keys, as
     in `seeds=3` or `engine=["ue4", "ue5"]`; `agent` and `agent_config` also take what their options do. With
-    `retry_missing`, episodes that were given up get new attempts.
+    `retry_missing`, episodes that were given up get new attempts. `reuse` is a study, or several, whose episodes are
+    taken wherever they are the same.
 
     Raises InputError for bad input, and Unavailable if the machine cannot go on. Once the study has begun, that is
     an Unfinished with the results so far. Finished episodes are always kept.
@@ -96,20 +101,23 @@ def run_study(
         sites = selected_sites(routes[0], config.route_selection)
         protocol.draft(config, {route.id: "" for route in routes[0].routes}, sites)
     with open_runner(config.execution, arms, study) as runner, ThreadPoolExecutor(1) as meanwhile:
+        file_incoming(study.folder)
         earlier = _earlier_manifest(study)
         if earlier:
             refuse_changes(study.folder, earlier.identity, identity, whole=False)
+        sources = reuse.open_sources(config, study, earlier)
+        reuse.probe_sources(sources, arms, runner.inputs)
         probe_baseline(history, arms, runner.inputs)
         ready = runner.get_ready(routes, config.route_selection, allow_changed_agent=not earlier)
+        runner.inputs.end_probing_for_reuse()
         identity |= found_identity(runner, ready)
         if earlier:
             refuse_changes(study.folder, earlier.identity, identity, whole=True)
-        hashes = {pair.id: pair.hash for pair in ready.route_plan.routes}
-        registration = protocol.commit(
-            config, study, hashes, ready.route_plan.sites, resumed=earlier is not None
-        )
+        manifest = new_manifest(config, runner, ready, identity, [])
+        new = NewStudy(manifest, arms, ready.inputs, ready.route_plan)
+        registration, choice = _register(config, study, earlier, new, sources)
         stages = stages_of(config, registration, earlier.route_seeds if earlier else [])
-        manifest = new_manifest(config, runner, ready, identity, stages[0])
+        manifest.route_seeds = stages[0]
         if earlier:
             _refuse_fewer_episodes(study, earlier, manifest)
         changed = (
@@ -128,10 +136,34 @@ def run_study(
             )
         write_routes(study, ready)
         _announce(study, manifest, resumed=earlier is not None)
+        reuse.take(choice, replace(new, manifest=manifest), study)
         if note := scenario_note(list(arms.values()), ready.route_plan):
             log.info(note)
         meanwhile.submit(_prepare_report, [study.folder / path for path in manifest.maps.values()])
         drive_stages(runner, study, manifest, registration, stages, ready.route_plan, retry_missing)
+
+
+def _register(
+    config: Config, study: StudyFolder, earlier: Manifest | None, new: NewStudy, sources: list[Source]
+) -> tuple[Registration, Choice]:
+    """The study's registration, stored or new, and what it takes from the sources for all of its looks."""
+    begun = set(earlier.route_seeds if earlier else ())
+
+    def chosen(registration: Registration) -> Choice:
+        wanted = dict.fromkeys(each for stage in stages_of(config, registration, []) for each in stage)
+        return choose(new, sources, [each for each in wanted if each not in begun])
+
+    if stored := protocol.stored_registration(config, study, resumed=earlier is not None):
+        return stored, chosen(stored)
+    hashes, sites = {pair.id: pair.hash for pair in new.route_plan.routes}, new.route_plan.sites
+    registration = protocol.draft(config, hashes, sites)
+    choice = chosen(registration)
+    if choice.earlier_analyses:  # a stricter test can take more episodes
+        registration = protocol.draft(config, hashes, sites, choice.earlier_analyses)
+        choice = chosen(registration) if registration.stopping == "sequential" else choice
+    registration = replace(registration, earlier_data=choice.earlier_data(hashes))
+    registration.write(study.folder)
+    return registration, choice
 
 
 def _prepare_report(map_files: list[Path]) -> None:
@@ -141,11 +173,11 @@ def _prepare_report(map_files: list[Path]) -> None:
 
 
 def _earlier_manifest(study: StudyFolder) -> Manifest | None:
-    """The stored manifest, or None if no episode has a score yet and the settings may still change."""
+    """The stored manifest, or None if no episode is scored or reused yet and the settings may still change."""
     manifest = study.manifest() if study.exists else None
     if manifest and any(study.attempts.history(episode).scored for episode in manifest.episodes):
         return manifest
-    return None
+    return manifest if holds_reused(study.folder) else None
 
 
 def _refuse_fewer_episodes(study: StudyFolder, earlier: Manifest, now: Manifest) -> None:

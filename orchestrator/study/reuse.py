@@ -1,0 +1,184 @@
+"""Chooses the episodes that a study takes from others. No score plays a part in the choice."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from orchestrator.analysis.effects import contrasts
+from orchestrator.config.arms import Arm
+from orchestrator.results.comparison import ArmResults
+from orchestrator.results.episodes import Episode, episodes_of
+from orchestrator.results.registration import EarlierData, RouteSeed
+from orchestrator.routes.measure import PlannedRoute
+from orchestrator.routes.route_plan import RoutePlan
+from orchestrator.study.conditions import arm_conditions, route_conditions
+from orchestrator.study.identity import changes
+from orchestrator.study.inputs import FoundInputs
+from orchestrator.study.manifest import ArmRecord, Manifest
+from orchestrator.study.source import NotReusable, Source, SourceAttempt, episode_file
+from routekit.episode.inputs import listing
+
+TAKEN_BY_ANOTHER_ARM = "another arm has taken the same drives, and none may count twice"
+
+
+@dataclass
+class Offer:
+    """What one source has for one arm."""
+
+    source: Source
+    arm: str
+    match: ArmRecord | None  # the source's arm with the same conditions
+    why_not: str = ""  # without one
+    scored: list[RouteSeed] = field(default_factory=list)
+    unscored: list[RouteSeed] = field(default_factory=list)  # only attempts that broke
+    left: Counter[str] = field(default_factory=Counter)  # episodes, by the reason
+
+
+@dataclass(frozen=True)
+class Choice:
+    contrasts: list[tuple[str, str]]  # the study's, by their arms
+    offers: list[Offer]
+    histories: dict[Episode, list[SourceAttempt]]
+
+    def earlier_data(self, route_ids: Iterable[str]) -> tuple[EarlierData, ...]:
+        """For the registration of a study with these routes."""
+        own, by_source = set(route_ids), defaultdict(list)
+        for offer in self.offers:
+            by_source[offer.source].append(offer)
+        return tuple(
+            EarlierData(
+                study=str(source.folder),
+                registration_sha256=source.registration.sha256 if source.registration else None,
+                scored={each.arm: tuple(each.scored) for each in offers if each.scored},
+                unscored={each.arm: tuple(each.unscored) for each in offers if each.unscored},
+                routes_left_out=sum(
+                    any(each.match and each.scored and source.has_driven(each.match, id) for each in offers)
+                    for id in {route.id for route in source.manifest.routes} - own
+                ),
+                gpus=tuple(source.manifest.settings.gpus),
+            )
+            for source, offers in by_source.items()
+        )
+
+    @property
+    def earlier_analyses(self) -> int:
+        """How many studies in a row could show one of the contrasts, as both its arms had a score on a route."""
+        routes: dict[str, set[str]] = defaultdict(set)
+        for offer in self.offers:
+            routes[offer.arm] |= {each.route_id for each in offer.scored if not each.repeat}
+        seen = {
+            arm
+            for first, second in self.contrasts
+            if routes[first] & routes[second]
+            for arm in (first, second)
+        }
+        before = (offer.source.registration for offer in self.offers if offer.scored and offer.arm in seen)
+        return max((1 + (each.earlier_analyses if each else 0) for each in before), default=0)
+
+
+@dataclass(frozen=True)
+class NewStudy:
+    """The study that takes episodes, as it was found before its first one."""
+
+    manifest: Manifest
+    arms: Mapping[str, Arm]
+    inputs: Mapping[str, FoundInputs]  # by arm, with the sources' inputs probed
+    route_plan: RoutePlan
+
+
+def choose(study: NewStudy, sources: Sequence[Source], route_seeds: Sequence[RouteSeed]) -> Choice:
+    """An episode gets the attempts of one source after another, until one of them has a score."""
+    arms = [
+        ArmResults(arm.name, arm.agent, arm.engine, study.manifest.simulator, [])
+        for arm in study.manifest.arms
+    ]
+    pairs = [(effect.arms[0].name, effect.arms[1].name) for effect in contrasts(arms)]
+    choice = Choice(pairs, [offer for source in sources for offer in _offers(study, source)], {})
+    owners: dict[tuple[RouteSeed, str], str] = {}  # the arm that has taken each drive
+    for offer in choice.offers:
+        if offer.match is None:
+            continue
+        routes = _Routes(study, offer.arm, offer.source, offer.match)
+        for route_seed, episode in zip(route_seeds, episodes_of(route_seeds, [offer.arm]), strict=True):
+            if any(attempt.scored for attempt in choice.histories.get(episode, ())):
+                continue
+            try:
+                history = routes.history(episode)
+                if any(owners.get((route_seed, one.fingerprint), offer.arm) != offer.arm for one in history):
+                    raise NotReusable(TAKEN_BY_ANOTHER_ARM)
+            except NotReusable as reason:
+                offer.left[str(reason)] += 1
+                continue
+            if new := [one for one in history if (route_seed, one.fingerprint) not in owners]:
+                owners |= {(route_seed, one.fingerprint): offer.arm for one in new}
+                choice.histories.setdefault(episode, []).extend(new)
+                (offer.scored if any(one.scored for one in new) else offer.unscored).append(route_seed)
+    return choice
+
+
+def _offers(study: NewStudy, source: Source) -> list[Offer]:
+    """Each of the source's arms serves one arm at most, and an arm of its own name if it can."""
+    offers, free = [], {arm.name for arm in source.manifest.arms}
+    for arm in study.manifest.arms:
+        theirs = sorted(source.manifest.arms, key=lambda other: other.name != arm.name)
+        differences = [(other, _differences(study, arm, source, other)) for other in theirs]
+        same = [other for other, listed in differences if not listed]
+        if match := next((other for other in same if other.name in free), None):
+            free.remove(match.name)
+            offers.append(Offer(source, arm.name, match))
+        elif same:
+            offers.append(Offer(source, arm.name, None, TAKEN_BY_ANOTHER_ARM))
+        else:
+            nearest, listed = min(differences, key=lambda pair: pair[1].count("\n"))
+            items = "; ".join(line.strip() for line in listed.splitlines())
+            why_not = f"it differs from the nearest arm there, {nearest.name} ({items})"
+            offers.append(Offer(source, arm.name, None, why_not))
+    return offers
+
+
+def _differences(study: NewStudy, arm: ArmRecord, source: Source, other: ArmRecord) -> str:
+    """A line for each; empty if the two arms are the same."""
+    before, now = arm_conditions(source.manifest, other), arm_conditions(study.manifest, arm)
+    if listed := changes(before, now, whole=True):
+        return listed
+    builds = [value for key, value in now.items() if key.endswith("server build")]
+    if study.manifest.simulator == "carla" and not all(builds):
+        return "  server build: is not known, as neither an image's digest nor the release's binary tells it"
+    return listing(source.agents[other.name].changes(study.arms[arm.name], study.inputs[arm.name]))
+
+
+class _Routes:
+    """Gives the episodes of a source's arm that drove the very route that the study would."""
+
+    def __init__(self, study: NewStudy, name: str, source: Source, match: ArmRecord) -> None:
+        [arm] = (each for each in study.manifest.arms if each.name == name)
+        self._source, self._match = source, match
+        self._plans = {route.id: route.driven(arm.engine) for route in study.route_plan.routes}
+        self._now = route_conditions(study.manifest, arm)
+        self._before = route_conditions(source.manifest, match)
+        self._their_ids = {route.geometry_hash: route.id for route in source.manifest.routes}
+
+    def history(self, episode: Episode) -> list[SourceAttempt]:
+        """Raises NotReusable."""
+        plan = self._plans[episode.route_id]
+        self._require_same(plan)
+        history = self._source.history(episode._replace(arm=self._match.name))
+        if not history:
+            raise NotReusable("that study did not drive them, or no longer holds them")
+        told = episode_file(history)
+        if told and (told.dense_route, told.traffic_seed) != (plan.dense, episode.traffic_seed):
+            raise NotReusable("the route was planned along other points")
+        return history
+
+    def _require_same(self, plan: PlannedRoute) -> None:
+        key, town = f"route {plan.route.id}", plan.route.town
+        if self._before.get(key) != self._now[key]:
+            if self._their_ids.get(plan.hash, plan.route.id) != plan.route.id:
+                raise NotReusable("the route has another id there, which gives it other traffic and lights")
+            if key in self._before:
+                raise NotReusable("the route of that id has other points, weather or scenarios there")
+            raise NotReusable("that study does not have the route")
+        if any(
+            self._before.get(key) != self._now.get(key) for key in (f"map {town}", f"rendering map {town}")
+        ):
+            raise NotReusable(f"the map {town} has changed")

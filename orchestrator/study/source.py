@@ -1,0 +1,113 @@
+"""A study that another takes episodes from. Nothing here writes to it."""
+
+import gzip
+import zlib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from orchestrator.results.episodes import Episode
+from orchestrator.results.registration import Registration
+from orchestrator.study.attempts import attempt_folders
+from orchestrator.study.folder import StudyFolder
+from orchestrator.study.inputs import stored_inputs
+from orchestrator.study.locks import LOCK, is_locked
+from orchestrator.study.manifest import ArmRecord
+from orchestrator.study.reused_attempts import INCOMING, StoredAttempt
+from orchestrator.study.stored_agents import StoredAgent
+from routekit.episode.file import FILE_NAME as EPISODE_FILE
+from routekit.episode.file import EpisodeFile
+from routekit.episode.inputs import PARTIAL_FLAG, Inputs
+from routekit.episode.result import FILE_NAME as RESULT_FILE
+from routekit.episode.result import AttemptResult
+from routekit.errors import InputError
+from routekit.files import file_hash
+from routekit.trace import FILE_NAME as TRACE_FILE
+
+
+class NotReusable(Exception):
+    """Why an episode cannot be taken, as a clause."""
+
+
+class SourceAttempt(NamedTuple):
+    stored: StoredAttempt
+    fingerprint: str  # the same for every copy: a result holds wall times, which no other drive repeats
+    scored: bool
+
+
+class Source:
+    def __init__(self, folder: Path) -> None:
+        """Raises InputError for a folder that no episode can be taken from."""
+        self._study = StudyFolder(folder)
+        self.folder = self._study.folder
+        self.require_idle()
+        self.manifest = self._study.manifest()
+        if self.manifest.format == 1:
+            raise InputError(
+                f"{self.folder}: carla-orchestrator 0.1.0 drove it and did not record what its agent used, "
+                "so none of its episodes can be reused; leave it out of `reuse`"
+            )
+        if (self.folder / INCOMING).exists():
+            raise InputError(f"{self.folder}: was killed as it started; repeat its command first")
+        self.registration = Registration.read(self.folder)
+        self._unfiled = dict(self._study.attempts.under_way())
+        sections: Any = self.manifest.config["agents"]
+        self.agents = {
+            arm.name: StoredAgent(used, written, sections[arm.agent])
+            for arm in self.manifest.arms
+            for record, written in [stored_inputs(self.folder, arm.agent)]
+            for used in [record.engines.get(arm.engine, Inputs())]
+        }
+
+    def require_idle(self) -> None:
+        attempts = self._study.attempts
+        if self.folder.is_dir() and (
+            is_locked(self.folder / LOCK) or any(attempts.is_claimed(one) for one, _ in attempts.under_way())
+        ):
+            raise InputError(
+                f"{self.folder}: is still running, and its finished episodes would flatter it, as stuck drives "
+                "finish last; let it finish, or stop it, before you reuse it"
+            )
+
+    def has_driven(self, arm: ArmRecord, route_id: str) -> bool:
+        return self._study.attempts.folder(Episode(arm.name, route_id, 0)).parent.exists()
+
+    def history(self, episode: Episode) -> list[SourceAttempt]:
+        """Every attempt that left a result or a trace, oldest first. Raises NotReusable."""
+        attempts = [
+            StoredAttempt(self.folder, folder, filed=True)
+            for folder in attempt_folders(self._study.attempts.folder(episode))
+        ]
+        if episode in self._unfiled:
+            attempts.append(StoredAttempt(self.folder, self._unfiled[episode], filed=False))
+        try:
+            return [found for found in map(_examined, attempts) if found]
+        except (OSError, EOFError, zlib.error, ValueError, TypeError, KeyError, InputError) as error:
+            raise NotReusable("the stored files are damaged or incomplete") from error
+
+
+def episode_file(history: list[SourceAttempt]) -> EpisodeFile | None:
+    """What the last attempt that got so far was told. Raises NotReusable."""
+    folders = [each.stored.folder for each in history if (each.stored.folder / EPISODE_FILE).exists()]
+    try:
+        return EpisodeFile.read(folders[-1]) if folders else None
+    except (OSError, ValueError, TypeError, KeyError, InputError) as error:
+        raise NotReusable("the stored files are damaged or incomplete") from error
+
+
+def _examined(attempt: StoredAttempt) -> SourceAttempt | None:
+    folder = attempt.folder
+    result = AttemptResult.read(folder) if attempt.filed else None
+    if result is None:
+        trace = folder / TRACE_FILE
+        return SourceAttempt(attempt, file_hash(trace), scored=False) if trace.exists() else None
+    if result.outcome == "refused":  # a changed agent or a bad set-up, and no drive of this one
+        return None
+    if result.outcome == "scored":
+        if PARTIAL_FLAG in result.flags:
+            raise NotReusable("the files that the agent's native code read were not recorded")
+        if not result.record or not (folder / EPISODE_FILE).exists():
+            raise ValueError(folder)
+        with gzip.open(folder / TRACE_FILE) as whole:
+            while whole.read(1 << 20):  # up to its checksum
+                pass
+    return SourceAttempt(attempt, file_hash(folder / RESULT_FILE), result.outcome == "scored")
