@@ -1,14 +1,15 @@
 """Progress as log records. The command line draws them as a bar; any other handler gets a line now and then."""
 
 import contextlib
+import itertools
 import logging
-import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 LINE_EVERY_S = 10.0
+UNCHANGED_LINE_EVERY_S = 300.0
 
 log = logging.getLogger(__name__)
 
@@ -22,29 +23,48 @@ class Progress:
     total: int
     time_left: str = ""
     ended: bool = False
+    under_way: tuple[str, ...] = ()  # a line for each running episode
+
+
+Report = Callable[[int, int, str, tuple[str, ...]], None]  # done, total, time left, under way
 
 
 @contextlib.contextmanager
-def counting(label: str, already: int, total: int) -> Iterator[Callable[[], None]]:
-    """Yields the function to call, from any thread, for each item that is done."""
-    started, done, lock = time.monotonic(), already, threading.Lock()
-    last_line = started - LINE_EVERY_S
+def reporting(label: str, done: int, total: int) -> Iterator[Report]:
+    """Yields the function to call with each new state. Only some of them are worth a line of a log."""
+    state = printed = Progress(label, done, total)
+    last_line = time.monotonic() - LINE_EVERY_S
 
-    def report(level: int, left: str = "", ended: bool = False) -> None:
-        extra = {"progress": Progress(label, done, total, left, ended)}
-        log.log(level, "%s: %d of %d%s", label, done, total, left and f", {left}", extra=extra)
+    def emit(level: int) -> None:
+        time_left = state.time_left and f", {state.time_left}"
+        log.log(level, "%s: %d of %d%s", label, state.done, state.total, time_left, extra={"progress": state})
 
-    def advance() -> None:
-        nonlocal done, last_line
-        with lock:
-            now, done = time.monotonic(), done + 1
-            due = now - last_line >= LINE_EVERY_S or done == total
-            last_line = now if due else last_line
-            left = timedelta(seconds=round((now - started) / (done - already) * (total - done)))
-            report(logging.INFO if due else logging.DEBUG, f"about {left} left" if done < total else "")
+    def report(done: int, total: int, time_left: str, under_way: tuple[str, ...]) -> None:
+        nonlocal state, printed, last_line
+        state, now = Progress(label, done, total, time_left, False, under_way), time.monotonic()
+        has_risen = done != printed.done
+        due = now - last_line >= (LINE_EVERY_S if has_risen else UNCHANGED_LINE_EVERY_S)
+        if due := due or (has_risen and done == total):
+            printed, last_line = state, now
+        emit(logging.INFO if due else logging.DEBUG)
 
-    report(logging.DEBUG)
+    emit(logging.DEBUG)
     try:
-        yield advance
+        yield report
     finally:
-        report(logging.DEBUG, ended=True)
+        state = replace(state, ended=True)
+        emit(logging.DEBUG)
+
+
+@contextlib.contextmanager
+def counting(label: str, total: int) -> Iterator[Callable[[], None]]:
+    """For items that take about equally long. Yields the function to call for each one that is done."""
+    started, counter = time.monotonic(), itertools.count(1)
+    with reporting(label, 0, total) as report:
+
+        def advance() -> None:
+            done = next(counter)
+            left = timedelta(seconds=round((time.monotonic() - started) / done * (total - done)))
+            report(done, total, f"about {left} left" if done < total else "", ())
+
+        yield advance

@@ -5,6 +5,7 @@ import io
 import logging
 import signal
 import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from orchestrator.progress import Progress
@@ -75,6 +76,7 @@ class _Handler(logging.Handler):
             completed=progress.done,
             total=progress.total,
             description=progress.time_left,
+            under_way=progress.under_way,
         )
         if progress.ended:
             self._bar.stop()
@@ -83,9 +85,17 @@ class _Handler(logging.Handler):
 
 def _new_bar(label: str) -> "rich.progress.Progress":
     from rich import progress
-    from rich.console import Console
+    from rich.console import Console, RenderableType
+    from rich.text import Text
 
-    bar = progress.Progress(
+    class BarWithEpisodes(progress.Progress):
+        def get_renderables(self) -> Iterator[RenderableType]:
+            yield from super().get_renderables()
+            for task in self.tasks:
+                for line in task.fields.get("under_way", ()):
+                    yield Text(f"  {one_line(line)}", style="dim", no_wrap=True, overflow="ellipsis")
+
+    bar = BarWithEpisodes(
         progress.TextColumn(label),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),

@@ -117,6 +117,7 @@ class Config(Section):
     slurm: SlurmConfig | None = None
     host_ports: bool = False
     slots: Annotated[int, Field(ge=1, le=256)] | None = None
+    spare_server: bool | Annotated[Literal["auto"], AnyCase] = "auto"
     gpus: list[str] | None = None
     gpu_request: Literal["auto", "gpus", "runtime", "cdi"] = "auto"
     attempts: Annotated[int, Field(ge=1, le=20)] = 3
@@ -150,6 +151,7 @@ class Config(Section):
             self.slurm,
             self.host_ports,
             self.slots,
+            self.spare_server,
             self.gpus,
             self.gpu_request,
             self.attempts,

@@ -150,6 +150,7 @@ class Execution:
     slurm: SlurmConfig | None
     host_ports: bool
     slots: int | None
+    spare_server: bool | Literal["auto"]
     gpus: list[str] | None
     gpu_request: str
     attempts: int

@@ -1,14 +1,10 @@
-"""How many workers this node runs, and on which GPUs."""
+"""How many slots this node starts with, and on which GPUs."""
 
-import contextlib
 import itertools
 import json
 import logging
 import os
 from collections.abc import Sequence
-from pathlib import Path
-
-import psutil
 
 from orchestrator import cache
 from orchestrator.config.arms import Arm
@@ -16,6 +12,7 @@ from orchestrator.config.sections import Execution
 from orchestrator.errors import Unavailable
 from orchestrator.runtimes import gpus
 from orchestrator.runtimes.gpus import Card
+from orchestrator.scheduling.load import free_ram_gb
 from routekit.agents import BUILT_IN
 from routekit.files import write_json
 
@@ -23,17 +20,17 @@ CORES_PER_REAL_SLOT = 4
 MOST_STANDIN_SLOTS = 8
 # By whether the server renders. A 0.10.0 server is reported to take 11.4 and 3.9 GB; the rest is its client's.
 RAM_GB_PER_REAL_SERVER = {True: 14.0, False: 6.0}
-CGROUPS = Path("/sys/fs/cgroup")
+IMPORTED_AGENT_GB = 1.0  # a spare's agent has not loaded its weights, but may have started CUDA
 
 log = logging.getLogger(__name__)
 
 
 def worker_cards(arms: Sequence[Arm], execution: Execution) -> list[Card | None]:
-    """A card for each worker. Unless `slots` gives their number, there are no more than free RAM holds."""
+    """A card for each slot. Unless `slots` gives their number, there are no more than free RAM holds."""
     cards = _by_cores_and_gpu_memory(arms, execution)
     if not any(arm.engine.real for arm in arms):
         return cards
-    slot_gb = max(sum(RAM_GB_PER_REAL_SERVER[renders] for _, renders in arm.servers) for arm in arms)
+    slot_gb = _servers_ram_gb(arms)
     free_gb = free_ram_gb()
     fitting = max(1, int(free_gb // slot_gb))
     if fitting >= len(cards):
@@ -46,18 +43,20 @@ def worker_cards(arms: Sequence[Arm], execution: Execution) -> list[Card | None]
     return cards[:fitting]
 
 
-def free_ram_gb() -> float:
-    """The node's, within the limits of this process's control groups, by which Slurm and Docker ration it."""
-    limits = [psutil.virtual_memory().available]
-    for line in Path("/proc/self/cgroup").read_text().splitlines():
-        _, controllers, group = line.split(":", 2)
-        if controllers in ("", "memory"):  # version 2, version 1
-            own = Path(group.lstrip("/"))
-            for folder in (own, *own.parents):
-                name = "memory.limit_in_bytes" if controllers else "memory.max"
-                with contextlib.suppress(OSError, ValueError):  # "max" is no limit
-                    limits.append(int((CGROUPS / controllers / folder / name).read_text()))
-    return float(min(limits)) / 2**30
+def spare_gb(arms: Sequence[Arm]) -> tuple[float, float] | None:
+    """The GPU memory and RAM of a spare server. None if no slot would often wait for a server without one."""
+    restarts = any(not engine.profile.reuse_server for arm in arms for engine in arm.engine.parts)
+    if not any(arm.engine.real for arm in arms) or not (restarts or len({arm.slot for arm in arms}) > 1):
+        return None
+    return _servers_gb(arms) + IMPORTED_AGENT_GB, _servers_ram_gb(arms)
+
+
+def _servers_gb(arms: Sequence[Arm]) -> float:
+    return max(sum(engine.profile.vram_gb for engine, draws in arm.servers if draws) for arm in arms)
+
+
+def _servers_ram_gb(arms: Sequence[Arm]) -> float:
+    return max(sum(RAM_GB_PER_REAL_SERVER[renders] for _, renders in arm.servers) for arm in arms)
 
 
 def _by_cores_and_gpu_memory(arms: Sequence[Arm], execution: Execution) -> list[Card | None]:
@@ -74,7 +73,7 @@ def _by_cores_and_gpu_memory(arms: Sequence[Arm], execution: Execution) -> list[
                 "Check the driver and CUDA_VISIBLE_DEVICES; an agent without cameras can use `rendering: false`"
             )
         return [None] * (execution.slots or most)
-    server_gb = max(sum(engine.profile.vram_gb for engine, draws in arm.servers if draws) for arm in arms)
+    server_gb = _servers_gb(arms)
     declared = [arm.agent.vram_gb for arm in arms if arm.agent.vram_gb is not None]
     if len(declared) == len(arms):
         slot_gb: float | None = server_gb + max(declared)

@@ -11,17 +11,21 @@ from typing import Any, TypeVar
 from orchestrator.config.arms import Arm
 from orchestrator.errors import Paused, Unavailable
 from orchestrator.results.episodes import Episode
-from orchestrator.scheduling.capacity import worker_cards
+from orchestrator.scheduling.pool import WorkerPool
 from orchestrator.scheduling.queue import Queue
 from orchestrator.scheduling.worker import Worker
+from orchestrator.scheduling.workload import Workload
 from orchestrator.supervision.context import RunContext, Stopped
 from orchestrator.supervision.server import LaunchFailed, ServerFacts
-from orchestrator.supervision.task import Task
 from routekit.episode.result import AttemptResult
 from routekit.errors import InputError
 
 CRASH_STREAK = 5
+ADJUST_S = 0.5
+MOST_THREADS = 1024
+
 T = TypeVar("T")
+Job = Callable[[], None]
 
 log = logging.getLogger(__name__)
 
@@ -41,22 +45,12 @@ def local_scheduler(context: RunContext) -> Iterator["LocalScheduler"]:
 class LocalScheduler:
     def __init__(self, context: RunContext) -> None:
         self._context = context
-        slots = list(dict.fromkeys(arm.slot for arm in context.arms.values()))
-        if (
-            context.execution.runtime == "compose"
-        ):  # its services are fixed: a server and a client for each agent and engine
-            self._workers = [Worker(context, number, None, {slot}) for number, slot in enumerate(slots)]
-            gpus = []
-        else:
-            cards = worker_cards(list(context.arms.values()), context.execution)
-            self._workers = [
-                Worker(context, n, card.uuid if card else None, set(slots)) for n, card in enumerate(cards)
-            ]
-            gpus = sorted({f"{card.name}, driver {card.driver}" for card in cards if card})
+        self._pool = pool = WorkerPool(context)
+        self._workers, slots = pool.workers, pool.slot_names
         self._homes = {slot: self._workers[n % len(self._workers)] for n, slot in enumerate(slots)}
         self._streaks: dict[str, int] = {}
         self._counting = threading.Lock()
-        self.hardware: dict[str, Any] = {"slots": len(self._workers), "gpus": gpus}
+        self.hardware: dict[str, Any] = {"slots": pool.slots, "gpus": pool.gpus}
 
     def check(self) -> dict[str, dict[str, Any]]:
         return self._on_home_workers(list(self._context.arms.values()), Worker.check)
@@ -83,18 +77,26 @@ class LocalScheduler:
         arms = [self._context.arms[name] for name in towns]
         return self._on_home_workers(arms, lambda worker, arm: worker.inspect(arm, towns[arm.name]))
 
-    def drive(
-        self, tasks: Sequence[Task], caps: dict[Episode, int], on_settled: Callable[[Episode], None]
-    ) -> None:
-        workers = [worker for worker in self._workers if worker.slot_names]
-        queue = Queue(self._context, tasks, caps, {worker.number: worker.slot_names for worker in workers})
+    def drive(self, workload: Workload, on_change: Callable[[], None]) -> None:
+        if not workload.left():
+            return
+        slurm = self._context.execution.slurm
+        parallel = self._pool.slots > 1 or self._pool.may_grow or bool(slurm and slurm.jobs > 1)
+        queue = Queue(self._context, workload, on_change, parallel)
+        started: set[Worker] = set()
 
-        def on_result(episode: Episode, result: AttemptResult, settled: bool) -> None:
-            if settled:
-                on_settled(episode)
-            self._judge(episode, result, settled)
+        def new_jobs() -> list[Job]:
+            self._pool.adjust(queue.arms)
+            queue.arms_alternate = self._pool.may_grow  # so that all arms meet each number of slots
+            if slurm:  # other jobs settle episodes too
+                queue.judge()
+            new = [worker for worker in self._workers if worker.slot_names and worker not in started]
+            started.update(new)
+            for worker in new:
+                queue.add_worker(worker.number, worker.slot_names)
+            return [functools.partial(worker.work, queue, self._judge) for worker in new]
 
-        self._together([functools.partial(worker.work, queue, on_result) for worker in workers])
+        self._together(new_jobs(), new_jobs)
 
     def close(self) -> None:
         self._together([worker.close for worker in self._workers])
@@ -124,13 +126,16 @@ class LocalScheduler:
         self._together([functools.partial(visit, worker) for worker in set(homes.values())])
         return {arm.name: found[arm.name] for arm in arms}
 
-    def _together(self, jobs: Sequence[Callable[[], None]]) -> None:
-        """Run the jobs at once. The first failure, or Ctrl-C, stops them all."""
-        with ThreadPoolExecutor(max(1, len(jobs))) as pool:
+    def _together(self, jobs: Sequence[Job], new_jobs: Callable[[], Sequence[Job]] = tuple) -> None:
+        """Run the jobs at once, asking now and then for more. The first failure, or Ctrl-C, stops them all."""
+        with ThreadPoolExecutor(MOST_THREADS) as pool:
             futures = [pool.submit(job) for job in jobs]
             try:
-                if wait(futures, return_when=FIRST_EXCEPTION).not_done:
-                    self._context.stop.set()
+                while (state := wait(futures, ADJUST_S, FIRST_EXCEPTION)).not_done:
+                    if any(future.exception() for future in state.done):
+                        self._context.stop.set()
+                        break
+                    futures += map(pool.submit, new_jobs())
             except BaseException:
                 self._context.stop.set()
                 while not all(future.done() for future in futures):

@@ -1,11 +1,10 @@
 """What a study asks of this machine, or of a cluster."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
-from orchestrator.results.episodes import Episode
+from orchestrator.scheduling.workload import Workload
 from orchestrator.supervision.server import ServerFacts
-from orchestrator.supervision.task import Task
 
 
 class Scheduler(Protocol):
@@ -20,7 +19,8 @@ class Scheduler(Protocol):
     def inspect(self, towns: Mapping[str, str]) -> dict[str, list[dict[str, Any]]]:
         """Try out the servers of each of these arms, on that town."""
 
-    def drive(
-        self, tasks: Sequence[Task], caps: dict[Episode, int], on_settled: Callable[[Episode], None]
-    ) -> None:
-        """Attempt each episode until it is scored, or has failed as often as its cap."""
+    def drive(self, workload: Workload, on_change: Callable[[], None]) -> None:
+        """Attempt each episode until it is settled or no longer wanted.
+
+        `on_change` is called, by one thread at a time, whenever a look may have been judged.
+        """

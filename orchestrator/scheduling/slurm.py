@@ -22,12 +22,11 @@ from orchestrator.config.engines import Crossing, Engine
 from orchestrator.config.secrets import masked, secret_values
 from orchestrator.config.sections import SlurmConfig
 from orchestrator.errors import Paused, Unavailable
-from orchestrator.results.episodes import Episode
 from orchestrator.scheduling.slurm_job import JobAnswer, SlurmJob
+from orchestrator.scheduling.workload import Workload
 from orchestrator.study.folder import StudyFolder
 from orchestrator.supervision.context import RunContext
 from orchestrator.supervision.server import ServerFacts
-from orchestrator.supervision.task import Task
 from routekit.errors import InputError
 from routekit.files import write_json
 
@@ -85,23 +84,23 @@ class SlurmScheduler:
     def inspect(self, towns: Mapping[str, str]) -> dict[str, list[dict[str, Any]]]:
         return dict(self._ask("inspect", towns).value)
 
-    def drive(
-        self, tasks: Sequence[Task], caps: dict[Episode, int], on_settled: Callable[[Episode], None]
-    ) -> None:
-        left, fruitless, attempts = {task.episode: task for task in tasks}, 0, self._context.attempts
+    def drive(self, workload: Workload, on_change: Callable[[], None]) -> None:
+        left, fruitless, attempts = workload.left(), 0, self._context.attempts
         while left:
             active, started = self._active(), time.monotonic()
             fruitless += len(self._collect(active))
-            settled = [episode for episode in left if attempts.history(episode).is_settled(caps[episode])]
-            for episode in settled:
-                del left[episode]
+            if sum(workload.is_settled(task.episode) for task in left):
                 fruitless = 0
-                on_settled(episode)
-            if fruitless >= FRUITLESS_JOBS * self._slurm.jobs:
+                workload.judge()
+                on_change()
+            left = workload.left()
+            if left and fruitless >= FRUITLESS_JOBS * self._slurm.jobs:
                 raise Unavailable(f"{fruitless} Slurm jobs in a row settled no episode: {self._last_failure}")
             scan_s = time.monotonic() - started
-            for _ in range(min(self._slurm.jobs, len(left)) - len(active)):
-                self._submit("drive", list(left.values()), caps, _nobody_watches)
+            # A job that finds every episode taken would only end at once.
+            if not all(attempts.is_claimed(task.episode) for task in left):
+                for _ in range(min(self._slurm.jobs, len(left)) - len(active)):
+                    self._submit("drive", workload, _nobody_watches)
             time.sleep(max(1.0, 10 * scan_s) if left else 0)
 
     def cancel(self) -> None:
@@ -202,7 +201,7 @@ def job_parameters(slurm: SlurmConfig, real_servers: int, excluded: Sequence[str
     }
 
 
-def _nobody_watches(episode: Episode) -> None:
+def _nobody_watches() -> None:
     """Workers report nothing; the study folder shows their progress."""
 
 

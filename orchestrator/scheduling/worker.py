@@ -3,6 +3,8 @@
 import contextlib
 import logging
 from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from orchestrator.config.arms import Arm
@@ -11,8 +13,9 @@ from orchestrator.errors import Unavailable
 from orchestrator.results.episodes import Episode
 from orchestrator.runtimes.job_runner import ContainerEnded
 from orchestrator.scheduling.queue import Queue
+from orchestrator.scheduling.turns import Turns
 from orchestrator.study.attempts import Claim
-from orchestrator.supervision.context import RunContext
+from orchestrator.supervision.context import Cancelled, RunContext
 from orchestrator.supervision.diagnosis import Diagnosis
 from orchestrator.supervision.disk import require_space
 from orchestrator.supervision.server import LaunchFailed, ProbeCrashed, ServerFacts
@@ -29,6 +32,10 @@ OnResult = Callable[[Episode, AttemptResult, bool], None]  # the flag: whether t
 log = logging.getLogger(__name__)
 
 
+def _never() -> bool:
+    return False
+
+
 def _left_out(town: str, engine: Engine, found: list[ServerFacts]) -> bool:
     """Whether a server has that town, and has not given its map."""
     names = (part.profile.map_name(town) for part in engine.parts)
@@ -38,11 +45,26 @@ def _left_out(town: str, engine: Engine, found: list[ServerFacts]) -> bool:
 
 
 class Worker:
-    def __init__(self, context: RunContext, number: int, gpu: str | None, slot_names: set[str]) -> None:
-        self._context, self.number, self.gpu, self.slot_names = context, number, gpu, slot_names
+    def __init__(
+        self,
+        context: RunContext,
+        number: int,
+        gpu: str | None,
+        slot_names: set[str],
+        turns: Turns | None = None,
+    ) -> None:
+        """It shares `turns` with the card's other workers."""
+        self._context = replace(context, cancelled=lambda: self._is_cancelled())
+        self.number, self.gpu, self.slot_names, self._turns = number, gpu, slot_names, turns or Turns(1)
         self._slots: dict[str, tuple[Slot, contextlib.ExitStack]] = {}
         self._current: str | None = None  # the only one whose server may be running
+        self._previous: Task | None = None
         self._failed: dict[str, set[Episode]] = {name: set() for name in slot_names}  # since its last score
+        self._is_cancelled: Callable[[], bool] = _never
+        self.driving: tuple[str, Path] | None = None  # the arm and the folder of its attempt
+        self.working = False
+        self.dismissed = False  # it leaves after its attempt
+        self.interrupted = False  # it leaves at once
 
     def check(self, arm: Arm) -> dict[str, Any]:
         try:
@@ -65,14 +87,20 @@ class Worker:
             return [{"error": str(error)} for _ in arm.engine.parts]
 
     def work(self, queue: Queue, on_result: OnResult) -> None:
-        while True:
+        self.working = True
+        while self.slot_names:
             self._context.check_not_stopped()
-            if taken := queue.take(self.number, self._current):
-                self._attempt(queue, *taken, on_result)
-                continue
-            self.stop_server()
-            if not queue.wait(self.number):
-                return
+            if not self._next_attempt(queue, on_result):
+                self.stop_server()
+                if not queue.wait(self.number):
+                    break
+        if self.dismissed:
+            self.close()
+        self.working = False
+
+    def dismiss(self) -> None:
+        self.dismissed = True
+        self.slot_names.clear()
 
     def stop_server(self) -> None:
         """An idle server renders flat out, and slows its neighbours threefold."""
@@ -88,18 +116,43 @@ class Worker:
             for name in list(self._slots):
                 stack.callback(self._close_slot, name)
 
-    def _attempt(self, queue: Queue, task: Task, claim: Claim, on_result: OnResult) -> None:
-        arm, result = self._context.arms[task.episode.arm], None
+    def _next_attempt(self, queue: Queue, on_result: OnResult) -> bool:
+        """Ready a server, wait for a turn, and drive. False if the queue has nothing for it right now."""
         try:
-            require_space(self._context.attempts.study)
-            result = self._ready_slot(arm).drive(task, claim, lambda: queue.has_more(arm.name))
+            with queue.readying(self.number, self._current, self._is_warm()) as task:
+                if not task:
+                    return False
+                arm = self._context.arms[task.episode.arm]
+                self._is_cancelled = lambda: not queue.has_work(self.number, arm.slot)
+                require_space(self._context.attempts.study)
+                slot = self._ready_slot(arm)
+            with self._turns.turn(lambda: self._wait_with(slot)):
+                slot = self._ready_slot(arm)
+                if taken := queue.take(self.number, arm.slot, self._previous):
+                    self._attempt(queue, slot, *taken, on_result)
+        except Cancelled:
+            self.stop_server()
         except LaunchFailed as error:
             self._retire(queue, arm.slot, f"its server does not start: {error}")
         finally:
+            self._is_cancelled = _never
+        return True
+
+    def _wait_with(self, slot: Slot) -> None:
+        self._context.check_not_stopped()
+        slot.hold_servers()
+
+    def _attempt(self, queue: Queue, slot: Slot, task: Task, claim: Claim, on_result: OnResult) -> None:
+        arm, result = self._context.arms[task.episode.arm], None
+        self._is_cancelled = lambda: self.interrupted or not queue.wants(task)
+        self._previous = task
+        try:
+            self.driving = arm.name, slot.prepare(arm).folder
+            result = slot.drive(task, claim, lambda: queue.has_more(arm.name))
+        finally:
+            self.driving = None
             failed = result is not None and result.outcome != "scored"
             settled = queue.give_back(self.number, task, claim, failed)
-        if result is None:
-            return
         on_result(task.episode, result, settled)
         self._retire_if_failing(queue, arm.slot, task.episode, result)
 
@@ -122,13 +175,17 @@ class Worker:
             raise Unavailable(f"no slot is left for {name}: {why}")
         log.warning(f"{self.label(name)} is retired and its work moves: {why}")
 
+    def _is_warm(self) -> bool:
+        """Whether its current slot's servers run."""
+        if self._current not in self._slots:
+            return False
+        slot = self._slots[self._current][0]
+        slot.refresh()
+        return slot.servers.running and not slot.broken
+
     def _ready_slot(self, arm: Arm) -> Slot:
-        if arm.slot in self._slots:
-            slot = self._slots[arm.slot][0]
-            slot.refresh()
-            if slot.servers.running and not slot.broken:
-                return slot
-        self._launch(arm)
+        if not (self._current == arm.slot and self._is_warm()):
+            self._launch(arm)
         return self._slots[arm.slot][0]
 
     def _launch(self, arm: Arm, towns: tuple[str, ...] = ()) -> list[ServerFacts]:

@@ -24,9 +24,9 @@ from routekit.rules import RULES, Limits, Rules
 RESULTS = "results"
 
 
-def read_comparison(study: StudyFolder) -> Comparison:
+def read_comparison(study: StudyFolder, manifest: Manifest | None = None) -> Comparison:
     """An episode whose folder was removed keeps the score that `results/` holds for it."""
-    manifest = study.manifest()
+    manifest = manifest or study.manifest()
     episodes: dict[Episode, EpisodeResult] = {}
     facts: dict[str, dict[str, JsonValue]] = {}
     approximate = {route.id for route in manifest.routes if route.approximate}

@@ -2,14 +2,17 @@
 
 import contextlib
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.results.episodes import episodes_of
+from orchestrator.results.episodes import Episode, episodes_of
 from orchestrator.study import FORMAT, MANIFEST
 from orchestrator.study.attempts import Attempts
 from orchestrator.study.locks import LOCK, is_locked
-from routekit.episode.heartbeat import last_beat
+from routekit.episode.heartbeat import Beat, last_beat
+
+TIME_LEFT = "running/time-left.txt"
 
 
 @dataclass
@@ -25,6 +28,18 @@ class RunningEpisode:
     episode: str
     ticks: int
     phase: str  # as of its last heartbeat
+    completion: float  # of its route, in percent
+    speed: float | None  # simulated time over wall time; None before its first tick
+
+    @classmethod
+    def of(cls, episode: Episode, beat: Beat) -> "RunningEpisode":
+        completion = round(100 * beat.completion, 1)
+        return cls(str(episode), beat.ticks, beat.phase.name.lower(), completion, beat.speed or None)
+
+    def __str__(self) -> str:
+        if not self.speed:
+            return f"{self.episode}: {self.phase.replace('_', ' ')}"
+        return f"{self.episode}: {self.completion:.0f}% of its route, tick {self.ticks}, {self.speed:.3g}x real time"
 
 
 @dataclass(frozen=True)
@@ -33,6 +48,17 @@ class StudyStatus:
     simulator: str | None  # None until the study has a manifest
     sides: dict[str, EpisodeCounts]  # by arm
     under_way: list[RunningEpisode]
+    time_left: str = ""  # as the running command last estimated it
+
+
+def drives_under_way(attempts: Attempts) -> Iterator[tuple[Episode, Beat]]:
+    for episode, running_folder in attempts.under_way():
+        if attempts.is_claimed(episode):
+            yield episode, last_beat(running_folder)
+
+
+def publish_time_left(attempts: Attempts, time_left: str) -> None:
+    (attempts.study / TIME_LEFT).write_text(time_left)
 
 
 def read_status(folder: Path) -> StudyStatus:
@@ -51,13 +77,11 @@ def read_status(folder: Path) -> StudyStatus:
             counts.missing += 1
         else:
             counts.to_do += 1
-    under_way = [
-        RunningEpisode(str(episode), beat.ticks, beat.phase.name.lower())
-        for episode, running_folder in attempts.under_way()
-        if attempts.is_claimed(episode)
-        for beat in [last_beat(running_folder)]
-    ]
-    return StudyStatus(locked or bool(under_way), simulator, by_arm, under_way)
+    under_way = [RunningEpisode.of(*drive) for drive in drives_under_way(attempts)]
+    time_left = ""
+    with contextlib.suppress(FileNotFoundError):
+        time_left = (folder / TIME_LEFT).read_text() if locked else ""
+    return StudyStatus(locked or bool(under_way), simulator, by_arm, under_way, time_left)
 
 
 def _read_manifest(path: Path) -> tuple[str, list[str], list[tuple[str, int, int]], int]:
@@ -96,5 +120,6 @@ def describe(status: StudyStatus) -> str:
         f"{arm.failed_attempts} failed attempts"
         for name, arm in status.sides.items()
     ]
-    lines += [f"  {drive.episode}: tick {drive.ticks}, {drive.phase}" for drive in status.under_way]
+    lines += [f"  {drive}" for drive in status.under_way]
+    lines += [f"{status.time_left.capitalize()}."] if status.time_left else []
     return "\n".join(lines)

@@ -1,7 +1,7 @@
 """What every part of a running study shares."""
 
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,6 +19,10 @@ POLL_S = 0.1
 
 class Stopped(Exception):
     """The run is ending, so this thread should leave its work and tidy up."""
+
+
+class Cancelled(Exception):
+    """The run goes on, but no longer wants this worker's launch or attempt."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ class RunContext:
     attempts: Attempts
     secrets: Secrets
     stop: threading.Event = field(default_factory=threading.Event)
+    cancelled: Callable[[], bool] = lambda: False  # each worker has a context of its own for this
 
     @classmethod
     def of(cls, execution: Execution, arms: Mapping[str, Arm], study: StudyFolder) -> "RunContext":
@@ -66,3 +71,5 @@ class RunContext:
     def check_not_stopped(self) -> None:
         if self.stop.is_set():
             raise Stopped
+        if self.cancelled():
+            raise Cancelled

@@ -89,6 +89,7 @@ class Server:
                 f"{vulkan.MANIFEST_VARIABLES[0]}={vulkan.write_manifest(self._own.folder)}",
             ]
         self.job: Job | None = None
+        self.runs_freely = False  # until an episode or `hold` makes it synchronous
         self.port = PRIVATE_PORTS[spec.server_role]
 
     @property
@@ -119,6 +120,14 @@ class Server:
             self.port = free_ports(taken)
         command = self._spec.server_command(self.port, self._adapters.current if self._adapters else None)
         self.job = self._own.start("server", [*self._prefix, *command])
+        self.runs_freely = True
+
+    def hold(self) -> None:
+        """Keep a server that waits for its episode from slowing its neighbours. One that does not obey is stopped."""
+        if self.running and self.runs_freely:
+            self.runs_freely = False
+            if self._ask("routekit.world.probe", ["--hold"], self._timeouts.tick_s + CLIENT_START_S)[0] != 0:
+                self.stop()
 
     def wait_until_ready(self, towns: Sequence[str]) -> ServerFacts:
         """Raises LaunchFailed with its log saved.
@@ -213,10 +222,12 @@ class Server:
         )
         job = self._client.start("probe", command)
         deadline = time.monotonic() + limit_s
-        while self.running and job.status is None and time.monotonic() < deadline:
-            self._context.check_not_stopped()
-            listen(self._runners, POLL_S)
-        self._client.stop(job)
+        try:
+            while self.running and job.status is None and time.monotonic() < deadline:
+                self._context.check_not_stopped()
+                listen(self._runners, POLL_S)
+        finally:
+            self._client.stop(job)
         return job.status, job.log.recent(self._context.secrets)
 
     def _after_failed_launch(self, diagnosis: Diagnosis) -> Diagnosis:

@@ -100,6 +100,14 @@ class Slot:
         except ContainerEnded:
             self.broken = True
 
+    def hold_servers(self) -> None:
+        """For as long as it waits for its turn to drive."""
+        try:
+            for server in self.servers:
+                server.hold()
+        except ContainerEnded:
+            self.broken = True
+
     def prepare(self, arm: Arm) -> HarnessProcess:
         """A harness for the next episode, importing now, so that the GPU need not wait for that later."""
         if self._spare and (self._spare.arm != arm or not self._spare.alive):
@@ -154,6 +162,7 @@ class Slot:
             for name, server_log in server_logs.items():
                 server_log.save(harness.folder / name, self._context.secrets)
         for server in self.servers:
+            server.runs_freely = False
             if not (tidy and server.reusable):
                 server.stop()
         result = conclude(self._context, harness, fault, time.monotonic() - started, self._gpu)

@@ -15,6 +15,7 @@ class Task:
     route: Route
     dense_route: tuple[DensePoint, ...]
     stop_after_s: float | None = None  # simulated seconds, for a smoke test
+    look: int = 0  # the first look of a sequential study that needs it, from 0
 
 
 def tasks_for(route_plan: RoutePlan, arms: Mapping[str, Arm], episodes: Sequence[Episode]) -> list[Task]:

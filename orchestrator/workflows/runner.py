@@ -3,25 +3,25 @@
 import contextlib
 import functools
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from orchestrator import progress
 from orchestrator.config.arms import Arm
 from orchestrator.config.engines import Engine
 from orchestrator.config.resolving import resolve_arms, resolve_engines
 from orchestrator.config.schema import Config
 from orchestrator.config.sections import Execution, RouteSelection
-from orchestrator.results.episodes import Episode
 from orchestrator.routes.configured import has_scenarios, selected_routes
 from orchestrator.routes.crossed_maps import refuse_other_lanes
 from orchestrator.routes.route_plan import EngineRoutes, RoutePlan, plan_routes
 from orchestrator.runtimes.roles import CLIENT, RENDER_CLIENT, SERVERS
 from orchestrator.runtimes.slot_spec import slot_spec
 from orchestrator.scheduling.local import local_scheduler
+from orchestrator.scheduling.monitor import monitoring
 from orchestrator.scheduling.scheduler import Scheduler
+from orchestrator.scheduling.workload import Workload
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.identity import not_comparable, sensors_label
 from orchestrator.study.inputs import FoundInputs, StudyInputs
@@ -32,6 +32,9 @@ from orchestrator.supervision.server import ServerFacts
 from orchestrator.supervision.task import Task
 from routekit.episode.inputs import Change, Inputs, listing
 from routekit.files import text_hash
+
+if TYPE_CHECKING:
+    from orchestrator.scheduling.looks import Looks
 
 log = logging.getLogger(__name__)
 
@@ -157,21 +160,24 @@ class Runner:
                 identity |= {f"{label} substitutions.{key}": " ".join(row) for key, row in groups.items()}
         return identity
 
-    def drive(self, tasks: Sequence[Task], label: str = "Episodes", retry_missing: bool = False) -> None:
-        """Drive each task until it is scored or out of attempts. `retry_missing` gives missing ones new attempts."""
-        caps: dict[Episode, int] = {}
-        given_up = 0
-        for task in tasks:
-            history = self.context.attempts.history(task.episode)
-            cap = self._execution.attempts + (history.failures if retry_missing else 0)
-            if not history.is_settled(cap):
-                caps[task.episode] = cap
-            elif not history.scored:
-                given_up += 1
-        if given_up:
+    def drive(
+        self,
+        tasks: Sequence[Task],
+        label: str = "Episodes",
+        retry_missing: bool = False,
+        looks: "Looks | None" = None,
+        on_change: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Drive each task until it is scored or out of attempts, or one of the `looks` stops the study.
+
+        `retry_missing` gives missing episodes new attempts. `on_change` is called as looks are judged.
+        """
+        workload = Workload(self.context.attempts, tasks, self._execution.attempts, retry_missing, looks)
+        on_change()
+        if given_up := sum(map(workload.wants, workload.given_up_earlier)):
             log.warning(f"Episodes that were given up earlier: {given_up}. --retry-missing tries them again.")
-        with progress.counting(label, len(tasks) - len(caps), len(tasks)) as advance:
-            self.scheduler.drive([task for task in tasks if task.episode in caps], caps, lambda _: advance())
+        with monitoring(label, self.context.attempts, workload):
+            self.scheduler.drive(workload, on_change)
 
     def check_imports(self) -> tuple[dict[str, dict[str, Any]], dict[str, FoundInputs]]:
         """What each arm's harness imports. No server starts."""

@@ -56,7 +56,8 @@ def smoke_test(config: Config, route_id: str | None, full: bool, parent: Path) -
     kept = [route.id for route in selected]
     route_id = route_id or next(each for each in (*config.route_ids, *kept) if each in kept)
     # On real servers the arms take turns, so that the GPU memory seen is one slot's.
-    config = config.model_copy(update={"route_ids": [route_id], "slots": 1 if config.real else config.slots})
+    alone = {"slots": 1, "spare_server": False} if config.real else {}
+    config = config.model_copy(update={"route_ids": [route_id], **alone})
     routes = read_engine_routes(arms.values(), config.route_selection)
     study = StudyFolder(new_folder("smoke", parent))
     started = time.monotonic()

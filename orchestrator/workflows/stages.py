@@ -1,17 +1,18 @@
 """Drives a study's episodes, look by look."""
 
+import itertools
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from orchestrator.analysis.looks import interim_status
 from orchestrator.analysis.planning import Size
 from orchestrator.config.schema import Config
+from orchestrator.results.episodes import episodes_of
 from orchestrator.results.registration import Look, Registration, RouteSeed
 from orchestrator.routes.route_plan import RoutePlan
+from orchestrator.scheduling.looks import Looks
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.manifest import Manifest
-from orchestrator.study.results import read_comparison
 from orchestrator.supervision.task import tasks_for
 from orchestrator.workflows.runner import Runner
 
@@ -40,20 +41,33 @@ def drive_stages(
     route_plan: RoutePlan,
     retry_missing: bool,
 ) -> None:
-    """Save the manifest, and drive until a look stops the study."""
-    for number, route_seeds in enumerate(stages, 1):
-        manifest.route_seeds = route_seeds
-        study.save(manifest)
-        runner.drive(
-            tasks_for(route_plan, runner.context.arms, manifest.episodes), retry_missing=retry_missing
-        )
-        if registration.stopping == "fixed":
-            return
-        where = interim_status(read_comparison(study), registration)
-        if where.stop:
-            return
-        if where.number == number + 1:
+    """Save the manifest, and drive until a look stops the study. Slots run ahead of the looks."""
+    study.save(manifest)
+    names = [arm.name for arm in manifest.arms]
+    first_look = {seed: look for look, stage in reversed(list(enumerate(stages))) for seed in stage}
+    episodes = episodes_of(dict.fromkeys(itertools.chain(*stages)), names)
+    tasks = [
+        replace(task, look=first_look[RouteSeed(*task.episode[1:4])])
+        for task in tasks_for(route_plan, runner.context.arms, episodes)
+    ]
+    if len(stages) == 1:
+        runner.drive(tasks, retry_missing=retry_missing)
+        return
+    looks = Looks(study, manifest, registration, stages)
+
+    def list_the_current_look() -> None:
+        if len(stages[looks.current]) > len(manifest.route_seeds):
+            manifest.route_seeds = stages[looks.current]
+            study.save(manifest)
+            look = registration.looks[looks.current]
             log.info(
-                f"Look {number} of {len(registration.looks)} does not stop the study; "
-                f"next is {Size(where.look.routes, where.look.seeds)}."
+                f"Look {looks.current} of {len(stages)} does not stop the study; "
+                f"next is {Size(look.routes, look.seeds)}."
             )
+
+    runner.drive(tasks, retry_missing=retry_missing, looks=looks, on_change=list_the_current_look)
+    ahead = [task for task in tasks if task.look > looks.current]
+    if scored := sum(bool(study.attempts.history(task.episode).scored) for task in ahead):
+        log.info(
+            f"Look {looks.current + 1} stops the study. Episodes driven ahead, kept but not counted: {scored}."
+        )

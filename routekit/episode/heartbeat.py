@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 FILE_NAME = "heartbeat"
-_LAYOUT = struct.Struct("<QB3d")  # the fields of a Beat; earlier releases wrote only the first two
+_LAYOUT = struct.Struct("<QB4d")  # the fields of a Beat; earlier releases wrote only the first two
 
 
 class Phase(IntEnum):
@@ -33,6 +33,12 @@ class Beat(NamedTuple):
     simulated_s: float = 0.0
     # The simulated time at which a limit ends the episode if the ego stands still from now on.
     ends_by_s: float | None = None  # None before the first tick
+    driving_s: float = 0.0  # the wall time of its ticks
+
+    @property
+    def speed(self) -> float | None:
+        """Simulated time over wall time."""
+        return self.simulated_s / self.driving_s if self.driving_s else None
 
 
 class Heartbeat:
@@ -41,7 +47,7 @@ class Heartbeat:
         self._since = time.monotonic()
         self.ticks = 0
         self.phase = Phase.IMPORTING
-        self.progress = (0.0, 0.0, 0.0)  # a Beat's last three fields, published with the next phase
+        self.progress = (0.0, 0.0, 0.0)  # a Beat's `completion` to `ends_by_s`, published with the next phase
         self.seconds: dict[str, float] = defaultdict(float)
         self.enter(Phase.IMPORTING)
 
@@ -51,13 +57,14 @@ class Heartbeat:
         self.seconds[self.phase.name.lower()] += now - self._since
         self.phase, self._since = phase, now
         self.ticks += phase is Phase.AGENT
-        os.pwrite(self._file, _LAYOUT.pack(self.ticks, phase, *self.progress), 0)
+        driving_s = self.seconds.get("simulator", 0.0) + self.seconds.get("agent", 0.0)
+        os.pwrite(self._file, _LAYOUT.pack(self.ticks, phase, *self.progress, driving_s), 0)
 
 
 def last_beat(folder: Path) -> Beat:
     try:
         stored = (folder / FILE_NAME).read_bytes().ljust(_LAYOUT.size, b"\0")
-        ticks, phase, completion, simulated_s, ends_by_s = _LAYOUT.unpack(stored)
+        ticks, phase, completion, simulated_s, ends_by_s, driving_s = _LAYOUT.unpack(stored)
     except (FileNotFoundError, struct.error):
         return Beat(0, Phase.IMPORTING)
-    return Beat(ticks, Phase(phase), completion, simulated_s, ends_by_s or None)
+    return Beat(ticks, Phase(phase), completion, simulated_s, ends_by_s or None, driving_s)

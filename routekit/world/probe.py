@@ -84,6 +84,13 @@ def probe(client: carla.Client, options: argparse.Namespace) -> dict[str, Any]:
     }
 
 
+def hold(world: carla.World) -> None:
+    """Make an unused server wait for a tick, so that it does not render flat out. It keeps its variable time step."""
+    settings = world.get_settings()
+    settings.synchronous_mode = True
+    world.apply_settings(settings)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--answer", type=Path, help="where the report goes; without it, only ping")
@@ -92,6 +99,7 @@ def main() -> None:
     parser.add_argument("--camera", action="store_true", help="also wait for a rendered frame")
     parser.add_argument("--town", action="append", default=[], help="also fetch this town's OpenDRIVE")
     parser.add_argument("--one-load", action="store_true", help="leave out towns that need a second load")
+    parser.add_argument("--hold", action="store_true", help="only stop it from running freely")
     options = parser.parse_args()
     # The 0.10.0 library can segfault when a Client is dropped, so this one lives until the process ends.
     client = connect(options.port, options.timeout)
@@ -99,6 +107,8 @@ def main() -> None:
     try:
         if options.answer:
             write_json(options.answer, probe(client, options))
+        elif options.hold:
+            hold(client.get_world())
         else:
             client.get_world().get_settings()  # served by the game thread, and disturbs no drive
     except Exception:

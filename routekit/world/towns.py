@@ -13,7 +13,7 @@ _LARGE_MAP_RANGE_M = 650
 
 def load_town(client: carla.Client, name: str, traits: EngineTraits) -> carla.World:
     world = client.get_world()
-    is_unused = not world.get_settings().synchronous_mode  # every episode leaves its server synchronous
+    is_unused = not world.get_settings().fixed_delta_seconds  # every episode leaves its time step behind
     make_synchronous(world)
     if not (traits.keeps_boot_town and is_unused and _town_of(world) == name):
         world = client.load_world(name, reset_settings=False)

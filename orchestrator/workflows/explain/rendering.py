@@ -121,7 +121,7 @@ def _kid(routes: Sequence[RouteFrames], model: "FeatureModel | str") -> tuple[Ki
     if isinstance(model, str):
         return None, model
     features = []
-    with progress.counting("Features, by route", 0, len(routes)) as advance:
+    with progress.counting("Features, by route", len(routes)) as advance:
         for route in routes:
             features.append(
                 [model.features(each.folder, route.files)[route.usable] for each in route.captures]

@@ -8,7 +8,7 @@ from orchestrator.config.loading import load_config
 from orchestrator.config.resolving import resolve_arms
 from orchestrator.errors import Unavailable
 from orchestrator.runtimes.vulkan import AdapterSearch
-from orchestrator.scheduling import capacity
+from orchestrator.scheduling import capacity, load
 from routekit.errors import InputError
 from tests.orchestrator.node import A, B, C, Node
 from tests.orchestrator.rig import Rig
@@ -111,8 +111,10 @@ def test_free_ram_heeds_the_limit_of_a_control_group(tmp_path, monkeypatch):
     (tmp_path / "memory").mkdir()
     for file in ("memory.max", "memory/memory.limit_in_bytes"):
         (tmp_path / file).write_text(f"{2**26}\n")
-    monkeypatch.setattr(capacity, "CGROUPS", tmp_path)
-    assert capacity.free_ram_gb() == 1 / 16
+    (tmp_path / "memory.stat").write_text(f"anon {2**25}\nfile {2**24}\n")
+    (tmp_path / "memory/memory.stat").write_text(f"total_rss {2**25}\ntotal_cache {2**24}\n")
+    monkeypatch.setattr(load, "CGROUPS", tmp_path)
+    assert load.free_ram_gb() == 1 / 32
 
 
 def test_on_one_slot_the_engines_take_turns(tmp_path):

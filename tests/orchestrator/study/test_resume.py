@@ -52,7 +52,10 @@ def test_a_running_study_shows_its_status_and_admits_no_second_writer(tmp_path):
         status = json.loads(rig.command("status", "study", "--json").stdout)
         assert status["running"]
         assert status["sides"] == {"ue4": {"scored": 1, "missing": 0, "to_do": 2, "failed_attempts": 0}}
-        assert status["under_way"] == [{"episode": "ue4 route 0 seed 1", "ticks": 5, "phase": "agent"}]
+        (drive,) = status["under_way"]
+        assert (drive["episode"], drive["ticks"], drive["phase"]) == ("ue4 route 0 seed 1", 5, "agent")
+        assert drive["speed"] > 0 and 0 <= drive["completion"] < 10
+        wait_until(lambda: " left." in rig.command("status", "study").stdout)
         for second in (rig.run(), rig.command("clean", "study")):
             assert second.returncode == 2 and "another orchestrator" in second.stderr
         rig.release()

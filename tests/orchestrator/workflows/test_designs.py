@@ -59,7 +59,7 @@ def test_a_sequential_run_stops_by_itself_and_stays_stopped(tmp_path):
     design = "design: {stopping: sequential, estimand: these, target_ds: 25, margin_ds: 100}"
     (tmp_path / "orchestrator.yaml").write_text(design)
     for _ in range(2):
-        done = orchestrator("run", *SHORT, "--route", "1", "--out", "study", cwd=tmp_path)
+        done = orchestrator("run", *SHORT, "--route", "1", "--out", "study", "--slots", "1", cwd=tmp_path)
         assert done.returncode == 0, done.stderr
         registration = json.loads(done.stdout)["registration"]
         assert (registration["look"], registration["stop"]) == (1, "equivalence")
