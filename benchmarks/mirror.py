@@ -95,14 +95,27 @@ def standing(specs, ticks, is_crossed):
         yield reach, processes | {role: psutil.Process(client.pid) for role, client in clients.items()}
 
 
+def total(process, measure):
+    """With its children: a harness forks, to record the agent's inputs."""
+    return sum(map(measure, [process, *process.children(recursive=True)]))
+
+
+def cpu_s(process):
+    return sum(process.cpu_times()[:2])
+
+
+def resident_mb(process):
+    return process.memory_info().rss / 1e6
+
+
 def tick_ms(ticks, is_crossed):
     """Wall time, and the CPU time of each process."""
     with standing(SPECS[:6], ticks, is_crossed) as (reach, processes):
         clocks = []
         for tick in (SETTLED_TICKS, SETTLED_TICKS + ticks):
             reach(tick)
-            cpu_s = {role: sum(process.cpu_times()[:2]) for role, process in processes.items()}
-            clocks.append({"wall": time.perf_counter(), "all CPU": sum(cpu_s.values()), **cpu_s})
+            wall_s, used_s = time.perf_counter(), {role: total(one, cpu_s) for role, one in processes.items()}
+            clocks.append({"wall": wall_s, "all CPU": sum(used_s.values()), **used_s})
     return {name: 1000 * (clocks[1][name] - clocks[0][name]) / ticks for name in clocks[0]}
 
 
@@ -124,9 +137,7 @@ def memory(options):
     with standing(specs, options.ticks, True) as (reach, processes):
         for tick in range(options.ticks // 5, options.ticks + 1, options.ticks // 5):
             reach(tick)
-            sizes = (
-                f"{role} {process.memory_info().rss / 1e6:.1f} MB" for role, process in processes.items()
-            )
+            sizes = (f"{role} {total(one, resident_mb):.1f} MB" for role, one in processes.items())
             print(f"tick {tick}:", ", ".join(sizes), flush=True)
 
 

@@ -3,11 +3,14 @@
 Its worker thread ends a cycle with `get_episode_settings` and then goes to sleep on a condition variable,
 which `world.tick()` signals without holding the mutex. If the two coincide the signal is lost and the client
 hangs for good. So a cue waits until that call is answered and the worker has had time to fall asleep.
+
+A cycle is known by its opening pair of calls. The client's own thread may make either of them alone.
 """
 
 import time
 
 FIRST_CALL, LAST_CALL = "get_vehicle_light_states", "get_episode_settings"
+SECOND_CALLS = ("get_weather_parameters", "is_weather_enabled")  # by release
 LONGEST_WAIT_S = 0.25  # a Traffic Manager that was stopped never makes its last call
 FALLING_ASLEEP_S = 0.0002
 
@@ -16,10 +19,12 @@ class Pacing:
     def __init__(self) -> None:
         self._cycle_deadline = 0.0
         self._asleep_at = 0.0
+        self._previous = ""
 
     def answered(self, name: str) -> None:
         """Note a call from a client that runs a Traffic Manager."""
-        if name == FIRST_CALL:
+        previous, self._previous = self._previous, name
+        if previous == FIRST_CALL and name in SECOND_CALLS:
             self._cycle_deadline = time.monotonic() + LONGEST_WAIT_S
         elif name == LAST_CALL and self._cycle_deadline:
             self._cycle_deadline, self._asleep_at = 0.0, time.monotonic() + FALLING_ASLEEP_S
