@@ -42,9 +42,8 @@ def sham(options):
     if options.routes:
         routes = read_routes(options.routes)
         routes = [route for route in routes if not options.kind or route.scenarios[0].kind in options.kind]
-    flags = ["--map", options.map, *([] if options.float64 else ["--float32-poses"])]
     failures = 0
-    with standin(*flags) as world, standin(*flags) as renderer:
+    with standin("--map", options.map) as world, standin("--map", options.map) as renderer:
         for route, (harness, bridged) in zip(routes, itertools.cycle(WAYS)):
             traffic = "official" if route else "seeded"
             setup = setup_of(
@@ -151,7 +150,6 @@ def main():
     parts[sham].add_argument("map", nargs="?", type=lambda text: Path(text).resolve(), default=GRIDLEY)
     parts[sham].add_argument("routes", nargs="?", type=Path)
     parts[sham].add_argument("--kind", action="append", help="only the routes with this kind of scenario")
-    parts[sham].add_argument("--float64", action="store_true", help="the stand-in's default poses")
     parts[cost].add_argument("--rounds", type=int, default=3)
     parts[memory].add_argument("--width", type=int, default=160, help="of each of the six cameras")
     options = parser.parse_args()

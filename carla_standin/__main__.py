@@ -29,7 +29,6 @@ def parse_options() -> argparse.Namespace:
     add("--map", type=Path, action="append", default=[], metavar="XODR", help="another town; repeatable")
     add("--look", choices=LOOKS, help="the camera's colours (default: the profile's)")
     add("--physics", choices=HANDLINGS, help="how cars respond (default: the profile's)")
-    add("--float32-poses", action="store_true", help="keep poses no finer than the wire carries them")
     add("--fault", action="append", default=[], metavar="KIND[@N]", help="fail in this way; repeatable")
     add("--fault-file", type=Path, metavar="PATH", help="faults to use up, one a line; servers may share it")
     return parser.parse_args()
@@ -52,7 +51,6 @@ def serve(options: argparse.Namespace) -> NoReturn:
         profile,
         look=LOOKS.get(options.look, profile.look),
         handling=HANDLINGS.get(options.physics, profile.handling),
-        float32_poses=options.float32_poses,
     )
     fault_file = options.fault_file.expanduser() if options.fault_file else None
     script = faults.FaultScript(

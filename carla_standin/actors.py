@@ -1,5 +1,6 @@
 """The things in a world, and the record that each adds to a frame."""
 
+import copy
 import math
 from typing import Any, NamedTuple
 
@@ -51,6 +52,10 @@ class Actor:
         self.mount = pose
         self.pose = self.parent.pose.carrying(pose) if self.parent else pose
 
+    def viewpoint(self) -> Pose:
+        """Where it is as a camera, lidar or radar: on its parent as that is drawn."""
+        return self.parent.pose.float32().carrying(self.mount) if self.parent else self.pose
+
     def footprint(self) -> Footprint:
         x, y, _, _, yaw_deg, _ = self.pose
         yaw = math.radians(yaw_deg)
@@ -94,6 +99,12 @@ class Body(Actor):
     def is_upright(self) -> bool:
         """Sensors miss what lies on the ground."""
         return abs(self.pose.roll) < LYING_DEG
+
+    def drawn(self) -> "Body":
+        """A copy for cameras, lidars and radars. They see a pose no finer than a client does, and can set it."""
+        body = copy.copy(self)
+        body.pose = self.pose.float32()
+        return body
 
     def footprints(self) -> list[Footprint]:
         """All that can be hit."""

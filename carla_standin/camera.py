@@ -48,7 +48,7 @@ class Camera(Sensor):
         return struct.pack("<IIf", *self._size, self.settings["fov"]), image.tobytes()
 
     def _polygons(self, world: World) -> Iterator[Polygon]:
-        pose, look = self.actor.pose, world.profile.look
+        pose, look = self.actor.viewpoint(), world.profile.look
         scenery = scene.scenery(world.town, look)
         ground_m = world.town.ground_m(*pose[:3])
         a, b, c, d = (
@@ -60,7 +60,7 @@ class Camera(Sensor):
         yield from sorted([*self._projected(scenery.hedges), *self._projected(actors)], reverse=True)
 
     def _projected(self, mesh: Mesh, sight_m: float = SIGHT_M) -> Iterator[Polygon]:
-        pose, (width, height) = self.actor.pose, self._size
+        pose, (width, height) = self.actor.viewpoint(), self._size
         in_sight = np.flatnonzero(np.hypot(*(mesh.corners[:, 0, :2] - pose[:2]).T) < sight_m)
         local = np.einsum("nci,ji->jcn", mesh.corners[in_sight] - pose[:3], pose.axes())
         ahead, right, up = local

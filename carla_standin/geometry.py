@@ -1,5 +1,6 @@
 """Poses and footprints in CARLA's frame: x forward, y right, z up, angles in degrees."""
 
+import array
 import math
 from typing import NamedTuple
 
@@ -20,6 +21,10 @@ class Pose(NamedTuple):
         x, y = turned(child.x, child.y, self.yaw)
         angles = self.pitch + child.pitch, wrapped(self.yaw + child.yaw), self.roll + child.roll
         return Pose(self.x + x, self.y + y, self.z + child.z, *angles)
+
+    def float32(self) -> "Pose":
+        """As CARLA's `Transform` holds it."""
+        return Pose(*array.array("f", self))
 
     def axes(self) -> tuple[Vector, Vector, Vector]:
         """The forward, right and up directions."""

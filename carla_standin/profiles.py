@@ -54,7 +54,6 @@ class Profile:
     wire_format: WireFormat = field(default_factory=WireFormat)
     projection: geodesy.Projection = geodesy.mercator
     reports_invincible_walkers: bool = True  # to a collision sensor
-    float32_poses: bool = False  # the wire then has all that sensors see of a pose, even a prop's fall
 
 
 LOOKS = {

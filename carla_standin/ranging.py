@@ -30,7 +30,7 @@ class _Ranging(Sensor):
 
     def cast(self, world: World, rays: Floats) -> tuple[Floats, NDArray[np.int_]]:
         """For unit rays (3, n) in the sensor's frame: the distance, and the index of the body hit, or GROUND."""
-        pose = self.actor.pose
+        pose = self.actor.viewpoint()
         rays = _rotated(pose, rays)
         height_m = max(pose.z - world.town.ground_m(*pose[:3]), 0.0)
         distances = np.divide(height_m, -rays[2], out=np.full_like(rays[2], np.inf), where=rays[2] < -1e-6)
@@ -38,7 +38,7 @@ class _Ranging(Sensor):
         for index, body in enumerate(world.bodies):
             is_in_range = math.dist(body.pose[:3], pose[:3]) < self.settings["range"] + body.radius_m
             if is_in_range and body.is_upright and body is not self.actor.parent:
-                aimed, reach = _hits(body, pose, rays)
+                aimed, reach = _hits(body.drawn(), pose, rays)
                 is_nearer = reach < distances[aimed]
                 distances[aimed[is_nearer]], targets[aimed[is_nearer]] = reach[is_nearer], index
         return distances, targets

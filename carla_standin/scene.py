@@ -81,9 +81,10 @@ def scenery(town: Town, look: Look) -> Scenery:
 def actors(world: World, viewpoint: Pose, sight_m: float, carrier: object) -> Mesh:
     """Everything within sight but the camera's own carrier."""
     faces: list[Face] = []
-    for body in world.bodies:
-        if body is carrier or not body.is_upright or math.dist(body.pose[:3], viewpoint[:3]) > sight_m:
+    for each in world.bodies:
+        if each is carrier or not each.is_upright or math.dist(each.pose[:3], viewpoint[:3]) > sight_m:
             continue
+        body = each.drawn()
         footprint, height_m = body.footprint(), 2 * body.extent[2]
         bottom_m = body.pose.z + body.centre[2] - body.extent[2]
         if isinstance(body, Vehicle):

@@ -1,6 +1,5 @@
 """One episode's world: its actors, and a step of simulated time."""
 
-import array
 import dataclasses
 from collections.abc import Iterator
 from typing import Any, TypeVar
@@ -91,8 +90,6 @@ class World:
         for walker in [each for each, due_s in self._removals_s.items() if due_s <= self.time_s]:
             self.destroy(walker)
         for body in self.bodies:
-            if self.profile.float32_poses:
-                body.pose = Pose(*array.array("f", body.pose))
             physics.measure_acceleration(body, step_s)
             if isinstance(body, Vehicle):
                 self.signals.inform(body, self.time_s)
@@ -115,7 +112,7 @@ class World:
         body.velocity = body.acceleration = ZERO
         if isinstance(body, Walker):
             self._removals_s[body] = self.time_s + FALLEN_WALKER_S
-        elif self.profile.float32_poses:
+        else:
             body.pose = body.pose._replace(roll=LYING_DEG)
 
     def _is_buried(self, body: Body) -> bool:

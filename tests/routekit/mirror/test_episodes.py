@@ -34,7 +34,7 @@ NIGHT = {"sun_altitude_angle": -30.0}
 def twins():
     """The renderer sends one frame of each episode late, which must change nothing."""
     late = ("--fault", "always:late-frame")
-    with standin("--float32-poses") as world, standin("--float32-poses", *late) as renderer:
+    with standin() as world, standin(*late) as renderer:
         yield world, renderer
 
 
@@ -73,10 +73,7 @@ def test_a_scenario_is_mirrored_exactly(tmp_path, harness):
     town, routes = shared("data/maps/Town10HD.xodr"), read_routes(shared("cases/scenarios/one-of-each.xml"))
     route = next(route for route in routes if route.scenarios[0].kind == "DynamicObjectCrossing")
     setup = setup_of(AGENT, checkouts=official_checkouts(), limits=Limits(max_ticks=120))
-    with (
-        standin("--map", town, "--float32-poses") as world,
-        standin("--map", town, "--float32-poses") as renderer,
-    ):
+    with standin("--map", town) as world, standin("--map", town) as renderer:
         episode = episode_of(world, setup, route, town=town)
         alone = drive(episode, tmp_path / "plain", harness=harness)
         result = drive(crossed(episode, renderer), tmp_path / "sham", harness=harness)
