@@ -23,7 +23,7 @@ from routekit.episode.file import EpisodeFile, Setup
 from routekit.episode.heartbeat import Phase
 from routekit.episode.result import AttemptResult
 from routekit.errors import InputError
-from routekit.mirror.crossing import NoMirror, open_mirror
+from routekit.mirror.crossing import Mirror, open_mirror
 from routekit.routes.gps import geo_reference, to_gps
 from routekit.trace import Cause
 from routekit.world.client import client_version
@@ -67,7 +67,7 @@ class ExecutorDrive:
     """Building one does the whole set-up; without scenarios, `run` starts 15 frames after the lights."""
 
     def __init__(
-        self, loaded: LoadedAgent, episode: EpisodeFile, attempt: AttemptFolder, mirror: NoMirror
+        self, loaded: LoadedAgent, episode: EpisodeFile, attempt: AttemptFolder, mirror: Mirror
     ) -> None:
         self._heartbeat, self._mirror = attempt.heartbeat, mirror
         mirror.start(episode)

@@ -14,7 +14,7 @@ from routekit.agents.hosting.agent import HostedAgent
 from routekit.episode.heartbeat import Heartbeat, Phase
 from routekit.episode.sensor_specs import Spec
 from routekit.errors import BrokenAttempt
-from routekit.mirror.crossing import NoMirror
+from routekit.mirror.crossing import Mirror
 from routekit.world.upstream import data_provider
 
 MODULE_NAME = "leaderboard_ue4_agent"
@@ -24,7 +24,7 @@ class EvaluatedAgent:
     """`before_step` runs when the world has ticked, and may raise to end the drive."""
 
     def __init__(
-        self, hosted: HostedAgent, heartbeat: Heartbeat, before_step: Callable[[], None], mirror: NoMirror
+        self, hosted: HostedAgent, heartbeat: Heartbeat, before_step: Callable[[], None], mirror: Mirror
     ) -> None:
         self._hosted, self._heartbeat, self._before_step, self._mirror = (
             hosted,

@@ -20,7 +20,7 @@ from routekit.episode.file import EpisodeFile
 from routekit.episode.heartbeat import Phase
 from routekit.episode.result import AttemptResult
 from routekit.errors import BrokenAttempt
-from routekit.mirror.crossing import NoMirror
+from routekit.mirror.crossing import Mirror
 from routekit.routes.route_xml import routes_xml
 from routekit.trace import Cause, read_trace
 from routekit.world.client import HOST, TIMEOUT_S
@@ -41,7 +41,7 @@ class EvaluatorDrive:
         loaded: LoadedAgent,
         episode: EpisodeFile,
         attempt: AttemptFolder,
-        mirror: NoMirror,
+        mirror: Mirror,
     ) -> None:
         self._mirror = mirror
         self._checkout, self._episode, self._attempt = checkout, episode, attempt

@@ -27,8 +27,8 @@ class Arm:
 
     @property
     def world_renders(self) -> bool:
-        """Whether the simulating server needs one. A crossed engine's does only as a sham's witness."""
-        return self.renders and (self.setup.mirror is None or self.setup.mirror.witness)
+        """Whether the simulating server needs one. A crossed engine's does only to compare a sham's frames."""
+        return self.renders and (self.setup.mirror is None or self.setup.mirror.compares_frames)
 
     @property
     def servers(self) -> list[tuple[Engine, bool]]:

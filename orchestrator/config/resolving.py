@@ -130,7 +130,9 @@ def _mirror(engine: Engine) -> MirrorSetup | None:
     """In a sham both servers draw, so that their pictures of one tick can be compared."""
     if not engine.crossed:
         return None
-    return MirrorSetup(engine.sensors.profile.traits, witness=engine.world.name == engine.sensors.name)
+    return MirrorSetup(
+        engine.sensors.profile.traits, compares_frames=engine.world.name == engine.sensors.name
+    )
 
 
 def matches_models(config: Config, scenarios: bool = False) -> bool:

@@ -51,7 +51,7 @@ class MirrorSetup:
     """In a crossed episode, a second server draws the world for the agent's cameras, lidars and radars."""
 
     engine: EngineTraits = field(default_factory=EngineTraits)  # the rendering engine's
-    witness: bool = False  # the simulating server draws the front camera too, and the two are compared
+    compares_frames: bool = False  # with the front camera's on the simulating server, which then draws too
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> MirrorSetup:

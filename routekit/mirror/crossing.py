@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import carla
 
@@ -16,52 +16,67 @@ from routekit.episode.file import EpisodeFile, Setup
 from routekit.episode.sensor_specs import IMU, RADAR, RENDERED, Spec
 from routekit.errors import BrokenAttempt, InputError
 from routekit.mirror import RENDERER
+from routekit.mirror.frame_pairs import FramePairs
 from routekit.mirror.heights import digest_of, surface_offset_m
 from routekit.mirror.watcher import DoorLog, WorldWatcher
 from routekit.mirror.weather import WeatherRedirect
-from routekit.mirror.witness import Witness
 from routekit.world.client import client_version
 from routekit.world.sensors import WARM_UP_TICKS
 
 
-class NoMirror:
-    """A plain episode's: all sensors are on the one server. A harness calls these methods in this order."""
+class Mirror(Protocol):
+    """Where an agent's cameras, lidars and radars are. A harness calls these methods in this order."""
 
     def imported(self) -> dict[str, Any]:
         """For the harness's own facts."""
-        return {}
 
     def start(self, episode: EpisodeFile) -> None:
         """Call before anything touches the world."""
 
     def attach(self, world: carla.World, ego: carla.Vehicle, specs: list[Spec]) -> list[Spec]:
         """The sensors to spawn in the world, and then to warm up, in place of the agent's `specs`."""
-        return specs
 
     def swapped(self, readings: dict[str, Any]) -> dict[str, Any]:
         """The agent's payloads for the latest tick, by sensor id, given those of the world's sensors."""
-        return readings
 
     def finish(self) -> dict[str, Any]:
         """Stop drawing. Gives the facts for the result."""
+
+
+def open_mirror(setup: Setup, folder: Path) -> Mirror:
+    """For a crossed episode, it returns once the renderer's process has started."""
+    return SecondServer(folder, setup.mirror.compares_frames) if setup.mirror else OneServer()
+
+
+class OneServer:
+    """A plain episode: all sensors are on the server that simulates."""
+
+    def imported(self) -> dict[str, Any]:
+        return {}
+
+    def start(self, episode: EpisodeFile) -> None:
+        pass
+
+    def attach(self, world: carla.World, ego: carla.Vehicle, specs: list[Spec]) -> list[Spec]:
+        return specs
+
+    def swapped(self, readings: dict[str, Any]) -> dict[str, Any]:
+        return readings
+
+    def finish(self) -> dict[str, Any]:
         return {}
 
 
-def open_mirror(setup: Setup, folder: Path) -> NoMirror:
-    """For a crossed episode, it returns once the renderer's process has started."""
-    return Mirror(folder, setup.mirror.witness) if setup.mirror else NoMirror()
-
-
-class Mirror(NoMirror):
+class SecondServer:
     """Any failure of the renderer is raised from the `tick` of the world that it could not follow."""
 
-    def __init__(self, folder: Path, witness: bool) -> None:
+    def __init__(self, folder: Path, compares_frames: bool) -> None:
         client_version()  # before WeatherRedirect adds a method by which it may be guessed
         self._channel = accept(folder, RENDERER)
         self._imported = checked_reply(self._channel, facts=dict)["facts"]
         self._memory = SharedMemoryReader(self._channel.receive_descriptor())
-        self._witness = Witness(folder) if witness else None
-        self._witnessed: str | None = None  # the camera that is on both servers
+        self._pairs = FramePairs(folder) if compares_frames else None
+        self._compared: str | None = None  # the camera that is on both servers
         self._frames: dict[str, Any] | None = None
         self._facts: Message = {}
 
@@ -71,7 +86,7 @@ class Mirror(NoMirror):
     def start(self, episode: EpisodeFile) -> None:
         self._episode = episode
         self._channel.send({"call": "load"})
-        self._doors, self._weather = DoorLog(), WeatherRedirect(lambda: self._loaded["sky"])
+        self._doors, self._weather = DoorLog(), WeatherRedirect(lambda: self._loaded["weather"])
         self._native_tick = carla.World.tick
 
     def attach(self, world: carla.World, ego: carla.Vehicle, specs: list[Spec]) -> list[Spec]:
@@ -101,9 +116,9 @@ class Mirror(NoMirror):
         self._frame = world.get_snapshot().frame
         self._first_drawn_frame = self._frame + WARM_UP_TICKS + 1
         carla.World.tick = lambda world, *timeout, **options: self._tick(world, *timeout, **options)
-        self._witnessed = front_camera(specs) if self._witness else None
+        self._compared = front_camera(specs) if self._pairs else None
         return [
-            {**spec, "type": IMU} if spec["type"] in RENDERED and spec["id"] != self._witnessed else spec
+            {**spec, "type": IMU} if spec["type"] in RENDERED and spec["id"] != self._compared else spec
             for spec in specs
         ]
 
@@ -111,19 +126,19 @@ class Mirror(NoMirror):
         frames, self._frames = self._frames, None
         if frames is None:
             raise BrokenAttempt("the agent was to step on a tick that the renderer has not drawn")
-        if self._witness and self._witnessed is not None:
-            self._witness.see(readings[self._witnessed], frames[self._witnessed])
+        if self._pairs and self._compared is not None:
+            self._pairs.compare(readings[self._compared], frames[self._compared])
         return {**readings, **frames}
 
     def finish(self) -> dict[str, Any]:
         carla.World.tick = self._native_tick
         self._channel.close()
-        return {"mirror": {**self._facts, "pairs": self._witness.pairs if self._witness else []}}
+        return {"mirror": {**self._facts, "pairs": self._pairs.pairs if self._pairs else []}}
 
     @functools.cached_property
     def _loaded(self) -> Message:
         """The answer to `load`, which is not waited for until it is needed: both towns load at once."""
-        return checked_reply(self._channel, sky=dict, opendrive=str)
+        return checked_reply(self._channel, weather=dict, opendrive=str)
 
     def _tick(self, world: carla.World, *timeout: float, **options: float) -> int:
         self._frames = None
@@ -133,7 +148,7 @@ class Mirror(NoMirror):
         reply = self._call(
             "tick",
             changes=self._watcher.changes(),
-            sky=self._weather.sky(),
+            weather=self._weather.state(),
             ticks=frame - self._frame,
             read=is_drawn,
             released=self._memory.released(),
@@ -146,5 +161,5 @@ class Mirror(NoMirror):
     def _call(self, call: str, **arguments: Any) -> Message:
         self._channel.send({"call": call, **arguments})
         reply = checked_reply(self._channel, facts=dict)
-        self._facts = reply["facts"]
+        self._facts.update(reply["facts"])  # empty while they stay as they are
         return reply

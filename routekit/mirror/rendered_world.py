@@ -1,4 +1,4 @@
-"""The rendering server during a drive: its puppets, lights and sky, and the agent's sensors on the ego's puppet."""
+"""The rendering server during a drive: its puppets, lights and weather, and the agent's sensors on the ego's puppet."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from routekit.mirror.changes import Changes
 from routekit.mirror.lights import TrafficLights
 from routekit.mirror.puppets import Puppets
 from routekit.mirror.radar import with_velocities
-from routekit.mirror.weather import Sky
+from routekit.mirror.weather import WeatherState
 from routekit.trace.model import TICK_S
 from routekit.world.night import is_night, lit_radius_m, switch_street_lights
 from routekit.world.sensors import SensorRig
@@ -40,12 +40,12 @@ class RenderedWorld:
         self._radar_places: dict[str, NDArray[np.float64]] = {}
         self._radar_mps: dict[str, NDArray[np.float64]] = {}
         self._lamps = world.get_lightmanager()
-        self._sky: Sky | None = None
+        self._weather: WeatherState | None = None
         self._night = self._lit = False
 
-    def show(self, changes: Changes, sky: Sky, ticks: int) -> None:
+    def show(self, changes: Changes, weather: WeatherState, ticks: int) -> None:
         """Make a frame of that state, and check it. The world has made `ticks` frames since the last, usually one."""
-        self._show_sky(sky)
+        self._show_weather(weather)
         self._apply(changes)
         for _ in range(ticks):
             self._frame = self._world.tick()
@@ -88,14 +88,14 @@ class RenderedWorld:
         self._lights.apply(changes["traffic_lights"])
         self._puppets.apply(changes)
 
-    def _show_sky(self, sky: Sky) -> None:
+    def _show_weather(self, state: WeatherState) -> None:
         """The street lights follow the ego's last place, as they do in a plain episode."""
-        if sky != self._sky:
-            weather = carla.WeatherParameters(**sky["weather"])
+        if state != self._weather:
+            weather = carla.WeatherParameters(**state["parameters"])
             self._world.set_weather(weather)
-            self._lamps.set_day_night_cycle(sky["day_night_cycle"])
-            self._sky = sky
-            self._night = sky["has_weather"] and not sky["day_night_cycle"] and is_night(weather)
+            self._lamps.set_day_night_cycle(state["day_night_cycle"])
+            self._weather = state
+            self._night = state["has_weather"] and not state["day_night_cycle"] and is_night(weather)
         if self._night or self._lit:
             radius_m = lit_radius_m(math.hypot(*self._ego.velocity[:2]))
             switch_street_lights(self._lamps, self._night, self._ego.transform.location, radius_m)

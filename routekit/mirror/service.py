@@ -20,7 +20,7 @@ from routekit.mirror.heights import RoadHeights, digest_of, surface_offset_m
 from routekit.mirror.lights import TrafficLights
 from routekit.mirror.puppets import Puppets
 from routekit.mirror.rendered_world import RenderedWorld
-from routekit.mirror.weather import Sky, parameters_of
+from routekit.mirror.weather import WeatherState, parameters_of
 from routekit.world import client as clients
 from routekit.world.towns import load_town
 
@@ -66,9 +66,12 @@ class Service:
         world = load_town(self._client, episode.renderer.map_name, episode.setup.mirror.engine)
         world.tick()
         self._world, self._town = world, world.get_map()
-        has_weather = clients.weather_is_enabled(world)
-        sky = Sky(weather=parameters_of(world.get_weather()), has_weather=has_weather, day_night_cycle=True)
-        return {"sky": sky, "opendrive": digest_of(self._town.to_opendrive())}
+        weather = WeatherState(
+            parameters=parameters_of(world.get_weather()),
+            has_weather=clients.weather_is_enabled(world),
+            day_night_cycle=True,
+        )
+        return {"weather": weather, "opendrive": digest_of(self._town.to_opendrive())}
 
     def _attach(
         self,
@@ -91,14 +94,18 @@ class Service:
         )
         return {"facts": self._facts()}
 
-    def _tick(self, changes: Changes, sky: Sky, ticks: int, read: bool, released: list[int]) -> Message:
+    def _tick(
+        self, changes: Changes, weather: WeatherState, ticks: int, read: bool, released: list[int]
+    ) -> Message:
         assert self._rendered
         self._pool.take_back(released)
-        self._rendered.show(changes, sky, ticks)
+        lift_m = self._heights.largest_m
+        self._rendered.show(changes, weather, ticks)
+        has_news = changes["spawned"] or self._heights.largest_m != lift_m
         readings = self._rendered.read() if read else {}
         return {
             "blocks": {name: self._pool.lend(data) for name, data in readings.items()},
-            "facts": self._facts(),
+            "facts": self._facts() if has_news else {},
         }
 
     def _facts(self) -> Message:

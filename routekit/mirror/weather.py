@@ -12,9 +12,9 @@ from routekit.world.client import NoStreetLights
 Parameters = Dict[str, float]
 
 
-class Sky(TypedDict):
-    weather: Parameters
-    has_weather: bool  # false: the server shows one sky, whatever it is told
+class WeatherState(TypedDict):
+    parameters: Parameters
+    has_weather: bool  # false: the server shows one weather, whatever it is told
     day_night_cycle: bool  # false: the harness, and not the server, switches the street lights
 
 
@@ -29,7 +29,7 @@ class WeatherRedirect(NoStreetLights):
     `at_start` waits until that server has loaded its town.
     """
 
-    def __init__(self, at_start: Callable[[], Sky]) -> None:
+    def __init__(self, at_start: Callable[[], WeatherState]) -> None:
         self._at_start = at_start
         self._asked: Parameters | None = None
         self._day_night_cycle = True
@@ -40,15 +40,17 @@ class WeatherRedirect(NoStreetLights):
             self._asked = parameters_of(weather)
 
         carla.World.set_weather = ask
-        carla.World.get_weather = lambda _: carla.WeatherParameters(**self.sky()["weather"])
+        carla.World.get_weather = lambda _: carla.WeatherParameters(**self.state()["parameters"])
         carla.World.is_weather_enabled = lambda _: at_start()["has_weather"]
         carla.World.get_lightmanager = lambda _: self
 
     def set_day_night_cycle(self, *active: Any) -> None:
         self._day_night_cycle = all(active)
 
-    def sky(self) -> Sky:
+    def state(self) -> WeatherState:
         """What the rendering server is to show on the next tick."""
         first = self._at_start()
-        weather = self._asked if self._asked and first["has_weather"] else first["weather"]
-        return Sky(weather=weather, has_weather=first["has_weather"], day_night_cycle=self._day_night_cycle)
+        shown = self._asked if self._asked and first["has_weather"] else first["parameters"]
+        return WeatherState(
+            parameters=shown, has_weather=first["has_weather"], day_night_cycle=self._day_night_cycle
+        )

@@ -66,7 +66,7 @@ def test_it_has_its_worlds_settings_and_its_sensors_weather(config):
     assert (x.setup.engine, x.setup.mirror.engine) == (ue5.setup.engine, ue4.setup.engine)
     assert (x.setup.linear_steering, x.engine.settings.weather) == (True, {"wetness": 50})
     assert (y.setup.linear_steering, y.engine.settings.weather) == (False, None)
-    assert not x.setup.mirror.witness and ue4.setup.mirror is None
+    assert not x.setup.mirror.compares_frames and ue4.setup.mirror is None
 
 
 def test_a_stored_config_with_every_key_spelled_out_loads_again(config):

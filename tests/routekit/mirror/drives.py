@@ -18,7 +18,7 @@ from tests.executor_ue5.drives import finish, start
 AGENT = Path(__file__).with_name("logging_agent.py")
 
 
-def crossed(episode, port, engine="ue4", witness=False):
+def crossed(episode, port, engine="ue4", compares_frames=False):
     """That episode, drawn by the engine's server on that port."""
     profile = load_profile(engine)
     renderer = replace(
@@ -29,7 +29,7 @@ def crossed(episode, port, engine="ue4", witness=False):
         traffic_blueprints=list(profile.traffic),
         substitutions=profile.substitutions,
     )
-    setup = replace(episode.setup, mirror=MirrorSetup(profile.traits, witness))
+    setup = replace(episode.setup, mirror=MirrorSetup(profile.traits, compares_frames))
     return replace(episode, setup=setup, renderer=renderer)
 
 

@@ -57,7 +57,7 @@ def test_an_engine_mirrored_into_its_own_kind_gives_the_same_data_and_score(
 ):
     checkouts = official_checkouts() if harness == "leaderboard_ue4" else None
     episode = in_traffic(twins[0], checkouts=checkouts, bridged=bridged)
-    result = drive(crossed(episode, twins[1], witness=bridged), tmp_path, harness=harness)
+    result = drive(crossed(episode, twins[1], compares_frames=bridged), tmp_path, harness=harness)
     same = same_ticks(plain[0], tmp_path)
     assert {name: same[name] for name in EXACT} == dict.fromkeys(EXACT, TICKS)
     assert outcome_of(result) == outcome_of(plain[1]) and result.sensors == plain[1].sensors
@@ -98,7 +98,7 @@ def test_the_pictures_and_the_weather_are_the_other_engines(ports, tmp_path, wor
     route = replace(read_routes(ROUTES)[0], weathers=(Weather(0, NIGHT), Weather(100, NIGHT)))
     episode = episode_of(ports[world], setup_of(agent, "seeded"), route, world, stop_after_s=0.2)
     result = drive(
-        crossed(episode, ports[sensors], sensors, witness=True),
+        crossed(episode, ports[sensors], sensors, compares_frames=True),
         tmp_path,
         python=client_python(PROFILES[world]),
         renderer_python=client_python(PROFILES[sensors]),

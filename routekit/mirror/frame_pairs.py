@@ -17,7 +17,7 @@ _MAX_SIDE_PX = 400
 _SIDES = ("world", "sensors")
 
 
-class Witness:
+class FramePairs:
     """It keeps thumbnails of the first pair, and of the later pair that differs most."""
 
     def __init__(self, folder: Path) -> None:
@@ -26,7 +26,7 @@ class Witness:
         self._largest: dict[str, Any] | None = None
         self.pairs: list[dict[str, Any]] = []
 
-    def see(self, world: NDArray[np.uint8], sensors: NDArray[np.uint8]) -> None:
+    def compare(self, world: NDArray[np.uint8], sensors: NDArray[np.uint8]) -> None:
         """Call once per step of the agent, with two BGRA images."""
         tick, self._ticks = self._ticks, self._ticks + 1
         if tick % EVERY_TICKS:
