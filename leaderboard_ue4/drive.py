@@ -117,6 +117,8 @@ class EvaluatorDrive:
         except Exception as error:
             self._conclude_after(error)
             raise
+        if self._hooks.recorder.stalled:
+            self._halted_by = Cause.STALLED
         escaping(self._conclude)
 
     def _conclude_after(self, error: Exception) -> None:

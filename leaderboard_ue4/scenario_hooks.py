@@ -76,10 +76,11 @@ class ScenarioHooks:
         self.recorder = Recorder(world, ego, self._episode, self._attempt, self._player)
         weather = reported_weather(world) if weather_is_enabled(world) else "fixed"
         self._facts = {"client": client_version(), "ego": ego.type_id, "weather": weather}
-        criteria.insert_child(
-            self._node("Recorder", lambda: self.recorder.tick(world.get_snapshot(), game_time().get_time())),
-            0,
-        )
+
+        def record() -> None:
+            self.recorder.tick(world.get_snapshot(), game_time().get_time())
+
+        criteria.insert_child(self._node("Recorder", record, ends=lambda: self.recorder.stalled), 0)
         return criteria
 
     def build_scenarios(self, build: Callable[..., None], scenario: Any, ego: Any, **options: Any) -> None:
@@ -95,13 +96,13 @@ class ScenarioHooks:
 
         self._player.start(ego, build_one)
 
-    def _node(self, name: str, step: Callable[[], object]) -> Any:
-        """A behaviour that never ends: the criteria alone end the route."""
+    def _node(self, name: str, step: Callable[[], object], ends: Callable[[], bool] = lambda: False) -> Any:
+        """A behaviour that runs on every tick. With `ends`, it ends the route as a failed criterion does."""
         py_trees = self._module.py_trees
 
         def update() -> Any:
             step()
-            return py_trees.common.Status.RUNNING
+            return py_trees.common.Status.FAILURE if ends() else py_trees.common.Status.RUNNING
 
         node = py_trees.behaviour.Behaviour(name)
         node.update = update

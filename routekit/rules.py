@@ -36,6 +36,7 @@ class Limits:
     blocked_s: float = 180.0  # simulated seconds at a standstill
     max_ticks: int | None = None
     min_stop_extent_m: float = 0.0  # smaller stop-sign trigger boxes are widened to this half size
+    stall_s: float | None = None  # simulated seconds without progress, waits apart; no official rule has it
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from routekit.criteria.lanes import OutsideLanes
 from routekit.criteria.min_speed import MinSpeed
 from routekit.criteria.red_lights import RedLights
 from routekit.criteria.scenarios import ScenarioCollisions, ScenarioInfractions
+from routekit.criteria.stall import Others, Stall
 from routekit.criteria.stop_signs import StopSigns
 from routekit.errors import InputError
 from routekit.results import Record, RouteScore, route_record
@@ -22,10 +23,15 @@ from routekit.trace.model import TICK_S
 
 
 class Scorer:
-    """Collisions never end a route, so a live scorer needs no contacts."""
+    """Collisions never end a route, so a live scorer needs no contacts. Only a stall limit reads `others`."""
 
     def __init__(
-        self, header: Header, rules: Rules, limits: Limits, contacts: Sequence[Contact] = ()
+        self,
+        header: Header,
+        rules: Rules,
+        limits: Limits,
+        contacts: Sequence[Contact] = (),
+        others: Others = lambda _: (),
     ) -> None:
         self._context = context = ScoringContext(header, rules, limits)
         self._completion, self._min_speed = Completion(context), MinSpeed(context)
@@ -45,6 +51,10 @@ class Scorer:
             self._scenario_collisions,
             ScenarioInfractions(context),
         ]
+        self._stall: Stall | None = None
+        if limits.stall_s is not None:
+            self._stall = Stall(context, limits.stall_s, self._completion, others)
+            self._criteria.append(self._stall)
         self._ticks = 0
         self._last: Tick | None = None
         self._ended = False
@@ -54,12 +64,18 @@ class Scorer:
     def capped(self) -> bool:
         return self.over and not self._ended
 
+    @property
+    def stalled(self) -> bool:
+        return self._stall is not None and self._stall.ends_route
+
     def progress(self) -> tuple[float, float, float]:
         """Completion from 0 to 1, simulated time, and when a limit ends the route if the ego stands still."""
         now_s = self._last.time_s if self._last else 0.0
         ends_by_s = min(self._blocked.deadline_s, self._timeout.deadline_s)
         if (max_ticks := self._context.limits.max_ticks) is not None:
             ends_by_s = min(ends_by_s, now_s + (max_ticks - self._ticks) * TICK_S)
+        if self._stall is not None:
+            ends_by_s = min(ends_by_s, now_s + self._stall.ticks_left * TICK_S)
         return self._completion.percentage / 100, now_s, max(ends_by_s, now_s)
 
     def see(self, tick: Tick, marks: Sequence[Mark] = ()) -> bool:
@@ -94,7 +110,7 @@ class Scorer:
             rules=self._context.rules,
             completion=self._completion.percentage,
             events=tuple(event for criterion in self._criteria for event in criterion.events),
-            cause=cause,
+            cause=Cause.STALLED if self.stalled else cause,
             decided=self.over or cause is Cause.AGENT_CRASHED,
             ticks=self._ticks,
             length_m=self._context.length_m,
@@ -105,7 +121,7 @@ class Scorer:
 
 def score(trace: Trace, rules: Rules, limits: Limits) -> RouteScore:
     """Judge as much of the drive as there is."""
-    scorer = Scorer(trace.header, rules, limits, trace.contacts)
+    scorer = Scorer(trace.header, rules, limits, trace.contacts, trace.others)
     marks: dict[int, list[Mark]] = defaultdict(list)
     for mark in trace.marks:
         marks[mark.frame].append(mark)

@@ -35,7 +35,7 @@ def explanation_of(
         _attribution(controls, agent, contrast, (crosses or {}).get(agent))
         for agent, contrast in contrasts.items()
     ]
-    return Explanation(**dict(controls), agents=agents)
+    return Explanation(**dict(controls), agents=agents, stall_s=summary.stall_s)
 
 
 def engine_contrasts(summary: Summary, candidate: str) -> dict[str, Contrast]:

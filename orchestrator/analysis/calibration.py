@@ -49,6 +49,7 @@ def summarise_history(history: CalibrationHistory) -> CalibrationSummary:
     return CalibrationSummary(
         simulator=history.terms.simulator,
         rules=history.terms.rules,
+        stall_s=history.terms.stall_s,
         status=tonight.status,
         alarm=tonight.status == "alarm",
         baseline_nights=len(history.baseline),

@@ -44,6 +44,7 @@ def summarise(comparison: Comparison, rule: DecisionRule | None = None) -> Summa
     return Summary(
         simulator=comparison.simulator,
         rules=comparison.rules,
+        stall_s=comparison.stall_s,
         arms=arm_summaries(counted),
         contrasts=found if len(counted.arms) > 1 else [],
         main=found[0] if len(counted.arms) <= 2 else None,

@@ -28,6 +28,7 @@ def compare(
         str | None, typer.Option(help="Which engine to take from a study that has several.")
     ] = None,
     rules: Annotated[str | None, typer.Option(help="Re-score studies under these rules first.")] = None,
+    stall_s: options.StallLimit = None,
     estimand: Annotated[EstimandChoice | None, typer.Option(help=ESTIMAND_HELP, case_sensitive=False)] = None,
     margin: Annotated[
         float | None,
@@ -54,6 +55,7 @@ def compare(
         estimand=estimand.value if estimand else None,
         margin=margin,
         out=out,
+        stall_s=stall_s,
     )
     show(results.summary, as_json)
     if not as_json:

@@ -83,5 +83,8 @@ Out = Annotated[
     Path | None, _option("--out", "The study's folder; an existing one is resumed.", "STUDY", WHERE)
 ]
 LogsFolder = Annotated[Path, Option("--out", help="Where its folder of logs goes.", metavar="DIR")]
+StallLimit = Annotated[
+    str | None, Option("--stall-s", help="Re-score with this stall limit, or `off`.", metavar="SECONDS")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, alone, on standard output.")]
 Study = Annotated[Path, Argument(help="A study's folder.", metavar="STUDY", show_default=False)]

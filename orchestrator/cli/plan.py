@@ -16,7 +16,8 @@ def plan(
         Path | None, typer.Option(help="Take the design, routes and seeds from this config.")
     ] = None,
     pilot: Annotated[
-        Path | None, typer.Option(help="Take the noise and episode time from this study.")
+        Path | None,
+        typer.Option(help="Take the noise and episode time from this study, and price stall limits on it."),
     ] = None,
     target: Annotated[float | None, typer.Option(help="The difference to find, in DS. Default: 10.")] = None,
     estimand: Annotated[EstimandChoice | None, typer.Option(help=ESTIMAND_HELP, case_sensitive=False)] = None,
@@ -29,6 +30,10 @@ def plan(
         float | None, typer.Option(help="SD of the routes' true differences. Default: 15.")
     ] = None,
     episode_minutes: Annotated[float | None, typer.Option(help="Slot time per episode. Default: 10.")] = None,
+    stall_s: Annotated[
+        list[float] | None,
+        typer.Option(help="A stall limit to price on the pilot; repeat it for more. Default: 5 to 90 s."),
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """What can a design detect, what does it cost, and which is the cheapest that is enough?
@@ -39,13 +44,19 @@ def plan(
 
     from orchestrator.analysis.proposal import propose
     from orchestrator.analysis.sites import shared_sites
+    from orchestrator.analysis.stall_prices import DEFAULT_VALUES_S, price_stall_limits
     from orchestrator.config import yaml_file
     from orchestrator.config.design import Design
     from orchestrator.config.loading import load_config
     from orchestrator.config.resolving import resolve_engines
     from orchestrator.report.proposal import print_proposal
+    from orchestrator.report.stall_prices import print_stall_prices
     from orchestrator.routes.configured import selected_routes, selected_sites
+    from orchestrator.study.folder import StudyFolder
+    from orchestrator.study.results import read_comparison
     from orchestrator.workflows.protocol import assumptions_for, shape_of
+    from orchestrator.workflows.rescore import stall_limit
+    from routekit.errors import InputError
 
     flags = {
         "pilot": pilot,
@@ -62,6 +73,11 @@ def plan(
         **{key: value for key, value in flags.items() if value is not None},
     }
     design = yaml_file.validate(Design, stated, "options", Path.cwd())
+    if stall_s and design.pilot is None:
+        raise InputError("--stall-s: a limit is priced on a study's traces; give one with --pilot")
+    own_s = settings.limits.stall_s
+    values_s = [value for value in map(stall_limit, stall_s or ()) if value]
+    values_s = values_s or [*DEFAULT_VALUES_S, *filter(None, [own_s])]
     sites: tuple[str, ...] = ()
     if settings.routes:
         baseline = next(selected_routes(resolve_engines(settings), settings.route_selection))
@@ -73,9 +89,14 @@ def plan(
         reruns = settings.reruns if reruns is None else reruns
     assumptions, origin = assumptions_for(design)
     proposal = propose(design, assumptions, origin, shape_of(settings), routes, seeds, reruns or 0, sites)
+    prices = (
+        price_stall_limits(read_comparison(StudyFolder(design.pilot)), values_s) if design.pilot else None
+    )
     if as_json:
-        print(json.dumps(asdict(proposal), indent=2))
+        print(json.dumps({**asdict(proposal), "stall_limits": prices and asdict(prices)}, indent=2))
     else:
         print_proposal(proposal, Console())
+        if prices:
+            print_stall_prices(prices, Console())
     if proposal.out_of_reach:
         raise typer.Exit(1)

@@ -48,15 +48,16 @@ def report(folder: options.Study, as_json: options.AsJson = False) -> None:
 def rescore(
     folder: options.Study,
     rules: Annotated[
-        str, typer.Option(help="leaderboard-2.0, leaderboard-2.1 or bench2drive.", metavar="NAME")
-    ],
+        str | None, typer.Option(help="leaderboard-2.0, leaderboard-2.1 or bench2drive.", metavar="NAME")
+    ] = None,
+    stall_s: options.StallLimit = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Score a finished study under other rules, with no simulator.
+    """Score a finished study under other rules or with a stall limit, with no simulator.
 
-    The study's own results stay; the new ones go to STUDY/rescored/NAME.
+    The study's own results stay; the new ones go to a folder in STUDY/rescored.
     """
-    present(lambda: orchestrator.rescore(folder, rules), as_json)
+    present(lambda: orchestrator.rescore(folder, rules, stall_s), as_json)
 
 
 def status(folder: options.Study, as_json: options.AsJson = False) -> None:

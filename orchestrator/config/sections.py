@@ -13,6 +13,8 @@ from orchestrator.config.yaml_file import AnyCase, ExistingPath, Section, expand
 from routekit.routes.route_xml import DEFAULT_WEATHER
 
 Seconds = Annotated[float, Field(gt=0)]
+STALL_RANGE_S = 2, 3600  # a car needs a second or two to pull away and pass the next point of its route
+StallSeconds = Annotated[float, Field(ge=STALL_RANGE_S[0], le=STALL_RANGE_S[1])]
 Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
@@ -108,6 +110,7 @@ class LimitsConfig(Section):
     blocked_s: Seconds = 180.0
     max_ticks: Annotated[int, Field(gt=0)] | None = None
     min_stop_extent_m: Annotated[float, Field(ge=0)] = 0.0
+    stall_s: StallSeconds | None = None
 
 
 class TimeoutsConfig(Section):

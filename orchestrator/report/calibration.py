@@ -58,12 +58,13 @@ def print_calibration(summary: CalibrationSummary, console: Console) -> None:
 
 
 def _title(summary: CalibrationSummary) -> str:
-    return f"Calibration night {len(summary.nights)}: {wording.title(summary.simulator, summary.rules)}"
+    title = wording.title(summary.simulator, summary.rules, summary.stall_s)
+    return f"Calibration night {len(summary.nights)}: {title}"
 
 
 def _origin(summary: CalibrationSummary) -> str:
     harnesses = {name: arm.harness for name, arm in summary.sides.items()}
-    return wording.what_ran(dict.fromkeys(summary.sides, summary.simulator), harnesses)
+    return wording.what_ran(dict.fromkeys(summary.sides, summary.simulator), harnesses, summary.stall_s)
 
 
 def _meaning(summary: CalibrationSummary) -> str:

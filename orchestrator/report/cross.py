@@ -13,6 +13,7 @@ from orchestrator.report.wording import ABSENT, count, percent, points, routes_a
 from orchestrator.results.cross import PARTS, Cross, Part, ShamPictures, ShamScores, Split
 from orchestrator.results.explanation import Attribution, Engines, Explanation
 from orchestrator.results.registration import ESTIMANDS
+from orchestrator.results.settings import stall_note
 
 STAND_IN = "These episodes ran on the stand-in, not on CARLA: they say nothing of UE4 or UE5."
 LABELS = {"total": "The gap", "rendering": "Rendering", "world": "World", "interaction": "Interaction"}
@@ -21,6 +22,7 @@ LABELS = {"total": "The gap", "rendering": "Rendering", "world": "World", "inter
 def print_cross(explanation: Explanation, console: Console) -> None:
     say(console, title(explanation.sides), "bold")
     say(console, STAND_IN if explanation.simulator == "standin" else "", "yellow")
+    say(console, stall_note(explanation.stall_s), "yellow")
     for agent in explanation.agents:
         if (cross := agent.cross) is None:
             continue

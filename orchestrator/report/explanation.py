@@ -18,6 +18,7 @@ from orchestrator.results.explanation import (
     RenderingControl,
     WorldControl,
 )
+from orchestrator.results.settings import stall_note
 
 STAND_IN = "These controls ran on the stand-in, not on CARLA: they say nothing of UE4 or UE5."
 MANOEUVRES = {  # the title, and the figure that sums each up with its name and unit
@@ -30,6 +31,7 @@ MANOEUVRES = {  # the title, and the figure that sums each up with its name and 
 def print_explanation(explanation: Explanation, console: Console) -> None:
     say(console, title(explanation.sides), "bold")
     say(console, STAND_IN if explanation.simulator == "standin" else "", "yellow")
+    say(console, stall_note(explanation.stall_s), "yellow")
     for name in FACTORS:
         console.print()
         say(console, heading(name, explanation), "bold")

@@ -18,7 +18,7 @@ ROLES = ("baseline", "candidate")
 ARM_FIELDS = ("name", "harness", "mean", "runs", "reruns", "band_low", "band_high", "band_from")
 ROUTE_FIELDS = (
     *("delta", "flagged", "disputed", "approximate", "unpaired", "simulator", "rules"),
-    *("noise_band_low", "noise_band_high", "retried", "notes", "scenarios", "site", "untriggered"),
+    *("noise_band_low", "noise_band_high", "retried", "notes", "scenarios", "site", "untriggered", "stall_s"),
 )
 FORMULA_STARTS = ("=", "+", "-", "@")
 LATEX_SYMBOLS = str.maketrans(
@@ -60,6 +60,7 @@ def _csv_rows(summary: Summary, contrast: Contrast) -> Iterator[dict[str, object
     common: dict[str, object] = {
         "simulator": " against ".join(simulators),
         "rules": summary.rules,
+        "stall_s": summary.stall_s,
         "notes": " ".join(summary.notes),
     }
     for role, arm in zip(ROLES, arms, strict=False):

@@ -13,12 +13,14 @@ BROKEN_DRIVES = "Counting the attempts that had stalled or been penalised when t
 
 
 def title(summary: Summary) -> str:
-    return wording.title(summary.simulator, summary.rules)
+    return wording.title(summary.simulator, summary.rules, summary.stall_s)
 
 
 def origin(summary: Summary) -> str:
     return wording.what_ran(
-        {a.name: a.simulator for a in summary.arms}, {a.name: a.harness for a in summary.arms}
+        {a.name: a.simulator for a in summary.arms},
+        {a.name: a.harness for a in summary.arms},
+        summary.stall_s,
     )
 
 

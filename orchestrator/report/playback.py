@@ -1,6 +1,7 @@
 """A scored episode, ready to be drawn: where everything was on each tick, and the moments worth seeing."""
 
 import bisect
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from routekit.events import Event, Kind
 from routekit.rules import RULES
 from routekit.scorer import score
 from routekit.trace import Body, LightState, Pose, Switch, Tick, Trace, read_trace
+from routekit.trace.model import TICK_S
 
 MOVING_MPS = 0.1
 STANDSTILLS = (Kind.BLOCKED, Kind.ROUTE_TIMEOUT)  # reported long after the car stopped
@@ -152,9 +154,11 @@ def read_playback(episode: EpisodeResult) -> Playback:
         setup = EpisodeFile.read(episode.folder).setup
     except (OSError, ValueError) as error:
         raise InputError(f"{episode.folder}: its episode file is gone or damaged; restore it") from error
-    ticks = list(trace.ticks())
+    # A stricter limit in re-scoring ends a drive before its trace does.
+    ticks = list(itertools.islice(trace.ticks(), round(episode.score.game_s / TICK_S)))
     if not ticks:
         raise InputError("it ended before its first tick")
+    events = score(trace, RULES[setup.rules], setup.limits).events
     return Playback(
-        episode.score, setup.rules, trace, ticks, score(trace, RULES[setup.rules], setup.limits).events
+        episode.score, setup.rules, trace, ticks, [one for one in events if one.tick < len(ticks)]
     )

@@ -21,7 +21,8 @@ ROWS_OF_A_LONG_TABLE = 20
 
 def print_summary(summary: Summary, console: Console) -> None:
     say(console, headline.title(summary), "bold")
-    say(console, headline.origin(summary), "yellow" if summary.simulator in ("standin", "mixed") else "")
+    unofficial = summary.simulator in ("standin", "mixed") or summary.stall_s
+    say(console, headline.origin(summary), "yellow" if unofficial else "")
     routes, shown = len(rows_by_route(summary)), _most_telling(summary)
     for number, table in enumerate(tables(summary, shown)):
         if table.columns[0].cells:

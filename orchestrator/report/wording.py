@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from orchestrator.results.comparison import Simulator
 from orchestrator.results.contrasts import Interval, Range
+from orchestrator.results.settings import stall_note
 from orchestrator.results.summary import Incident
 
 ABSENT = "-"
@@ -78,16 +79,20 @@ def signed_brackets(band: Range | None) -> str:
     return f"[{signed(band[0])}, {signed(band[1])}]" if band else ABSENT
 
 
-def title(simulator: Simulator, rules: str) -> str:
-    return f"Driving Score {SIMULATORS[simulator]}, {rules} rules"
+def title(simulator: Simulator, rules: str, stall_s: float | None) -> str:
+    limit = "" if stall_s is None else f" with a stall limit of {stall_s:g} s"
+    return f"Driving Score {SIMULATORS[simulator]}, {rules} rules{limit}"
 
 
-def what_ran(simulators: Mapping[str, Simulator], harnesses: Mapping[str, str | None]) -> str:
-    """Both are by arm. This goes wherever a table goes, so that stand-in scores never pass for CARLA's."""
+def what_ran(
+    simulators: Mapping[str, Simulator], harnesses: Mapping[str, str | None], stall_s: float | None
+) -> str:
+    """The first two are by arm. This goes wherever a table goes, so that no score passes for what it is not."""
     sentences = []
     if standins := [arm for arm, simulator in simulators.items() if simulator == "standin"]:
         whose = "These scores" if len(standins) == len(simulators) else f"The scores of {', '.join(standins)}"
         sentences.append(f"{whose} are from the stand-in, not from CARLA: they say nothing of UE4 or UE5.")
+    sentences += filter(None, [stall_note(stall_s)])
     drivers = [
         f"{HARNESSES.get(harness, harness)} on {', '.join(arm for arm in harnesses if harnesses[arm] == harness)}"
         for harness in dict.fromkeys(harnesses.values())

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from orchestrator.results.contrasts import Range, ResultModel
+from orchestrator.results.settings import STALL_KEY
 from routekit.errors import InputError
 from routekit.files import write_atomically
 
@@ -28,9 +29,14 @@ class Conditions(BaseModel):
     panel: dict[str, str]  # each route's hash on each engine, by `route_key`
     conditions: dict[str, Any]  # agent, images, limits, GPU model, concurrency
 
+    @property
+    def stall_s(self) -> float | None:
+        return self.conditions.get(STALL_KEY)
+
     def changed_since(self, earlier: "Conditions") -> list[str]:
         """The keys of `conditions` whose values are not the earlier ones."""
-        return [key for key, value in self.conditions.items() if earlier.conditions.get(key) != value]
+        now = {STALL_KEY: None, **self.conditions}
+        return [key for key, value in now.items() if earlier.conditions.get(key) != value]
 
 
 def route_key(arm: str, route_id: str) -> str:
@@ -126,6 +132,7 @@ class CalibrationSummary(ResultModel):
     format: int = 1
     simulator: Literal["standin", "carla"]
     rules: str
+    stall_s: float | None = None  # the stall limit, if there is one
     status: Status
     alarm: bool
     baseline_nights: int

@@ -79,6 +79,19 @@ def _same_ids(first: Source, second: Source) -> list[tuple[RouteInfo, RouteInfo]
     return [(by_id[route.id], route) for route in second.routes if route.id in by_id]
 
 
+def shared_stall_limit(sources: Sequence[Source]) -> float | None:
+    """No other evaluator has a stall limit, so its files count as having none."""
+    limits = [source.origin.settings.limits.stall_s if source.origin else None for source in sources]
+    for source, limit in zip(sources, limits, strict=True):
+        if limit != limits[0]:
+            first, other = (ABSENT if each is None else f"{each:g} s" for each in (limits[0], limit))
+            raise InputError(
+                f"{sources[0].arm.name} and {source.arm.name} differ in their stall limit ({first} and {other}), "
+                "so their scores cannot be paired. --stall-s SECONDS re-scores studies with the shorter one first."
+            )
+    return limits[0]
+
+
 def refuse_other_tests(sources: Sequence[Source]) -> None:
     """Limits, traffic, scenarios and weather are the test itself, so a difference in them is no result."""
     for first, second in itertools.combinations(sources, 2):

@@ -132,6 +132,7 @@ class Comparison:
     maps: Mapping[str, Path] = field(default_factory=dict)  # town to its OpenDRIVE file
     notes: Sequence[str] = ()  # sentences that belong with the table
     registration: Registration | None = None  # without one, every episode counts and the defaults judge
+    stall_s: float | None = None  # the stall limit of every arm, if there is one
     stopped_at_look: int | None = None  # of a re-scored study: its own rules decided that, not the new ones
 
     @property

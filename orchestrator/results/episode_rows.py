@@ -50,12 +50,13 @@ class EpisodeRow:
     folder: str | None  # the attempt that counts
     site: str | None  # routes with the same one are not independent
     untriggered: str  # the names of its scenarios that never triggered, separated by spaces
+    stall_s: float | None  # the stall limit, if there is one
 
 
 def episode_rows(comparison: Comparison, relative_to: Path | None = None) -> list[EpisodeRow]:
     """Arm by arm, in the order of the routes. Folders inside `relative_to` are given relative to it."""
     return [
-        _row(episode, arm, route, comparison.rules, relative_to)
+        _row(episode, arm, route, comparison, relative_to)
         for arm in comparison.arms
         for route in comparison.routes
         for episode in arm.by_route.get(route.id, ())
@@ -63,7 +64,7 @@ def episode_rows(comparison: Comparison, relative_to: Path | None = None) -> lis
 
 
 def _row(
-    episode: EpisodeResult, arm: ArmResults, route: RouteInfo, rules: str, base: Path | None
+    episode: EpisodeResult, arm: ArmResults, route: RouteInfo, comparison: Comparison, base: Path | None
 ) -> EpisodeRow:
     score, folder = episode.score, episode.folder
     if folder and base and folder.is_relative_to(base):
@@ -90,7 +91,8 @@ def _row(
         slot_s=episode.slot_s,
         broken_drive_ds=episode.broken_drive.ds if episode.broken_drive else None,
         simulator=arm.simulator,
-        rules=rules,
+        rules=comparison.rules,
+        stall_s=comparison.stall_s,
         folder=str(folder) if folder else None,
         site=route.site,
         untriggered=" ".join(scenario.name for scenario in episode.untriggered),

@@ -236,6 +236,7 @@ class Attribution(ResultModel):
 
 class Explanation(Controls):
     agents: list[Attribution]
+    stall_s: float | None = None  # the study's stall limit, if it has one
 
     def as_json(self) -> dict[str, JsonValue]:
         """The content of explain.json. A single agent's attribution stands at the top level too."""

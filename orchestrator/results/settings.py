@@ -4,6 +4,8 @@ from pydantic import BaseModel, ConfigDict
 
 from routekit.rules import Limits
 
+STALL_KEY = "limits.stall_s"  # in a study's identity, which has it only if the limit is on
+
 
 class StudySettings(BaseModel):
     """The part of a study's config that belongs in its report: `settings` in summary.json."""
@@ -24,3 +26,10 @@ class StudySettings(BaseModel):
     gpus: list[str] = []  # their models and drivers
     slurm_jobs: int | None = None
     carla_orchestrator: str  # the version that drove it
+
+
+def stall_note(stall_s: float | None) -> str:
+    """Goes wherever scores with a stall limit go. Empty without one."""
+    if stall_s is None:
+        return ""
+    return f"A stall limit ends an episode after {stall_s:g} s without progress, so these are not official scores."

@@ -115,6 +115,7 @@ class Summary(ResultModel):
     format: int = 1
     simulator: Simulator
     rules: str
+    stall_s: float | None = None  # the stall limit; with one, the scores are not the official ones
     arms: list[ArmSummary]  # the first is the baseline
     contrasts: list[Contrast]  # each agent across engines, then each engine across agents
     interactions: list[Interaction]
@@ -147,5 +148,5 @@ class Summary(ResultModel):
         """The content of summary.json. With one or two arms, the keys of `main` stand at the top level too."""
         data = self.model_dump(mode="json")
         main = self.main.model_dump(mode="json") if self.main else {}
-        head = {key: data[key] for key in ("format", "simulator", "rules")}
+        head = {key: data[key] for key in ("format", "simulator", "rules", "stall_s")}
         return {**head, **main, **data, "settings": data["settings"] or {}}

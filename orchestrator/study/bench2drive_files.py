@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -71,10 +71,13 @@ def read_weather_table(file: Path) -> WeatherTable:
         return []
 
 
-def write_round(folder: Path, episodes: Sequence[EpisodeResult], records: Sequence[Record]) -> None:
+def write_round(
+    folder: Path, episodes: Sequence[EpisodeResult], records: Sequence[Record], more: Mapping[str, str]
+) -> None:
     """One arm's drives of one seed: `merged.json`, and `metrics/SAVE_NAME/metric_info.json` from each trace.
 
     As in merge_route_json.py a missing route counts as 0, but the divisor is the study's routes, not always 220.
+    `more` are further keys for `merged.json`.
     """
     scores = [episode.score for episode in episodes if episode.score]
     successes = sum(is_success(score.ending, (each.kind for each in score.infractions)) for score in scores)
@@ -84,6 +87,7 @@ def write_round(folder: Path, episodes: Sequence[EpisodeResult], records: Sequen
         "driving score": sum(score.ds for score in scores) / len(episodes),
         "success rate": successes / len(episodes),
         "eval num": len(records),
+        **more,
     }
     write_json(folder / "merged.json", merged, indent=4)
     for episode in episodes:

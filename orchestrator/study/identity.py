@@ -8,6 +8,7 @@ from typing import Any
 from orchestrator.config.arms import Arm
 from orchestrator.config.engines import Engine, package_folder
 from orchestrator.config.secrets import is_secret
+from orchestrator.results.settings import STALL_KEY
 from orchestrator.study.manifest import Identity, Manifest
 from orchestrator.version import __version__
 from routekit import CLIENT_PACKAGES
@@ -29,7 +30,8 @@ def settings_identity(arms: Sequence[Arm]) -> Identity:
         "traffic": setup.traffic,
         **({"matching_models": True} if setup.match_models else {}),
         "rules": setup.rules,
-        **{f"limits.{name}": value for name, value in asdict(setup.limits).items()},
+        **{f"limits.{name}": value for name, value in asdict(setup.limits).items() if name != "stall_s"},
+        **({STALL_KEY: setup.limits.stall_s} if setup.limits.stall_s else {}),
         "rendering": setup.rendering,
         "simulator": "carla" if arms[0].engine.real else "standin",
     }

@@ -8,6 +8,7 @@ from typing import Any
 from orchestrator.results.comparison import Comparison
 from orchestrator.results.episodes import Episode
 from orchestrator.results.provenance import ArmOrigin, with_provenance
+from orchestrator.results.settings import stall_note
 from orchestrator.study import bench2drive_files
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.inputs import agent_digests
@@ -52,6 +53,7 @@ def write_leaderboard_files(study: StudyFolder, comparison: Comparison, folder: 
     Under Bench2Drive's rules, also what its tools read: `bench2drive/ue4/seed-0/`.
     """
     for_bench2drive = comparison.rules == BENCH2DRIVE.name
+    warning = {"stall limit": stall_note(comparison.stall_s)} if comparison.stall_s else {}
     routes = {route.id: route for route in comparison.routes}
     for described, arm in zip(study.manifest().arms, comparison.arms, strict=True):
         origin, by_file = arm_origin(study, described, comparison), defaultdict(list)
@@ -68,10 +70,10 @@ def write_leaderboard_files(study: StudyFolder, comparison: Comparison, folder: 
                 continue  # the arm's attempts are gone, so nothing is known that the file does not hold
             records = [with_provenance(one, routes[one.route_id], origin) for one in episodes if one.score]
             sensors: Any = arm.facts.get("sensors", [])
-            write_json(path, results_json(records, sensors, len(episodes)), indent=4)
+            write_json(path, {**results_json(records, sensors, len(episodes)), **warning}, indent=4)
             if for_bench2drive:
                 bench2drive_files.write_round(
-                    folder / bench2drive_files.FOLDER / arm.name / path.stem, episodes, records
+                    folder / bench2drive_files.FOLDER / arm.name / path.stem, episodes, records, warning
                 )
         if arm.simulator == "standin":
             note = "These results are from the stand-in, not from CARLA.\n"

@@ -52,6 +52,7 @@ def read_comparison(study: StudyFolder, manifest: Manifest | None = None) -> Com
     )
     return Comparison(
         rules=manifest.rules,
+        stall_s=manifest.settings.limits.stall_s,
         routes=manifest.routes,
         arms=[
             ArmResults(

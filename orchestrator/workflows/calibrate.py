@@ -138,6 +138,10 @@ def _refuse_another_panel(
         raise InputError(
             f"{folder}: its nights had other routes, engines, rules or another simulator. {remedy}."
         )
+    if now.stall_s != before.stall_s:
+        raise InputError(
+            f"{folder}: its nights had another `limits.stall_s` ({before.stall_s or 'none'}). {remedy}."
+        )
     if not history.has_baseline and changed and not is_only_the_upgrade(history, changed):
         raise InputError(
             f"{folder}: its baseline is unfinished, and these have changed: {', '.join(changed)}. {remedy}."

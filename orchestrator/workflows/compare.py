@@ -10,7 +10,13 @@ from orchestrator.analysis.looks import DecisionRule
 from orchestrator.config.design import DEFAULT_MARGIN_DS, Estimand
 from orchestrator.config.engines import DEFAULT_ENGINES
 from orchestrator.config.yaml_file import expand_home
-from orchestrator.results.comparable import other_differences, refuse_other_tests, shared_routes, shared_rules
+from orchestrator.results.comparable import (
+    other_differences,
+    refuse_other_tests,
+    shared_routes,
+    shared_rules,
+    shared_stall_limit,
+)
 from orchestrator.results.comparison import ArmResults, Comparison, EpisodeResult, RouteInfo
 from orchestrator.results.importing import Source, not_one_arm, read_results
 from orchestrator.results.penalties import MODIFIED
@@ -22,7 +28,7 @@ from orchestrator.study.folder import StudyFolder
 from orchestrator.study.leaderboard_files import STAND_IN_NOTE, arm_origin
 from orchestrator.study.results import read_comparison
 from orchestrator.workflows.publish import Results, write_comparison
-from orchestrator.workflows.rescore import rescored
+from orchestrator.workflows.rescore import StallLimit, rescored, stall_limit
 from routekit.errors import InputError
 from routekit.rules import RULES
 
@@ -34,12 +40,13 @@ def compare(
     estimand: Estimand | None = None,
     margin: float | None = None,
     out: str | os.PathLike[str] | None = None,
+    stall_s: StallLimit = None,
 ) -> Results:
     """Compare each later source with the first, and write the report to `out` if that is given.
 
     A source is a study, a result file, a folder of them or a pattern. `engine` is the one to take from
-    studies that have several, and `rules` re-score studies first. The verdicts are about `estimand`
-    (default: like) with a `margin` of equivalence (default: 5 DS).
+    studies that have several, and `rules` and `stall_s` re-score studies first. The verdicts are about
+    `estimand` (default: like) with a `margin` of equivalence (default: 5 DS).
     """
     if not sources:
         raise InputError("nothing to compare; give studies, result files or folders of them")
@@ -47,7 +54,9 @@ def compare(
         raise InputError(f"estimand {estimand!r}: should be one of {', '.join(ESTIMANDS)}")
     if margin is not None and not 0 <= margin <= 100:
         raise InputError(f"margin {margin}: should be from 0 to 100 DS")
-    comparison = compare_sources(list(map(Path, sources)), engine and engine.lower(), rules and rules.lower())
+    comparison = compare_sources(
+        list(map(Path, sources)), engine and engine.lower(), rules and rules.lower(), stall_s
+    )
     if (own := comparison.registration) and (
         estimand not in (None, own.estimand) or margin not in (None, own.margin_ds)
     ):
@@ -62,15 +71,16 @@ def compare(
 
 
 def compare_sources(
-    locations: Sequence[Path], engine: str | None = None, rules: str | None = None
+    locations: Sequence[Path], engine: str | None = None, rules: str | None = None, stall_s: StallLimit = None
 ) -> Comparison:
     """The baseline's location comes first. One study by itself keeps its own arms and registration.
 
-    With `rules`, studies are re-scored under them from their traces; result files have to follow them already.
+    With `rules` or `stall_s`, studies are re-scored from their traces; result files have to match already.
     """
     locations = [expand_home(location) for location in locations]
     studies = [
-        _read_study(study, rules) if (study := StudyFolder(path)).exists else None for path in locations
+        _read_study(study, rules, stall_s) if (study := StudyFolder(path)).exists else None
+        for path in locations
     ]
     if len(studies) == 1 and studies[0] and not engine:
         return studies[0]
@@ -83,6 +93,11 @@ def compare_sources(
     if len({source.arm.name for source in sources}) < len(sources):
         raise InputError("two sources would give arms of one name; give each study or folder once")
     rules, routes = shared_rules(sources, rules), shared_routes(sources)
+    limit_s = shared_stall_limit(sources)
+    if stall_s is not None and limit_s != stall_limit(stall_s):
+        raise InputError(
+            f"--stall-s {stall_s}: result files have no traces, and only a study can be re-scored."
+        )
     refuse_other_tests(sources)
     notes = [*dict.fromkeys(note for source in sources for note in source.notes), *other_differences(sources)]
     if rules.endswith(MODIFIED):
@@ -90,6 +105,7 @@ def compare_sources(
     arms, shared = without_shared_drives([_with_absent_routes(source, routes) for source in sources])
     return Comparison(
         rules=rules,
+        stall_s=limit_s,
         routes=routes,
         arms=arms,
         maps={town: path for source in sources for town, path in source.maps.items()},
@@ -97,8 +113,12 @@ def compare_sources(
     )
 
 
-def _read_study(study: StudyFolder, rules: str | None) -> Comparison:
-    return rescored(study, rules) if rules and rules != study.manifest().rules else read_comparison(study)
+def _read_study(study: StudyFolder, rules: str | None, stall_s: StallLimit) -> Comparison:
+    manifest = study.manifest()
+    same_limit = stall_s is None or stall_limit(stall_s) == manifest.settings.limits.stall_s
+    if same_limit and (not rules or rules == manifest.rules):
+        return read_comparison(study)
+    return rescored(study, rules, stall_s)
 
 
 def _names(locations: Sequence[Path]) -> list[str]:

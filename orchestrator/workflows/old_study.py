@@ -7,6 +7,7 @@ from orchestrator.analysis.looks import interim_status
 from orchestrator.config.agent import agent_config_paths
 from orchestrator.config.schema import Config
 from orchestrator.results.registration import Registration
+from orchestrator.results.settings import STALL_KEY
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.identity import refuse_changes, shipped_profile_keys
 from orchestrator.study.manifest import Identity, Manifest
@@ -19,7 +20,7 @@ def require_finished(config: Config, study: StudyFolder, identity: Identity, ret
     """Raises InputError unless the study is finished and the command asks for no other episode."""
     manifest = study.manifest()
     now = identity | dict(_file_hashes(config, manifest))
-    comparable = manifest.identity.keys() - shipped_profile_keys(manifest)
+    comparable = {*manifest.identity, STALL_KEY} - shipped_profile_keys(manifest)
     known = {key: value for key, value in now.items() if key in comparable or key.startswith("agent.")}
     refuse_changes(study.folder, manifest.identity, known, whole=False)
     asked = config.model_dump(mode="json")

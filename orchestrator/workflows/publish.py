@@ -18,7 +18,7 @@ from orchestrator.results.summary import FILE_NAME, Summary
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.leaderboard_files import write_leaderboard_files
 from orchestrator.study.results import read_comparison
-from orchestrator.workflows.rescore import rescored
+from orchestrator.workflows.rescore import StallLimit, rescored
 from routekit.errors import InputError
 
 
@@ -73,11 +73,21 @@ def write_report(folder: str | os.PathLike[str]) -> Results:
     return _written(StudyFolder(Path(folder)), load(folder))
 
 
-def rescore(folder: str | os.PathLike[str], rules: str) -> Results:
-    """Score a study's traces under other rules, into `rescored/RULES` in its folder. Its own results stay."""
+def rescore(folder: str | os.PathLike[str], rules: str | None = None, stall_s: StallLimit = None) -> Results:
+    """Score a study's traces under other rules, or with a stall limit of so many seconds or "off".
+
+    Its own results stay; the new ones go to `rescored/RULES` in its folder, or `rescored/RULES-stall-LIMIT`.
+    """
+    if rules is None and stall_s is None:
+        raise InputError("nothing to re-score with; give --rules NAME, --stall-s SECONDS or both")
     study = StudyFolder(Path(folder))
-    comparison = rescored(study, rules)
-    return _written(study, Results.of(comparison, study.folder / "rescored" / comparison.rules))
+    comparison = rescored(study, rules, stall_s)
+    name = comparison.rules + ("" if stall_s is None else f"-stall-{_limit_name(comparison.stall_s)}")
+    return _written(study, Results.of(comparison, study.folder / "rescored" / name))
+
+
+def _limit_name(stall_s: float | None) -> str:
+    return "off" if stall_s is None else f"{stall_s:g}"
 
 
 def _written(study: StudyFolder, results: Results) -> Results:
@@ -94,9 +104,12 @@ def _written(study: StudyFolder, results: Results) -> Results:
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise Unfinished(disk_full(error), results) from error
+        stall_s, options = results.summary.stall_s, f"--rules {results.summary.rules}"
+        if stall_s != study.manifest().settings.limits.stall_s:
+            options += f" --stall-s {_limit_name(stall_s)}"
         raise NotWritten(
             f"{folder}: cannot hold the report ({error.strerror}); "
-            f"`orchestrator compare STUDY --rules {results.summary.rules} --out DIR` writes it elsewhere",
+            f"`orchestrator compare STUDY {options} --out DIR` writes it elsewhere",
             results,
         ) from error
     return results

@@ -21,10 +21,11 @@ class LightState(IntEnum):
 
 
 class Cause(str, Enum):
-    """Why a drive stopped before a criterion ended it, in the words of the record's status."""
+    """Why a drive stopped before an official criterion ended it, in the words of the record's status."""
 
     AGENT_CRASHED = "Agent crashed"
     TICK_CAP = "TickRuntime"
+    STALLED = "Stall limit"
     STOPPED = "Stopped early"
 
 

@@ -16,7 +16,7 @@ from routekit.errors import BrokenAttempt
 from routekit.results import route_record
 from routekit.rules import RULES
 from routekit.scorer import Scorer, score
-from routekit.trace import Cause, Contact, Ending, TraceWriter, read_trace
+from routekit.trace import Cause, Contact, Ending, Pose, TraceWriter, read_trace
 from routekit.world.observer import Observer
 from routekit.world.scenarios.player import ScenarioPlayer
 
@@ -35,7 +35,8 @@ class Recorder:
         self._rules_and_limits = RULES[episode.setup.rules], episode.setup.limits
         self._observer = Observer(world, ego, episode)
         self._writer = TraceWriter(attempt.folder, self._observer.header)
-        self._scorer = Scorer(self._observer.header, *self._rules_and_limits)
+        self._others: Sequence[Pose] = ()  # near the ego on the latest tick
+        self._scorer = Scorer(self._observer.header, *self._rules_and_limits, others=lambda _: self._others)
         self._ground = FallDetector()
         self._started_at: float | None = None
         self._fault: str | None = None
@@ -52,11 +53,11 @@ class Recorder:
         self._frame = snapshot.frame
         marks = self._scenarios.marks(snapshot.frame)
         try:
-            tick, others = self._observer.observe(snapshot, game_time_s)
+            tick, self._others = self._observer.observe(snapshot, game_time_s)
             self._write_contacts()
             for mark in marks:
                 self._writer.mark(mark)
-            self._writer.tick(tick, others)
+            self._writer.tick(tick, self._others)
             self._ground.check(tick)
         except BrokenAttempt as fault:
             self._fault = str(fault)
@@ -71,6 +72,11 @@ class Recorder:
     def interrupted(self) -> bool:
         """Whether the drive is over for a reason that is no rule: a smoke test's time, or a fault."""
         return self._stopped or self._fault is not None
+
+    @property
+    def stalled(self) -> bool:
+        """Whether the stall limit has ended the drive, which the evaluator's own criteria do not know."""
+        return self._scorer.stalled
 
     def result(
         self,
