@@ -7,7 +7,13 @@ from typing import Callable, Sequence
 
 from routekit.criteria.base import Criterion, ScoringContext
 from routekit.criteria.endings import Completion
-from routekit.criteria.waiting import HOLDING_STATES, awaited_light, is_queued
+from routekit.criteria.waiting import (
+    HOLDING_STATES,
+    PHYSICS_STALL_S,
+    awaited_light,
+    is_queued,
+    pushes_in_vain,
+)
 from routekit.trace import Pose, Switch, Tick
 from routekit.trace.model import TICK_S
 
@@ -32,6 +38,7 @@ class Stall(Criterion):
         self._limit_ticks = _ticks(limit_s)
         self._completion, self._others = completion, others
         self._scenarios_running = 0
+        self._pushing_since_s = math.inf
         self._restart()
 
     @property
@@ -44,6 +51,7 @@ class Stall(Criterion):
         for mark in self.context.marks:
             if mark.switch is Switch.RUNNING:
                 self._scenarios_running += 1 if mark.on else -1
+        self._pushing_since_s = min(self._pushing_since_s, tick.time_s) if pushes_in_vain(tick) else math.inf
         if self._completion.percentage > self._reached:
             self._restart()
             return
@@ -59,7 +67,9 @@ class Stall(Criterion):
             self._traffic_ticks -= 1
         else:
             self._counted += 1
-        self.ends_route = self._counted >= self._limit_ticks
+        # Ending sooner would score a car that the physics holds still, before the test for that can tell.
+        may_be_the_physics = 0 <= tick.time_s - self._pushing_since_s < PHYSICS_STALL_S
+        self.ends_route = self._counted >= self._limit_ticks and not may_be_the_physics
 
     def _restart(self) -> None:
         self._reached = self._completion.percentage

@@ -1,16 +1,19 @@
-"""What the ego may be waiting for, as far as one tick of a trace shows: a light, or someone in its way."""
+"""What the ego may be waiting for, as far as one tick of a trace shows: a light, someone in its way, or the physics."""
 
 from __future__ import annotations
 
 import math
 from typing import Iterable, Sequence
 
+from routekit.criteria.base import planar_speed
 from routekit.trace import Light, LightState, Pose, Tick
 
 WAITING_GAP_M = 12.0  # from a waiting car's centre to its stop line, or to the centre of the car in front
 QUEUE_M = 50.0  # from a car in a queue to the stop line
 _BEHIND_M = 2.0
 _LANE_HALF_WIDTH_M, _ROAD_HALF_WIDTH_M = 2.0, 8.0
+PHYSICS_STALL_S = 5.0  # of pushing in vain; with no contact, the simulator is then at fault
+_PUSHING_THROTTLE, _MOTIONLESS_MPS = 0.3, 0.01
 
 HOLDING_STATES = (LightState.RED, LightState.YELLOW)
 
@@ -35,6 +38,13 @@ def awaited_light(lights: Sequence[Light], tick: Tick, queued: bool) -> int | No
     ]
     distance_m, nearest = min(stop_lines, default=(math.inf, None))
     return nearest if distance_m < (QUEUE_M if queued else WAITING_GAP_M) else None
+
+
+def pushes_in_vain(tick: Tick) -> bool:
+    """Whether the ego has throttle and no brake, and still does not move."""
+    control = tick.control
+    free = control.brake == 0 and not control.hand_brake
+    return free and control.throttle >= _PUSHING_THROTTLE and planar_speed(tick.velocity) < _MOTIONLESS_MPS
 
 
 def _ahead_m(tick: Tick, place: Sequence[float], half_width_m: float) -> float:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from typing import Mapping, Sequence
 
-from routekit.criteria.base import place, planar_speed
+from routekit.criteria.base import place
+from routekit.criteria.waiting import PHYSICS_STALL_S, pushes_in_vain
 from routekit.errors import BrokenAttempt
 from routekit.routes.route import DensePoint
 from routekit.trace import Tick, Trace
@@ -15,9 +16,6 @@ _METRES_PER_DEGREE = 111_319.5
 _ROUTE_TOLERANCE_M = 0.05
 _ON_ROAD_M = 0.5
 _FALLEN_M = 3.0
-_STALL_S = 5.0
-_STALL_THROTTLE = 0.3
-_STALL_MPS = 0.01
 _CONTACT_LEAD_TICKS = 20
 
 
@@ -73,19 +71,13 @@ def physics_stall(trace: Trace) -> str | None:
     for number, tick in enumerate(trace.ticks()):
         if tick.frame in touched:
             last_touched = number
-        if number - last_touched <= _CONTACT_LEAD_TICKS or not _pushes_in_vain(tick):
+        if number - last_touched <= _CONTACT_LEAD_TICKS or not pushes_in_vain(tick):
             since = None
         elif since is None:
             since = tick
-        elif tick.time_s - since.time_s >= _STALL_S:
+        elif tick.time_s - since.time_s >= PHYSICS_STALL_S:
             return (
                 f"physics stall: throttle without motion or contact from {since.time_s:.1f} s "
                 f"at {place(since.location)}"
             )
     return None
-
-
-def _pushes_in_vain(tick: Tick) -> bool:
-    control = tick.control
-    free = control.brake == 0 and not control.hand_brake
-    return free and control.throttle >= _STALL_THROTTLE and planar_speed(tick.velocity) < _STALL_MPS

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from routekit.episode.validity import physics_stall
 from routekit.results import route_record
 from routekit.rules import LEADERBOARD_2_0, Limits
 from routekit.scorer import Scorer, score
-from routekit.trace import Mark, Pose, Switch, read_trace
+from routekit.trace import Control, Mark, Pose, Switch, read_trace
 from tests.routekit.ticks import (
     EGO,
     FIRST_FRAME,
@@ -82,6 +83,15 @@ def test_every_stop_has_the_whole_allowance():
     road = header(lights=[light_at(55)])
     found = judged(first + cruise(52, lights=GREEN), road=road, limits=LIMITS)
     assert route_record(found)["status"] == "Perfect"
+
+
+@pytest.mark.parametrize(("braked", "ends_after"), [(0, 200), (180, 281)])
+def test_a_car_that_the_physics_holds_is_not_ended_before_that_can_be_told(tmp_path, braked, ends_after):
+    pushing = stand(50.25, 300, control=Control(1.0, 0.0, 0.0, False, False))
+    ticks = approach() + stand(50.25, braked) + pushing
+    ended = judged(ticks, limits=LIMITS).ticks
+    assert ended == APPROACH_TICKS + ends_after
+    assert "physics stall" in physics_stall(read_trace(write_trace(tmp_path, ticks[:ended])))
 
 
 def test_an_official_ending_on_the_same_tick_names_the_status():
