@@ -11,7 +11,7 @@ from routekit.episode.file import EpisodeFile
 from routekit.errors import BrokenAttempt
 from routekit.world.client import connect, find_blueprint, open_traffic_manager
 from routekit.world.towns import load_town
-from routekit.world.upstream import data_provider, register_actor
+from routekit.world.upstream import data_provider, postpone_route_planner, register_actor
 
 _SPAWN_DROP_M = 0.2
 
@@ -64,6 +64,8 @@ def _fill_provider(client: carla.Client, world: carla.World, episode: EpisodeFil
     provider = data_provider()
     provider.set_client(client)
     provider.set_traffic_manager_port(episode.server.traffic_manager_port)
+    if not episode.route.scenarios:
+        postpone_route_planner()
     provider.set_world(world)
     if PROFILES[episode.setup.agent.profile].seeds_global_generators and hasattr(provider, "set_random_seed"):
         provider.set_random_seed(episode.traffic_seed)

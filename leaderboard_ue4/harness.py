@@ -8,7 +8,7 @@ from typing import Any
 
 from leaderboard_ue4.checkout import import_checkout
 from leaderboard_ue4.drive import EvaluatorDrive
-from leaderboard_ue4.patches import hide_parked_cars
+from leaderboard_ue4.patches import patched_imports
 from routekit.agents.loading import load_agent
 from routekit.episode.entry_point import AttemptFolder
 from routekit.episode.file import EpisodeFile, Setup
@@ -26,8 +26,8 @@ class OfficialEvaluator:
             )
         self._mirror = open_mirror(setup, folder)
         self._loaded = load_agent(setup, folder)
-        hide_parked_cars()
-        self._checkout = import_checkout(setup.checkouts, self._loaded.profile.garage_calls)
+        with patched_imports():
+            self._checkout = import_checkout(setup.checkouts, self._loaded.profile.garage_calls)
 
     def facts(self) -> dict[str, Any]:
         return {

@@ -6,17 +6,21 @@ loop, criteria and statistics run as written.
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 import sys
+import threading
+import time
 from types import ModuleType, SimpleNamespace
-from typing import Any, Callable, NoReturn
+from typing import Any, Callable, Iterator, NoReturn
 from xml.etree import ElementTree
 
 import carla
 
 from leaderboard_ue4.checkout import Checkout
 from leaderboard_ue4.escape import escaping
+from leaderboard_ue4.postponed_imports import postponed_imports
 from leaderboard_ue4.scenario_hooks import ScenarioHooks
 from routekit.criteria.endings import COMPLETE_PERCENTAGE
 from routekit.episode.file import EpisodeFile, ServerInfo
@@ -31,19 +35,25 @@ from routekit.world.client import (
     weather_is_enabled,
 )
 from routekit.world.driving.controls import acknowledge_controls
-from routekit.world.upstream import data_provider
+from routekit.world.upstream import data_provider, game_time, postpone_route_planner
 
 Wrapper = Callable[..., Any]  # takes the original, then the original's arguments
 
 _PARKED_CARS = "leaderboard.utils.parked_vehicles"
 _FAR_AWAY_M = 1e6
+_SENSOR_POLL_S = 0.05
 
 
-def hide_parked_cars() -> None:
-    """Call before the evaluator is imported, which would compile their table: a second and 200 MB.
+@contextlib.contextmanager
+def patched_imports() -> Iterator[None]:
+    """The patches that must be in place while the evaluator is imported."""
+    _hide_parked_cars()
+    with postponed_imports("pkg_resources", "requests"):  # for its package check, and for results at a URL
+        yield
 
-    The scenario player spawns them, under both harnesses.
-    """
+
+def _hide_parked_cars() -> None:
+    """Compiling their table takes a second and 200 MB. The scenario player spawns them, under both harnesses."""
     module = sys.modules.setdefault(_PARKED_CARS, ModuleType(_PARKED_CARS))
     vars(importlib.import_module("leaderboard.utils"))["parked_vehicles"] = module
 
@@ -67,6 +77,8 @@ def patch_evaluator(
     _build_scenarios_on_simulation_time(checkout, hooks)
     _keep_lights_off_in_fixed_daylight(checkout)
     _record_the_drive(checkout, hooks, run_scenario, register)
+    _plan_only_for_scenarios(episode)
+    _wake_pseudo_sensors()
 
 
 def _use_our_server(checkout: Checkout, server: ServerInfo) -> None:
@@ -247,6 +259,31 @@ def _record_the_drive(
     _wrap(checkout.scenario.CollisionTest, "_count_collisions", hooks.record_collision)
     _wrap(checkout.evaluator.ScenarioManager, "run_scenario", run_scenario)
     _wrap(checkout.evaluator.LeaderboardEvaluator, "_register_statistics", register)
+
+
+def _plan_only_for_scenarios(episode: EpisodeFile) -> None:
+    """The provider builds a second graph of the whole town, which the evaluator itself never uses."""
+    if not episode.route.scenarios:
+        postpone_route_planner()
+
+
+def _wake_pseudo_sensors() -> None:
+    """The speedometer's thread looks at the clock once a millisecond while the agent waits. Each tick now wakes it."""
+    alarms: dict[int, threading.Event] = {}
+
+    def sleep(seconds: float) -> None:
+        alarm = alarms.setdefault(threading.get_ident(), threading.Event())
+        alarm.wait(max(seconds, _SENSOR_POLL_S))
+        alarm.clear()
+
+    def ring(on_carla_tick: Wrapper, *arguments: Any) -> None:
+        on_carla_tick(*arguments)
+        for alarm in list(alarms.values()):
+            alarm.set()
+
+    sensors = sys.modules["leaderboard.envs.sensor_interface"]
+    vars(sensors)["time"] = SimpleNamespace(**{**vars(time), "sleep": sleep})
+    _wrap(game_time(), "on_carla_tick", ring)
 
 
 def _wrap(owner: Any, name: str, wrapper: Wrapper) -> None:

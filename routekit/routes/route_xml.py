@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterable
 from xml.etree.ElementTree import Element
-from xml.sax.saxutils import quoteattr
 
 from routekit.errors import InputError
 from routekit.routes.route import Point, Route, Scenario, Trigger, Weather
@@ -75,13 +74,21 @@ def routes_xml(routes: Iterable[Route]) -> str:
     """A file for the 2.x evaluator. Numbers read back exactly."""
     lines = ['<?xml version="1.0" encoding="UTF-8"?>', "<routes>"]
     for route in routes:
-        lines.append(f"  <route id={quoteattr(route.id)} town={quoteattr(route.town)}>")
+        lines.append(f"  <route id={_quoted(route.id)} town={_quoted(route.town)}>")
         if route.weathers:
             rows = [{"route_percentage": share, **parameters} for share, parameters in route.weathers]
             lines += _block("weathers", "weather", rows)
         lines += _block("waypoints", "position", [point._asdict() for point in route.keypoints])
         lines += [*_scenarios_block(route.scenarios), "  </route>"]
     return "\n".join([*lines, "</routes>", ""])
+
+
+def _quoted(text: str) -> str:
+    from xml.sax.saxutils import (
+        quoteattr,
+    )  # which imports urllib and ssl, for every process that reads routes
+
+    return quoteattr(text)
 
 
 def _block(outer: str, inner: str, rows: list[dict[str, float]]) -> list[str]:
@@ -95,9 +102,9 @@ def _scenarios_block(scenarios: tuple[Scenario, ...]) -> list[str]:
     lines = []
     for name, kind, trigger, parameters in scenarios:
         place = {axis: repr(float(value)) for axis, value in trigger._asdict().items()} if trigger else None
-        lines.append(f"      <scenario name={quoteattr(name)} type={quoteattr(kind)}>")
+        lines.append(f"      <scenario name={_quoted(name)} type={_quoted(kind)}>")
         for tag, values in {**({"trigger_point": place} if place else {}), **parameters}.items():
-            attributes = "".join(f" {key}={quoteattr(value)}" for key, value in values.items())
+            attributes = "".join(f" {key}={_quoted(value)}" for key, value in values.items())
             lines.append(f"        <{tag}{attributes}/>")
         lines.append("      </scenario>")
     return ["    <scenarios>", *lines, "    </scenarios>"]

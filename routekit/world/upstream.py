@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import importlib.util
 import sys
@@ -76,6 +77,26 @@ def _empty_module(name: str) -> ModuleType:
 def data_provider() -> Any:
     """The `CarlaDataProvider` that the agent sees."""
     return sys.modules[_PROVIDER].CarlaDataProvider
+
+
+def postpone_route_planner() -> None:
+    """Have the provider build its planner on first use. Call before `set_world`, for a route without scenarios.
+
+    Scenarios use it while the drive runs, where a large town's would take longer than a tick may.
+    """
+    module: Any = sys.modules[_PROVIDER]
+    if not hasattr(module, "GlobalRoutePlanner"):  # our substitute has none
+        return
+    planner = module.GlobalRoutePlanner
+
+    class PostponedPlanner:
+        def __init__(self, *arguments: Any) -> None:
+            self._built = functools.lru_cache(maxsize=None)(functools.partial(planner, *arguments))
+
+        def __getattr__(self, name: str) -> Any:
+            return getattr(object.__getattribute__(self, "_built")(), name)
+
+    module.GlobalRoutePlanner = PostponedPlanner
 
 
 def game_time() -> Any:

@@ -50,7 +50,7 @@ class ParkedCars:
 
 def _read_table(file: Path, town: str) -> list[dict[str, Any]]:
     """Compiling it takes a second and 200 MB, so that is done only for a town that it lists."""
-    is_listed = file.is_file() and re.search(rf"\n{re.escape(town)} *=", "\n" + file.read_text("utf-8"))
+    is_listed = file.is_file() and re.search(b"\n%b *=" % re.escape(town.encode()), b"\n" + file.read_bytes())
     return list(runpy.run_path(str(file))[town]) if is_listed else []
 
 
