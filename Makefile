@@ -10,7 +10,7 @@ run: $(VENV)/.installed
 	$(BIN)/orchestrator run --engine both $(ARGS)
 
 test: dev
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check .

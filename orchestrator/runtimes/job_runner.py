@@ -41,8 +41,9 @@ class JobRunner:
         self._jobs: dict[str, Job] = {}
         self._numbers = itertools.count(1)
         (folder / "code").mkdir(parents=True)
+        being_written = shutil.ignore_patterns("*.pyc.*")  # by another Python, which then renames it
         for package in packages:  # a copy, so that the container sees none of the host's other libraries
-            shutil.copytree(package_folder(package), folder / "code" / package)
+            shutil.copytree(package_folder(package), folder / "code" / package, ignore=being_written)
         for pipe in ("requests", "events"):
             os.mkfifo(folder / pipe)
             (folder / pipe).chmod(0o666)
