@@ -87,7 +87,7 @@ def test_both_harnesses_give_the_same_record_and_the_official_one_agrees(port, t
     assert theirs.facts == {key: ours.facts[key] for key in theirs.facts}
     so_far = ours.record["scores"]["score_route"] / 100, ours.ticks / 20, 350 / 20
     for folder in ("executor", "attempt"):
-        assert last_beat(tmp_path / folder)[2:] == pytest.approx(so_far)
+        assert last_beat(tmp_path / folder)[2:5] == pytest.approx(so_far)
 
 
 @pytest.mark.parametrize("name", ["2.0", "carla_garage"])
