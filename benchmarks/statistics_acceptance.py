@@ -24,7 +24,7 @@ from orchestrator.analysis.looks import DecisionRule, early_stop, four_looks
 from orchestrator.analysis.sizing import SEQUENTIAL_RERUN_ROUTES
 from orchestrator.config.design import DEFAULT_MARGIN_DS, Estimand, StudyShape
 from orchestrator.results.comparison import ArmResults
-from orchestrator.results.registration import Look
+from orchestrator.results.registration import EarlierResults, Look
 
 STUDIES = 4000
 DESIGNS = ((10, 3), (20, 3), (50, 3), (220, 1))
@@ -40,6 +40,7 @@ SITE_SIZES = (
     (4, *[3] * 4, *[2] * 14, *[1] * 176),
 )
 SITE_SHARES = (0.0, 0.5, 1.0)
+REUSED_ROUTES = 60  # of the first study, and added each time that it grows
 
 
 @dataclass(frozen=True)
@@ -333,6 +334,49 @@ def families(name: str) -> Iterator[Figure]:
                 yield Figure(f"{label}, {size} {estimand}: any false verdict, {nulls} %", rate, high=6)
 
 
+def differs(design: str, deltas: np.ndarray, seen: EarlierResults) -> np.ndarray:
+    """Whether each study finds a difference, from its differences by route, tested as `run` would after reuse."""
+    routes, divisor = deltas.shape[1], seen.alpha_divisor
+    looks = four_looks("like", routes, 1, tests=divisor)
+    stopped = last_looks([Look(routes, 1, ALPHA / divisor)] if design == "fixed" else looks, deltas, [])
+    return np.array([one.p <= alpha for one, alpha in stopped])
+
+
+def reuse(name: str) -> Iterator[Figure]:
+    """Agents with equal means, so that every "different" is false. Also as if reuse left the test at 5%."""
+    world, rng = with_effect(name, 0), np.random.default_rng(0)
+    arms = world.draw_alike(rng, STUDIES, REUSED_ROUTES, 9, 1)[..., 0].transpose(2, 0, 1)  # arm, study, route
+    further = np.diff(world.draw_alike(rng, STUDIES, 3 * REUSED_ROUTES, 2, 1)[..., 0])[..., 0]
+    deltas, plain = np.hstack([arms[1] - arms[0], further]), EarlierResults()
+    close = np.array([one.p < 0.2 for one, _ in last_looks([Look(REUSED_ROUTES, 1, ALPHA)], deltas, [])])
+    for design in ("fixed", "four looks"):
+        first, second = (differs(design, candidate - arms[0], plain) for candidate in arms[1:3])
+        yield Figure(f"{design}, reused baseline: false positives %", 100 * second.mean(), high=6)
+        yield Figure(f"{design}, reused baseline: the same, after a false one %", 100 * second[first].mean())
+        for strict in (True, False):
+            label, high = (design, 6) if strict else (f"{design}, left at 5%", math.inf)
+            for agents in (2, 4, 8):
+                best = arms[arms[:agents].mean(axis=2).argmax(axis=0), np.arange(STUDIES)]
+                found = differs(design, arms[-1] - best, EarlierResults(0, agents) if strict else plain)
+                yield Figure(
+                    f"{label}, best of {agents} reused: false positives %", 100 * found.mean(), high=high
+                )
+            grown = [
+                differs(design, deltas[:, : REUSED_ROUTES * (1 + times)], EarlierResults(times * strict))
+                for times in (1, 2, 3)
+            ]
+            for times in (1, 3):
+                rate = 100 * np.any([first, *grown[:times]], axis=0).mean()
+                yield Figure(f"{label}, grown {times} times: any false verdict %", rate, high=high)
+            rate = 100 * grown[0][close & ~first].mean()
+            yield Figure(f"{label}, doubled only after a near miss: false positives %", rate, high=high)
+    worst = np.argsort(arms[0], axis=1, kind="stable")[:, : REUSED_ROUTES // 3]
+    found = differs("fixed", np.take_along_axis(arms[1] - arms[0], worst, axis=1), plain)
+    yield Figure(
+        "fixed, only the baseline's worst third of the routes: false positives %", 100 * found.mean()
+    )
+
+
 def alarms(baselines: np.ndarray, nights: np.ndarray) -> Iterator[bool]:
     for seed, (baseline, night) in enumerate(zip(baselines, nights, strict=True)):
         names = list(map(str, range(len(night))))
@@ -359,6 +403,7 @@ CHECKS = (
     sequential_designs,
     shared_sites,
     families,
+    reuse,
     bands_and_flags,
     noise_bands,
     drift_alarm,

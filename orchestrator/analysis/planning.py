@@ -29,7 +29,7 @@ from orchestrator.analysis.sites import (
 )
 from orchestrator.config.design import Assumptions, Estimand, StudyShape
 from orchestrator.results.comparison import Comparison
-from orchestrator.results.registration import Look, Registration, alpha_divisor
+from orchestrator.results.registration import Look, Registration
 
 MAX_ROUTES = 100_000
 MAX_SEEDS = 200
@@ -62,7 +62,7 @@ class Forecast:
     sequential: bool = False
     shape: StudyShape = field(default_factory=StudyShape)
     sites: Sites = ()  # of the pool, in its order. Each route beyond it is taken to be at a new site.
-    earlier_analyses: int = 0  # of data that the study reuses
+    alpha_divisor: int = 1  # for what reused episodes had shown
 
     @classmethod
     def of(cls, registration: Registration) -> "Forecast":
@@ -72,13 +72,13 @@ class Forecast:
             registration.stopping == "sequential",
             registration.shape,
             registration.route_sites,
-            registration.earlier_analyses,
+            registration.earlier_results.alpha_divisor,
         )
 
     @property
     def alpha_shares(self) -> int:
         """Each of the study's tests gets one of so many equal shares of the 5%."""
-        return self.shape.tests * alpha_divisor(self.earlier_analyses)
+        return self.shape.tests * self.alpha_divisor
 
     def episodes(self, size: Size) -> int:
         """On all arms, without reruns."""

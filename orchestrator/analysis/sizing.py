@@ -10,7 +10,7 @@ from orchestrator.analysis.looks import four_looks
 from orchestrator.analysis.planning import Forecast, Size
 from orchestrator.analysis.sites import Sites, shared_sites
 from orchestrator.config.design import Assumptions, Design, StudyShape
-from orchestrator.results.registration import ESTIMANDS, Look, Registration, alpha_divisor
+from orchestrator.results.registration import ESTIMANDS, EarlierResults, Look, Registration
 from routekit.errors import InputError
 
 SEQUENTIAL_RERUN_ROUTES = 10
@@ -66,24 +66,23 @@ def register(
     reruns: int,
     attempts: int,
     sites: Mapping[str, str] | None = None,
-    earlier_analyses: int = 0,
+    earlier: EarlierResults | None = None,
 ) -> Registration:
     """Commit to a design on these routes, in their order. A sequential one chooses its own seeds.
 
     `sites` is by route id, as `route_sites` gives it.
     """
+    earlier = earlier or EarlierResults()
     shared = shared_sites(route_hashes, sites or {})
     resources = Resources.of(design, assumptions, shape, len(route_hashes), reruns, shared)
-    resources = replace(resources, forecast=replace(resources.forecast, earlier_analyses=earlier_analyses))
+    resources = replace(resources, forecast=replace(resources.forecast, alpha_divisor=earlier.alpha_divisor))
     size = Size(resources.pool, seeds)
     if design.target_ds is not None:
         enough = resources.affordable(design.target_ds)
         if enough is None:
             raise InputError(
                 f"design: {out_of_reach(resources, design.target_ds)} {assumed(assumptions, len(set(shared)))} "
-                "Set design.pilot to plan from a study of your agent."
-                + f" {after_earlier_analyses(earlier_analyses)}"
-                * bool(earlier_analyses)
+                "Set design.pilot to plan from a study of your agent." + why_stricter(earlier)
             )
         if design.stopping == "sequential":
             size = enough
@@ -111,15 +110,22 @@ def register(
         assumptions=assumptions,
         shape=shape,
         route_sites=shared,
-        earlier_analyses=earlier_analyses,
+        earlier_results=earlier,
     )
 
 
-def after_earlier_analyses(earlier_analyses: int) -> str:
+def why_stricter(earlier: EarlierResults) -> str:
+    """Why a study that reuses episodes tests below 5%, after a space; empty if it does not."""
+    causes = {
+        "both arms of a contrast were seen before this study was registered": earlier.analyses > 0,
+        f"an agent may have been picked from {earlier.agents} for its score": earlier.agents > 2,
+    }
+    if not any(causes.values()):
+        return ""
     return (
-        "Both arms of a contrast reuse episodes, so its result could be seen before this study was registered. "
-        f"The study therefore tests at {100 * ALPHA / alpha_divisor(earlier_analyses):g}% instead of {ALPHA:.0%}. "
-        "Its error rate is not that: with the earlier verdicts on these episodes, it is under 6%."
+        f" Among the reused episodes, {' and '.join(cause for cause, holds in causes.items() if holds)}. So it "
+        f"tests at {100 * ALPHA / earlier.alpha_divisor:.2g}% instead of {ALPHA:.0%}. That pays for the earlier "
+        "results, and leaves the verdict about as sure as any other: false positives stay under 6% in all."
     )
 
 
@@ -186,8 +192,7 @@ def what_it_can_detect(registration: Registration) -> str:
         text += f" That holds for each contrast, with the 5% false-positive rate shared among {shape.tests} tests."
         if shape.interactions:  # a difference of two differences has twice the variance
             text += f" An interaction has to be about {mde * math.sqrt(2):.1f} DS."
-    if registration.earlier_analyses:
-        text += f" {after_earlier_analyses(registration.earlier_analyses)}"
+    text += why_stricter(registration.earlier_results)
     pool = len(registration.route_pool)
     if target_ds and mde > target_ds and (enough := forecast.cheapest(target_ds, pool)):
         text += f" That misses the target of {target_ds:g} DS, which takes {enough}."

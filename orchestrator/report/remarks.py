@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from orchestrator.analysis.bench2drive import BENCHMARK_ROUTES
 from orchestrator.analysis.inference import MIN_ROUTES
 from orchestrator.analysis.planning import Size
-from orchestrator.analysis.sizing import after_earlier_analyses
+from orchestrator.analysis.sizing import why_stricter
 from orchestrator.report import scenarios
 from orchestrator.report.wording import count, episode, signed, span
 from orchestrator.results.contrasts import Contrast, Difference
@@ -181,8 +181,8 @@ def _reuse(summary: Summary) -> Iterator[str]:
     arms = ", ".join(f"{count(number, 'episode')} of {arm}" for arm, number in summary.reused.items())
     origin = f" from {', '.join(each.study for each in sources)}" * bool(sources)
     yield f"Reused{origin}: {arms}. Studies that share episodes share their luck, and do not confirm each other."
-    if registration and registration.earlier_analyses:
-        yield after_earlier_analyses(registration.earlier_analyses)
+    if registration and (stricter := why_stricter(registration.earlier_results)):
+        yield stricter.strip()
     for source in sources:
         if source.routes_left_out:
             yield (

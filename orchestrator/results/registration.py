@@ -1,6 +1,7 @@
 """What a study commits to before its first episode. Its hash shows that none of it changed afterwards."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -48,9 +49,20 @@ class EarlierData:
     gpus: tuple[str, ...]  # the other's
 
 
-def alpha_divisor(earlier_analyses: int) -> int:
-    """The first analysis of some data has the 5%; later ones 0.5%, 0.25% and so on, which is under 6% in all."""
-    return 5 << earlier_analyses if earlier_analyses else 1
+@dataclass(frozen=True)
+class EarlierResults:
+    """What the reused episodes had shown, and may so have shaped the study."""
+
+    analyses: int = 0  # the studies in a row that held both arms of one of its contrasts
+    agents: int = 1  # of a study of which only some were taken, perhaps those that scored best
+
+    @property
+    def alpha_divisor(self) -> int:
+        """A first analysis has the 5%, and later ones 0.5%, 0.25% and so on: under 6% in all.
+
+        The better of two agents makes a fair baseline; the best of more was too often just lucky.
+        """
+        return (10 * 2 ** (self.analyses - 1) if self.analyses else 1) * math.ceil(self.agents / 2)
 
 
 @dataclass(frozen=True)
@@ -70,7 +82,7 @@ class Registration:
     shape: StudyShape = field(default_factory=StudyShape)  # format 1 had one contrast at most
     route_sites: tuple[str, ...] = ()  # the site of each route of the pool; empty if no two share one
     earlier_data: tuple[EarlierData, ...] = ()  # an entry for each study in `reuse`
-    earlier_analyses: int = 0  # the studies in a row that held both arms of a contrast on some of its routes
+    earlier_results: EarlierResults = field(default_factory=EarlierResults)
     stored_hash: str | None = field(default=None, compare=False)  # of the file that it was read from
 
     @property
@@ -79,7 +91,7 @@ class Registration:
         return self.stored_hash or _hash(self._content())
 
     def _content(self) -> dict[str, Any]:
-        left_out = ("stored_hash", *(() if self.earlier_data else ("earlier_data", "earlier_analyses")))
+        left_out = ("stored_hash", *(() if self.earlier_data else ("earlier_data", "earlier_results")))
         return {
             "format": FORMAT,
             **{key: value for key, value in asdict(self).items() if key not in left_out},

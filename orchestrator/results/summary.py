@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue
 from orchestrator.config.design import Assumptions, Estimand, StudyShape
 from orchestrator.results.comparison import BrokenDrive, Simulator
 from orchestrator.results.contrasts import Contrast, Difference, Interaction, ResultModel, Totals
-from orchestrator.results.registration import EarlierData, Look
+from orchestrator.results.registration import EarlierData, EarlierResults, Look
 from orchestrator.results.settings import StudySettings
 
 FILE_NAME = "summary.json"
@@ -104,7 +104,7 @@ class RegistrationStatus(ResultModel):
     assumptions: Assumptions
     shape: StudyShape
     earlier_data: tuple[EarlierData, ...] = ()
-    earlier_analyses: int = 0
+    earlier_results: EarlierResults = EarlierResults()
     sha256: str
     look: int  # the one that was reached, from 1
     stop: Stop | None  # None while the study is unfinished

@@ -8,7 +8,7 @@ from orchestrator.analysis.effects import contrasts
 from orchestrator.config.arms import Arm
 from orchestrator.results.comparison import ArmResults
 from orchestrator.results.episodes import Episode, episodes_of
-from orchestrator.results.registration import EarlierData, RouteSeed
+from orchestrator.results.registration import EarlierData, EarlierResults, RouteSeed
 from orchestrator.routes.measure import PlannedRoute
 from orchestrator.routes.route_plan import RoutePlan
 from orchestrator.study.conditions import arm_conditions, route_conditions
@@ -61,7 +61,16 @@ class Choice:
         )
 
     @property
-    def earlier_analyses(self) -> int:
+    def earlier_results(self) -> EarlierResults:
+        taken = defaultdict(set)
+        for offer in self.offers:
+            if offer.match and offer.scored and self.contrasts:
+                taken[offer.source].add(offer.match.agent)
+        agents = {source: {arm.agent for arm in source.manifest.arms} for source in taken}
+        picked_from = (len(agents[source]) for source in taken if taken[source] != agents[source])
+        return EarlierResults(self._earlier_analyses(), max(picked_from, default=1))
+
+    def _earlier_analyses(self) -> int:
         """How many studies in a row could show one of the contrasts, as both its arms had a score on a route."""
         routes: dict[str, set[str]] = defaultdict(set)
         for offer in self.offers:
@@ -73,7 +82,7 @@ class Choice:
             for arm in (first, second)
         }
         before = (offer.source.registration for offer in self.offers if offer.scored and offer.arm in seen)
-        return max((1 + (each.earlier_analyses if each else 0) for each in before), default=0)
+        return max((1 + (each.earlier_results.analyses if each else 0) for each in before), default=0)
 
 
 @dataclass(frozen=True)

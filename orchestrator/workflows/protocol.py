@@ -7,7 +7,7 @@ from orchestrator.analysis.planning import learn_from
 from orchestrator.analysis.sizing import register, what_it_can_detect
 from orchestrator.config.design import Assumptions, Design, StudyShape
 from orchestrator.config.schema import Config
-from orchestrator.results.registration import Registration
+from orchestrator.results.registration import EarlierResults, Registration
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.identity import refuse_changes
 from orchestrator.study.manifest import Manifest
@@ -37,7 +37,7 @@ def draft(
     config: Config,
     route_hashes: Mapping[str, str],
     sites: Mapping[str, str] | None = None,
-    earlier_analyses: int = 0,
+    earlier: EarlierResults | None = None,
 ) -> Registration:
     """Raises InputError for a design that cannot reach its target with these routes and its budget."""
     assumptions, _ = assumptions_for(config.design)
@@ -50,7 +50,7 @@ def draft(
         config.reruns,
         config.attempts,
         sites,
-        earlier_analyses,
+        earlier,
     )
 
 

@@ -158,8 +158,8 @@ def _register(
     hashes, sites = {pair.id: pair.hash for pair in new.route_plan.routes}, new.route_plan.sites
     registration = protocol.draft(config, hashes, sites)
     choice = chosen(registration)
-    if choice.earlier_analyses:  # a stricter test can take more episodes
-        registration = protocol.draft(config, hashes, sites, choice.earlier_analyses)
+    if (seen := choice.earlier_results).alpha_divisor > 1:  # a stricter test can take more episodes
+        registration = protocol.draft(config, hashes, sites, seen)
         choice = chosen(registration) if registration.stopping == "sequential" else choice
     registration = replace(registration, earlier_data=choice.earlier_data(hashes))
     registration.write(study.folder)

@@ -9,9 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import orchestrator
+from orchestrator.analysis.sizing import register, what_it_can_detect
+from orchestrator.config.design import Assumptions, Design, StudyShape
 from orchestrator.config.loading import load_config
 from orchestrator.results.episodes import Episode
-from orchestrator.results.registration import Registration, RouteSeed
+from orchestrator.results.registration import EarlierResults, Registration, RouteSeed
 from orchestrator.routes.configured import read_engine_routes
 from orchestrator.routes.route_plan import plan_routes
 from orchestrator.study import reused_attempts
@@ -160,10 +162,34 @@ def test_two_studies_that_share_a_drive_cannot_be_compared_on_it(rig):
         orchestrator.compare(rig.folder / "first/results/ue4", rig.study / "results/old")
 
 
-def test_a_contrast_that_could_be_seen_is_counted(rig):
-    choice = choose(new_study(rig, "orchestrator.yaml", "study"), [Source(rig.study)], [FIRST])
-    assert len(choice.histories) == 2 and choice.earlier_analyses == 1
+def test_a_contrast_that_could_be_seen_or_an_agent_that_could_be_picked_is_counted(rig):
+    study = new_study(rig, "orchestrator.yaml", "study")
+    changed = replace(study, inputs={**study.inputs, "new": study.inputs["old"]})
+    assert choose(changed, [Source(rig.folder / "first")], [FIRST]).earlier_results == EarlierResults()
+    unprobed = replace(study, inputs={**study.inputs, "new": FoundInputs(Inputs(), Inputs())})
+    assert choose(unprobed, [Source(rig.study)], [FIRST]).earlier_results == EarlierResults(0, agents=2)
+    choice = choose(study, [Source(rig.study)], [FIRST])
+    assert len(choice.histories) == 2 and choice.earlier_results == EarlierResults(analyses=1, agents=1)
     assert choice.earlier_data(["1"])[0].routes_left_out == 1
+
+
+@pytest.mark.parametrize(
+    ("earlier", "alpha"),
+    [((0, 2), 0.05), ((0, 4), 0.025), ((1, 1), 0.005), ((2, 1), 0.0025), ((1, 3), 0.0025)],
+)
+def test_earlier_results_make_the_test_stricter_and_a_sequential_study_larger(earlier, alpha):
+    def registered(seen, **design):
+        routes = dict.fromkeys(map(str, range(200)), "")
+        return register(Design(**design), Assumptions(), StudyShape(2, 1), routes, 1, 0, 3, None, seen)
+
+    fixed = registered(EarlierResults(*earlier))
+    assert fixed.looks[0].alpha == pytest.approx(alpha)
+    assert (f"tests at {100 * alpha:g}%" in what_it_can_detect(fixed)) == (alpha < 0.05)
+    plain, strict = (
+        registered(seen, stopping="sequential", target_ds=10).looks
+        for seen in (None, EarlierResults(*earlier))
+    )
+    assert strict[-1].alpha < alpha and (strict[-1].routes > plain[-1].routes) == (alpha < 0.05)
 
 
 @pytest.mark.parametrize("name", ["trace.gz", "result.json", "episode.json"])
