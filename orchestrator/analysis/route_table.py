@@ -11,22 +11,25 @@ def route_rows(pairing: Pairing) -> list[RouteRow]:
     missed = {
         one.route_id for arm in pairing.arms for one in arm.episodes if one.completed and one.untriggered
     }
+    reused = {arm.name: {one.route_id for one in arm.episodes if one.reused} for arm in pairing.arms}
     columns = []
     for arm, cells in zip(pairing.arms, pairing.cells, strict=True):
         by_id = {route.id: cell for route, cell in zip(pairing.routes, cells, strict=True)}
         seeds = {route: cell.scores for route, cell in by_id.items()}
         same_seed = {route: [score.ds for score in cell.same_seed] for route, cell in by_id.items()}
         columns.append(zip(cells, bands(seeds, same_seed, arm.calibration_scores), strict=True))
-    by_route = zip(pairing.routes, *columns, strict=True)
-    return _confirmed(
-        [_row(route, route.id in disputed, route.id in missed, *arms) for route, *arms in by_route]
-    )
+    rows = []
+    for route, *arms in zip(pairing.routes, *columns, strict=True):
+        reusing = [name for name, routes in reused.items() if route.id in routes]
+        rows.append(_row(route, route.id in disputed, route.id in missed, reusing, *arms))
+    return _confirmed(rows)
 
 
 def _row(
     route: RouteInfo,
     disputed: bool,
     untriggered: bool,
+    reused: list[str],
     baseline: tuple[Cell, Band | None],
     candidate: tuple[Cell, Band | None] | None = None,
 ) -> RouteRow:
@@ -45,6 +48,7 @@ def _row(
         confirmed=None,
         disputed=disputed,
         untriggered=untriggered,
+        reused=reused,
         baseline=_scores(*baseline),
         candidate=_scores(*candidate) if candidate else None,
     )

@@ -18,7 +18,8 @@ ROLES = ("baseline", "candidate")
 ARM_FIELDS = ("name", "harness", "mean", "runs", "reruns", "band_low", "band_high", "band_from")
 ROUTE_FIELDS = (
     *("delta", "flagged", "disputed", "approximate", "unpaired", "simulator", "rules"),
-    *("noise_band_low", "noise_band_high", "retried", "notes", "scenarios", "site", "untriggered", "stall_s"),
+    *("noise_band_low", "noise_band_high", "retried", "notes", "scenarios", "site", "untriggered"),
+    *("reused", "stall_s"),
 )
 FORMULA_STARTS = ("=", "+", "-", "@")
 LATEX_SYMBOLS = str.maketrans(
@@ -74,6 +75,7 @@ def _csv_rows(summary: Summary, contrast: Contrast) -> Iterator[dict[str, object
                 include={"type", "delta", "flagged", "disputed", "approximate", "site", "untriggered"}
             ),
             "scenarios": " ".join(row.scenarios),
+            "reused": " ".join(row.reused),
             **{key: value for both in zip(ROLES, row.arms, strict=False) for key, value in _arm_cells(*both)},
             "route": row.id,
             "noise_band_low": low,

@@ -79,6 +79,10 @@ def route_table(summary: Summary, route_ids: Sequence[str] | None = None) -> Tab
         legend.append("~ marks routes that are alike on the arms, but not the same.")
     if any("?" in mark for mark in marks):
         legend.append("? marks routes that were completed without one of their scenarios triggering.")
+    if reusing := dict.fromkeys(arm for route in ids for row in by_route[route] for arm in row.reused):
+        legend.append(
+            f"^ marks routes with episodes that an earlier study drove, for {' or '.join(reusing)}."
+        )
     retries = retries_by_route(summary)
     if any(route in retries for route in ids):
         columns.append(Column("Retried", [retries.get(route, "") for route in ids], numeric=False))
@@ -149,11 +153,14 @@ def _flags_by_contrast(summary: Summary, ids: Sequence[str]) -> Table:
 
 
 def _marks(rows: Sequence[RouteRow], with_flag: bool) -> str:
-    disputed = any(row.disputed for row in rows)
-    untriggered = any(row.untriggered for row in rows)
-    return (
-        "*" * (with_flag and rows[0].flagged) + "!" * disputed + "?" * untriggered + "~" * rows[0].approximate
-    )
+    marks = {
+        "*": with_flag and rows[0].flagged,
+        "!": any(row.disputed for row in rows),
+        "?": any(row.untriggered for row in rows),
+        "~": rows[0].approximate,
+        "^": any(row.reused for row in rows),
+    }
+    return "".join(mark for mark, holds in marks.items() if holds)
 
 
 def _interval(found: Difference | None) -> str:

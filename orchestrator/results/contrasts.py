@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from orchestrator.config.design import Estimand
 from routekit.events import EndingKind
@@ -112,6 +112,7 @@ class RouteRow(ResultModel):
     confirmed: bool | None  # by a permutation test; None unless it is flagged and has six seeds
     disputed: bool  # our scorer and the official one disagree on one of its episodes
     untriggered: bool  # one of its episodes completed the route without triggering one of its scenarios
+    reused: list[str] = Field(default_factory=list)  # the arms for which an earlier study drove it
     baseline: RouteScores
     candidate: RouteScores | None
 

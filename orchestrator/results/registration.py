@@ -54,7 +54,7 @@ class EarlierResults:
     """What the reused episodes had shown, and may so have shaped the study."""
 
     analyses: int = 0  # the studies in a row that held both arms of one of its contrasts
-    agents: int = 1  # of a study of which only some were taken, perhaps those that scored best
+    agents: int = 1  # of the studies of which only some were taken, perhaps those that scored best
 
     @property
     def alpha_divisor(self) -> int:

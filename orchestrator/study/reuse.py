@@ -1,5 +1,6 @@
 """Chooses the episodes that a study takes from others. No score plays a part in the choice."""
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -66,9 +67,8 @@ class Choice:
         for offer in self.offers:
             if offer.match and offer.scored and self.contrasts:
                 taken[offer.source].add(offer.match.agent)
-        agents = {source: {arm.agent for arm in source.manifest.arms} for source in taken}
-        picked_from = (len(agents[source]) for source in taken if taken[source] != agents[source])
-        return EarlierResults(self._earlier_analyses(), max(picked_from, default=1))
+        picked_from = max(itertools.starmap(_picked_from, taken.items()), default=1)
+        return EarlierResults(self._earlier_analyses(), picked_from)
 
     def _earlier_analyses(self) -> int:
         """How many studies in a row could show one of the contrasts, as both its arms had a score on a route."""
@@ -81,8 +81,14 @@ class Choice:
             if routes[first] & routes[second]
             for arm in (first, second)
         }
-        before = (offer.source.registration for offer in self.offers if offer.scored and offer.arm in seen)
-        return max((1 + (each.earlier_results.analyses if each else 0) for each in before), default=0)
+        sources = (offer.source for offer in self.offers if offer.scored and offer.arm in seen)
+        return max((1 + source.earlier_results.analyses for source in sources), default=0)
+
+
+def _picked_from(source: Source, taken: set[str]) -> int:
+    """Among how many agents these of the source may have been the best. A winner's luck carries over."""
+    agents = {arm.agent for arm in source.manifest.arms}
+    return source.earlier_results.agents + (0 if taken == agents else len(agents) - 1)
 
 
 @dataclass(frozen=True)

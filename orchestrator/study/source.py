@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from orchestrator.results.episodes import Episode
-from orchestrator.results.registration import Registration
+from orchestrator.results.registration import EarlierResults, Registration
 from orchestrator.study.attempts import attempt_folders
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.inputs import stored_inputs
 from orchestrator.study.locks import LOCK, is_locked
 from orchestrator.study.manifest import ArmRecord
-from orchestrator.study.reused_attempts import INCOMING, StoredAttempt
+from orchestrator.study.reused_attempts import INCOMING, StoredAttempt, is_reused
 from orchestrator.study.stored_agents import StoredAgent
 from routekit.episode.file import FILE_NAME as EPISODE_FILE
 from routekit.episode.file import EpisodeFile
@@ -22,6 +22,8 @@ from routekit.episode.result import AttemptResult
 from routekit.errors import InputError
 from routekit.files import file_hash
 from routekit.trace import FILE_NAME as TRACE_FILE
+
+DRIVEN_AHEAD = "they were driven ahead of that study's last look, where only the short drives had time to end"
 
 
 class NotReusable(Exception):
@@ -49,6 +51,8 @@ class Source:
         if (self.folder / INCOMING).exists():
             raise InputError(f"{self.folder}: was killed as it started; repeat its command first")
         self.registration = Registration.read(self.folder)
+        self.earlier_results = self.registration.earlier_results if self.registration else EarlierResults()
+        self._listed = set(self.manifest.episodes)  # those of the looks that it reached
         self._unfiled = dict(self._study.attempts.under_way())
         sections: Any = self.manifest.config["agents"]
         self.agents = {
@@ -69,16 +73,26 @@ class Source:
             )
 
     def has_driven(self, arm: ArmRecord, route_id: str) -> bool:
-        return self._study.attempts.folder(Episode(arm.name, route_id, 0)).parent.exists()
+        first = Episode(arm.name, route_id, 0)
+        return first in self._listed and self._study.attempts.folder(first).parent.exists()
 
     def history(self, episode: Episode) -> list[SourceAttempt]:
-        """Every attempt that left a result or a trace, oldest first. Raises NotReusable."""
+        """Every attempt that left a result or a trace, oldest first. Raises NotReusable.
+
+        A study that stops keeps the short drives that it began ahead of its looks, and cuts off the long ones.
+        Taking the former and driving the latter again would give stuck drives a second chance, so both stay.
+        What that study had itself reused was there from its start, however long it had taken.
+        """
         attempts = [
             StoredAttempt(self.folder, folder, filed=True)
             for folder in attempt_folders(self._study.attempts.folder(episode))
         ]
         if episode in self._unfiled:
             attempts.append(StoredAttempt(self.folder, self._unfiled[episode], filed=False))
+        if attempts and episode not in self._listed:
+            attempts = [attempt for attempt in attempts if is_reused(attempt.folder)]
+            if not attempts:
+                raise NotReusable(DRIVEN_AHEAD)
         try:
             return [found for found in map(_examined, attempts) if found]
         except (OSError, EOFError, zlib.error, ValueError, TypeError, KeyError, InputError) as error:

@@ -13,6 +13,7 @@ from orchestrator.routes.route_plan import RoutePlan
 from orchestrator.scheduling.looks import Looks
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.manifest import Manifest
+from orchestrator.study.reused_attempts import is_reused
 from orchestrator.supervision.task import tasks_for
 from orchestrator.workflows.runner import Runner
 
@@ -66,8 +67,8 @@ def drive_stages(
             )
 
     runner.drive(tasks, retry_missing=retry_missing, looks=looks, on_change=list_the_current_look)
-    ahead = [task for task in tasks if task.look > looks.current]
-    if scored := sum(bool(study.attempts.history(task.episode).scored) for task in ahead):
+    ahead = (study.attempts.history(task.episode).scored for task in tasks if task.look > looks.current)
+    if scored := sum(not is_reused(attempt) for attempt, _ in filter(None, ahead)):
         log.info(
             f"Look {looks.current + 1} stops the study. Episodes driven ahead, kept but not counted: {scored}."
         )
