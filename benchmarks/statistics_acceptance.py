@@ -15,14 +15,16 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks import worlds
+from benchmarks.running_ahead import SimulatedDesign, durations
 from benchmarks.worlds import World, identical_arms, with_effect
 from orchestrator.analysis.bands import Band, bands, noise_band
 from orchestrator.analysis.drift import ALARM_P, drift
 from orchestrator.analysis.effects import family
 from orchestrator.analysis.inference import ALPHA, MIN_ROUTES, Estimate, like_these_routes, on_these_routes
 from orchestrator.analysis.looks import DecisionRule, early_stop, four_looks
+from orchestrator.analysis.planning import Forecast
 from orchestrator.analysis.sizing import SEQUENTIAL_RERUN_ROUTES
-from orchestrator.config.design import DEFAULT_MARGIN_DS, Estimand, StudyShape
+from orchestrator.config.design import DEFAULT_MARGIN_DS, Assumptions, Estimand, StudyShape
 from orchestrator.results.comparison import ArmResults
 from orchestrator.results.registration import EarlierResults, Look
 
@@ -41,6 +43,7 @@ SITE_SIZES = (
 )
 SITE_SHARES = (0.0, 0.5, 1.0)
 REUSED_ROUTES = 60  # of the first study, and added each time that it grows
+SLOTS = (12, 32)
 
 
 @dataclass(frozen=True)
@@ -141,7 +144,7 @@ def played(estimand: Estimand, looks: Sequence[Look], studies: np.ndarray) -> tu
 
 
 def sequential_designs(name: str) -> Iterator[Figure]:
-    """Each design gets the fewest routes that give it 80% power at about -10, and is then judged on fresh draws."""
+    """For their costs, each design gets the fewest routes that give it 80% power at about -10."""
     same, balanced, worse = (
         draw(world, MOST_ROUTES, 3).scores
         for world in (identical_arms(name), with_effect(name, 0), with_effect(name, -10))
@@ -153,10 +156,9 @@ def sequential_designs(name: str) -> Iterator[Figure]:
     )
     one_seed = bisect.bisect_left(sizes, 80, 10, key=lambda n: played("like", [Look(n, 1, ALPHA)], worse)[0])
     looks = four_looks("like", routes, 1)
-    power, episodes = played("like", looks, draw(with_effect(name, -10), MOST_ROUTES, 1, fresh=True).scores)
+    _, episodes = played("like", looks, draw(with_effect(name, -10), MOST_ROUTES, 1, fresh=True).scores)
     reruns = 2 * SEQUENTIAL_RERUN_ROUTES
-    yield Figure(f"four looks, up to {routes} routes: power %", power, low=78)
-    yield Figure("four looks: mean episodes", episodes)
+    yield Figure(f"four looks, up to {routes} routes: mean episodes", episodes)
     yield Figure("fixed design with one seed: episodes", 2 * one_seed)
     share = episodes / (6 * fixed)
     yield Figure(
@@ -174,6 +176,21 @@ def sequential_designs(name: str) -> Iterator[Figure]:
         yield Figure("four looks, up to 68 routes: mean episodes at -10", episodes, high=106)
         episodes = played("like", four_looks("like", 68, 1), balanced)[1]
         yield Figure("four looks, up to 68 routes: mean episodes at 0", episodes, high=101)
+
+
+def planned_power(name: str) -> Iterator[Figure]:
+    """`plan` gets the world's two SDs and its effect as the target, and promises 80%."""
+    world = with_effect(name, -10)
+    many = world.draw(np.random.default_rng(0), 1, 100_000, 1)
+    noise = many.scores[..., 0] - many.expected
+    assumptions = Assumptions(run_sd=float(noise.std()), effect_sd=float(many.effects.std()))
+    for design, sequential in (("fixed", False), ("four looks", True)):
+        size = Forecast("like", assumptions, sequential).cheapest(abs(world.effect))
+        assert size
+        routes, seeds = size.routes, size.seeds
+        looks = four_looks("like", routes, seeds) if sequential else [Look(routes, seeds, ALPHA)]
+        power, _ = played("like", looks, draw(world, routes, seeds).scores)
+        yield Figure(f"{design}, planned as {size}: power %", power, low=78)
 
 
 def at_sites(world: World, sizes: Sequence[int], share: float) -> np.ndarray:
@@ -377,6 +394,34 @@ def reuse(name: str) -> Iterator[Figure]:
     )
 
 
+def running_ahead(name: str) -> Iterator[Figure]:
+    """Stuck drives end last. A second agent then meets the stopped study's baseline; all have equal means."""
+    design, rng = SimulatedDesign(REUSED_ROUTES), np.random.default_rng(1)
+    scores = with_effect(name, 0).draw_alike(rng, STUDIES, REUSED_ROUTES, 3, 2)
+    first, stored, again, second = (
+        scores[:, :, :2, 0],
+        scores[..., 0, 0],
+        scores[..., 0, 1],
+        scores[..., 2, 0],
+    )
+    seconds = durations(rng, first)
+    for slots in SLOTS:
+        studies = [design.drive(*study, slots) for study in zip(first, seconds, strict=True)]
+        rate = percent(study.why == "difference" for study in studies)
+        yield Figure(f"{slots} slots run ahead: false positives %", rate, high=6)
+        for label, taken, high, most_ds in (
+            ("its baseline reused", [study.counted for study in studies], 6, 0.15),
+            ("were all that ended reused", [study.finished for study in studies], math.inf, math.inf),
+        ):
+            baseline = np.where(taken, stored, again)
+            yield Figure(f"{slots} slots, {label}: episodes taken", float(np.sum(taken)) / STUDIES)
+            bias = float((baseline - again).mean())
+            yield Figure(f"{slots} slots, {label}: bias in DS", bias, -most_ds, most_ds)
+            for then in ("fixed", "four looks"):
+                rate = 100 * differs(then, second - baseline, EarlierResults()).mean()
+                yield Figure(f"{slots} slots, {label}, {then}: false positives %", rate, high=high)
+
+
 def alarms(baselines: np.ndarray, nights: np.ndarray) -> Iterator[bool]:
     for seed, (baseline, night) in enumerate(zip(baselines, nights, strict=True)):
         names = list(map(str, range(len(night))))
@@ -401,9 +446,11 @@ CHECKS = (
     fixed_designs,
     equivalence,
     sequential_designs,
+    planned_power,
     shared_sites,
     families,
     reuse,
+    running_ahead,
     bands_and_flags,
     noise_bands,
     drift_alarm,

@@ -7,7 +7,7 @@ from orchestrator.analysis.inference import MIN_ROUTES
 from orchestrator.analysis.planning import Size
 from orchestrator.analysis.sizing import why_stricter
 from orchestrator.report import scenarios
-from orchestrator.report.wording import count, episode, signed, span
+from orchestrator.report.wording import count, episode, routes_left_out, signed, span
 from orchestrator.results.contrasts import Contrast, Difference
 from orchestrator.results.registration import ESTIMANDS
 from orchestrator.results.summary import Power, Summary
@@ -185,10 +185,7 @@ def _reuse(summary: Summary) -> Iterator[str]:
         yield stricter.strip()
     for source in sources:
         if source.routes_left_out:
-            yield (
-                f"This study leaves out {count(source.routes_left_out, 'route')} of {source.study}. If its routes "
-                "were chosen by their scores there, no interval or verdict here holds: run it without reuse."
-            )
+            yield routes_left_out(source.routes_left_out, source.study)
         if summary.settings and list(source.gpus) != summary.settings.gpus:
             yield f"{source.study} had other GPUs or drivers: {'; '.join(source.gpus) or 'none'}."
 
@@ -201,6 +198,7 @@ def _power(power: Power, target_ds: float) -> str:
     if more := power.expansion:
         text += (
             f" The cheapest expansion is to {Size(more.routes, more.seeds)} "
-            f"({count(more.added_episodes, 'more episode')}, {more.added_gpu_hours:.1f} GPU-hours)."
+            f"({count(more.added_episodes, 'more episode')}, {more.added_gpu_hours:.1f} GPU-hours). "
+            "A study grown with --reuse tests more strictly, and needs more."
         )
     return text

@@ -107,3 +107,10 @@ def round_name(label: Incident) -> str:
 
 def episode(label: Incident) -> str:
     return f"route {label.route}, {round_name(label)} on {label.side}"
+
+
+def routes_left_out(routes: int, reused_study: str) -> str:
+    return (
+        f"This study leaves out {count(routes, 'route')} of {reused_study}. If its routes were chosen by their "
+        "scores there, no interval or verdict here holds: run it without reuse."
+    )

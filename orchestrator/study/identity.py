@@ -100,13 +100,16 @@ def shipped_profile_keys(manifest: Manifest) -> set[str]:
 
 def refuse_changes(study: Path, before: Mapping[str, Any], now: Mapping[str, Any], *, whole: bool) -> None:
     if listing := changes(before, now, whole=whole):
-        raise not_comparable(study, listing)
+        other_routes = "routes" in now and before.get("routes") != now["routes"]
+        raise not_comparable(
+            study, listing, f" With --reuse {study}, it keeps the routes that are the same." * other_routes
+        )
 
 
-def not_comparable(study: Path, listing: str) -> InputError:
+def not_comparable(study: Path, listing: str, hint: str = "") -> InputError:
     return InputError(
         f"{study}: cannot be resumed, because its episodes would not be comparable:\n{listing}\n"
-        "Undo that to resume, or give another --out to start a new study."
+        f"Undo that to resume, or give another --out to start a new study.{hint}"
     )
 
 

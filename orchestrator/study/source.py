@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from orchestrator.results.episodes import Episode
 from orchestrator.results.registration import EarlierResults, Registration
+from orchestrator.study import MANIFEST
 from orchestrator.study.attempts import attempt_folders
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.inputs import stored_inputs
@@ -42,6 +43,11 @@ class Source:
         self._study = StudyFolder(folder)
         self.folder = self._study.folder
         self.require_idle()
+        if not self._study.exists:
+            raise InputError(
+                f"{self.folder}: not a study, as it has no {MANIFEST}; give an earlier run's --out folder, "
+                "or leave it out of `reuse`"
+            )
         self.manifest = self._study.manifest()
         if self.manifest.format == 1:
             raise InputError(

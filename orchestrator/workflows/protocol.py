@@ -7,6 +7,7 @@ from orchestrator.analysis.planning import learn_from
 from orchestrator.analysis.sizing import register, what_it_can_detect
 from orchestrator.config.design import Assumptions, Design, StudyShape
 from orchestrator.config.schema import Config
+from orchestrator.report.wording import routes_left_out
 from orchestrator.results.registration import EarlierResults, Registration
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.identity import refuse_changes
@@ -73,6 +74,9 @@ def stored_registration(config: Config, study: StudyFolder, resumed: bool) -> Re
 def say_what_it_can_detect(manifest: Manifest, registration: Registration) -> None:
     if len(manifest.arms) > 1:
         log.info(what_it_can_detect(registration))
+    for source in registration.earlier_data:
+        if source.routes_left_out:
+            log.warning(routes_left_out(source.routes_left_out, source.study))
     seeds = registration.looks[-1].seeds
     if any(seed >= seeds for _, seed, _ in manifest.route_seeds):
         log.info(

@@ -1,7 +1,9 @@
 """`--reuse`: one real study takes from another, and the choice is then tried on altered copies of the first."""
 
+import csv
 import json
 import shutil
+import tarfile
 from dataclasses import replace
 
 import pytest
@@ -22,7 +24,7 @@ from orchestrator.study.folder import StudyFolder
 from orchestrator.study.inputs import FoundInputs
 from orchestrator.study.locks import LOCK, take_lock
 from orchestrator.study.reuse import TAKEN_BY_ANOTHER_ARM, NewStudy, choose
-from orchestrator.study.source import Source
+from orchestrator.study.source import DRIVEN_AHEAD, Source
 from orchestrator.supervision.server_facts import standin_maps
 from orchestrator.workflows.reuse import open_sources
 from orchestrator.workflows.runner import arms_of
@@ -30,6 +32,7 @@ from routekit.episode.inputs import Inputs
 from routekit.errors import InputError
 from routekit.files import file_hash
 from tests.orchestrator.study.readers import reader, write
+from tests.support import ROOT
 
 FIRST = RouteSeed("0", 0, 0)
 EPISODE = "episodes/ue4/route-0/seed-0"
@@ -91,6 +94,37 @@ def test_the_same_agent_takes_its_episode_with_the_attempt_that_broke(rig):
     registration = Registration.read(rig.study)
     assert [each.scored for each in registration.earlier_data] == [{"old": (FIRST,)}]
     assert registration.looks[0].alpha == 0.05
+
+
+def test_every_table_marks_the_reused_route(rig):
+    assert [row["reused"] for row in rig.summary()["routes"]] == [["old"], []]
+    with (rig.study / "table.csv").open() as table:
+        assert [row["reused"] for row in csv.DictReader(table)] == ["old", ""]
+    for text in (rig.second.stdout, (rig.study / "table.md").read_text()):
+        assert text.count("^") == 2, "the route's mark and the legend's"
+    assert (rig.study / "report.html").read_text().count("reused: old") == 1
+
+
+def test_what_was_driven_ahead_stays_whether_it_ended_or_was_cut_off(rig, tmp_path):
+    """The study is made to have stopped before route 0. Its arm `old` had reused that, and `new` drove it."""
+    stopped = StudyFolder(shutil.copytree(rig.study, tmp_path / "stopped"))
+    stopped.save(stopped.manifest().model_copy(update={"route_seeds": [RouteSeed("1", 0, 0)]}))
+    study = new_study(rig, "orchestrator.yaml", "study")
+    for _ in ("ended", "cut off"):
+        choice = choose(study, [Source(stopped.folder)], [FIRST])
+        assert [episode.arm for episode in choice.histories] == ["old"]
+        assert choice.offers[0].left == {DRIVEN_AHEAD: 1}
+        assert choice.earlier_data(["1"])[0].routes_left_out == 0
+        (stopped.folder / "episodes/new/route-0/seed-0/attempt-1/result.json").unlink(missing_ok=True)
+
+
+def test_a_winners_luck_carries_over_from_study_to_study(rig, tmp_path):
+    source = shutil.copytree(rig.study, tmp_path / "later")
+    replace(Registration.read(source), earlier_results=EarlierResults(agents=3)).write(source)
+    study = new_study(rig, "orchestrator.yaml", "study")
+    assert choose(study, [Source(source)], [FIRST]).earlier_results == EarlierResults(1, agents=3)
+    one = replace(study, inputs={**study.inputs, "new": FoundInputs(Inputs(), Inputs())})
+    assert choose(one, [Source(source)], [FIRST]).earlier_results == EarlierResults(0, agents=4)
 
 
 def test_weights_that_are_first_read_in_a_drive_are_named_when_they_differ(rig):
@@ -232,6 +266,9 @@ def test_sources_that_cannot_serve_are_refused(rig, copy, tmp_path):
     assert "not a study" in refusal(tmp_path / "nowhere")
     assert "was registered without" in refusal(copy, StudyFolder(rig.study).manifest())
     assert "count twice" in refusal(copy, design={"calibration": tmp_path})
+    with tarfile.open(ROOT / "tests/orchestrator/format-1.tar.xz") as archive:
+        archive.extractall(tmp_path / "old", filter="data")
+    assert "0.1.0 drove it" in refusal(tmp_path / "old/finished")
     with take_lock(copy / LOCK):
         assert "still running" in refusal(copy)
     (copy / "study.json").write_text("{")
