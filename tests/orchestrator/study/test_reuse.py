@@ -21,6 +21,7 @@ from orchestrator.routes.route_plan import plan_routes
 from orchestrator.study import reused_attempts
 from orchestrator.study.attempts import Attempts
 from orchestrator.study.folder import StudyFolder
+from orchestrator.study.identity import settings_identity
 from orchestrator.study.inputs import FoundInputs
 from orchestrator.study.locks import LOCK, take_lock
 from orchestrator.study.reuse import TAKEN_BY_ANOTHER_ARM, NewStudy, choose
@@ -165,6 +166,22 @@ def test_no_entry_of_the_identity_can_differ(rig, like_the_first, data):
     choice = choose(replace(like_the_first, manifest=manifest), [Source(rig.folder / "first")], [FIRST])
     [offer] = choice.offers
     assert not choice.histories and (offer.why_not or offer.left)
+
+
+@pytest.mark.parametrize(
+    ("setting", "named"),
+    [
+        ({"limits": {"max_ticks": 20, "stall_s": 30}}, "limits.stall_s: was absent, is now 30"),
+        ({"limits": {"max_ticks": 21}}, "limits.max_ticks: was 20, is now 21"),
+        ({"rules": "leaderboard-2.1"}, "rules: was leaderboard-2.0, is now leaderboard-2.1"),
+    ],
+)
+def test_other_rules_or_limits_take_nothing_and_are_named(rig, like_the_first, setting, named):
+    arms = arms_of(load_config(rig.folder / "first.yaml", setting))
+    identity = {**like_the_first.manifest.identity, **settings_identity(list(arms.values()))}
+    manifest = like_the_first.manifest.model_copy(update={"identity": identity})
+    choice = choose(replace(like_the_first, manifest=manifest), [Source(rig.folder / "first")], [FIRST])
+    assert not choice.histories and named in choice.offers[0].why_not
 
 
 def test_a_drive_is_neither_its_own_rerun_nor_taken_twice_through_a_copy(rig, like_the_first, copy):
