@@ -21,12 +21,13 @@ from orchestrator.routes.route_plan import plan_routes
 from orchestrator.study import reused_attempts
 from orchestrator.study.attempts import Attempts
 from orchestrator.study.folder import StudyFolder
-from orchestrator.study.identity import settings_identity
+from orchestrator.study.identity import refuse_changes, settings_identity
 from orchestrator.study.inputs import FoundInputs
 from orchestrator.study.locks import LOCK, take_lock
 from orchestrator.study.reuse import TAKEN_BY_ANOTHER_ARM, NewStudy, choose
 from orchestrator.study.source import DRIVEN_AHEAD, Source
 from orchestrator.supervision.server_facts import standin_maps
+from orchestrator.workflows.protocol import say_what_it_can_detect
 from orchestrator.workflows.reuse import open_sources
 from orchestrator.workflows.runner import arms_of
 from routekit.episode.inputs import Inputs
@@ -98,9 +99,9 @@ def test_the_same_agent_takes_its_episode_with_the_attempt_that_broke(rig):
 
 
 def test_every_table_marks_the_reused_route(rig):
-    assert [row["reused"] for row in rig.summary()["routes"]] == [["old"], []]
+    assert [row["reused"] for row in rig.summary()["routes"]] == [["old"]]
     with (rig.study / "table.csv").open() as table:
-        assert [row["reused"] for row in csv.DictReader(table)] == ["old", ""]
+        assert [row["reused"] for row in csv.DictReader(table)] == ["old"]
     for text in (rig.second.stdout, (rig.study / "table.md").read_text()):
         assert text.count("^") == 2, "the route's mark and the legend's"
     assert (rig.study / "report.html").read_text().count("reused: old") == 1
@@ -117,6 +118,19 @@ def test_what_was_driven_ahead_stays_whether_it_ended_or_was_cut_off(rig, tmp_pa
         assert choice.offers[0].left == {DRIVEN_AHEAD: 1}
         assert choice.earlier_data(["1"])[0].routes_left_out == 0
         (stopped.folder / "episodes/new/route-0/seed-0/attempt-1/result.json").unlink(missing_ok=True)
+
+
+def test_routes_left_out_are_warned_of_before_any_drive(rig, caplog):
+    choice = choose(new_study(rig, "orchestrator.yaml", "study"), [Source(rig.study)], [FIRST])
+    registration = replace(Registration.read(rig.study), earlier_data=choice.earlier_data(["1"]))
+    say_what_it_can_detect(StudyFolder(rig.study).manifest(), registration)
+    assert f"leaves out 1 route of {rig.study}" in caplog.text
+
+
+def test_a_resume_with_more_routes_points_to_reuse(rig):
+    before = StudyFolder(rig.study).manifest().identity
+    with pytest.raises(InputError, match=f"With --reuse {rig.study}"):
+        refuse_changes(rig.study, before, {**before, "routes": ["0", "1"]}, whole=True)
 
 
 def test_a_winners_luck_carries_over_from_study_to_study(rig, tmp_path):
