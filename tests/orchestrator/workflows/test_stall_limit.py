@@ -9,9 +9,12 @@ import pytest
 from typer.testing import CliRunner
 
 import orchestrator
+from orchestrator.analysis.calibration import summarise_history
 from orchestrator.cli import app
-from orchestrator.results.calibration import CalibrationHistory
+from orchestrator.report.calibration import write_calibration
+from orchestrator.results.calibration import CalibrationHistory, Night
 from orchestrator.study.calibration import conditions_of
+from orchestrator.study.conditions import arm_conditions
 from orchestrator.study.folder import StudyFolder
 from orchestrator.workflows.calibrate import _refuse_another_panel
 from routekit.errors import InputError
@@ -102,6 +105,16 @@ def test_every_table_names_the_limit(studies, tmp_path):
     assert "stall limit" not in command("report", pilot)
 
 
+def test_a_calibration_names_the_limit(studies, tmp_path):
+    scores = {arm: {"0": 50.0} for arm in ("ue4", "ue5")}
+    night = Night(study="night", time="2025-01-01T00:00:00Z", status="baseline", scores=scores, missing=0)
+    terms = conditions_of(StudyFolder(studies[1]).manifest())
+    history = CalibrationHistory(terms=terms, routes=["0"], nights=[night])
+    write_calibration(summarise_history(history), tmp_path)
+    assert "rules with a stall limit of 3 s" in (tmp_path / "report.html").read_text()
+    assert json.loads((tmp_path / "summary.json").read_text())["stall_s"] == STALL_S
+
+
 def test_scores_with_and_without_the_limit_are_never_paired(studies, tmp_path):
     pilot, limited = studies
     published = result_file(tmp_path / "theirs.json", [{**record(length_m=0), "save_name": "theirs"}])
@@ -130,6 +143,8 @@ def test_a_limit_can_be_shortened_but_not_lengthened_or_removed(studies):
 def test_a_study_or_a_calibration_cannot_go_on_under_another_limit(studies):
     pilot, limited = (StudyFolder(folder).manifest() for folder in studies)
     assert "limits.stall_s" not in pilot.identity
+    without, limit = (arm_conditions(each, each.arms[0]) for each in (pilot, limited))
+    assert limit == {**without, "limits.stall_s": STALL_S}, "what --reuse compares"
     done = run(studies[0].parent, "limited")
     assert done.returncode == 2 and "limits.stall_s: was 3.0, is now absent" in done.stderr
     history = CalibrationHistory(terms=conditions_of(limited), routes=["0"])
