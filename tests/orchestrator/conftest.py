@@ -1,74 +1,21 @@
 import os
 import shutil
 import subprocess
-import time
 
 import pytest
 
 from orchestrator.runtimes.slot_spec import STANDIN_IMAGE
 from orchestrator.study.locks import wait_for_lock
+from tests.orchestrator.slurm_cluster import slurm_cluster
 from tests.support import PRIVATE_NETWORK, needs
-
-SLURM_CONF = """\
-ClusterName=test
-SlurmctldHost=localhost(127.0.0.1)
-SlurmUser=root
-StateSaveLocation={folder}/state
-SlurmdSpoolDir={folder}/%n
-SlurmctldPidFile={folder}/controller.pid
-SlurmdPidFile={folder}/%n.pid
-ProctrackType=proctrack/linuxproc
-MpiDefault=none
-SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
-SlurmdParameters=config_overrides
-SchedulerParameters=sched_interval=1,batch_sched_delay=0,requeue_delay=1
-AuthInfo=socket={folder}/munge.socket,cred_expire=10
-ReturnToService=2
-KillWait=10
-NodeName=one NodeHostname=localhost NodeAddr=127.0.0.1 Port=17001 CPUs=1
-NodeName=two NodeHostname=localhost NodeAddr=127.0.0.1 Port=17002 CPUs=1
-PartitionName=main Nodes=one,two Default=YES State=UP
-"""
 
 
 @pytest.fixture
 def slurm(tmp_path_factory):
     """A real Slurm with two nodes, in the suite's private network. Gives the variables that reach it."""
     needs(shutil.which("slurmctld") and os.geteuid() == 0 and PRIVATE_NETWORK, "Slurm, run as root")
-    folder = tmp_path_factory.mktemp("slurm")
-    (folder / "slurm.conf").write_text(SLURM_CONF.format(folder=folder))
-    (folder / "munge.key").write_bytes(os.urandom(128))
-    (folder / "munge.key").chmod(0o600)
-    variables = {"SLURM_CONF": str(folder / "slurm.conf")}
-    env = {**os.environ, **variables}
-    # Slurm resolves no name on a host whose only address is 127.0.0.1.
-    subprocess.run(["ip", "address", "replace", "127.0.0.2/8", "dev", "lo"], check=True)
-    munge = [
-        f"--{name}={folder}/munge.{name.split('-')[0]}"
-        for name in ("socket", "key-file", "pid-file", "seed-file")
-    ]
-    commands = [
-        ["munged", "-F", "-f", *munge],
-        ["slurmctld", "-D"],
-        ["slurmd", "-D", "-N", "one"],
-        ["slurmd", "-D", "-N", "two"],
-    ]
-    with (folder / "daemons.log").open("w") as log:
-        daemons = [subprocess.Popen(command, env=env, stdout=log, stderr=log) for command in commands]
-    try:
-        deadline = time.monotonic() + 60
-        while (
-            subprocess.run(["sinfo", "-h", "-o", "%t %D"], env=env, capture_output=True).stdout != b"idle 2\n"
-        ):
-            assert time.monotonic() < deadline, (folder / "daemons.log").read_text()
-            time.sleep(0.2)
+    with slurm_cluster(tmp_path_factory.mktemp("slurm")) as variables:
         yield variables
-    finally:
-        subprocess.run(["scancel", "--me"], env=env, check=False, timeout=60)
-        for daemon in reversed(daemons):
-            daemon.terminate()
-            daemon.wait()
 
 
 @pytest.fixture(autouse=True)
