@@ -22,6 +22,12 @@ class Outcome:
     seconds: float
     scores: dict = field(default_factory=dict)  # by route id, one for each repetition
     finished: bool = True
+    simulated_s: float = 0.0  # of all its drives
+    driving_s: float = 0.0  # their wall time, from the first tick to the last
+
+    def add_times(self, record):
+        self.simulated_s += record["meta"]["duration_game"]
+        self.driving_s += record["meta"]["duration_system"]
 
 
 def checkout_variables(checkouts):
@@ -32,7 +38,7 @@ def checkout_variables(checkouts):
     }
 
 
-def evaluate(checkouts, town, routes, repetitions=1, *, env, server_args=(), wait_s=0, limit_s=3600):
+def evaluate(checkouts, town, routes, repetitions=1, *, python, env, server_args=(), wait_s=0, limit_s=3600):
     """One evaluator for these routes, started again with --resume, on a new server, until it has finished.
 
     Its Traffic Manager sometimes deadlocks, which no time-out ends. The peer is forgiven that: it is started
@@ -45,7 +51,7 @@ def evaluate(checkouts, town, routes, repetitions=1, *, env, server_args=(), wai
         while not _finished(folder) and time.monotonic() - started < limit_s:
             with standin_server(town, server_args) as (server, port):
                 time.sleep(wait_s)
-                with _evaluator(checkouts, folder, port, repetitions, env) as evaluator:
+                with _evaluator(python, checkouts, folder, port, repetitions, env) as evaluator:
                     while evaluator.poll() is None and time.monotonic() - started < limit_s:
                         time.sleep(0.02)
                         if (
@@ -59,6 +65,7 @@ def evaluate(checkouts, town, routes, repetitions=1, *, env, server_args=(), wai
             outcome.scores.setdefault(record["route_id"].split("_")[1], []).append(
                 record["scores"]["score_composed"]
             )
+            outcome.add_times(record)
     return outcome
 
 
@@ -92,7 +99,7 @@ def standin_server(town, arguments):
         yield server, port
 
 
-def _evaluator(checkouts, folder, port, repetitions, env):
+def _evaluator(python, checkouts, folder, port, repetitions, env):
     roots = checkout_variables(checkouts)
     search = [
         roots["LEADERBOARD_ROOT"],
@@ -101,7 +108,7 @@ def _evaluator(checkouts, folder, port, repetitions, env):
         str(ROOT),
     ]
     command = [
-        *(sys.executable, "-u", f"{roots['LEADERBOARD_ROOT']}/leaderboard/leaderboard_evaluator.py"),
+        *(python, "-u", f"{roots['LEADERBOARD_ROOT']}/leaderboard/leaderboard_evaluator.py"),
         *("--routes=routes.xml", "--checkpoint=results.json", "--resume=1", f"--agent={AGENT}"),
         *(f"--repetitions={repetitions}", f"--port={port}", f"--traffic-manager-port={port + 3}"),
     ]
