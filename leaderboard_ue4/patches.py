@@ -10,8 +10,6 @@ import contextlib
 import functools
 import importlib
 import sys
-import threading
-import time
 from types import ModuleType, SimpleNamespace
 from typing import Any, Callable, Iterator, NoReturn
 from xml.etree import ElementTree
@@ -35,13 +33,12 @@ from routekit.world.client import (
     weather_is_enabled,
 )
 from routekit.world.driving.controls import acknowledge_controls
-from routekit.world.upstream import data_provider, game_time, postpone_route_planner
+from routekit.world.upstream import data_provider, postpone_route_planner
 
 Wrapper = Callable[..., Any]  # takes the original, then the original's arguments
 
 _PARKED_CARS = "leaderboard.utils.parked_vehicles"
 _FAR_AWAY_M = 1e6
-_SENSOR_POLL_S = 0.05
 
 
 @contextlib.contextmanager
@@ -78,7 +75,6 @@ def patch_evaluator(
     _keep_lights_off_in_fixed_daylight(checkout)
     _record_the_drive(checkout, hooks, run_scenario, register)
     _plan_only_for_scenarios(episode)
-    _wake_pseudo_sensors()
 
 
 def _use_our_server(checkout: Checkout, server: ServerInfo) -> None:
@@ -265,25 +261,6 @@ def _plan_only_for_scenarios(episode: EpisodeFile) -> None:
     """The provider builds a second graph of the whole town, which the evaluator itself never uses."""
     if not episode.route.scenarios:
         postpone_route_planner()
-
-
-def _wake_pseudo_sensors() -> None:
-    """The speedometer's thread looks at the clock once a millisecond while the agent waits. Each tick now wakes it."""
-    alarms: dict[int, threading.Event] = {}
-
-    def sleep(seconds: float) -> None:
-        alarm = alarms.setdefault(threading.get_ident(), threading.Event())
-        alarm.wait(max(seconds, _SENSOR_POLL_S))
-        alarm.clear()
-
-    def ring(on_carla_tick: Wrapper, *arguments: Any) -> None:
-        on_carla_tick(*arguments)
-        for alarm in list(alarms.values()):
-            alarm.set()
-
-    sensors = sys.modules["leaderboard.envs.sensor_interface"]
-    vars(sensors)["time"] = SimpleNamespace(**{**vars(time), "sleep": sleep})
-    _wrap(game_time(), "on_carla_tick", ring)
 
 
 def _wrap(owner: Any, name: str, wrapper: Wrapper) -> None:

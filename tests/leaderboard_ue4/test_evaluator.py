@@ -106,25 +106,16 @@ def test_each_control_acts_on_the_very_next_tick(port, tmp_path, name):
 
 
 @pytest.mark.parametrize("harness", [HARNESS, "executor_ue5"])
-def test_an_agent_has_each_ticks_speed_and_the_providers_planner(port, tmp_path, harness):
+def test_an_agent_can_use_the_providers_planner_on_a_route_without_scenarios(port, tmp_path, harness):
     body = """
-        lags = []
-        def sensors(self):
-            return [{"type": "sensor.speedometer", "id": "speed"}]
-        def run_step(self, data, _):
-            self.lags.append(provider.get_world().get_snapshot().frame - data["speed"][0])
-            return carla.VehicleControl(throttle=1.0)
-        def destroy(self):
-            keep(lags=self.lags, points=self.points)
         def setup(self, _):
             start = self._global_plan_world_coord[0][0].location
             goal = provider.get_map().get_waypoint(start).next(30)[0].transform.location
-            self.points = len(provider.get_global_route_planner().trace_route(start, goal))
+            keep(points=len(provider.get_global_route_planner().trace_route(start, goal)))
     """
     head = "from srunner.scenariomanager.carla_data_provider import CarlaDataProvider as provider"
-    drive(episode(port, agent_file(tmp_path, body, head), stop_after_s=2.0), tmp_path / "a", harness=harness)
-    seen = seen_by_agent(tmp_path / "a")
-    assert seen["lags"] == [0] * 40 and seen["points"] >= 14
+    drive(episode(port, agent_file(tmp_path, body, head), stop_after_s=0.2), tmp_path / "a", harness=harness)
+    assert seen_by_agent(tmp_path / "a")["points"] >= 14  # one every 2 m
 
 
 @pytest.mark.parametrize("name", FORKS)
