@@ -1,12 +1,12 @@
 """`orchestrator calibrate`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from orchestrator.cli import options
+from orchestrator.cli.calibration_output import report_calibration
 from orchestrator.cli.run import config_flags
 
 
@@ -23,6 +23,7 @@ def calibrate(
         ),
     ] = False,
     config_file: options.ConfigFile = None,
+    overrides: options.Overrides = None,
     engine: options.Engine = None,
     routes: options.Routes = None,
     route_ids: options.RouteIds = None,
@@ -35,6 +36,7 @@ def calibrate(
     drop_scenarios: options.DropScenarios = None,
     drop_kinds: options.DropKinds = None,
     drop_weather: options.DropWeather = None,
+    allow_flaws: options.AllowFlaws = None,
     harness: options.Harness = None,
     runtime: options.Runtime = None,
     slots: options.Slots = None,
@@ -44,22 +46,11 @@ def calibrate(
 
     Example: orchestrator calibrate --config configs/classic.yaml --out calibration
     """
-    from rich.console import Console
-
-    from orchestrator.analysis.calibration import summarise_history
-    from orchestrator.cli.console import say
     from orchestrator.config.loading import load_config
-    from orchestrator.report.calibration import print_calibration, write_calibration
     from orchestrator.workflows.calibrate import add_nights, calibration_folder
 
     config = load_config(config_file, config_flags(context, locals()))
     folder = folder.expanduser()
     with calibration_folder(folder):
-        summary = summarise_history(add_nights(config, folder, baseline, new_baseline))
-        write_calibration(summary, folder)
-    if as_json:
-        print(json.dumps(summary.model_dump(mode="json"), indent=2))
-    else:
-        print_calibration(summary, Console())
-    say(f"Report: {folder / 'report.html'}")
-    raise typer.Exit(summary.exit_status)
+        add_nights(config, folder, baseline, new_baseline)
+        report_calibration(folder, as_json)

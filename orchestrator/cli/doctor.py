@@ -43,6 +43,7 @@ def init(
 def doctor(
     context: typer.Context,
     config_file: options.ConfigFile = None,
+    overrides: options.Overrides = None,
     engine: options.Engine = None,
     routes: options.Routes = None,
     towns: options.Towns = None,
@@ -52,6 +53,7 @@ def doctor(
     drop_scenarios: options.DropScenarios = None,
     drop_kinds: options.DropKinds = None,
     drop_weather: options.DropWeather = None,
+    allow_flaws: options.AllowFlaws = None,
     harness: options.Harness = None,
     runtime: options.Runtime = None,
     out: options.LogsFolder = Path("studies"),

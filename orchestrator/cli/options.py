@@ -14,6 +14,15 @@ WHAT, WHERE = "What to drive", "Where to run"
 ConfigFile = Annotated[
     Path | None, Option("--config", help="Default: ./orchestrator.yaml, if present.", metavar="FILE")
 ]
+Overrides = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        help="Override any key of the config; may be repeated.",
+        metavar="KEY=VALUE",
+        show_default=False,
+    ),
+]
 Engine = Annotated[
     list[str] | None,
     _option("--engine", "both (default), ue4, ue5, or another; may be repeated.", "NAME", WHAT),
@@ -66,6 +75,14 @@ DropKinds = Annotated[
 DropWeather = Annotated[
     bool | None, Option("--drop-weather", help="Drive routes without their weather.", rich_help_panel=WHAT)
 ]
+AllowFlaws = Annotated[
+    bool | None,
+    Option(
+        "--allow-flaws",
+        help="Drive flawed routes as the official evaluator would, and list each flaw.",
+        rich_help_panel=WHAT,
+    ),
+]
 Harness = Annotated[
     str | None,
     _option(
@@ -80,7 +97,13 @@ Runtime = Annotated[
 ]
 Slots = Annotated[int | None, _option("--slots", "Episodes at a time (default: what fits).", "N", WHERE)]
 Out = Annotated[
-    Path | None, _option("--out", "The study's folder; an existing one is resumed.", "STUDY", WHERE)
+    Path | None,
+    _option(
+        "--out",
+        "The study's folder; an existing one is resumed, given alone with its stored config.",
+        "STUDY",
+        WHERE,
+    ),
 ]
 LogsFolder = Annotated[Path, Option("--out", help="Where its folder of logs goes.", metavar="DIR")]
 StallLimit = Annotated[

@@ -115,6 +115,7 @@ def check(
     drop_weather: Annotated[
         bool, typer.Option("--drop-weather", help="Take the routes without their weather.")
     ] = False,
+    allow_flaws: options.AllowFlaws = None,
     repair: Annotated[Path | None, typer.Option(metavar="XML", help="Write a repaired copy here.")] = None,
     force: Force = False,
 ) -> None:
@@ -129,6 +130,7 @@ def check(
         "drop_kinds": drop_kinds,
         "drop_scenarios": drop_scenarios or None,
         "drop_weather": drop_weather or None,
+        "allow_flaws": allow_flaws,
     }
     checked = check_route_file(
         route_file(xml), maps or [], config, {"engine": engine, "towns": towns, **drops}

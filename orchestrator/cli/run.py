@@ -21,13 +21,14 @@ def config_flags(context: typer.Context, arguments: dict[str, Any]) -> dict[str,
     return {
         name: arguments[name]
         for name in context.params
-        if name in (*Config.model_fields, "agent", "agent_config")
+        if name in (*Config.model_fields, "agent", "agent_config", "overrides")
     }
 
 
 def run(
     context: typer.Context,
     config_file: options.ConfigFile = None,
+    overrides: options.Overrides = None,
     engine: options.Engine = None,
     routes: options.Routes = None,
     route_ids: options.RouteIds = None,
@@ -42,6 +43,7 @@ def run(
     drop_scenarios: options.DropScenarios = None,
     drop_kinds: options.DropKinds = None,
     drop_weather: options.DropWeather = None,
+    allow_flaws: options.AllowFlaws = None,
     harness: options.Harness = None,
     runtime: options.Runtime = None,
     slots: options.Slots = None,
@@ -71,6 +73,7 @@ def run(
 def smoke(
     context: typer.Context,
     config_file: options.ConfigFile = None,
+    overrides: options.Overrides = None,
     engine: options.Engine = None,
     routes: options.Routes = None,
     route: Annotated[
@@ -88,6 +91,7 @@ def smoke(
     drop_scenarios: options.DropScenarios = None,
     drop_kinds: options.DropKinds = None,
     drop_weather: options.DropWeather = None,
+    allow_flaws: options.AllowFlaws = None,
     harness: options.Harness = None,
     runtime: options.Runtime = None,
     slots: options.Slots = None,

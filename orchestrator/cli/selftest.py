@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 def selftest(
     context: typer.Context,
     config_file: options.ConfigFile = None,
+    overrides: options.Overrides = None,
     engine: options.Engine = None,
     routes: options.Routes = None,
     towns: options.Towns = None,

@@ -8,6 +8,12 @@ import typer
 import orchestrator
 from orchestrator import InputError, Unavailable
 from orchestrator.cli import options
+from orchestrator.cli.calibration_output import (
+    is_calibration,
+    report_calibration,
+    running_night,
+    show_last_night,
+)
 from orchestrator.cli.console import say
 
 if TYPE_CHECKING:
@@ -41,7 +47,9 @@ def show(summary: "Summary", as_json: bool) -> None:
 
 
 def report(folder: options.Study, as_json: options.AsJson = False) -> None:
-    """Rebuild a study's table and report from its episodes."""
+    """Rebuild a study's table and report from its episodes, or a calibration's from its history."""
+    if is_calibration(folder := folder.expanduser()):
+        report_calibration(folder, as_json)
     present(lambda: orchestrator.write_report(folder), as_json)
 
 
@@ -61,12 +69,17 @@ def rescore(
 
 
 def status(folder: options.Study, as_json: options.AsJson = False) -> None:
-    """Show how far a study is, also while it runs."""
+    """Show how far a study is, also while it runs; or a calibration's running or last night."""
     import json
     from dataclasses import asdict
 
     from orchestrator.study.status import describe, read_status
 
+    if is_calibration(folder := folder.expanduser()):
+        if (night := running_night(folder)) is None:
+            show_last_night(folder, as_json)
+            return
+        folder = night
     found = read_status(folder)
     print(json.dumps(asdict(found), indent=2) if as_json else describe(found))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.config import yaml_file
+from orchestrator.config.overrides import with_overrides
 from orchestrator.config.schema import MAX_NAME, Config
 from orchestrator.config.yaml_file import expand_home
 from routekit.agents import BUILT_IN
@@ -24,13 +25,24 @@ def load_config(file: Path | str | None, options: Mapping[str, Any] | None = Non
     """The config in `file` (else ./orchestrator.yaml, if present), overridden by the options that are set.
 
     Options have the config's keys, and their paths start at the working folder. `agent` and `agent_config` are one
-    text or several, as `--agent` and `--agent-config` take them.
+    text or several, as `--agent` and `--agent-config` take them; `overrides` are the texts of `--set`.
     """
     file = config_file_in_use(file)
-    base = file.resolve().parent if file else Path.cwd()
-    data = yaml_file.read_mapping(file) if file else {}
-    given = {key: value for key, value in (options or {}).items() if value is not None and value != []}
+    return make_config(yaml_file.read_mapping(file) if file else {}, file, options or {})
+
+
+def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if value is not None and value != []}
+
+
+def make_config(data: RawSection, file: Path | None, options: Mapping[str, Any]) -> Config:
+    """`data` is what `file` holds."""
+    base, given = file.resolve().parent if file else Path.cwd(), given_options(options)
     source = f"{file} with the options" if file and given else str(file or "options")
+    overrides = _texts(given.pop("overrides", []))
+    if twice := given.keys() & {assignment.partition("=")[0].strip() for assignment in overrides}:
+        raise InputError(f"--set {min(twice)}: is also given by its own option; keep one")
+    data = with_overrides(data, overrides)
     if "agents" in given or isinstance(given.get("agent"), dict):  # whole sections, from Python
         sections: RawSection = {key: given.pop(key) for key in ("agents", "agent") if key in given}
         declared = _declared_agents(sections, Path.cwd(), source)

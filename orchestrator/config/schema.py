@@ -99,6 +99,7 @@ class Config(Section):
     drop_scenarios: bool = False
     drop_kinds: Words = []
     drop_weather: bool = False
+    allow_flaws: bool = False
     map: MapFiles = []
     agents: dict[Name, AgentConfig] = Field(default={"noisy": {}}, validate_default=True)  # `agent` gives one
     seeds: Annotated[int, Field(ge=1, le=1000)] = 2
@@ -166,6 +167,7 @@ class Config(Section):
             self.drop_weather,
             tuple(self.towns),
             tuple(self.drop_kinds),
+            self.allow_flaws,
         )
 
     def with_executor(self) -> "Config":

@@ -143,6 +143,7 @@ class RouteSelection:
     drop_weather: bool = False
     towns: tuple[str, ...] = ()  # empty: all
     drop_kinds: tuple[str, ...] = ()
+    allow_flaws: bool = False
 
 
 @dataclass(frozen=True)

@@ -71,25 +71,30 @@ ExistingPath = Annotated[UserPath, AfterValidator(existing)]
 Model = TypeVar("Model", bound=BaseModel)
 
 
+def parse(content: bytes, source: Path | str) -> Any:
+    try:
+        _check_shape(source, content)
+        return yaml.load(content, _TextLoader)
+    except (yaml.YAMLError, ValueError) as error:
+        cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
+        raise InputError(f"{source}: not valid UTF-8 YAML: {cause}; correct it there") from error
+
+
 def read_mapping(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise InputError(f"{path}: larger than {MAX_BYTES // 1024} KiB; is this the right file?")
-        _check_shape(path, content)
-        data = yaml.load(content, _TextLoader)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; give the path of a YAML file") from error
-    except (yaml.YAMLError, ValueError) as error:
-        cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
-        raise InputError(f"{path}: not valid UTF-8 YAML: {cause}; correct it there") from error
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path}: larger than {MAX_BYTES // 1024} KiB; is this the right file?")
+    data = parse(content, path)
     if not isinstance(data or {}, dict):
         raise InputError(f"{path}: holds no `key: value` lines; `orchestrator init` writes an example")
     return data or {}
 
 
-def _check_shape(path: Path, content: bytes) -> None:
+def _check_shape(path: Path | str, content: bytes) -> None:
     """Refuse what would be slow to load, and repeated keys, of which YAML silently keeps the last."""
     depth = 0
     for event in yaml.parse(content, yaml.SafeLoader):
@@ -106,7 +111,7 @@ def _check_shape(path: Path, content: bytes) -> None:
             raise InputError(f"{path}: holds over {MAX_VALUES:,} values once its aliases expand; use fewer")
 
 
-def _children(path: Path, node: yaml.Node | None) -> Iterator[yaml.Node]:
+def _children(path: Path | str, node: yaml.Node | None) -> Iterator[yaml.Node]:
     if isinstance(node, yaml.SequenceNode):
         yield from node.value
     elif isinstance(node, yaml.MappingNode):
@@ -154,6 +159,12 @@ def _advice(model: type[BaseModel], fault: Any) -> str:
     return f"{key}: {message}" if key else str(message)
 
 
+def section_of(annotation: Any) -> type[BaseModel] | None:
+    """The section that a key holds, alone or under names."""
+    kinds: tuple[Any, ...] = (annotation, *typing.get_args(annotation))
+    return next((kind for kind in kinds if hasattr(kind, "model_fields")), None)
+
+
 def _keys(model: type[BaseModel], location: tuple[str, ...]) -> list[str]:
     """The keys of the section at that location, which may pass through names that the user chose."""
     steps = iter(location)
@@ -161,6 +172,5 @@ def _keys(model: type[BaseModel], location: tuple[str, ...]) -> list[str]:
         annotation = model.model_fields[key].annotation
         if typing.get_origin(annotation) is dict:
             next(steps, None)
-        kinds: tuple[Any, ...] = (annotation, *typing.get_args(annotation))
-        model = next((kind for kind in kinds if hasattr(kind, "model_fields")), model)
+        model = section_of(annotation) or model
     return list(model.model_fields)

@@ -2,9 +2,10 @@
 
 import glob
 import re
+import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from orchestrator.results.comparison import ArmResults, EpisodeResult, Facts, FailedAttempt, RouteInfo
@@ -44,9 +45,12 @@ def read_results(location: Path, name: str) -> Source:
         by_route[route_id_of(entry.record)].append(entry)
     route_ids = sorted(by_route, key=_natural)
     origin = _one_origin(location, found)
+    usual = _usual_repeats(found)
+    drives = {route_id: _with_retries(by_route[route_id], usual) for route_id in route_ids}
     episodes = [
-        episode for route_id in route_ids for episode in _episodes(location, route_id, by_route[route_id])
+        episode for route_id in route_ids for episode in _episodes(location, route_id, drives[route_id])
     ]
+    counted = {route_id: [attempts[-1] for attempts in drives[route_id]] for route_id in route_ids}
     unrecorded = sum(file.unrecorded for file in files)
     if not any(episode.score for episode in episodes):
         raise InputError(
@@ -60,7 +64,7 @@ def read_results(location: Path, name: str) -> Source:
         rules=[origin.rules] if origin else _common_rules([e for e in found if not _is_broken(e.record)]),
         routes=[_route(route_id, by_route[route_id]) for route_id in route_ids],
         origin=origin,
-        notes=[f"{name}: {note}" for note in _notes(files, skipped, by_route, len(found))],
+        notes=[f"{name}: {note}" for note in _notes(files, skipped, counted, len(found))],
         files=[file.path for file in files],
     )
 
@@ -149,16 +153,52 @@ def _known_rounds(found: Sequence[FileRecord]) -> bool:
     return len(set(map(round_of, found)) - {()}) == len(found)
 
 
-def _episodes(location: Path, route_id: str, found: Sequence[FileRecord]) -> list[EpisodeResult]:
+def _usual_repeats(found: Sequence[FileRecord]) -> int:
+    """How many records most routes have, of those that never broke."""
+    broke = {entry.record["route_id"] for entry in found if _is_broken(entry.record)}
+    counts = Counter(entry.record["route_id"] for entry in found if entry.record["route_id"] not in broke)
+    return max(statistics.multimode(counts.values()), default=1)
+
+
+def _with_retries(found: Sequence[FileRecord], usual: int) -> list[list[FileRecord]]:
+    """A route's episodes, each as its attempts with the one that counts last.
+
+    Broken records beyond the usual number of a route's repetition were driven again, and are no seeds of their own.
+    """
+    if _known_rounds(found):
+        return [[entry] for entry in found]
+    by_repetition: dict[str, list[int]] = defaultdict(list)
+    for position, entry in enumerate(found):
+        by_repetition[entry.record["route_id"]].append(position)
+    attempts = {position: [entry] for position, entry in enumerate(found)}
+    for positions in by_repetition.values():
+        broken = [position for position in positions if _is_broken(found[position].record)]
+        for position in broken[: max(0, len(positions) - usual)]:
+            failed = attempts.pop(position)
+            left = [other for other in positions if other in attempts]
+            attempts[next((other for other in left if other > position), left[-1])][:0] = failed
+    return list(attempts.values())
+
+
+def _episodes(location: Path, route_id: str, drives: Sequence[Sequence[FileRecord]]) -> list[EpisodeResult]:
+    found = [attempts[-1] for attempts in drives]
     first_with: dict[tuple[int, ...], FileRecord] = {}
     for entry in filter(round_of, found):  # an arm drives a route once with each seed and repeat
         first = first_with.setdefault(round_of(entry), entry)
         if first is not entry and (entry.provenance or first.path != entry.path):
             raise not_one_arm(location, first.path, entry.path)
     rounds = map(round_of, found) if _known_rounds(found) else [(seed, 0) for seed in range(len(found))]
-    return [
-        episode_of(entry, route_id, seed, repeat) for (seed, repeat), entry in zip(rounds, found, strict=True)
-    ]
+    episodes = []
+    for (seed, repeat), (*earlier, last) in zip(rounds, drives, strict=True):
+        episode = episode_of(last, route_id, seed, repeat)
+        episodes.append(
+            replace(episode, failures=[*map(_failure, earlier), *episode.failures]) if earlier else episode
+        )
+    return episodes
+
+
+def _failure(entry: FileRecord) -> FailedAttempt:
+    return FailedAttempt(entry.score.status, entry.score.ds if entry.score.game_s else None)
 
 
 def episode_of(entry: FileRecord, route_id: str, seed: int, repeat: int) -> EpisodeResult:
@@ -166,8 +206,7 @@ def episode_of(entry: FileRecord, route_id: str, seed: int, repeat: int) -> Epis
         return entry.provenance.episode(entry.record)
     score = entry.score
     if _is_broken(entry.record):
-        failure = FailedAttempt(score.status, score.ds if score.game_s else None)
-        return EpisodeResult(route_id, seed, repeat, None, [failure])
+        return EpisodeResult(route_id, seed, repeat, None, [_failure(entry)])
     return EpisodeResult(route_id, seed, repeat, score, slot_s=score.wall_s)
 
 

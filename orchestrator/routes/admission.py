@@ -24,8 +24,18 @@ def check_ids(routes: Sequence[Route]) -> dict[int, Finding]:
     return findings
 
 
+def placeholder_town(route: Route) -> Finding | None:
+    """Route makers write `_` where their user loads the town separately."""
+    if any(map(str.isalnum, route.town)):
+        return None
+    remedy = 'write the town\'s name in the file, as in town="Town10HD"'
+    return Finding(route.id, f"its town is {route.town!r:.20}, which names none; {remedy}")
+
+
 def check_towns(routes: Sequence[Route], engine: str, towns: Collection[str]) -> Iterator[Finding]:
     """One message for all the routes whose towns the engine lacks."""
+    yield from filter(None, map(placeholder_town, routes))
+    routes = [route for route in routes if not placeholder_town(route)]
     named = {route.town for route in routes}
     lacking, usable = sorted(named - set(towns)), sorted(named & set(towns))
     if not lacking:

@@ -10,13 +10,13 @@ from orchestrator.routes import admission
 from orchestrator.routes.findings import Finding, describe
 from orchestrator.routes.geometry import check_ahead, check_route
 from orchestrator.routes.measure import PlannedRoute
+from orchestrator.routes.repair import without_bad_keypoints
 from orchestrator.routes.route_plan import EngineRoutes, engine_findings, strip
 from orchestrator.routes.scenario_admission import ScenarioSupport, check_scenarios, clashing_names
 from orchestrator.routes.scenario_triggers import check_triggers, check_triggers_without_map
 from orchestrator.routes.selection import pick_routes, spelled_kinds, without_kinds
 from orchestrator.routes.sets import write_files
 from orchestrator.routes.towns import planners_by_town
-from routekit.planner import Planner
 from routekit.routes.route import Route, Scenario
 from routekit.routes.route_xml import Entry, read_entries, routes_xml
 
@@ -48,9 +48,11 @@ class RouteFileCheck:
         *,
         towns: Collection[str] = (),
         drop_kinds: Collection[str] = (),
+        allow_flaws: bool = False,
         scenario_runner: Path | None = None,
     ) -> None:
         self._xml, self._map_files, self._engines = xml, map_files, engines
+        self._allow_flaws = allow_flaws
         self._support = ScenarioSupport(scenario_runner)
         entries, self._dropped = _selected_entries(xml, towns, drop_kinds)
         self._entries = [
@@ -62,7 +64,7 @@ class RouteFileCheck:
         self._known_towns = set().union(*self._towns.values())
         self._bad_ids = admission.check_ids(routes)
         self.planners = planners_by_town({route.town for route in routes}, map_files, self._known_towns)
-        check_ahead(routes, self.planners)
+        check_ahead(routes, self.planners, allow_flaws)
         self.verdicts = [self._verdict(position, entry) for position, entry in enumerate(self._entries)]
         self.refused = sum(verdict.refused for verdict in self.verdicts)
 
@@ -87,10 +89,14 @@ class RouteFileCheck:
         free_ids = (str(number) for number in itertools.count() if number not in used)
         routes, changes = [], []
         for position, entry in enumerate(self._entries):
-            route = _without_bad_keypoints(entry.route, self.planners)
+            planner = self.planners.get(entry.route.town)
+            is_named = not admission.placeholder_town(entry.route)
+            route = without_bad_keypoints(entry.route, planner) if planner and is_named else None
             route = route and self._with_sound_scenarios(route)
             if route is None or any(finding.refuses for finding in self._on_engines(route)):
-                changes.append(Finding(entry.route.id, "left out, because it is still refused"))
+                changes.append(
+                    Finding(entry.route.id, "left out, because no repair on the same streets passes")
+                )
                 continue
             routes.append(replace(route, id=next(free_ids)) if position in self._bad_ids else route)
             changes += [Finding(entry.route.id, change) for change in _changes(entry, routes[-1])]
@@ -104,7 +110,7 @@ class RouteFileCheck:
         """None if it had scenarios and none is sound, since the empty road is no test in their place."""
         if not route.scenarios:
             return route
-        plan, _ = _check_on_map(route, self.planners)
+        plan, _ = self._on_map(route)
 
         def is_sound(scenario: Scenario) -> bool:
             alone = replace(route, scenarios=(scenario,))
@@ -114,13 +120,20 @@ class RouteFileCheck:
         sound = tuple(filter(is_sound, route.scenarios))
         return _without_name_clashes(replace(route, scenarios=sound)) if sound else None
 
+    def _on_map(self, route: Route) -> tuple[PlannedRoute | None, list[Finding]]:
+        if placeholder := admission.placeholder_town(route):
+            return None, [placeholder]
+        if route.town not in self.planners:
+            return None, [Finding(route.id, f"no map of {route.town} was given; add --map {route.town}.xodr")]
+        return check_route(route, self.planners[route.town], self._allow_flaws)
+
     def _on_scenarios(self, route: Route, plan: PlannedRoute | None) -> list[Finding]:
         triggers = check_triggers(route, plan.dense) if plan else check_triggers_without_map(route)
         return [*check_scenarios(route, self._support), *triggers]
 
     def _verdict(self, position: int, entry: Entry) -> CheckedRoute:
         route = entry.route
-        plan, findings = _check_on_map(route, self.planners)
+        plan, findings = self._on_map(route)
         if position in self._bad_ids:
             findings.append(self._bad_ids[position])
         if entry.broken_weather:
@@ -128,9 +141,11 @@ class RouteFileCheck:
         if entry.unknown_weather_fields:
             message = f"weather has no field {', '.join(entry.unknown_weather_fields)}, so it is ignored"
             findings.append(Finding(route.id, message, refuses=False))
-        return CheckedRoute(
-            route, plan, (*findings, *self._on_scenarios(route, plan), *self._on_engines(route))
-        )
+        findings += [
+            finding.allowing_flaws() if self._allow_flaws else finding
+            for finding in self._on_scenarios(route, plan)
+        ]
+        return CheckedRoute(route, plan, (*findings, *self._on_engines(route)))
 
     def _on_engines(self, route: Route) -> list[Finding]:
         findings = []
@@ -170,32 +185,6 @@ def _without_name_clashes(route: Route) -> Route:
             for number, scenario in enumerate(route.scenarios, 1)
         )
         route = replace(route, scenarios=tuple(renamed))
-    return route
-
-
-def _check_on_map(route: Route, planners: Mapping[str, Planner]) -> tuple[PlannedRoute | None, list[Finding]]:
-    if route.town not in planners:
-        return None, [Finding(route.id, f"no map of {route.town} was given; add --map {route.town}.xodr")]
-    return check_route(route, planners[route.town])
-
-
-def _without_bad_keypoints(route: Route, planners: Mapping[str, Planner]) -> Route | None:
-    """Drops inner keypoints, at each step those that leave the fewest refusals. The ends always stay."""
-
-    def refusals(candidate: Route) -> list[Finding]:
-        return [finding for finding in _check_on_map(candidate, planners)[1] if finding.refuses]
-
-    while found := refusals(route):
-        ends = {0, len(route.keypoints) - 1}
-        certain = tuple(i for finding in found if len(finding.removals) == 1 for i in finding.removals[0])
-        options = [
-            replace(route, keypoints=tuple(p for i, p in enumerate(route.keypoints) if i not in removal))
-            for removal in map(set, [certain] if certain else found[0].removals)
-            if ends.isdisjoint(removal)
-        ]
-        if not options:
-            return None
-        route = min(options, key=lambda option: len(refusals(option)))
     return route
 
 

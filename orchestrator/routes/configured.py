@@ -32,7 +32,15 @@ def selected_routes(engines: Iterable[Engine], selection: RouteSelection) -> Ite
                 f"{file}: no route is left without {', '.join(dropped.kinds)}; drop fewer kinds, or pick other routes"
             )
         shows_route_weather = engine.sensors.profile.weather and engine.settings.weather is None
-        yield EngineRoutes(engine.name, routes, str(file), engine.towns, shows_route_weather, dropped=dropped)
+        yield EngineRoutes(
+            engine.name,
+            routes,
+            str(file),
+            engine.towns,
+            shows_route_weather,
+            dropped=dropped,
+            allow_flaws=selection.allow_flaws,
+        )
 
 
 def has_scenarios(engines: Iterable[EngineRoutes], selection: RouteSelection) -> bool:

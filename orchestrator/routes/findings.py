@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 LISTED_IDS = 8
 LISTED_WITH_SCENARIOS = 3
@@ -15,6 +16,16 @@ class Finding:
     refuses: bool = True
     removals: tuple[tuple[int, ...], ...] = ()  # sets of keypoint indices; dropping one set may cure it
     scenario: str | None = None  # the name of the one that it is about
+    evaluator: Literal["fails", "drives on", "skips the scenario"] = "fails"  # with a route that is refused
+
+    def allowing_flaws(self) -> "Finding":
+        """As a note, if the official evaluator would drive the route nonetheless."""
+        if not self.refuses or self.evaluator == "fails":
+            return self
+        cause = self.message.partition("; ")[0]
+        return replace(
+            self, refuses=False, message=f"a flaw: {cause}; like the evaluator, the run {self.evaluator}"
+        )
 
 
 def describe(findings: Iterable[Finding]) -> list[str]:

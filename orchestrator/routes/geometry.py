@@ -11,7 +11,7 @@ from orchestrator.routes.findings import Finding
 from orchestrator.routes.measure import PlannedRoute, length_m
 from orchestrator.routes.ties import move_off_ties
 from routekit.planner import Planner, UnreachableError
-from routekit.routes.lane_graph import dense_point
+from routekit.routes.lane_graph import STEP_M, dense_point
 from routekit.routes.route import DensePoint, Point, Route, dense_route_from_json, distances_m, positions
 from routekit.routes.topology import client_orders_like_0_9_15, lane_of
 
@@ -25,27 +25,29 @@ OVERLAP_M = 2.0  # what a keypoint adds to a route's length when it changes noth
 PLANNING_CODE = ("routekit/planner.py", "routekit/routes/*.py", "orchestrator/routes/*.py")
 
 
-def check_ahead(routes: Sequence[Route], planners: Mapping[str, Planner]) -> None:
+def check_ahead(routes: Sequence[Route], planners: Mapping[str, Planner], allow_flaws: bool = False) -> None:
     """Fill `check_route`'s cache town by town, so that only one large map is in memory at a time."""
     for town, planner in planners.items():
         if planner.is_large:
             for route in routes:
                 if route.town == town:
-                    check_route(route, planner)
+                    check_route(route, planner, allow_flaws)
             planner.release()
 
 
-def check_route(route: Route, planner: Planner) -> tuple[PlannedRoute | None, list[Finding]]:
+def check_route(
+    route: Route, planner: Planner, allow_flaws: bool = False
+) -> tuple[PlannedRoute | None, list[Finding]]:
     """The plan, unless the route is refused, and all findings. On a large map they are cached."""
     if not planner.is_large:
-        return _check(route, planner)
+        return _check(route, planner, allow_flaws)
 
     def as_json() -> list[Any]:
-        plan, findings = _check(route, planner)
+        plan, findings = _check(route, planner, allow_flaws)
         return [plan and [plan.dense, plan.settled], list(map(asdict, findings))]
 
     code = cache.source_hash(*PLANNING_CODE), client_orders_like_0_9_15()
-    key = [planner.map_hash, route.id, route.keypoints, code]
+    key = [planner.map_hash, route.id, route.keypoints, allow_flaws, code]
     plan, findings = cache.json_value("planned-routes", key, as_json)
     return (
         plan and PlannedRoute(route, dense_route_from_json(plan[0]), tuple(map(Point._make, plan[1]))),
@@ -53,11 +55,20 @@ def check_route(route: Route, planner: Planner) -> tuple[PlannedRoute | None, li
     )
 
 
-def _check(route: Route, planner: Planner) -> tuple[PlannedRoute | None, list[Finding]]:
-    findings = list(_off_road(route, planner))
+def is_long_way(way_m: float, apart_m: float, factor: float = LONG_WAY) -> bool:
+    return way_m > factor * apart_m + SLACK_M
+
+
+def _check(route: Route, planner: Planner, allow_flaws: bool) -> tuple[PlannedRoute | None, list[Finding]]:
+    def judged(findings: Iterator[Finding]) -> list[Finding]:
+        return [finding.allowing_flaws() if allow_flaws else finding for finding in findings]
+
+    findings = judged(_off_road(route, planner))
     if any(finding.refuses for finding in findings):
         return None, findings
-    settled = move_off_ties(route.keypoints, planner)
+    breaks_ties_as_the_evaluator = client_orders_like_0_9_15() or not planner.is_large
+    as_written = allow_flaws and breaks_ties_as_the_evaluator
+    settled = route.keypoints if as_written else move_off_ties(route.keypoints, planner)
     if settled != route.keypoints:
         findings.append(_nudged(route, settled))
     try:
@@ -65,9 +76,8 @@ def _check(route: Route, planner: Planner) -> tuple[PlannedRoute | None, list[Fi
     except UnreachableError as error:
         remedy = "check that both lie on lanes of the intended direction"
         return None, [*findings, Finding(route.id, f"{error}; {remedy}", removals=_either_end(error.leg))]
-    findings += _RouteChecker(
-        route, planner, [planner.snap(keypoint) for keypoint in settled], legs
-    ).findings()
+    waypoints = [planner.snap(keypoint) for keypoint in settled]
+    findings += judged(_RouteChecker(route, planner, waypoints, legs).findings())
     refused = any(finding.refuses for finding in findings)
     return None if refused else PlannedRoute(route, tuple(itertools.chain(*legs)), settled), findings
 
@@ -84,7 +94,7 @@ def _off_road(route: Route, planner: Planner) -> Iterator[Finding]:
         away_m = math.dist(keypoint[:2], dense_point(waypoint)[:2])
         if away_m > OFF_ROAD_M:
             message = f"{_name(route, index)} is {away_m:,.0f} m from any driving lane; move or remove it"
-            yield Finding(route.id, message, removals=((index,),))
+            yield Finding(route.id, message, removals=((index,),), evaluator="drives on")
         elif away_m > waypoint.lane_width / 2:
             message = f"{_name(route, index)} is beside the driving lanes, so the nearest one is taken"
             yield Finding(route.id, message, refuses=False)
@@ -139,23 +149,47 @@ class _RouteChecker:
             f"lane, a detour of {added_m:,.0f} m that makes the route "
             f"{self._length_m(0, len(self.legs)):,.0f} m long; remove {which}"
         )
-        return Finding(self.route.id, message, removals=(tuple(inner),))
+        return Finding(self.route.id, message, removals=(tuple(inner),), evaluator="drives on")
 
     def _detour(self, leg: int) -> Finding | None:
         apart_m, way_m = math.dist(*self.route.keypoints[leg : leg + 2]), length_m(self.legs[leg])
-        if way_m <= LONG_WAY * apart_m + SLACK_M:
+        if not is_long_way(way_m, apart_m):
             return None
         fact = (
             f"the way from {_name(self.route, leg)} to {_name(self.route, leg + 1)} "
             f"is {way_m:,.0f} m long, though they are {apart_m:,.0f} m apart"
         )
-        if in_junction := [index for index in (leg, leg + 1) if self.waypoints[index].is_junction]:
+        if in_junction := [index for index in (leg, leg + 1) if self._snaps_to_a_longer_way(leg, index)]:
             remedy = f"move keypoint {in_junction[0] + 1} out of its junction, where lanes overlap"
-        elif way_m > DETOUR * apart_m + SLACK_M:
+        elif is_long_way(way_m, apart_m, DETOUR):
             remedy = "check their lanes' direction, or add keypoints along the way if it is meant"
         else:
             return Finding(self.route.id, fact, refuses=False)
-        return Finding(self.route.id, f"a detour: {fact}; {remedy}", removals=_either_end(leg))
+        return Finding(
+            self.route.id, f"a detour: {fact}; {remedy}", removals=_either_end(leg), evaluator="drives on"
+        )
+
+    def _snaps_to_a_longer_way(self, leg: int, index: int) -> bool:
+        """Whether that keypoint of the leg also lies on another lane of a junction, which would save a lap."""
+        if not self.waypoints[index].is_junction:
+            return False
+        graph, place = self.planner.graph, positions([self.route.keypoints[index]])
+
+        def steps(lane: Any) -> float:
+            origin, goal = (lane if end == index else self.waypoints[end] for end in (leg, leg + 1))
+            try:
+                nodes = self.planner.search(origin, goal)
+            except KeyError:
+                return math.inf
+            return sum(graph.leaving(a)[b].cost for a, b in itertools.pairwise(nodes))
+
+        def covers_it(lane: Any) -> bool:
+            ends = graph.lanes.get(lane_of(lane))
+            return bool(ends and distances_m(graph.leaving(ends[0])[ends[1]].xyz, place).min() < ON_ROUTE_M)
+
+        own = self.waypoints[index]
+        lanes = [entry for entry, _ in own.get_junction().get_waypoints(own.lane_type) if covers_it(entry)]
+        return any((steps(own) - steps(lane)) * STEP_M > SLACK_M for lane in lanes)
 
     def _miss(self, leg: int) -> Finding | None:
         """A leg overshoots a keypoint that is behind its start, or 2 m or more off the lane's centre."""
@@ -166,7 +200,12 @@ class _RouteChecker:
         if leg == len(self.legs) - 1:
             return Finding(self.route.id, fact, refuses=False)
         remedy = "put it on the lane's centre, at the road's height and ahead of the keypoint before"
-        return Finding(self.route.id, f"{fact} and then jumps back; {remedy}", removals=((leg + 1,),))
+        return Finding(
+            self.route.id,
+            f"{fact} and then jumps back; {remedy}",
+            removals=((leg + 1,),),
+            evaluator="drives on",
+        )
 
 
 def _either_end(leg: int) -> tuple[tuple[int, ...], ...]:

@@ -13,7 +13,11 @@ from orchestrator.routes.mapping import mapping_json
 from orchestrator.routes.matching import MatchedRoute, disagreement, match_similar, same_conditions
 from orchestrator.routes.measure import PlannedRoute
 from orchestrator.routes.scenario_admission import ScenarioSupport, check_models, check_scenarios
-from orchestrator.routes.scenario_triggers import check_triggers, check_triggers_without_map
+from orchestrator.routes.scenario_triggers import (
+    as_the_evaluator_drives,
+    check_triggers,
+    check_triggers_without_map,
+)
 from orchestrator.routes.selection import Dropped
 from orchestrator.routes.site_groups import route_sites
 from routekit.errors import InputError
@@ -35,6 +39,7 @@ class EngineRoutes:
     support: ScenarioSupport = field(default_factory=ScenarioSupport)
     substituted: EngineProfile | None = None  # its profile, if scenarios take their models from that
     dropped: Dropped = field(default_factory=Dropped)
+    allow_flaws: bool = False  # what the official evaluator would drive nonetheless is only noted
 
 
 @dataclass(frozen=True)
@@ -108,7 +113,8 @@ def _findings_without_maps(engines: Sequence[EngineRoutes]) -> Iterator[tuple[st
     for engine in engines:
         findings = [*admission.check_ids(engine.routes).values(), *engine_findings(engine)]
         for route in engine.routes:
-            findings += [*check_scenarios(route, engine.support), *check_triggers_without_map(route)]
+            findings += check_scenarios(route, engine.support)
+            findings += [] if engine.allow_flaws else check_triggers_without_map(route)
         for finding in findings:
             yield engine.source, finding
 
@@ -151,16 +157,20 @@ def _plan(
     done: dict[tuple[str, tuple[Point, ...], Planner], tuple[PlannedRoute | None, list[Finding]]] = {}
     findings: dict[tuple[str, Finding], str] = {}
     for engine in engines:
-        check_ahead(engine.routes, planners[engine.name])
+        check_ahead(engine.routes, planners[engine.name], engine.allow_flaws)
         where = engine.source if engine is engines[0] else f"{engine.source} on {engine.name}"
         for route in engine.routes:
             planner = planners[engine.name][route.town]
             key = (route.id, route.keypoints, planner)
             if key not in done:
-                done[key] = check_route(route, planner)
+                done[key] = check_route(route, planner, engine.allow_flaws)
             plan, found = done[key]
-            plans[engine.name] += [replace(plan, route=route)] if plan else []
-            for finding in (*found, *(check_triggers(route, plan.dense) if plan else ())):
+            of_triggers = list(check_triggers(route, plan.dense)) if plan else []
+            if engine.allow_flaws:
+                of_triggers = [finding.allowing_flaws() for finding in of_triggers]
+            if plan:
+                plans[engine.name].append(replace(plan, route=as_the_evaluator_drives(route, of_triggers)))
+            for finding in (*found, *of_triggers):
                 findings.setdefault((engine.source, finding), where)
     return plans, [(where, finding) for (_, finding), where in findings.items()]
 
@@ -235,9 +245,11 @@ def _dropped(engines: Sequence[EngineRoutes], scenarios: bool, weather: bool) ->
 
 
 def _refuse(findings: Iterable[tuple[str, Finding]]) -> None:
-    if lines := _lines((source, finding) for source, finding in findings if finding.refuses):
+    if refusals := [(source, finding) for source, finding in findings if finding.refuses]:
         hint = "`orchestrator routes check --repair` can write a repaired copy"
-        raise InputError(_listing(f"some routes cannot be driven as they are ({hint})", lines))
+        if all(finding.evaluator != "fails" for _, finding in refusals):
+            hint += ", and --allow-flaws drives them as the official evaluator would"
+        raise InputError(_listing(f"some routes cannot be driven as they are ({hint})", _lines(refusals)))
 
 
 def _lines(findings: Iterable[tuple[str, Finding]]) -> list[str]:

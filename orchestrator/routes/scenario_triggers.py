@@ -1,6 +1,7 @@
 """Whether a dense route reaches its scenarios' triggers, by the evaluator's own tests."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,7 @@ def check_triggers_without_map(route: Route) -> Iterator[Finding]:
                 message = (
                     "its trigger is far off the route; move it to within 2 m of the lane that the route takes"
                 )
-                yield Finding(route.id, message, scenario=scenario.name)
+                yield Finding(route.id, message, scenario=scenario.name, evaluator="skips the scenario")
 
 
 def check_triggers(route: Route, dense: Sequence[DensePoint]) -> Iterator[Finding]:
@@ -40,17 +41,39 @@ def check_triggers(route: Route, dense: Sequence[DensePoint]) -> Iterator[Findin
     along_m = np.concatenate([[0.0], np.cumsum(steps_m(dense))])
     for scenario in route.scenarios:
         if scenario.trigger and (fault := _fault(scenario.trigger, xyz, yaws, along_m)):
-            yield Finding(route.id, *fault, scenario=scenario.name)
+            is_built = _is_on_route(scenario.trigger, xyz, yaws)
+            yield Finding(
+                route.id,
+                *fault,
+                scenario=scenario.name,
+                evaluator="drives on" if is_built else "skips the scenario",
+            )
+
+
+def as_the_evaluator_drives(route: Route, findings: Iterable[Finding]) -> Route:
+    """Without the scenarios that it would skip."""
+    skipped = {finding.scenario for finding in findings if finding.evaluator == "skips the scenario"}
+    return replace(route, scenarios=tuple(each for each in route.scenarios if each.name not in skipped))
+
+
+def _is_on_route(trigger: Trigger, xyz: Floats, yaws: Floats) -> bool:
+    """`is_scenario_at_route` wants a point that is near in plan, heads the same way and is not far below."""
+    offsets = np.array(trigger[:3]) - xyz
+    near = np.hypot(*offsets.T[:2]) < REACH_M
+    return bool((near & (_turn_deg(trigger, yaws) < REACH_DEG) & (offsets[:, 2] < REACH_M)).any())
+
+
+def _turn_deg(trigger: Trigger, yaws: Floats) -> Floats:
+    return np.abs((trigger.yaw - yaws + 180) % 360 - 180)
 
 
 def _fault(trigger: Trigger, xyz: Floats, yaws: Floats, along_m: Floats) -> tuple[str, bool] | None:
     """A message, and whether it refuses the route.
 
-    `is_scenario_at_route` wants a point that is near in plan, heads the same way and is not far below.
-    `ScenarioTriggerer` then fires at the first point that is near in space, whatever its heading.
+    `ScenarioTriggerer` fires at the first point that is near in space, whatever its heading.
     """
     offsets = np.array(trigger[:3]) - xyz
-    flat_m, turn_deg = np.hypot(*offsets.T[:2]), np.abs((trigger.yaw - yaws + 180) % 360 - 180)
+    flat_m, turn_deg = np.hypot(*offsets.T[:2]), _turn_deg(trigger, yaws)
     near = flat_m < REACH_M
     aligned = near & (turn_deg < REACH_DEG)
     firing = np.flatnonzero(np.linalg.norm(offsets, axis=1) < REACH_M)
@@ -64,7 +87,7 @@ def _fault(trigger: Trigger, xyz: Floats, yaws: Floats, along_m: Floats) -> tupl
     if not aligned.any():
         turn = f"{turn_deg[near].min():.0f}°"
         return f"its trigger's yaw is {turn} off the route's, and must be within 10°; {remedy}", True
-    if not len(firing) or not (offsets[aligned, 2] < REACH_M).any():
+    if not len(firing) or not _is_on_route(trigger, xyz, yaws):
         height_m = offsets[nearest, 2]
         side = "above" if height_m > 0 else "below"
         return f"its trigger is {abs(height_m):.1f} m {side} the road, so it never fires; {remedy}", True

@@ -2,3 +2,4 @@
 
 MANIFEST = "study.json"
 FORMAT = 2
+NIGHTS = "nights"  # in a calibration's folder: a study for each night

@@ -1,6 +1,6 @@
 """study.json: all that is needed to resume, report or re-score a study, apart from its attempts."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, JsonValue
 
@@ -24,6 +24,11 @@ class ArmRecord(BaseModel):
     calibration_scores: dict[str, list[float]] = {}  # by route, for the noise bands
 
 
+class ConfigFile(NamedTuple):
+    path: str
+    hash: str
+
+
 class Manifest(BaseModel):
     format: int = FORMAT
     simulator: Literal["standin", "carla"]
@@ -39,6 +44,7 @@ class Manifest(BaseModel):
     route_seeds: list[RouteSeed]  # each arm drives each
     maps: dict[str, str]  # town to its OpenDRIVE file, within the study
     notes: list[str]  # sentences that belong with the table
+    config_file: ConfigFile | None = None  # that the config was read from
 
     @property
     def episodes(self) -> list[Episode]:

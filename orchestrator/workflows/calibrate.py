@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import logging
+import shutil
 import time
 from collections.abc import Iterator
 from datetime import datetime
@@ -19,6 +20,7 @@ from orchestrator.results.calibration import (
     Night,
     PanelScores,
 )
+from orchestrator.study import NIGHTS
 from orchestrator.study.calibration import (
     changed_conditions,
     conditions_of,
@@ -35,14 +37,13 @@ from orchestrator.workflows.runner import arms_of
 from routekit.episode.inputs import Inputs
 from routekit.errors import InputError
 
-NIGHTS = "nights"
-
 log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
 def calibration_folder(folder: Path) -> Iterator[None]:
-    """Create the folder, and hold its lock."""
+    """Create the folder, and hold its lock. A new one that got no night is removed again."""
+    is_new = not folder.exists()
     try:
         if not (folder / NIGHTS).is_dir() and any(folder.glob("[!.]*")):
             raise InputError(f"{folder}: holds other files and no calibration; choose a new or empty folder")
@@ -55,7 +56,11 @@ def calibration_folder(folder: Path) -> Iterator[None]:
     if lock is None:
         raise Unavailable(f"{folder}: an earlier night is still running, so this one is skipped")
     with lock:
-        yield
+        try:
+            yield
+        finally:
+            if is_new and not any((folder / NIGHTS).iterdir()):
+                shutil.rmtree(folder)
 
 
 def add_nights(config: Config, folder: Path, whole_baseline: bool, start_again: bool) -> CalibrationHistory:
@@ -120,7 +125,12 @@ def _drive(
     config: Config, folder: Path, kind: str, night: CalibrationNight
 ) -> tuple[StudyFolder, PanelScores, int]:
     study = StudyFolder(new_folder(kind, folder / NIGHTS))
-    run_study(config, study, night=night)
+    try:
+        run_study(config, study, night=night)
+    except InputError:
+        if not study.exists:  # refused before its first episode
+            shutil.rmtree(study.folder, ignore_errors=True)
+        raise
     arms = read_comparison(study).arms
     scores = {arm.name: {one.route_id: one.score.ds for one in arm.episodes if one.score} for arm in arms}
     return study, scores, sum(one.score is None for arm in arms for one in arm.episodes)

@@ -22,5 +22,6 @@ def check_route_file(
         config.drop_weather,
         towns=config.towns,
         drop_kinds=config.drop_kinds,
+        allow_flaws=config.allow_flaws,
         scenario_runner=find_scenario_runner(config.checkouts),
     )

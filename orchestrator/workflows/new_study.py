@@ -89,6 +89,7 @@ def new_manifest(
 
 def _without_secrets(config: Config) -> dict[str, JsonValue]:
     stored = config.model_dump(mode="json")
+    stored["limits"] = config.limits.model_dump(exclude_unset=True)  # the rules decide the others
     environments = [agent["env"] for agent in stored["agents"].values()]
     for environment in environments + [engine["server_env"] for engine in stored["engines"].values()]:
         environment |= masked(environment)

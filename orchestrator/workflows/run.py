@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from orchestrator.config.loading import load_config
 from orchestrator.config.schema import Config
 from orchestrator.errors import Unavailable
 from orchestrator.results.calibration import CalibrationHistory
@@ -17,13 +16,14 @@ from orchestrator.routes.configured import read_engine_routes, selected_sites
 from orchestrator.study.calibration import changed_conditions, probe_baseline, with_borrowed_bands
 from orchestrator.study.folder import StudyFolder, new_folder
 from orchestrator.study.identity import refuse_changes, settings_identity
-from orchestrator.study.manifest import Manifest
+from orchestrator.study.manifest import ConfigFile, Manifest
 from orchestrator.study.reuse import Choice, NewStudy, choose
 from orchestrator.study.reused_attempts import file_incoming, holds_reused
 from orchestrator.study.source import Source
 from orchestrator.workflows import protocol, reuse
 from orchestrator.workflows.new_study import found_identity, new_manifest, scenario_note, write_routes
 from orchestrator.workflows.old_study import require_finished
+from orchestrator.workflows.resuming import config_of_run
 from orchestrator.workflows.runner import arms_of, open_runner
 from orchestrator.workflows.stages import drive_stages, stages_of
 from routekit.errors import InputError
@@ -54,20 +54,20 @@ def run(
     `config` is a YAML file (default: ./orchestrator.yaml, if present). `settings` override its top-level keys, as
     in `seeds=3` or `engine=["ue4", "ue5"]`; `agent` and `agent_config` also take what their options do. With
     `retry_missing`, episodes that were given up get new attempts. `reuse` is a study, or several, whose episodes are
-    taken wherever they are the same.
+    taken wherever they are the same. With `out` alone, an existing study is resumed with the config that it stores.
 
     Raises InputError for bad input, and Unavailable if the machine cannot go on. Once the study has begun, that is
     an Unfinished with the results so far. Finished episodes are always kept.
     """
-    loaded = load_config(Path(config) if config else None, {**settings, "out": out})
+    loaded, config_file = config_of_run(Path(config) if config else None, {**settings, "out": out})
     study = StudyFolder(loaded.out or new_folder("run"))
     stopped = None
     try:
-        run_study(loaded, study, retry_missing)
+        run_study(loaded, study, retry_missing, config_file=config_file)
     except KeyboardInterrupt:
         if study.exists:
             log.warning(
-                f"Stopped. Finished episodes are kept; to resume, repeat the command with --out {study.folder}"
+                f"Stopped. Finished episodes are kept; to resume, run `orchestrator run --out {study.folder}`"
             )
         raise
     except Unavailable as error:
@@ -87,6 +87,7 @@ def run_study(
     study: StudyFolder,
     retry_missing: bool = False,
     night: CalibrationNight | None = None,
+    config_file: ConfigFile | None = None,
 ) -> None:
     """Start or resume the study, and drive all that it lacks."""
     arms = arms_of(config)
@@ -117,7 +118,7 @@ def run_study(
         new = NewStudy(manifest, arms, ready.inputs, ready.route_plan)
         registration, choice = _register(config, study, earlier, new, sources)
         stages = stages_of(config, registration, earlier.route_seeds if earlier else [])
-        manifest.route_seeds = stages[0]
+        manifest.route_seeds, manifest.config_file = stages[0], config_file
         if earlier:
             _refuse_fewer_episodes(study, earlier, manifest)
         changed = (

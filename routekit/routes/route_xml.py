@@ -151,7 +151,7 @@ def _scenario(element: Element, number: int) -> Scenario:
 
 
 def _keypoints(route: Element) -> tuple[Point, ...]:
-    elements = route.findall("waypoints//position") or route.findall("waypoint")
+    elements = route.findall("waypoints//position") or route.findall(".//waypoint")  # 2.x, or 1.0
     if len(elements) < 2:
         raise ValueError(f"has {len(elements)} keypoints; give <waypoints> at least two <position x y z>")
     points = []

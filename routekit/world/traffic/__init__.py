@@ -72,7 +72,7 @@ def make_traffic(
 def traffic_flags(facts: Mapping[str, Any]) -> list[str]:
     """Warnings from a result's facts. Scenery differs between engines, and may stand where a car was planned."""
     traffic, flags = facts.get("traffic", {}), []
-    if lost := traffic.get("planned", 0) - traffic.get("spawned", 0):
+    if "spawned" in traffic and (lost := traffic["planned"] - traffic["spawned"]):
         flags.append(f"{lost} of {traffic['planned']} seeded cars did not spawn")
     if unset := traffic.get("unset_lights"):
         flags.append(f"the lights of {unset} junctions did not take the seed's phase")

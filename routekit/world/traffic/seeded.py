@@ -74,7 +74,8 @@ class SeededTraffic:
 
     def facts(self) -> dict[str, Any]:
         digest = text_hash(repr(self._plan))[:12]
-        return {"mode": "seeded", "plan": digest, "planned": len(self._plan), "spawned": self._spawned}
+        tried = {"spawned": self._spawned} if self._ticks else {}  # an agent may crash before the first step
+        return {"mode": "seeded", "plan": digest, "planned": len(self._plan), **tried}
 
     def close(self) -> None:
         cars, self._cars = self._cars, []

@@ -46,6 +46,32 @@ def test_a_crash_is_missing_and_an_agents_own_crash_is_a_result(tmp_path):
     assert (total["mean"], total["missing"], total["bounds"]) == (70, 2, [35, 85])
 
 
+@pytest.mark.parametrize(
+    ("drives", "runs", "missing"),
+    [("x7", [70], 0), ("7x", [70], 0), ("xx7", [70], 0), ("xx", [], 1), ("x78", [70, 80], 0)],
+)
+@pytest.mark.parametrize("seeds", [1, 3])
+def test_a_crash_that_was_driven_again_is_a_failed_attempt(tmp_path, drives, runs, missing, seeds):
+    for seed in range(seeds):
+        others = [record(90, route="1", wall_s=seed + 1), *[record(50, route="2", wall_s=seed)] * (seed > 0)]
+        result_file(tmp_path / f"others-{seed}.json", others)
+    for number, drive in enumerate(drives):
+        crash = {"completion": 0, "status": "Failed - Simulation crashed"}
+        outcome = crash if drive == "x" else {"completion": 10 * int(drive)}
+        result_file(tmp_path / f"{number}.json", [record(**outcome, route="2", wall_s=9 + number)])
+    episodes = [each for each in compare_sources([tmp_path]).arms[0].episodes if each.route_id == "2"]
+    assert [each.score.ds for each in episodes if each.score] == runs + [50] * (seeds - 1)
+    assert sum(each.score is None for each in episodes) == missing
+    assert sum(len(each.failures) for each in episodes) == drives.count("x")
+
+
+def test_a_crash_in_one_of_three_seeds_stays_missing(tmp_path):
+    for seed, status in enumerate([None, "Failed - Simulation crashed", None]):
+        records = [record(route="1", wall_s=seed + 1), record(route="2", status=status, wall_s=seed + 1)]
+        result_file(tmp_path / f"{seed}.json", records)
+    assert summary_of(tmp_path)["totals"]["baseline"]["missing"] == 1
+
+
 def test_a_route_on_one_arm_only_is_unpaired(tmp_path):
     a = result_file(tmp_path / "a" / "eval.json", [record(route="0")], progress=[1, 2])
     b = result_file(tmp_path / "b" / "eval.json", [record(70, route="0"), record(10, route="1")])

@@ -3,6 +3,7 @@ import pytest
 from orchestrator.config.resolving import named_profiles
 from orchestrator.routes.check import RouteFileCheck
 from orchestrator.routes.geometry import check_route
+from orchestrator.routes.repair import without_bad_keypoints
 from routekit.routes.route import Weather
 from routekit.routes.route_xml import read_routes, routes_xml
 from tests import gridley
@@ -119,3 +120,49 @@ def test_the_sound_town10_routes_have_the_official_lengths():
 def test_the_unsound_town10_routes_are_refused(case, cause):
     [refusal] = check_case(case).refusals()
     assert cause in refusal
+
+
+def test_an_end_that_snaps_to_another_lane_of_a_junction_is_named_as_the_cause():
+    [(refuses, message)] = findings_of([(130, EAST_Y), SNAPS_WRONG[1]])
+    assert refuses and "move keypoint 2 out of its junction" in message
+
+
+def test_a_repair_that_would_leave_the_street_is_given_up():
+    wrong_way = [(100, EAST_Y), (120, EAST_Y), (140, EAST_Y), (150, WEST_Y)]
+    assert without_bad_keypoints(route(wrong_way), gridley.planner()) is None
+    one_slip = route([(100, EAST_Y), (120, WEST_Y), (140, EAST_Y)])
+    assert without_bad_keypoints(one_slip, gridley.planner()) == route([(100, EAST_Y), (140, EAST_Y)])
+
+
+def test_keypoints_of_the_first_leaderboard_count_at_any_depth(tmp_path):
+    first, second = (f'<waypoint x="{x}" y="{y}" z="0"/>' for x, y in STRAIGHT)
+    (tmp_path / "r.xml").write_text(
+        f'<route id="0" town="Gridley">{first}<weather>{second}</weather></route>'
+    )
+    assert read_routes(tmp_path / "r.xml")[0].keypoints == route(STRAIGHT).keypoints
+
+
+@pytest.mark.parametrize("engines", [(), ("ue4",)])
+def test_a_placeholder_for_the_town_gets_the_advice_to_name_it(tmp_path, engines):
+    (tmp_path / "r.xml").write_text(routes_xml([route(STRAIGHT)]).replace("Gridley", "_"))
+    [refusal] = RouteFileCheck(
+        tmp_path / "r.xml", [gridley.FILE], named_profiles(engines) if engines else {}
+    ).refusals()
+    assert "write the town's name in the file" in refusal
+
+
+def check_field_case(name):
+    return RouteFileCheck(shared(f"cases/field/{name}/route.xml"), [shared("data/maps/Town10HD.xodr")])
+
+
+@pytest.mark.parametrize(
+    ("case", "length_m"), [("nested-waypoints", 103.63), ("sound-end-in-junction", 352.034)]
+)
+def test_sound_routes_from_the_field_are_accepted(case, length_m):
+    [verdict] = check_field_case(case).verdicts
+    assert not verdict.refused and verdict.plan.length_m == length_m
+
+
+def test_the_route_from_the_field_that_only_another_street_would_mend_is_left_out(tmp_path):
+    [said] = check_field_case("repair-takes-another-street").write_repaired(tmp_path / "r.xml", force=False)
+    assert "no route can be repaired" in said

@@ -6,10 +6,12 @@ import pytest
 from benchmarks.planner_parity import random_routes
 from orchestrator.routes.geometry import check_route
 from orchestrator.routes.route_plan import EngineRoutes, admit, plan_routes
+from orchestrator.routes.scenario_admission import ScenarioSupport
 from routekit.errors import InputError
 from routekit.routes.route import Route, Scenario, Weather
 from tests import gridley
-from tests.gridley import EAST_Y, LEFT, STRAIGHT, route
+from tests.gridley import EAST_Y, LEFT, STRAIGHT, WEST_Y, route
+from tests.orchestrator.scenario_routes import empty_checkouts, route_with, scenario
 
 ROUTES = [route(STRAIGHT, "4"), route(LEFT, "2")]
 NO_TRIGGER = Scenario("crash", "Accident", None, {})
@@ -125,3 +127,20 @@ def test_a_keypoint_where_two_lanes_meet_is_nudged_so_that_the_evaluator_plans_t
     assert plan.route == route([STRAIGHT[0], (194.005, EAST_Y), STRAIGHT[1]])
     assert plan.dense == gridley.planner().plan(plan.route.keypoints)
     assert "moved up to 0.005 m" in route_plan.notes[0]
+
+
+def test_at_the_users_word_flaws_are_driven_as_the_evaluator_would_and_listed(tmp_path):
+    empty_checkouts(tmp_path)
+    sound, astray, buried = (scenario(name="a"), scenario(name="b", y=900), scenario(name="c", x=130, z=-9))
+    routes = [route([(100, EAST_Y), (110, WEST_Y)], "1"), route_with(sound, astray, buried)]
+    engine = EngineRoutes("ue4", routes, "r.xml", support=ScenarioSupport(tmp_path, "official"))
+    with pytest.raises(InputError, match="--allow-flaws drives them"):
+        plan_routes([engine], maps())
+    route_plan = plan_routes([replace(engine, allow_flaws=True)], maps())
+    detour, with_scenarios = (pair.driven("ue4") for pair in route_plan.routes)
+    assert detour.dense == gridley.planner().plan(routes[0].keypoints)
+    assert with_scenarios.route.scenarios == (sound, buried)
+    flaws = [note.rpartition("the run ")[2] for note in route_plan.notes if "a flaw" in note]
+    assert flaws == ["drives on", "skips the scenario", "drives on"]
+    with pytest.raises(InputError, match="no lanes lead"):
+        plan_routes([replace(engine, allow_flaws=True)], {"ue4": {"Gridley": gridley.without_junctions()}})

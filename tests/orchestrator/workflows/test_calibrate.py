@@ -127,6 +127,20 @@ def test_a_baseline_takes_no_night_under_other_conditions(one_night, options, ca
     done = calibrate(one_night, *options)
     assert done.returncode == 2 and cause in done.stderr
     assert (one_night / "nightly/history.json").read_bytes() == before
+    assert len(list((one_night / "nightly/nights").iterdir())) == 1
+
+
+def test_a_refused_first_night_leaves_no_folder(tmp_path):
+    assert calibrate(tmp_path, "--route", "99").returncode == 2
+    assert not list(tmp_path.iterdir())
+
+
+def test_status_and_report_take_a_calibrations_folder(one_night):
+    (one_night / "nightly/report.html").unlink()
+    for command in ("status", "report"):
+        done = orchestrator(command, "nightly", "--json", cwd=one_night)
+        assert done.returncode == 0 and json.loads(done.stdout)["status"] == "baseline"
+        assert (one_night / "nightly/report.html").exists() == (command == "report")
 
 
 def test_a_new_baseline_keeps_the_old_history_and_waits_for_its_first_night(with_baseline):

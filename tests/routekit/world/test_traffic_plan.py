@@ -51,3 +51,4 @@ def test_both_client_libraries_make_the_same_plans():
 def test_a_car_that_did_not_spawn_is_flagged():
     assert traffic_flags({"traffic": {"planned": 5, "spawned": 4}}) == ["1 of 5 seeded cars did not spawn"]
     assert traffic_flags({"traffic": {"planned": 5, "spawned": 5}}) == traffic_flags({}) == []
+    assert traffic_flags({"traffic": {"planned": 5}}) == []  # the agent crashed before any was tried

@@ -1,0 +1,22 @@
+from orchestrator.config.loading import load_config
+from orchestrator.workflows.resuming import config_of_run
+from tests.orchestrator.rig import Rig
+
+
+def test_out_alone_resumes_with_the_stored_config_until_the_default_file_is_edited(tmp_path, monkeypatch):
+    rig = Rig(tmp_path, limits={"blocked_s": 50, "max_ticks": 8})
+    assert rig.run("--traffic", "seeded", "--set", "agent.env.MODE=fast").returncode == 0
+    grown = rig.run("--out", "study", "--seeds", "2")
+    assert grown.returncode == 0 and "Using the config that" in grown.stderr, grown.stderr
+    assert [rig.outcomes(seed) for seed in (0, 1)] == [["scored"]] * 2
+
+    monkeypatch.chdir(tmp_path)
+    stored, _ = config_of_run(None, {"out": "study"})
+    assert (stored.seeds, stored.traffic, stored.agents["puppet"].env["MODE"]) == (2, "seeded", "fast")
+    afresh = {"out": "study", "engine": "ue5"}
+    assert config_of_run(None, afresh)[0] == load_config(None, afresh)
+    rig.config["attempts"] = 7
+    rig.save()
+    assert config_of_run(None, {"out": "study"})[0].attempts == 7
+    monkeypatch.chdir(tmp_path / "scratch")
+    assert config_of_run(None, {"out": rig.study})[0] == stored
