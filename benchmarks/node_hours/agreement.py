@@ -67,10 +67,10 @@ def check(case: Case, number: int, real_s: float) -> list[Check]:
 
 
 def checks(pattern: str, real_s: float) -> Iterator[Check]:
-    """Runs of a like size start together, so that none does its real work of starting while another's clock runs."""
+    """Small runs of a like size start together. Large ones run alone, or they would wait for each other's CPU."""
 
     def batch(case: Case) -> tuple[int, int, str]:
-        return case.slots // 8, case.jobs, case.workload * (case.jobs > 8)
+        return case.slots // 8, case.jobs, case.workload * (case.jobs > 1 or case.slots > BUSY_SLOTS)
 
     def run(case: Case) -> list[Check]:
         # One slot meets the overhead of every episode in turn.
