@@ -122,7 +122,7 @@ def test_the_file_of_0_1_0_is_written_again_with_the_same_keys_and_figures(tmp_p
         explanation_of(Controls.read(path), load(path.parent).summary).as_json(),
     )
     assert now.pop("agents")[0]["gap"] == now["gap"]
-    assert now == {**before, "gap": pytest.approx(before["gap"])}
+    assert now == {**before, "gap": pytest.approx(before["gap"]), "stall_s": None}
 
 
 def test_blank_frames_give_no_finding_and_say_why_while_the_other_controls_run(tmp_path):
