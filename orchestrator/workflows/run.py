@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shlex
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -66,9 +67,8 @@ def run(
         run_study(loaded, study, retry_missing, config_file=config_file)
     except KeyboardInterrupt:
         if study.exists:
-            log.warning(
-                f"Stopped. Finished episodes are kept; to resume, run `orchestrator run --out {study.folder}`"
-            )
+            command = shlex.join(["orchestrator", "run", "--out", str(study.folder)])
+            log.warning(f"Stopped. Finished episodes are kept; to resume, run `{command}`")
         raise
     except Unavailable as error:
         if not study.exists:

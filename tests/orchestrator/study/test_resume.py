@@ -25,7 +25,7 @@ def test_ctrl_c_leaves_nothing_keeps_finished_episodes_and_spares_another_study(
                 time.sleep(0.02)
             output = run.communicate()[0]
         assert run.returncode == 130
-        assert "to resume, repeat the command" in output and "Traceback" not in output
+        assert "to resume, run `orchestrator run --out" in output and "Traceback" not in output
         ours.assert_nothing_is_left()
         theirs.release()
         assert their_run.wait() == 0
