@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks import worlds
-from benchmarks.statistics_acceptance import STUDIES, Figure, covers, percent
+from benchmarks.statistics_acceptance.figures import STUDIES, Figure, covers, percent
 from orchestrator.analysis.cross import WEIGHTS
 from orchestrator.analysis.inference import like_these_routes, on_these_routes
 from orchestrator.analysis.sham import sham_scores
