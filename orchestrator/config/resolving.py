@@ -113,6 +113,7 @@ def resolve_arms(
                 linear_steering=engine.settings.linear_steering,
                 match_models=match_models,
                 mirror=_mirror(engine),
+                tick_s=1 / (agent.tick_hz or 20),
             )
             name = _arm_name(config, agent_name, engine.name)
             slot = name.replace("/", ".")

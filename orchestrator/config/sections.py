@@ -68,6 +68,7 @@ class AgentConfig(Section):
     config: str = ""
     profile: Annotated[str, AnyCase] = "leaderboard"
     track: str | None = None
+    tick_hz: Annotated[float, Field(ge=1, le=100)] | None = None
     workdir: ExistingPath = Field(default=Path(), validate_default=True)
     python_path: list[ExistingPath] = []
     mounts: list[ExistingPath] = []

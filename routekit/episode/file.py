@@ -10,6 +10,7 @@ from routekit.episode.engine import EngineTraits
 from routekit.files import read_versioned, write_json
 from routekit.routes.route import DensePoint, Route, dense_route_from_json
 from routekit.rules import Limits
+from routekit.trace.model import TICK_S
 
 FILE_NAME = "episode.json"
 FORMAT = 2
@@ -73,6 +74,7 @@ class Setup:
     linear_steering: bool = False  # undo the engine's steering curve for the agent's commands
     match_models: bool = False  # traffic and scenarios keep to models that all the study's engines have
     mirror: MirrorSetup | None = None  # only in a crossed episode; `engine` is then the simulating one's
+    tick_s: float = TICK_S  # simulated seconds between two steps of the agent
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Setup:

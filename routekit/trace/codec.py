@@ -55,7 +55,7 @@ def _values(kind: Any, stored: Any) -> list[Any]:
 
 def decode_header(payload: bytes) -> tuple[Header, TickDecoder]:
     stored = json.loads(payload)
-    route_id, town, route, ego, start_lane, lights, stop_signs, scenarios = _values(Header, stored)
+    route_id, town, route, ego, start_lane, lights, stop_signs, scenarios, tick_s = _values(Header, stored)
     points = tuple(RoutePoint(*map(_vector, point)) for point in route)
     if not any(math.dist(point.location, points[0].location) > 0.1 for point in points):
         raise ValueError("its route has no length")
@@ -68,6 +68,7 @@ def decode_header(payload: bytes) -> tuple[Header, TickDecoder]:
         _lane(start_lane),
         *signals,
         tuple(map(_site, scenarios)),
+        number(tick_s),
     )
     if isinstance(stored, list):  # format 1, which had the same fields and did not list them
         return header, TickDecoder(TICK_LAYOUT, POSE_LAYOUT, len(lights))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from routekit.float32 import Vector
 
-TICK_S = 0.05
+TICK_S = 0.05  # the leaderboard's; an agent's profile may have another
 
 
 class LightState(IntEnum):
@@ -83,6 +83,7 @@ class Header(NamedTuple):
     lights: tuple[Light, ...]  # those near the route, in the order of the actor list
     stop_signs: tuple[StopSign, ...]  # likewise
     scenarios: tuple[ScenarioSite, ...] = ()
+    tick_s: float = TICK_S
 
 
 class Control(NamedTuple):

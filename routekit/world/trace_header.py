@@ -40,6 +40,7 @@ def trace_header(world: Any, road_map: Any, ego: Any, episode: EpisodeFile) -> t
             for name, kind, trigger, _ in episode.route.scenarios
             if trigger
         ),
+        tick_s=episode.setup.tick_s,
     )
     return header, lights
 
