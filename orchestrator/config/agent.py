@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from orchestrator.config.agent_section import AgentConfig
 from orchestrator.config.secrets import with_secrets
-from orchestrator.config.sections import AgentConfig
 from routekit.agents.hosting.profiles import PROFILES
 
 

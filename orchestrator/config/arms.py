@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from orchestrator.config.agent_section import AgentConfig
 from orchestrator.config.engines import Engine
-from orchestrator.config.sections import AgentConfig
 from routekit.episode.file import Setup
 
 

@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from orchestrator.config import yaml_file
+from orchestrator.config.agent_section import AgentConfig
 from orchestrator.config.schema import Config
-from orchestrator.config.sections import AgentConfig
 from routekit.errors import InputError
 
 

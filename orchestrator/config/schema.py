@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from orchestrator.config.agent_section import AgentConfig
 from orchestrator.config.design import Design
 from orchestrator.config.engines import DEFAULT_ENGINES, plain_town, shipped_versions
 from orchestrator.config.sections import (
-    AgentConfig,
     CheckoutsConfig,
     EngineConfig,
     Execution,

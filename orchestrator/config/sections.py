@@ -56,28 +56,6 @@ Image = Annotated[str, AfterValidator(_locate_image)]
 Program = Annotated[str, AfterValidator(_locate_program)]
 
 
-class BridgeConfig(Section):
-    """The agent's own environment, the same for every engine."""
-
-    python: Program | None = None
-    image: Image | None = None
-
-
-class AgentConfig(Section):
-    file: str = "noisy"  # or the name of a built-in agent
-    config: str = ""
-    profile: Annotated[str, AnyCase] = "leaderboard"
-    track: str | None = None
-    tick_hz: Annotated[float, Field(ge=1, le=100)] | None = None
-    workdir: ExistingPath = Field(default=Path(), validate_default=True)
-    python_path: list[ExistingPath] = []
-    mounts: list[ExistingPath] = []
-    env: dict[Variable, str | None] = {}  # None: a secret, taken from the caller's environment
-    network: bool = False
-    bridge: BridgeConfig | None = None
-    vram_gb: Annotated[float, Field(ge=0)] | None = None
-
-
 class CheckoutsConfig(Section):
     leaderboard: ExistingPath | None = None
     scenario_runner: ExistingPath | None = None

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from orchestrator.config.agent_section import AgentConfig
 from orchestrator.config.secrets import is_secret
-from orchestrator.config.sections import AgentConfig
 
 
 def reference_agent(replaced: AgentConfig) -> AgentConfig:

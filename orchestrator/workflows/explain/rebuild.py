@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.config import yaml_file
+from orchestrator.config.agent_section import AgentConfig
 from orchestrator.config.arms import Arm
 from orchestrator.config.schema import Config
-from orchestrator.config.sections import AgentConfig
 from orchestrator.study import MANIFEST
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.identity import changes, engine_identity, shipped_profile_keys
