@@ -1,4 +1,4 @@
-"""The three rule sets: each is a penalty formula, with the run limits that its evaluator has by default."""
+"""The rule sets: each is a penalty formula, with the run limits that its evaluator has by default."""
 
 from __future__ import annotations
 
@@ -80,6 +80,7 @@ def _reciprocal(events: Sequence[Event]) -> float:
     return in_lane * (1 / (1 + weight))
 
 
+LEADERBOARD_1_0 = Rules("leaderboard-1.0", Limits(), _product_at_any_speed)
 LEADERBOARD_2_0 = Rules("leaderboard-2.0", Limits(), _product)
 LEADERBOARD_2_1 = Rules("leaderboard-2.1", Limits(), _reciprocal)
 BENCH2DRIVE = Rules(
@@ -89,4 +90,4 @@ BENCH2DRIVE = Rules(
     speed_checkpoints=20,
     lists_every_checkpoint=True,
 )
-RULES = {rules.name: rules for rules in (LEADERBOARD_2_0, LEADERBOARD_2_1, BENCH2DRIVE)}
+RULES = {rules.name: rules for rules in (LEADERBOARD_2_0, LEADERBOARD_2_1, BENCH2DRIVE, LEADERBOARD_1_0)}

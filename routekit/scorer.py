@@ -19,7 +19,6 @@ from routekit.errors import InputError
 from routekit.results import Record, RouteScore, route_record
 from routekit.rules import Limits, Rules
 from routekit.trace import Cause, Contact, Header, Mark, Tick, Trace, read_trace
-from routekit.trace.model import TICK_S
 
 
 class Scorer:
@@ -71,11 +70,12 @@ class Scorer:
     def progress(self) -> tuple[float, float, float]:
         """Completion from 0 to 1, simulated time, and when a limit ends the route if the ego stands still."""
         now_s = self._last.time_s if self._last else 0.0
+        tick_s = self._context.header.tick_s
         ends_by_s = min(self._blocked.deadline_s, self._timeout.deadline_s)
         if (max_ticks := self._context.limits.max_ticks) is not None:
-            ends_by_s = min(ends_by_s, now_s + (max_ticks - self._ticks) * TICK_S)
+            ends_by_s = min(ends_by_s, now_s + (max_ticks - self._ticks) * tick_s)
         if self._stall is not None:
-            ends_by_s = min(ends_by_s, now_s + self._stall.ticks_left * TICK_S)
+            ends_by_s = min(ends_by_s, now_s + self._stall.ticks_left * tick_s)
         return self._completion.percentage / 100, now_s, max(ends_by_s, now_s)
 
     def see(self, tick: Tick, marks: Sequence[Mark] = ()) -> bool:
@@ -96,7 +96,8 @@ class Scorer:
         if self.over:
             cause = Cause.TICK_CAP if self.capped else None
         if cause is not None:
-            duration_s += TICK_S  # the world had made one more tick, which only the collision sensor saw
+            # The world had made one more tick, which only the collision sensor saw.
+            duration_s += self._context.header.tick_s
         if cause is not None and self._last:
             self._collisions.judge_contacts(self._last.frame + 1)
             self._scenario_collisions.judge_contacts(self._last.frame + 1)

@@ -15,14 +15,13 @@ from routekit.criteria.waiting import (
     pushes_in_vain,
 )
 from routekit.trace import Pose, Switch, Tick
-from routekit.trace.model import TICK_S
 
 Others = Callable[[int], Sequence[Pose]]  # those near the ego, by the number of the tick
 
 # Waiting that does not count, each time that the ego stops. It is bounded, so that a gridlock ends too.
 LIGHT_ALLOWANCE_S = 60.0  # by default CARLA holds each arm of a four-way junction for 50 s
 TRAFFIC_ALLOWANCE_S = 30.0  # behind a vehicle or a walker, or while a scenario runs
-_CHECK_TICKS = 10  # how often it is asked what the ego waits for
+_CHECK_S = 0.5  # how often it is asked what the ego waits for
 
 
 class Stall(Criterion):
@@ -35,7 +34,8 @@ class Stall(Criterion):
         self, context: ScoringContext, limit_s: float, completion: Completion, others: Others
     ) -> None:
         super().__init__(context)
-        self._limit_ticks = _ticks(limit_s)
+        self._limit_ticks = self._ticks(limit_s)
+        self._check_ticks = self._ticks(_CHECK_S)
         self._completion, self._others = completion, others
         self._scenarios_running = 0
         self._pushing_since_s = math.inf
@@ -56,7 +56,7 @@ class Stall(Criterion):
             self._restart()
             return
         self._idle += 1
-        if self._idle % _CHECK_TICKS == 0:
+        if self._idle % self._check_ticks == 0:
             queued = is_queued(tick, self._others(number))
             light = awaited_light(self.context.header.lights, tick, queued)
             self._at_light = light is not None and tick.lights[light] in HOLDING_STATES
@@ -75,8 +75,8 @@ class Stall(Criterion):
         self._reached = self._completion.percentage
         self._idle = self._counted = 0
         self._at_light = self._in_traffic = False
-        self._light_ticks, self._traffic_ticks = _ticks(LIGHT_ALLOWANCE_S), _ticks(TRAFFIC_ALLOWANCE_S)
+        self._light_ticks = self._ticks(LIGHT_ALLOWANCE_S)
+        self._traffic_ticks = self._ticks(TRAFFIC_ALLOWANCE_S)
 
-
-def _ticks(seconds: float) -> int:
-    return math.ceil(round(seconds / TICK_S, 6))
+    def _ticks(self, seconds: float) -> int:
+        return math.ceil(round(seconds / self.context.header.tick_s, 6))
