@@ -1,4 +1,4 @@
-"""Which failures the stand-in is told to have, and when each begins. docs/standin.md has the syntax."""
+"""The failures that the stand-in is told to have, and when. docs/reference/standin.md has the syntax."""
 
 import fcntl
 import math

@@ -1,4 +1,5 @@
-# Bench2Drive's 220 routes as published, on CARLA 0.9.15 with its AdditionalMaps pack. See docs/bench2drive.md.
+# Bench2Drive's 220 routes as published, on CARLA 0.9.15 with its AdditionalMaps pack.
+# See docs/reference/bench2drive.md.
 # Run: the routes of six towns on the stand-in, with PDM-Lite (benchmarks/bench2drive.py).
 # Not run: on a real server.
 #

@@ -1,1 +1,1 @@
-"""Node-hours to a verdict, beside a one-seed peer. docs/node-hours.md has the method."""
+"""Node-hours to a verdict, beside a one-seed peer. docs/validation.md has the method."""

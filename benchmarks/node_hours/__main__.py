@@ -34,7 +34,7 @@ def main() -> int:
         parser.error("--simulated must be 0, or from 2 to --draws")
     if missing := [name for name in workloads.FILES.values() if not (options.data / name).exists()]:
         parser.error(
-            f"{options.data} lacks {', '.join(missing)}; docs/node-hours.md says where they are published"
+            f"{options.data} lacks {', '.join(missing)}; docs/validation.md says where they are published"
         )
     workloads.DATA = options.data.resolve()
     if options.simulated:

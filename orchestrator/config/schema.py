@@ -1,4 +1,4 @@
-"""The config file's shape. docs/config.md explains each key."""
+"""The config file's shape. docs/reference/config.md explains each key."""
 
 import os
 import re

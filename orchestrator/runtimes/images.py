@@ -106,7 +106,7 @@ def _build(docker: DockerClient, context: Path, image: str, build: Build) -> Ite
     except APIError as error:
         raise InputError(
             f"{tag} could not be built on {build.base}: {error.explanation}\n"
-            "The base needs bash and pip, and a Python that the client has a wheel for (docs/engines.md)."
+            "The base needs bash and pip, and a Python that the client has a wheel for (docs/reference/engines.md)."
         ) from error
 
 

@@ -1,4 +1,4 @@
-"""The trace's records, other than ticks. docs/trace.md describes the format."""
+"""The trace's records, other than ticks. docs/reference/study-folder.md describes the format."""
 
 from __future__ import annotations
 

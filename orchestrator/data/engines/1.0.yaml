@@ -1,4 +1,5 @@
-# From CARLA's documents alone: neither its server nor its client has been run. docs/engines.md lists what is open.
+# From CARLA's documents alone: neither its server nor its client has been run.
+# docs/reference/engines.md lists what is open.
 version: "1.0"
 wire_format: 0.9.15  # assumed, and only by the stand-in
 image: carlasim/carla:1.0
