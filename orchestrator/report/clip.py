@@ -15,9 +15,8 @@ from orchestrator.report.wording import printable
 from orchestrator.results.comparison import ArmResults, Comparison, EpisodeResult
 from routekit.agents.hosting.recording import Recording
 from routekit.errors import InputError
-from routekit.trace.model import TICK_S
 
-TICKS_PER_FRAME = 2
+FRAME_S = 0.1
 MAX_FRAMES = 400  # a longer drive is played faster
 AROUND_S = (6.0, 4.0)  # before and after a chosen moment
 HOLD_MS = 2000  # on the last frame
@@ -53,11 +52,10 @@ def make_clip(
         )
     if not views:
         raise InputError("; ".join(left_out))
-    ticks = _shown_ticks(max(len(view.playback.ticks) for view in views.values()), at_s)
-    speed = ticks.step // TICKS_PER_FRAME
+    times_s, speed = _shown_times(max(view.playback.ticks[-1].time_s for view in views.values()), at_s)
     words = [STAND_IN] * bool(mark) + [f"route {printable(route_id):.16}, seed {seed}"]
     words += [f"rerun {repeat}"] * bool(repeat) + [f"{speed}x speed"] * (speed > 1)
-    webp = _encode(list(views.values()), [*ticks, ticks.stop], "  |  ".join(words))
+    webp = _encode(list(views.values()), times_s, "  |  ".join(words))
     return Clip(webp, {name: view.playback for name, view in views.items()}, left_out)
 
 
@@ -76,17 +74,23 @@ def _find_episode(arm: ArmResults, route_id: str, seed: int, repeat: int) -> Epi
     return episodes[seed, repeat]
 
 
-def _shown_ticks(count: int, at_s: float | None) -> range:
-    """The ticks that the clip shows. The range's `stop` is shown too."""
+def _shown_times(end_s: float, at_s: float | None) -> tuple[list[float], int]:
+    """The game time of each frame, and how many times faster than life they are played.
+
+    Frames go by time and not by tick, because the arms may run at different rates.
+    """
     if at_s is None:
-        return range(0, count - 1, TICKS_PER_FRAME * math.ceil(count / TICKS_PER_FRAME / MAX_FRAMES))
-    if not 0 <= at_s <= (count + 1) * TICK_S:
-        raise InputError(f"--at {at_s:g}: give a time from 0 to {count * TICK_S:.1f} s, when the drive ended")
-    first, last = round((at_s - AROUND_S[0]) / TICK_S), round((at_s + AROUND_S[1]) / TICK_S)
-    return range(max(first, 0), min(last, count - 1), TICKS_PER_FRAME)
+        first_s, last_s, speed = 0.0, end_s, math.ceil(end_s / FRAME_S / MAX_FRAMES) or 1
+    elif 0 <= at_s <= end_s + FRAME_S:
+        first_s, last_s, speed = max(at_s - AROUND_S[0], 0), min(at_s + AROUND_S[1], end_s), 1
+    else:
+        raise InputError(f"--at {at_s:g}: give a time from 0 to {end_s:.1f} s, when the drive ended")
+    step_s = speed * FRAME_S
+    steps = math.ceil(round((last_s - first_s) / step_s, 2))
+    return [*(first_s + step * step_s for step in range(steps)), last_s], speed
 
 
-def _encode(views: Sequence[View], ticks: Sequence[int], heading: str) -> bytes:
+def _encode(views: Sequence[View], times_s: Sequence[float], heading: str) -> bytes:
     with_camera = any(len(view.recording) for view in views)
     columns = len(views) if len(views) <= 3 else math.ceil(math.sqrt(len(views)))
     cell = (WIDTH_PX + GAP_PX, height_px(with_camera) + GAP_PX)
@@ -97,12 +101,12 @@ def _encode(views: Sequence[View], ticks: Sequence[int], heading: str) -> bytes:
         ImageDraw.Draw(image).text((8, BAR_PX / 2), heading, "white", font(15), "lm")
         for place, view in enumerate(views):
             row, column = divmod(place, columns)
-            image.paste(view.draw(ticks[number], with_camera), (column * cell[0], BAR_PX + row * cell[1]))
+            image.paste(view.draw(times_s[number], with_camera), (column * cell[0], BAR_PX + row * cell[1]))
         return image
 
     file = io.BytesIO()
-    durations_ms = [round(1000 * TICKS_PER_FRAME * TICK_S)] * (len(ticks) - 1) + [HOLD_MS]
-    film = _film(frame, len(ticks))
+    durations_ms = [round(1000 * FRAME_S)] * (len(times_s) - 1) + [HOLD_MS]
+    film = _film(frame, len(times_s))
     film.save(file, "WEBP", save_all=True, duration=durations_ms, quality=65, method=1, kmin=0, kmax=1)
     return file.getvalue()
 

@@ -13,7 +13,6 @@ from PIL import Image, ImageDraw, ImageFont
 from orchestrator.report.playback import Playback, Polyline, is_prop, outline
 from routekit.agents.hosting.recording import Recording
 from routekit.trace import Pose
-from routekit.trace.model import TICK_S
 
 WIDTH_PX, VIEW_PX, CAMERA_PX, BAR_PX = 480, 400, 200, 30
 ACROSS_M = 64.0
@@ -38,14 +37,14 @@ class View:
     playback: Playback
     recording: Recording
 
-    def draw(self, tick: int, with_camera: bool) -> Image.Image:
+    def draw(self, time_s: float, with_camera: bool) -> Image.Image:
         """After its last tick, a drive stays as it ended."""
-        over, tick = tick >= len(self.playback.ticks) - 1, min(tick, len(self.playback.ticks) - 1)
+        tick = self.playback.tick_at(time_s)
         image = Image.new("RGB", (WIDTH_PX, height_px(with_camera)), "white")
         image.paste(self._from_above(tick).reduce(FINE), (0, BAR_PX))
         if with_camera:
             self._paste_camera(image, tick)
-        self._label(ImageDraw.Draw(image), tick, over)
+        self._label(ImageDraw.Draw(image), tick)
         return image
 
     def _from_above(self, tick: int) -> Image.Image:
@@ -80,8 +79,8 @@ class View:
         frame = frame.resize((math.ceil(frame.width * scale), math.ceil(frame.height * scale)))
         image.paste(frame, ((WIDTH_PX - frame.width) // 2, top + (CAMERA_PX - frame.height) // 2))
 
-    def _label(self, pen: ImageDraw.ImageDraw, tick: int, over: bool) -> None:
-        now = self.playback.ticks[tick]
+    def _label(self, pen: ImageDraw.ImageDraw, tick: int) -> None:
+        now, over = self.playback.ticks[tick], tick == len(self.playback.ticks) - 1
         pen.text((8, BAR_PX / 2), self.title, self.colour, font(16), "lm")
         speed_kmh = 3.6 * math.hypot(*now.velocity[:2])
         pen.text(
@@ -90,7 +89,7 @@ class View:
         captions = [
             (f"{moment.what} at {moment.time_s:.1f} s", ALARM)
             for moment in self.playback.moments
-            if 0 <= (tick - moment.tick) * TICK_S < (math.inf if moment.stuck else CAPTION_S)
+            if 0 <= now.time_s - moment.time_s < (math.inf if moment.stuck else CAPTION_S)
         ]
         for row, (text, colour) in enumerate(captions + [(self.playback.score.status, INK)] * over):
             _caption(pen, BAR_PX + 20 + 28 * row, text, colour)

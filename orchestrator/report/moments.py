@@ -15,13 +15,12 @@ from orchestrator.results.summary import Summary
 from routekit.errors import InputError
 from routekit.events import Kind
 from routekit.trace import Body, Pose
-from routekit.trace.model import TICK_S
 
 MAX_SCENES = 150
 MAX_PER_EPISODE = 8
 MAX_OTHERS, MAX_PROPS = 8, 12
 SIZE_M = 50.0
-BEFORE_TICKS, AFTER_TICKS, STEP_TICKS = 100, 60, 10
+BEFORE_S, AFTER_S, STEP_S = 5.0, 3.0, 0.5
 
 
 @dataclass(frozen=True)
@@ -127,8 +126,10 @@ def _scene(
     moment: Moment,
     roads: Sequence[Polyline],
 ) -> Scene:
-    first = max(moment.tick - BEFORE_TICKS, moment.tick % STEP_TICKS)
-    ticks = range(first, min(moment.tick + AFTER_TICKS + 1, len(playback.ticks)), STEP_TICKS)
+    step = max(round(STEP_S / playback.tick_s), 1)
+    before, after = (step * round(seconds / (step * playback.tick_s)) for seconds in (BEFORE_S, AFTER_S))
+    first = max(moment.tick - before, moment.tick % step)
+    ticks = range(first, min(moment.tick + after + 1, len(playback.ticks)), step)
     centre = (2 * playback.path[moment.tick] + playback.path[first]) / 3
     size_m = max(SIZE_M, 2.4 * float(np.abs(playback.path[moment.tick] - centre).max()))
 
@@ -161,7 +162,7 @@ def _scene(
         others=_others(playback, ticks, size_m),
         ego=_figure([playback.ego(tick) for tick in ticks]),
         still=ticks.index(moment.tick),
-        duration_s=round(max(len(ticks) - 1, 1) * STEP_TICKS * TICK_S, 1),
+        duration_s=round(max(len(ticks) - 1, 1) * step * playback.tick_s, 1),
     )
 
 

@@ -19,7 +19,6 @@ from routekit.events import Event, Kind
 from routekit.rules import RULES
 from routekit.scorer import score
 from routekit.trace import Body, LightState, Pose, Switch, Tick, Trace, read_trace
-from routekit.trace.model import TICK_S
 
 MOVING_MPS = 0.1
 STANDSTILLS = (Kind.BLOCKED, Kind.ROUTE_TIMEOUT)  # reported long after the car stopped
@@ -62,6 +61,16 @@ class Playback:
     @cached_property
     def path(self) -> Polyline:
         return np.array([tick.location[:2] for tick in self.ticks])
+
+    @property
+    def tick_s(self) -> float:
+        return self.trace.header.tick_s
+
+    def tick_at(self, time_s: float) -> int:
+        """The latest tick at that game time; the first one before the drive, and the last one after it."""
+        # Game time is a sum of single-precision steps, so a tick can be a hair late.
+        after = bisect.bisect_right(self.ticks, time_s + self.tick_s / 4, key=lambda tick: tick.time_s)
+        return max(after - 1, 0)
 
     def ego(self, tick: int) -> Pose:
         now = self.ticks[tick]
@@ -155,7 +164,7 @@ def read_playback(episode: EpisodeResult) -> Playback:
     except (OSError, ValueError) as error:
         raise InputError(f"{episode.folder}: its episode file is gone or damaged; restore it") from error
     # A stricter limit in re-scoring ends a drive before its trace does.
-    ticks = list(itertools.islice(trace.ticks(), round(episode.score.game_s / TICK_S)))
+    ticks = list(itertools.islice(trace.ticks(), round(episode.score.game_s / trace.header.tick_s)))
     if not ticks:
         raise InputError("it ended before its first tick")
     events = score(trace, RULES[setup.rules], setup.limits).events

@@ -115,6 +115,23 @@ def test_a_stuck_drives_moment_is_when_it_stopped_not_when_it_was_ended(study):
     assert 4 < stuck.time_s < 6 and stuck.event.time_s == pytest.approx(stuck.time_s + 5, abs=0.2)
 
 
+def test_arms_with_different_tick_rates_are_shown_at_the_same_times(study, tmp_path):
+    comparison = read_comparison(StudyFolder(shutil.copytree(study, tmp_path / "copy")))
+    episode = next(each for each in comparison.episodes if each.score.ending == "completed")
+    fast = read_playback(episode)
+    writer = TraceWriter(episode.folder, fast.trace.header._replace(tick_s=0.1))
+    for tick in fast.ticks[1::2]:
+        writer.tick(tick)
+    writer.close(fast.trace.ending)
+    slow = read_playback(episode)
+    assert len(slow.ticks) == len(fast.ticks) // 2
+    for time_s in (0.1, 3.0, 7.7):
+        assert slow.ticks[slow.tick_at(time_s)] == fast.ticks[fast.tick_at(time_s)]
+        assert slow.ticks[slow.tick_at(time_s)].time_s == pytest.approx(time_s)
+    scenes = moments.moments(comparison, summarise(comparison)).scenes
+    assert len({scene.duration_s for scene in scenes if scene.moment.what == "Stop sign"}) == 1
+
+
 @pytest.fixture(scope="module")
 def scenario_study(study, tmp_path_factory):
     """The study, with a trace rewritten: a scenario among cones times out, and a second is not yielded to."""
@@ -157,7 +174,11 @@ def test_a_clip_draws_props_and_triggers_and_names_the_scenario_while_it_runs(sc
     view = View("", "blue", [], read_playback(scenario_study[1]), Recording(scenario_study[1].folder))
 
     def count(tick, colour, rows):
-        return (np.array(view.draw(tick, False))[rows] == ImageColor.getrgb(colour)).all(axis=2).sum()
+        return (
+            (np.array(view.draw(view.playback.ticks[tick].time_s, False))[rows] == ImageColor.getrgb(colour))
+            .all(axis=2)
+            .sum()
+        )
 
     road, name = slice(100, 380), slice(395, 425)
     assert count(40, PROP, road) > 500 and count(40, SCENARIO, road) > 20
