@@ -30,11 +30,20 @@ def shared(relative):
 
 
 def checkout(name):
-    """An upstream checkout in $TEST_CHECKOUTS or beside the project, or a skip."""
-    path = Path(os.environ.get("TEST_CHECKOUTS", ROOT.parent)) / name
-    if not path.is_dir():
-        pytest.skip(f"needs a checkout of {name} beside the project or in $TEST_CHECKOUTS")
-    return path
+    """The path of an upstream checkout, or of a folder in one.
+
+    Where $TEST_CHECKOUTS is set, the checkout must be there, and the test fails without it.
+    Otherwise it is looked for beside the project, and the test is skipped without it.
+    """
+    folder = os.environ.get("TEST_CHECKOUTS")
+    path = Path(folder or ROOT.parent) / name
+    if path.is_dir():
+        return path
+    if folder:
+        pytest.fail(
+            f"{path} is missing. Put the checkout there, or unset $TEST_CHECKOUTS to skip such tests."
+        )
+    pytest.skip(f"needs a checkout of {Path(name).parts[0]} beside the project or in $TEST_CHECKOUTS")
 
 
 def client_python(version):
