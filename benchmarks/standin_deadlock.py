@@ -18,6 +18,7 @@ from collections import Counter
 
 import carla
 
+from routekit.trace.model import TICK_S
 from routekit.world.client import HOST, make_synchronous
 from routekit.world.wake_ups import repeat_lost_wake_ups
 
@@ -31,19 +32,19 @@ def attempt(options, ticks, repeated):
     faulthandler.enable()  # shows where an attempt crashed, or hung and was aborted
     watch = None if options.plain else repeat_lost_wake_ups()
     client = carla.Client(HOST, PORT)
-    make_synchronous(client.get_world())
+    make_synchronous(client.get_world(), TICK_S)
     manager = client.get_trafficmanager(MANAGER_PORT)
     manager.set_synchronous_mode(True)
     manager.set_hybrid_physics_mode(True)
     world = client.reload_world(reset_settings=False)
-    make_synchronous(world)
+    make_synchronous(world, TICK_S)
     library = world.get_blueprint_library()
     ego = world.spawn_actor(library.find("vehicle.lincoln.mkz_2020"), world.get_map().get_spawn_points()[0])
     sensor = world.spawn_actor(library.find("sensor.other.collision"), carla.Transform(), ego)
     sensor.listen(lambda _: None)
     for _ in range(options.ticks):
         if options.settings:
-            make_synchronous(world)
+            make_synchronous(world, TICK_S)
         else:
             world.tick()
         ticks.value += 1

@@ -14,7 +14,7 @@ from leaderboard.autoagents.autonomous_agent import AutonomousAgent
 
 WIDTH, HEIGHT, FOV_DEG, CAMERA_HEIGHT_M = 320, 180, 110, 2.0
 FOCAL_PX = WIDTH / 2 / np.tan(np.radians(FOV_DEG / 2))
-TICK_S, WHEELBASE_M, CRUISE_MPS, TURN_MPS = 0.05, 2.9, 8.0, 4.0
+WHEELBASE_M, CRUISE_MPS, TURN_MPS = 2.9, 8.0, 4.0
 JUNCTION = ("LEFT", "RIGHT", "STRAIGHT")
 
 # The curves that the car might take, and the pixels that a strip 3 m wide along each of them would cover.
@@ -54,13 +54,14 @@ class CameraAgent(AutonomousAgent):
         self.origin = gps_plan[0][0]
         self.route = np.array([self.metres(point["lat"], point["lon"]) for point, _ in gps_plan])
         self.commands = [option.name for _, option in gps_plan]
-        self.place, self.index, self.may_enter = 0j, 0, False
+        self.place, self.index, self.may_enter, self.time_s = 0j, 0, False, 0.0
 
     def run_step(self, data, timestamp):
         """`data` has a (frame, payload) pair for each sensor."""
         image = data["camera"][1][:, :, 2::-1]  # BGRA to RGB
         speed, radar = data["speed"][1]["speed"], data["radar"][1]
-        aim = self.locate(data["gnss"][1], data["imu"][1][-1], speed)
+        aim = self.locate(data["gnss"][1], data["imu"][1][-1], speed * (timestamp - self.time_s))
+        self.time_s = timestamp
         asphalt = asphalt_shares(image)
         in_lane = set(self.commands[max(self.index - 4, 0) : self.index + 7]) == {"LANEFOLLOW"}
         if asphalt.max() < 0.1:  # never turn onto what does not look like a road
@@ -84,10 +85,10 @@ class CameraAgent(AutonomousAgent):
         east = (lon - self.origin["lon"]) * np.cos(np.radians(lat))
         return 111_319.5 * complex(east, self.origin["lat"] - lat)
 
-    def locate(self, gnss, compass, speed):
+    def locate(self, gnss, compass, driven_m):
         """Follow the car along the route, and give the point 5 m further on, as seen from the car."""
         heading = np.exp(1j * (compass - np.pi / 2))
-        self.place += heading * speed * TICK_S
+        self.place += heading * driven_m
         self.place += 0.1 * (self.metres(*gnss[:2]) - self.place)  # a single fix is off by half a metre
         self.index += int(np.abs(self.route[self.index : self.index + 8] - self.place).argmin())
         return (self.route[min(self.index + 5, len(self.route) - 1)] - self.place) / heading

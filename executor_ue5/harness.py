@@ -82,7 +82,7 @@ class ExecutorDrive:
         self._traffic = make_traffic(
             world_setup.client, world, world_setup.traffic_manager, ego, episode, register_actor
         )
-        self._sleeping_cars = SleepingCars(world_setup.client, world, ego, episode.setup.engine)
+        self._sleeping_cars = SleepingCars(world_setup.client, world, ego, episode.setup)
         player = ScenarioPlayer(episode, PROFILES[episode.setup.agent.profile].seeds_global_generators)
         self._recorder = Recorder(world, ego, episode, attempt, player)
         self._scenarios = ScenarioTrees(player, world, ego, plan, episode)

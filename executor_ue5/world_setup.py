@@ -40,7 +40,7 @@ class WorldSetup:
 def set_up_world(episode: EpisodeFile, start: carla.Transform, with_traffic_manager: bool) -> WorldSetup:
     """Load the town, restart its lights and spawn the ego: three frames from that restart."""
     client = connect(episode.server)
-    world = load_town(client, episode.server.map_name, episode.setup.engine)
+    world = load_town(client, episode.server.map_name, episode.setup.engine, episode.setup.tick_s)
     traffic_manager = _start_traffic_manager(client, episode) if with_traffic_manager else None
     _fill_provider(client, world, episode)
     world.tick()

@@ -17,7 +17,6 @@ from routekit.criteria.endings import COMPLETE_PERCENTAGE
 from routekit.episode.file import Checkouts
 from routekit.errors import InputError
 from routekit.rules import BENCH2DRIVE, LEADERBOARD_2_0, LEADERBOARD_2_1, Rules
-from routekit.trace.model import TICK_S
 from routekit.world.upstream import import_from_checkout
 
 _EVALUATOR = "leaderboard.leaderboard_evaluator"
@@ -86,7 +85,7 @@ def import_checkout(paths: Checkouts, garage_agent: bool) -> Checkout:
         sys.modules[getattr(evaluator, owner).__module__]
         for owner in ("RouteScenario", "ScenarioManager", "StatisticsManager")
     )
-    _check_rate_and_completion(evaluator, scenario)
+    _check_completion(scenario)
     return Checkout(
         paths,
         evaluator,
@@ -111,14 +110,8 @@ def _check_methods(evaluator: ModuleType) -> None:
                 )
 
 
-def _check_rate_and_completion(evaluator: Any, scenario: Any) -> None:
-    """Refuse the settings that no patch makes equal to the executor's."""
-    rate_hz = evaluator.LeaderboardEvaluator.frame_rate
-    if rate_hz != 1 / TICK_S:
-        raise InputError(
-            f"{evaluator.__file__}: this evaluator ticks at {rate_hz:g} Hz, and the scorer at "
-            f"{1 / TICK_S:g} Hz; restore its frame_rate, {_USE_EXECUTOR}"
-        )
+def _check_completion(scenario: Any) -> None:
+    """Refuse the one setting that no patch makes equal to the executor's."""
     completion = scenario.RouteCompletionTest
     if completion.PERCENTAGE_THRESHOLD != COMPLETE_PERCENTAGE and os.environ.get("DATAGEN"):
         raise InputError(

@@ -38,6 +38,7 @@ from routekit.world.upstream import data_provider, postpone_route_planner
 Wrapper = Callable[..., Any]  # takes the original, then the original's arguments
 
 _PARKED_CARS = "leaderboard.utils.parked_vehicles"
+_SENSOR_INTERFACE = "leaderboard.envs.sensor_interface"
 _FAR_AWAY_M = 1e6
 
 
@@ -59,7 +60,9 @@ def patch_evaluator(
     checkout: Checkout, episode: EpisodeFile, hooks: ScenarioHooks, run_scenario: Wrapper, register: Wrapper
 ) -> None:
     """Apply all the other patches, for one episode."""
-    _use_our_server(checkout, episode.server)
+    _use_our_server(checkout, episode.server, episode.setup.tick_s)
+    _use_the_agents_rate(checkout, episode.setup.tick_s)
+    _read_the_speed_on_every_tick()
     _start_no_processes(checkout)
     _accept_any_client_package(checkout)
     _leave_time_outs_to_the_host(checkout)
@@ -77,7 +80,7 @@ def patch_evaluator(
     _plan_only_for_scenarios(episode)
 
 
-def _use_our_server(checkout: Checkout, server: ServerInfo) -> None:
+def _use_our_server(checkout: Checkout, server: ServerInfo, tick_s: float) -> None:
     """Bench2Drive would start a server, and kill others by name; carla_garage would pick its own port."""
 
     class LateTrafficManager:
@@ -95,13 +98,30 @@ def _use_our_server(checkout: Checkout, server: ServerInfo) -> None:
 
     def set_up_simulation(*_: Any) -> tuple[Any, ...]:
         client = connect(server)
-        make_synchronous(client.get_world())
+        make_synchronous(client.get_world(), tick_s)
         if checkout.is_garage_local:  # which keeps a town that is loaded, with all that happened in it
             client.load_world(server.map_name, reset_settings=False)
         port = [server.traffic_manager_port] if checkout.is_garage_local else []
         return (client, TIMEOUT_S, LateTrafficManager(client), *port)
 
     checkout.evaluator.LeaderboardEvaluator._setup_simulation = set_up_simulation
+
+
+def _use_the_agents_rate(checkout: Checkout, tick_s: float) -> None:
+    """One checkout may drive agents of several rates. The known forks read this only in the set-up that we replace."""
+    checkout.evaluator.LeaderboardEvaluator.frame_rate = 1 / tick_s
+
+
+def _read_the_speed_on_every_tick() -> None:
+    """The speedometer waits for more than a tick's time, on a clock of 32-bit steps.
+
+    Those are a hair long at 10, 20 and 40 Hz. At 25 and 50 Hz they are a hair short, and the reading never comes.
+    """
+
+    def start(original: Wrapper, reader: Any, vehicle: Any, frequency_hz: float) -> None:
+        original(reader, vehicle, 2 * frequency_hz)
+
+    _wrap(sys.modules[_SENSOR_INTERFACE].SpeedometerReader, "__init__", start)
 
 
 def _start_no_processes(checkout: Checkout) -> None:

@@ -64,7 +64,7 @@ class ScenarioHooks:
     def extend_behaviour(self, create: Callable[[Any], Any], scenario: Any) -> Any:
         behaviour, client = create(scenario), data_provider().get_client()
         self._sleeping_cars = SleepingCars(
-            client, scenario.world, scenario.ego_vehicles[0], self._episode.setup.engine
+            client, scenario.world, scenario.ego_vehicles[0], self._episode.setup
         )
         behaviour.insert_child(self._node("BuildScenarios", self._player.step), 0)
         behaviour.add_child(self._node("SleepingCars", self._sleeping_cars.step))

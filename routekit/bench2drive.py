@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from routekit.events import EndingKind, Kind
-from routekit.trace import Trace
+from routekit.trace import Tick, Trace
 
 Array = NDArray[np.float64]
 
 _IMPLAUSIBLE_PERCENT = 1000
+# Its tool counts samples and assumes their spacing, whatever the tick rate. The forks that run at 10 Hz keep it so.
 _BLOCK_TICKS = 20
 _WINDOW_TICKS = 7
-_ASSUMED_TICK_S = 0.1  # twice the real one
+_ASSUMED_TICK_S = 0.1
 
 
 def is_success(ending: EndingKind, infractions: Iterable[Kind]) -> bool:
@@ -31,11 +32,11 @@ def efficiency(speeds_percent: Iterable[float]) -> float | None:
     return sum(plausible) / len(plausible) if plausible else None
 
 
-def smoothness(trace: Trace, ticks: int) -> float | None:
-    """The share of comfortable one-second blocks in the first `ticks` ticks; None if they are too few."""
+def smoothness(trace: Trace, game_s: float) -> float | None:
+    """The share of comfortable blocks of 20 ticks in the first `game_s` seconds; None if the ticks are too few."""
     rows = [
         (*tick.acceleration[:2], *tick.forward[:2], *tick.rotation, tick.angular_velocity[2])
-        for tick in itertools.islice(trace.ticks(), ticks)
+        for tick in _first_ticks(trace, game_s)
     ]
     if len(rows) < _WINDOW_TICKS:
         return None
@@ -44,8 +45,8 @@ def smoothness(trace: Trace, ticks: int) -> float | None:
     return float(_comfortable(*np.moveaxis(blocks, 2, 0)).mean())
 
 
-def metric_info(trace: Trace, ticks: int) -> dict[int, dict[str, Sequence[float]]]:
-    """What Bench2Drive's agents save as metric_info.json, for the first `ticks` ticks."""
+def metric_info(trace: Trace, game_s: float) -> dict[int, dict[str, Sequence[float]]]:
+    """What Bench2Drive's agents save as metric_info.json, for the first `game_s` seconds."""
     return {
         step: {
             "acceleration": tick.acceleration,
@@ -55,8 +56,12 @@ def metric_info(trace: Trace, ticks: int) -> dict[int, dict[str, Sequence[float]
             "location": tick.location,
             "rotation": (tick.rotation[2], *tick.rotation[:2]),
         }
-        for step, tick in enumerate(itertools.islice(trace.ticks(), ticks))
+        for step, tick in enumerate(_first_ticks(trace, game_s))
     }
+
+
+def _first_ticks(trace: Trace, seconds: float) -> Iterable[Tick]:
+    return itertools.islice(trace.ticks(), round(seconds / trace.header.tick_s))
 
 
 def _right_vector(pitch_deg: Any, yaw_deg: Any, roll_deg: Any) -> Array:

@@ -15,6 +15,7 @@ from routekit.episode.file import EpisodeFile
 from routekit.episode.sensor_specs import CAMERA
 from routekit.errors import BrokenAttempt
 from routekit.files import write_atomically
+from routekit.trace.model import ticks_in
 from routekit.world.client import transform_of
 from routekit.world.sensors import SensorRig
 
@@ -22,7 +23,7 @@ from routekit.world.sensors import SensorRig
 _MOUNT = {"x": 2.5, "y": 0.0, "z": 1.6, "roll": 0.0, "pitch": 0.0, "yaw": 0.0}
 _CAMERA = {"type": CAMERA, "id": "front", "width": 640, "height": 360, "fov": 90, **_MOUNT}
 # At each pose, for exposure, texture streaming and motion blur. The first pose waits four times as long.
-_SETTLE_TICKS = 10
+_SETTLE_TICKS, _SETTLE_S = 10, 0.5  # at least both
 
 
 class FrameCapture(DriverlessHarness):
@@ -35,10 +36,10 @@ class FrameCapture(DriverlessHarness):
         weather = WeatherController(world_setup.world, world_setup.ego, episode.route.weathers, poses)
         rig = SensorRig(world_setup.world, world_setup.ego, [_CAMERA])
         rig.warm_up(lambda: tick(world_setup, attempt))
-        frames = []
+        frames, settle_ticks = [], max(_SETTLE_TICKS, ticks_in(_SETTLE_S, episode.setup.tick_s))
         for number, pose in enumerate(poses):
             world_setup.ego.set_transform(pose)
-            for _ in range(_SETTLE_TICKS * (1 if number else 4)):
+            for _ in range(settle_ticks * (1 if number else 4)):
                 image = rig.read(tick(world_setup, attempt), 0.0)["front"]
                 weather.step()
                 world_setup.watch_ego_from(70)

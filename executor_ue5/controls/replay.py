@@ -13,7 +13,8 @@ from routekit.episode.entry_point import AttemptFolder, main
 from routekit.episode.file import EpisodeFile
 from routekit.episode.manoeuvres import MANOEUVRES, Sample, Step
 from routekit.errors import BrokenAttempt
-from routekit.trace.model import TICK_S
+from routekit.trace.model import ticks_in
+from routekit.world.client import tick_s_of
 from routekit.world.driving.controls import apply_acknowledged
 from routekit.world.driving.line import heading_of, place_of
 from routekit.world.upstream import world_plan
@@ -47,14 +48,14 @@ class PhysicsReplay(DriverlessHarness):
             found[name] = [sample for frame, sample in samples.items() if frame < touched]
         sensor.stop()
         sensor.destroy()
-        return {"manoeuvres": found}
+        return {"manoeuvres": found, "tick_s": episode.setup.tick_s}
 
 
 def _play(steps: Sequence[Step], world_setup: WorldSetup, attempt: AttemptFolder) -> Iterator[int]:
     for step in steps:
         control = carla.VehicleControl(step.throttle, step.steer, step.brake)
         apply_acknowledged(world_setup.client, world_setup.ego, control)
-        for _ in range(round(step.seconds / TICK_S)):
+        for _ in range(ticks_in(step.seconds, tick_s_of(world_setup.world))):
             yield tick(world_setup, attempt)
 
 

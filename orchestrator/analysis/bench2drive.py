@@ -11,7 +11,6 @@ from routekit.bench2drive import efficiency, is_success, smoothness
 from routekit.errors import InputError
 from routekit.events import Kind
 from routekit.trace import read_trace
-from routekit.trace.model import TICK_S
 
 BENCHMARK_ROUTES = 220
 
@@ -65,6 +64,6 @@ def _smoothness(episode: EpisodeResult, score: EpisodeScore) -> float | None:
     if episode.folder is None:
         return None
     try:
-        return smoothness(read_trace(episode.folder), round(score.game_s / TICK_S))
+        return smoothness(read_trace(episode.folder), score.game_s)
     except InputError:
         return None

@@ -15,7 +15,7 @@ from routekit.events import Kind
 from routekit.rules import Limits, Rules
 from routekit.scorer import score
 from routekit.trace import Cause, Tick, Trace, read_trace
-from routekit.trace.model import TICK_S
+from routekit.trace.model import ticks_in
 
 STALL_S = (
     15.0  # of standing or crawling with no red light to wait for; at most half the limit for being blocked
@@ -23,7 +23,7 @@ STALL_S = (
 CRAWL_MPS = 0.5
 GREEN_S = 8.0  # in one place at a light, counting only the time for which it is green
 SAME_PLACE_M = 2.0
-SAMPLE_TICKS = 10
+SAMPLE_S = 0.5
 NEGLIGIBLE_DS = 0.5
 
 
@@ -61,12 +61,13 @@ def _has_stalled(trace: Trace, ticks: Sequence[Tick], limits: Limits) -> bool:
     """Whether some last part of the drive made next to no progress, although no light held the car."""
     stall_s, green_s = (min(seconds, limits.blocked_s / 2) for seconds in (STALL_S, GREEN_S))
     free_s = driven_m = 0.0
-    for number in range(len(ticks) - 1, SAMPLE_TICKS - 1, -SAMPLE_TICKS):
+    step = ticks_in(SAMPLE_S, trace.header.tick_s)
+    for number in range(len(ticks) - 1, step - 1, -step):
         tick = ticks[number]
         light = awaited_light(trace.header.lights, tick, is_queued(tick, trace.others(number)))
-        driven_m += math.dist(tick.location, ticks[number - SAMPLE_TICKS].location)
+        driven_m += math.dist(tick.location, ticks[number - step].location)
         if light is None or tick.lights[light] not in HOLDING_STATES:
-            free_s += SAMPLE_TICKS * TICK_S
+            free_s += step * trace.header.tick_s
         ignored_green = light is not None and free_s >= green_s and driven_m < SAME_PLACE_M
         if ignored_green or (free_s >= stall_s and driven_m < CRAWL_MPS * free_s):
             return True

@@ -17,7 +17,6 @@ from routekit.routes.route import Route
 from routekit.routes.route_xml import DEFAULT_WEATHER, MAX_FILE_MB
 from routekit.routes.safe_xml import parse_xml, read_limited
 from routekit.trace import read_trace
-from routekit.trace.model import TICK_S
 
 FOLDER = "bench2drive"
 WEATHER_TABLE = "weather.xml"
@@ -93,7 +92,7 @@ def write_round(
     for episode in episodes:
         if episode.folder and episode.record:
             file = folder / "metrics" / episode.record["save_name"] / "metric_info.json"
-            ticks = round(episode.record["meta"]["duration_game"] / TICK_S)
+            game_s = episode.record["meta"]["duration_game"]
             if not file.exists():
                 with contextlib.suppress(InputError):  # the trace is gone or damaged
-                    write_json(file, metric_info(read_trace(episode.folder), ticks), indent=None)
+                    write_json(file, metric_info(read_trace(episode.folder), game_s), indent=None)

@@ -10,13 +10,14 @@ from routekit.criteria.waiting import PHYSICS_STALL_S, pushes_in_vain
 from routekit.errors import BrokenAttempt
 from routekit.routes.route import DensePoint
 from routekit.trace import Tick, Trace
+from routekit.trace.model import ticks_in
 
 _GNSS_TOLERANCE_M = 10.0  # the mount may be 3 m from the ego's origin, and the noise is 0.6 m
 _METRES_PER_DEGREE = 111_319.5
 _ROUTE_TOLERANCE_M = 0.05
 _ON_ROAD_M = 0.5
 _FALLEN_M = 3.0
-_CONTACT_LEAD_TICKS = 20
+_CONTACT_LEAD_S = 1.0
 
 
 def gnss_gap_m(first: Sequence[float], second: Sequence[float]) -> float:
@@ -68,10 +69,11 @@ def physics_stall(trace: Trace) -> str | None:
     """Why the drive does not count, if it has a spell of throttle with no brake, no motion and no contact."""
     touched = {contact.frame for contact in trace.contacts}
     since, last_touched = None, -math.inf
+    lead_ticks = ticks_in(_CONTACT_LEAD_S, trace.header.tick_s)
     for number, tick in enumerate(trace.ticks()):
         if tick.frame in touched:
             last_touched = number
-        if number - last_touched <= _CONTACT_LEAD_TICKS or not pushes_in_vain(tick):
+        if number - last_touched <= lead_ticks or not pushes_in_vain(tick):
             since = None
         elif since is None:
             since = tick

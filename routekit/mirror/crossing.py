@@ -45,7 +45,7 @@ class Mirror(Protocol):
 
 def open_mirror(setup: Setup, folder: Path) -> Mirror:
     """For a crossed episode, it returns once the renderer's process has started."""
-    return SecondServer(folder, setup.mirror.compares_frames) if setup.mirror else OneServer()
+    return SecondServer(folder, setup.mirror.compares_frames, setup.tick_s) if setup.mirror else OneServer()
 
 
 class OneServer:
@@ -70,12 +70,12 @@ class OneServer:
 class SecondServer:
     """Any failure of the renderer is raised from the `tick` of the world that it could not follow."""
 
-    def __init__(self, folder: Path, compares_frames: bool) -> None:
+    def __init__(self, folder: Path, compares_frames: bool, tick_s: float) -> None:
         client_version()  # before WeatherRedirect adds a method by which it may be guessed
         self._channel = accept(folder, RENDERER)
         self._imported = checked_reply(self._channel, facts=dict)["facts"]
         self._memory = SharedMemoryReader(self._channel.receive_descriptor())
-        self._pairs = FramePairs(folder) if compares_frames else None
+        self._pairs = FramePairs(folder, tick_s) if compares_frames else None
         self._compared: str | None = None  # the camera that is on both servers
         self._frames: dict[str, Any] | None = None
         self._facts: Message = {}

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from routekit.agents.hosting.first_frames import png, shrunk
 from routekit.errors import BrokenAttempt
+from routekit.trace.model import ticks_in
 
 FOLDER_NAME = "pairs"
-EVERY_TICKS = 40
+_EVERY_S = 2.0
 _MAX_SIDE_PX = 400
 _SIDES = ("world", "sensors")
 
@@ -20,16 +21,16 @@ _SIDES = ("world", "sensors")
 class FramePairs:
     """It keeps thumbnails of the first pair, and of the later pair that differs most."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, tick_s: float) -> None:
         self._folder = folder
-        self._ticks = 0
+        self._ticks, self._ticks_per_pair = 0, ticks_in(_EVERY_S, tick_s)
         self._largest: dict[str, Any] | None = None
         self.pairs: list[dict[str, Any]] = []
 
     def compare(self, world: NDArray[np.uint8], sensors: NDArray[np.uint8]) -> None:
         """Call once per step of the agent, with two BGRA images."""
         tick, self._ticks = self._ticks, self._ticks + 1
-        if tick % EVERY_TICKS:
+        if tick % self._ticks_per_pair:
             return
         difference = float(np.abs(np.subtract(world[..., :3], sensors[..., :3], dtype=np.int16)).mean())
         pair = {"tick": tick, "difference": difference, **dict.fromkeys(_SIDES)}

@@ -16,7 +16,7 @@ from routekit.mirror.lights import TrafficLights
 from routekit.mirror.puppets import Puppets
 from routekit.mirror.radar import with_velocities
 from routekit.mirror.weather import WeatherState
-from routekit.trace.model import TICK_S
+from routekit.world.client import tick_s_of
 from routekit.world.night import is_night, lit_radius_m, switch_street_lights
 from routekit.world.sensors import SensorRig
 
@@ -32,6 +32,7 @@ class RenderedWorld:
         specs: list[Spec],
     ) -> None:
         self._world, self._puppets, self._lights = world, puppets, lights
+        self._tick_s = tick_s_of(world)
         self._apply(first)
         self._ego = puppets.by_id[ego_id]
         self._rig = SensorRig(world, self._ego.actor, specs)
@@ -53,7 +54,7 @@ class RenderedWorld:
         self._lights.check()
         for name, radar in self._radars.items():
             here = np.array(vector_of(radar.get_location()))
-            self._radar_mps[name] = (here - self._radar_places.get(name, here)) / (ticks * TICK_S)
+            self._radar_mps[name] = (here - self._radar_places.get(name, here)) / (ticks * self._tick_s)
             self._radar_places[name] = here
 
     def read(self) -> dict[str, NDArray[Any]]:

@@ -63,7 +63,9 @@ class Service:
         self._episode = episode = EpisodeFile.read(self._folder)
         assert episode.renderer and episode.setup.mirror
         self._client = clients.connect(episode.renderer)
-        world = load_town(self._client, episode.renderer.map_name, episode.setup.mirror.engine)
+        world = load_town(
+            self._client, episode.renderer.map_name, episode.setup.mirror.engine, episode.setup.tick_s
+        )
         world.tick()
         self._world, self._town = world, world.get_map()
         weather = WeatherState(

@@ -9,6 +9,8 @@ from typing import Any
 
 from routekit.float32 import Vector
 from routekit.trace.model import (
+    HIGHEST_TICK_HZ,
+    LOWEST_TICK_HZ,
     Body,
     Cause,
     Contact,
@@ -59,6 +61,8 @@ def decode_header(payload: bytes) -> tuple[Header, TickDecoder]:
     points = tuple(RoutePoint(*map(_vector, point)) for point in route)
     if not any(math.dist(point.location, points[0].location) > 0.1 for point in points):
         raise ValueError("its route has no length")
+    if not 1 / HIGHEST_TICK_HZ <= number(tick_s) <= 1 / LOWEST_TICK_HZ:
+        raise ValueError(f"a tick of {tick_s!s:.12} s is not one of {LOWEST_TICK_HZ} to {HIGHEST_TICK_HZ} Hz")
     signals = tuple(map(_light, lights)), tuple(map(_stop_sign, stop_signs))
     header = Header(
         str(route_id),

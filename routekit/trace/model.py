@@ -8,6 +8,13 @@ from typing import NamedTuple
 from routekit.float32 import Vector
 
 TICK_S = 0.05  # the leaderboard's; an agent's profile may have another
+# CARLA's physics makes at most 10 substeps of 0.01 s in a tick, so in a longer one the cars would lag behind the clock.
+LOWEST_TICK_HZ, HIGHEST_TICK_HZ = 10, 100
+
+
+def ticks_in(seconds: float, tick_s: float) -> int:
+    """The whole number of ticks that lasts most nearly that long, and at least one."""
+    return max(round(seconds / tick_s), 1)
 
 
 class LightState(IntEnum):

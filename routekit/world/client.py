@@ -14,7 +14,6 @@ from routekit.episode.file import ServerInfo
 from routekit.errors import InputError
 from routekit.routes.route import DensePoint
 from routekit.routes.route_xml import DEFAULT_WEATHER
-from routekit.trace.model import TICK_S
 from routekit.world.port_guard import without_listening
 from routekit.world.wake_ups import repeat_lost_wake_ups
 
@@ -53,16 +52,21 @@ def connect(server: ServerInfo) -> carla.Client:
     return client
 
 
-def make_synchronous(world: carla.World) -> None:
+def make_synchronous(world: carla.World, tick_s: float) -> None:
     """Give the world the evaluator's settings."""
     world.apply_settings(
         carla.WorldSettings(
             synchronous_mode=True,
-            fixed_delta_seconds=TICK_S,
+            fixed_delta_seconds=tick_s,
             deterministic_ragdolls=True,
             spectator_as_ego=False,
         )
     )
+
+
+def tick_s_of(world: carla.World) -> float:
+    """The simulated seconds of one tick, as `make_synchronous` set them."""
+    return float(world.get_settings().fixed_delta_seconds)
 
 
 def open_traffic_manager(client: carla.Client, server: ServerInfo) -> carla.TrafficManager:

@@ -16,6 +16,7 @@ from routekit.episode.handling import ControlLatency, PullAway, Waking
 from routekit.files import text_hash, write_json
 from routekit.routes.gps import geo_reference, to_gps
 from routekit.routes.route import Point
+from routekit.trace.model import TICK_S
 from routekit.world.client import HOST, make_synchronous, reported_weather, weather_is_enabled
 from routekit.world.driving import handling
 from routekit.world.driving.controls import apply_acknowledged, nudge
@@ -35,7 +36,7 @@ T = TypeVar("T")
 def findings(client: carla.Client, town: str, timeout_s: float) -> Iterator[tuple[str, Any]]:
     """As JSON values. The riskiest comes last, so that a crash costs no other finding."""
     world = client.get_world()
-    make_synchronous(world)
+    make_synchronous(world, TICK_S)
     if world.get_map().name.rpartition("/")[2] != town:
         world = client.load_world(town, reset_settings=False)
     world.tick()
@@ -62,7 +63,7 @@ class _TestCar:
         blueprint.set_attribute("role_name", "hero")
         starts = town.get_spawn_points()
         self.actor = world.spawn_actor(blueprint, next((s for s in starts if _has_room(town, s)), starts[0]))
-        self.run(handling.stand(_LANDING_S))
+        self.run(handling.stand(self.actor, _LANDING_S))
 
     def run(self, measurement: handling.Measurement[T]) -> T:
         while True:
@@ -78,7 +79,7 @@ class _TestCar:
         return ControlLatency(_CONTROLS_TIMED, self._late(acknowledged=True), self._late(acknowledged=False))
 
     def waking(self) -> Waking:
-        self.run(handling.stand())
+        self.run(handling.stand(self.actor))
         unaided_s = self.run(handling.pull_away(self.actor))
         if unaided_s is not None:
             return Waking(unaided_s, None)

@@ -11,10 +11,10 @@ from routekit.world.client import make_synchronous
 _LARGE_MAP_RANGE_M = 650
 
 
-def load_town(client: carla.Client, name: str, traits: EngineTraits) -> carla.World:
+def load_town(client: carla.Client, name: str, traits: EngineTraits, tick_s: float) -> carla.World:
     world = client.get_world()
     is_unused = not world.get_settings().fixed_delta_seconds  # every episode leaves its time step behind
-    make_synchronous(world)
+    make_synchronous(world, tick_s)
     if not (traits.keeps_boot_town and is_unused and _town_of(world) == name):
         world = client.load_world(name, reset_settings=False)
     settings = world.get_settings()

@@ -89,7 +89,7 @@ def test_the_stored_ending_and_events_are_what_the_parser_reads_from_the_record(
 def test_smoothness_is_the_share_of_whole_seconds_without_a_jolt(tmp_path):
     ticks = cruise(0, 10) + cruise(10, 20, acceleration=(-6.0, 0.0, 0.0)) + cruise(20, 45)
     trace = read_trace(write_trace(tmp_path, ticks))
-    assert [bench2drive.smoothness(trace, count) for count in (90, 40, 15, 3)] == [0.75, 0.5, 1.0, None]
+    assert [bench2drive.smoothness(trace, count / 20) for count in (90, 40, 15, 3)] == [0.75, 0.5, 1.0, None]
 
 
 def test_smoothness_equals_bench2drives_own_tool(tmp_path, monkeypatch):
@@ -115,7 +115,7 @@ def test_smoothness_equals_bench2drives_own_tool(tmp_path, monkeypatch):
     acceleration, spin, forward = signals.transpose(1, 0, 2)
     right = forward[:, [1, 0, 2]] * (-1, 1, 0)
     expected = tool.seg_compute_comfort_metric(acceleration, spin, forward, right, forward, forward)
-    assert 0.2 < bench2drive.smoothness(trace, len(trace)) == expected < 0.8
+    assert 0.2 < bench2drive.smoothness(trace, len(trace) / 20) == expected < 0.8
 
 
 def test_a_bench2drive_summary_has_each_arms_three_figures(tmp_path):

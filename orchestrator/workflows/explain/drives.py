@@ -19,6 +19,7 @@ from orchestrator.study.attempts import Attempts
 from orchestrator.workflows.explain.tasks import ControlPlan, ControlTasks, finished, why_missing
 from orchestrator.workflows.selftest import NO_EVALUATOR, harness_agreement
 from routekit.episode.result import AttemptResult
+from routekit.trace.model import TICK_S
 
 
 def harness_control(plan: ControlPlan, attempts: Attempts) -> HarnessControl | NotRun:
@@ -66,7 +67,8 @@ def world_control(by_route: Sequence[ControlTasks], attempts: Attempts) -> World
 
 def physics_control(tasks: ControlTasks, attempts: Attempts) -> PhysicsControl | NotRun:
     if scored := finished(tasks.episodes, attempts):
-        return physics_gap(*(each.result.facts["manoeuvres"] for each in scored))
+        baseline, candidate, again = (each.result.facts["manoeuvres"] for each in scored)
+        return physics_gap(baseline, candidate, again, scored[0].result.facts.get("tick_s", TICK_S))
     return NotRun(reason=why_missing(tasks.episodes, attempts)[0])
 
 

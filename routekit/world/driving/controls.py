@@ -8,11 +8,12 @@ from typing import Iterable
 
 import carla
 
-from routekit.episode.engine import EngineTraits
+from routekit.episode.file import Setup
+from routekit.trace.model import ticks_in
 
 # Below the 0.1 m/s at which the criteria count a car as moving, so a nudge cannot reset the blocked timer.
 NUDGE_MPS = 0.09
-_TICKS_PER_LOOK = 5
+_LOOK_EVERY_S = 0.25
 _LOOKS_BEFORE_NUDGE = 2
 _STANDING_M = 0.002  # between two looks
 
@@ -40,10 +41,9 @@ class SleepingCars:
     It watches the ego and every other car, whoever drives them.
     """
 
-    def __init__(
-        self, client: carla.Client, world: carla.World, ego: carla.Vehicle, traits: EngineTraits
-    ) -> None:
-        self._client, self._world, self._ego_id, self._enabled = client, world, ego.id, traits.cars_sleep
+    def __init__(self, client: carla.Client, world: carla.World, ego: carla.Vehicle, setup: Setup) -> None:
+        self._client, self._world, self._ego_id = client, world, ego.id
+        self._enabled, self._ticks_per_look = setup.engine.cars_sleep, ticks_in(_LOOK_EVERY_S, setup.tick_s)
         self._pushing: dict[int, tuple[carla.Location, int]] = {}  # by id: where, and for how many looks
         self._nudges: Counter[str] = Counter()
         self._ticks = 0
@@ -51,7 +51,7 @@ class SleepingCars:
     def step(self) -> None:
         """Call once per tick."""
         self._ticks += 1
-        if self._enabled and self._ticks % _TICKS_PER_LOOK == 0:
+        if self._enabled and self._ticks % self._ticks_per_look == 0:
             self._look(self._world.get_actors().filter("vehicle.*"))
 
     def facts(self) -> dict[str, dict[str, int]]:

@@ -19,7 +19,8 @@ from routekit.episode.handling import (
     SMALL_STEER,
     SteeringCurve,
 )
-from routekit.trace.model import TICK_S
+from routekit.trace.model import ticks_in
+from routekit.world.client import tick_s_of
 from routekit.world.driving.driver import WHEELBASE_M, pedals
 from routekit.world.driving.line import heading_of, place_of
 
@@ -37,17 +38,17 @@ def speed_mps(car: carla.Vehicle) -> float:
     return abs(place_of(car.get_velocity()))
 
 
-def stand(seconds: float = LONG_STOP_S) -> Measurement[None]:
-    for _ in _ticks(seconds):
+def stand(car: carla.Vehicle, seconds: float = LONG_STOP_S) -> Measurement[None]:
+    for _ in _ticks(car, seconds):
         yield carla.VehicleControl(brake=1.0)
 
 
 def pull_away(car: carla.Vehicle) -> Measurement[float | None]:
     """Seconds until the car rolls, or None if it does not."""
-    for tick in _ticks(PULL_AWAY_LIMIT_S):
+    for tick in _ticks(car, PULL_AWAY_LIMIT_S):
         yield carla.VehicleControl(throttle=PULL_AWAY_THROTTLE)
         if speed_mps(car) >= ROLLING_MPS:
-            return round((tick + 1) * TICK_S, 2)
+            return round((tick + 1) * tick_s_of(car.get_world()), 2)
     return None
 
 
@@ -73,10 +74,10 @@ def _wheel_angle_deg(car: carla.Vehicle, steer: float) -> Measurement[float]:
 
 
 def _roll(car: carla.Vehicle, steer: float, seconds: float) -> Measurement[None]:
-    for _ in _ticks(seconds):
+    for _ in _ticks(car, seconds):
         throttle, brake = pedals(_SLOW_MPS, speed_mps(car))
         yield carla.VehicleControl(throttle, steer, brake)
 
 
-def _ticks(seconds: float) -> range:
-    return range(round(seconds / TICK_S))
+def _ticks(car: carla.Vehicle, seconds: float) -> range:
+    return range(ticks_in(seconds, tick_s_of(car.get_world())))

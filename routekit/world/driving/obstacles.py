@@ -7,6 +7,8 @@ from typing import NamedTuple
 import carla
 import numpy as np
 
+from routekit.trace.model import ticks_in
+from routekit.world.client import tick_s_of
 from routekit.world.driving.line import Line, heading_of, place_of
 
 SIGHT_M = 30
@@ -14,7 +16,7 @@ _CLEARANCE_M = 1.25  # half the ego's width, and a margin
 _FORESIGHT_S = (0.6, 1.2, 1.8)
 _MOVING_MPS = 0.5
 BURIED_M = 15.0  # below the ego: scenarios keep actors in waiting under the road
-_TICKS_PER_CENSUS = 20
+_CENSUS_EVERY_S = 1.0
 
 
 class Obstacle(NamedTuple):
@@ -31,6 +33,7 @@ class ObstacleDetector:
         )
         self._half_sizes: dict[int, tuple[float, float]] = {}
         self._census = (-1, -1)
+        self._ticks_per_census = ticks_in(_CENSUS_EVERY_S, tick_s_of(world))
 
     def nearest(self, snapshot: carla.WorldSnapshot, along_m: float, tick: int) -> Obstacle | None:
         self._count_actors(snapshot, tick)
@@ -48,7 +51,7 @@ class ObstacleDetector:
 
     def _count_actors(self, snapshot: carla.WorldSnapshot, tick: int) -> None:
         """Listing actors is slow, so do it only when their number changes, and once a second."""
-        census = (len(snapshot), tick // _TICKS_PER_CENSUS)
+        census = (len(snapshot), tick // self._ticks_per_census)
         if census != self._census:
             self._census = census
             actors = self._world.get_actors()

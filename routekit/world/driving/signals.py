@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import carla
 
+from routekit.trace.model import ticks_in
+from routekit.world.client import tick_s_of
 from routekit.world.driving.line import Line, heading_of, place_of
 from routekit.world.lanes import open_road
 
@@ -17,7 +19,7 @@ _SAFE_YELLOW_S = 2.0
 _HALT_BEFORE_SIGN_M = 1.0
 _SIGN_REACH_M = 4.0
 _STOPPED_MPS = 0.05
-_STOPPED_TICKS = 4
+_STOP_S = 0.2
 
 
 @dataclass
@@ -43,12 +45,12 @@ class LightOnLine:
 class SignOnLine:
     actor: carla.TrafficSign
     line_m: float
-    stopped_ticks: int = 0
+    ticks_to_stand: int
 
     def halt_m(self, along_m: float, speed_mps: float) -> float | None:
         halt_m = self.line_m - _HALT_BEFORE_SIGN_M
-        self.stopped_ticks += speed_mps < _STOPPED_MPS and along_m > halt_m - 1.5
-        return halt_m if self.stopped_ticks < _STOPPED_TICKS else None
+        self.ticks_to_stand -= speed_mps < _STOPPED_MPS and along_m > halt_m - 1.5
+        return halt_m if self.ticks_to_stand > 0 else None
 
 
 def lights_on(line: Line, world: carla.World) -> list[LightOnLine]:
@@ -65,10 +67,10 @@ def lights_on(line: Line, world: carla.World) -> list[LightOnLine]:
 
 def signs_on(line: Line, world: carla.World) -> list[SignOnLine]:
     """In the order of the route: every sign whose trigger box the line may touch."""
-    signs = []
+    signs, ticks = [], ticks_in(_STOP_S, tick_s_of(world))
     for actor in world.get_actors().filter("traffic.stop"):
         box = actor.trigger_volume
         centre = actor.get_transform().transform(carla.Location(box.location))
         reach_m = min(_SIGN_REACH_M, max(1.2 * math.hypot(box.extent.x, box.extent.y), 1.5) + 0.2)
-        signs += [SignOnLine(actor, line_m) for line_m in line.passes(place_of(centre), reach_m)]
+        signs += [SignOnLine(actor, line_m, ticks) for line_m in line.passes(place_of(centre), reach_m)]
     return sorted(signs, key=lambda sign: sign.line_m)

@@ -46,7 +46,7 @@ class InjectedCheck(Injection):
         episode: EpisodeFile,
     ) -> None:
         self.world, self.traffic_manager, self.ego, self.episode = world, traffic_manager, ego, episode
-        self.town = world.get_map()
+        self.town, self.tick_s = world.get_map(), episode.setup.tick_s
         self._started_s = world.get_snapshot().timestamp.elapsed_seconds
         self._arranged = self._witnessed = False
         self._detail = "the drive ended before it took place"

@@ -7,7 +7,6 @@ from typing import Any, Iterator
 import carla
 
 from routekit.episode.handling import LONG_STOP_S, ROLLING_MPS
-from routekit.trace.model import TICK_S
 from routekit.world.client import find_blueprint
 from routekit.world.driving import handling
 from routekit.world.injection.base import CannotArrange, Violation
@@ -55,7 +54,7 @@ class WakingCheck(HandlingCheck):
         super().arrange()
 
     def measure(self) -> Iterator[carla.VehicleControl]:
-        yield from handling.stand()
+        yield from handling.stand(self.ego)
         times_s = {"the ego": (yield from handling.pull_away(self.ego))}
         times_s["a traffic car"] = yield from self._release_traffic()
         self._fits = None not in times_s.values()
@@ -72,10 +71,10 @@ class WakingCheck(HandlingCheck):
         self._car.set_autopilot(True, self.traffic_manager.get_port())
         self.traffic_manager.ignore_signs_percentage(self._car, 100)
         seconds = None
-        for tick, control in enumerate(handling.stand(self._TRAFFIC_LIMIT_S), 1):
+        for tick, control in enumerate(handling.stand(self.ego, self._TRAFFIC_LIMIT_S), 1):
             yield control
             if handling.speed_mps(self._car) >= ROLLING_MPS:
-                seconds = round(tick * TICK_S, 2)
+                seconds = round(tick * self.tick_s, 2)
                 break
         self._car.set_autopilot(False, self.traffic_manager.get_port())
         self._car.destroy()

@@ -10,6 +10,7 @@ from typing import Any
 import carla
 
 from routekit.episode.file import EpisodeFile
+from routekit.trace.model import ticks_in
 from routekit.world.client import find_blueprint, transform_of
 from routekit.world.driving.driver import CRUISE_MPS, Driver
 from routekit.world.driving.line import place_of
@@ -68,7 +69,7 @@ class Collision(Violation):
     wanted: tuple[str, ...]  # blueprint patterns, the best first
     raise_m = 0.0
     _TOUCHING_M = 0.25
-    _CONTACT_TICKS = 15
+    _CONTACT_S = 0.75
 
     def arrange(self) -> None:
         self._obstacle = self.place_ahead(self.first_blueprint(self.wanted), self.raise_m)
@@ -81,7 +82,7 @@ class Collision(Violation):
         if self._ticks_touched or (self._last_speed_mps > _MOVING_MPS and self._touching()):
             self.witness(f"the ego's bumper met {self._obstacle.type_id} at {self._last_speed_mps:.1f} m/s")
             self._ticks_touched += 1
-        if self._ticks_touched == self._CONTACT_TICKS:
+        if self._ticks_touched == ticks_in(self._CONTACT_S, self.tick_s):
             self._obstacle.destroy()
             self.driver.lapses.top_speed_mps = CRUISE_MPS
         self._last_speed_mps = self.ego.get_velocity().length()
@@ -145,7 +146,7 @@ class StopSignCheck(Violation):
 
 
 class WrongLaneCheck(Violation):
-    _WITNESSED_TICKS = 20
+    _WITNESSED_S = 1.0
 
     def arrange(self) -> None:
         own, oncoming = _first("wrong_lane", [oncoming_stretch(self.town, self.episode.dense_route)])
@@ -160,7 +161,7 @@ class WrongLaneCheck(Violation):
         lane = self.town.get_waypoint(pose.location)
         against = lane.transform.get_forward_vector().dot(pose.get_forward_vector()) < -0.5
         self._ticks_against += against and not lane.is_junction
-        if self._ticks_against == self._WITNESSED_TICKS:
+        if self._ticks_against == ticks_in(self._WITNESSED_S, self.tick_s):
             self.witness(f"the ego drove against lane {lane.lane_id} of road {lane.road_id} for a second")
 
 

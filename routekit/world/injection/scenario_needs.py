@@ -6,7 +6,7 @@ from typing import Iterator
 
 import carla
 
-from routekit.trace.model import TICK_S
+from routekit.trace.model import ticks_in
 from routekit.world.driving.handling import Measurement, stand
 from routekit.world.driving.line import heading_of, place_of
 from routekit.world.injection.base import CAR_RAISE_M, PROPS, WALKER_RAISE_M, WALKERS
@@ -24,6 +24,13 @@ class ScenarioCheck(HandlingCheck):
         self._fits, self.is_over = fits, True
         self.witness(detail)
 
+    def steady_speed_mps(self, actor: carla.Actor) -> Measurement[float]:
+        """From the distance covered, since a server may report a velocity that does not move the actor."""
+        yield from stand(self.ego, _SETTLE_S)
+        start, timed_s = actor.get_location(), ticks_in(_TIMED_S, self.tick_s) * self.tick_s
+        yield from stand(self.ego, timed_s)
+        return abs(place_of(actor.get_location() - start)) / timed_s
+
 
 class WalkerSpeedCheck(ScenarioCheck):
     _COMMAND_MPS = 2.0
@@ -33,14 +40,14 @@ class WalkerSpeedCheck(ScenarioCheck):
 
     def measure(self) -> Iterator[carla.VehicleControl]:
         walker = self.place_ahead(self.first_blueprint(WALKERS), WALKER_RAISE_M)
-        yield from stand(_SETTLE_S)
+        yield from stand(self.ego, _SETTLE_S)
         start = walker.get_transform()
         walker.apply_control(carla.WalkerControl(start.get_forward_vector(), self._COMMAND_MPS))
         told = f"a walker told to go at {self._COMMAND_MPS:g} m/s"
-        for tick, control in enumerate(stand(self._GIVE_UP_S), 1):
+        for tick, control in enumerate(stand(self.ego, self._GIVE_UP_S), 1):
             yield control
             if abs(place_of(walker.get_location() - start.location)) > self._STARTED_M:
-                delay_s, speed_mps = tick * TICK_S, (yield from _steady_speed_mps(walker))
+                delay_s, speed_mps = tick * self.tick_s, (yield from self.steady_speed_mps(walker))
                 self.conclude(
                     delay_s <= self._PROMPT_S and _is_near(speed_mps, self._COMMAND_MPS),
                     f"{told} set off after {delay_s:.2f} s and went at {speed_mps:.1f} m/s",
@@ -54,9 +61,9 @@ class ConstantVelocityCheck(ScenarioCheck):
 
     def measure(self) -> Iterator[carla.VehicleControl]:
         car = self.place_ahead(self.first_blueprint(self.episode.server.traffic_blueprints))
-        yield from stand(_SETTLE_S)
+        yield from stand(self.ego, _SETTLE_S)
         car.enable_constant_velocity(carla.Vector3D(self._COMMAND_MPS, 0, 0))
-        speed_mps = yield from _steady_speed_mps(car)
+        speed_mps = yield from self.steady_speed_mps(car)
         self.conclude(
             _is_near(speed_mps, self._COMMAND_MPS),
             f"a car held at {self._COMMAND_MPS:g} m/s went at {speed_mps:.1f} m/s",
@@ -72,15 +79,15 @@ class DoorsCheck(ScenarioCheck):
 
     def measure(self) -> Iterator[carla.VehicleControl]:
         car = self.place_ahead(self.first_blueprint(self.episode.server.traffic_blueprints))
-        yield from stand(_SETTLE_S)
+        yield from stand(self.ego, _SETTLE_S)
         pose = car.get_transform()
         pose.rotation.yaw -= 90
         pose.location -= pose.get_forward_vector() * self._DOOR_AHEAD_M
         car.set_transform(pose)
         car.apply_control(carla.VehicleControl(hand_brake=True))
-        yield from stand(_SETTLE_S)
+        yield from stand(self.ego, _SETTLE_S)
         car.open_door(carla.VehicleDoor.FL)
-        yield from stand(_SETTLE_S)
+        yield from stand(self.ego, _SETTLE_S)
         gap_m = yield from self._gap_at_contact_m(car)
         opened = f"with a door of {car.type_id} open"
         if gap_m is None:
@@ -138,30 +145,22 @@ class UndergroundCheck(ScenarioCheck):
 
     def _bury_and_raise(self, actor: carla.Actor) -> Measurement[str | None]:
         """What went wrong, if anything."""
-        yield from stand(_SETTLE_S)
+        yield from stand(self.ego, _SETTLE_S)
         pose = actor.get_transform()
         below = carla.Location(pose.location.x, pose.location.y, pose.location.z - self._DEPTH_M)
         actor.set_simulate_physics(False)
         actor.set_location(below)
-        yield from stand(self._WAIT_S)
+        yield from stand(self.ego, self._WAIT_S)
         if not self.world.get_snapshot().has_actor(actor.id):
             return f"was removed by the server {self._DEPTH_M:g} m down"
         if (off_m := actor.get_location().distance(below)) > self._IN_PLACE_M:
             return f"moved {off_m:.0f} m in {self._WAIT_S:g} s under the road, without physics"
         actor.set_transform(pose)
-        yield from stand(TICK_S * 2)
+        yield from stand(self.ego, 2 * self.tick_s)
         actor.set_simulate_physics(True)
-        yield from stand(_SETTLE_S)
+        yield from stand(self.ego, _SETTLE_S)
         off_m = actor.get_location().distance(pose.location)
         return f"came back {off_m:.0f} m from where it was put" if off_m > self._IN_PLACE_M else None
-
-
-def _steady_speed_mps(actor: carla.Actor) -> Measurement[float]:
-    """From the distance covered, since a server may report a velocity that does not move the actor."""
-    yield from stand(_SETTLE_S)
-    start = actor.get_location()
-    yield from stand(_TIMED_S)
-    return abs(place_of(actor.get_location() - start)) / _TIMED_S
 
 
 def _is_near(speed_mps: float, command_mps: float) -> bool:

@@ -13,6 +13,7 @@ from routekit.episode.result import ScenarioOutcome
 from routekit.errors import BrokenAttempt, InputError
 from routekit.routes.scenario_classes import checkout_kinds
 from routekit.trace import Mark
+from routekit.trace.model import ticks_in
 from routekit.world.scenarios.draws import ScenarioDraws
 from routekit.world.scenarios.marks import ScenarioWatcher, route_test_marks
 from routekit.world.scenarios.parked_cars import ParkedCars
@@ -20,7 +21,7 @@ from routekit.world.scenarios.stepwise import StepwiseCall
 from routekit.world.upstream import data_provider, import_from_checkout
 
 BUILD_RANGE_M = 500.0  # upstream's. On a large map, the ground and the lights farther away may not be loaded.
-_TICKS_PER_LOOK = 20
+_LOOK_EVERY_S = 1.0  # as upstream, but of simulated time
 _VARIABLE = "ScenarioRouteNumber"
 
 
@@ -45,7 +46,7 @@ class ScenarioPlayer:
         self._failures: dict[int, Exception] = {}
         self._parked_cars = ParkedCars(episode)
         self._claimed_spaces: list[carla.Location] = []
-        self._ticks = 0
+        self._ticks, self._ticks_per_look = 0, ticks_in(_LOOK_EVERY_S, episode.setup.tick_s)
 
     def classes(self) -> dict[str, Callable[..., Any]]:
         """A constructor for each of the route's kinds."""
@@ -64,7 +65,7 @@ class ScenarioPlayer:
     def step(self) -> None:
         """Go on building what has come into range, an actor a tick. Call before the scenarios are triggered."""
         self._ticks += 1
-        if self._building is None and self._ticks % _TICKS_PER_LOOK == 0:
+        if self._building is None and self._ticks % self._ticks_per_look == 0:
             place = self._ego.get_location()
             if near := self._in_range(place):
                 self._building = near[0], StepwiseCall(functools.partial(self._build_one, near[0]))

@@ -65,7 +65,9 @@ def make_traffic(
     """
     if episode.setup.traffic == "seeded":
         cars = SeededTraffic(client, world, traffic_manager, ego, episode, on_spawn)
-        return SeededCarsAndLights(cars, LightPhases(world, episode.dense_route, episode.traffic_seed))
+        return SeededCarsAndLights(
+            cars, LightPhases(world, episode.dense_route, episode.traffic_seed, episode.setup.tick_s)
+        )
     return OfficialTraffic(ego, episode) if episode.setup.traffic == "official" else NoTraffic()
 
 

@@ -16,11 +16,11 @@ from typing import Any, Sequence
 import carla
 
 from routekit.routes.route import DensePoint
-from routekit.trace.model import TICK_S
 
 NEAR_ROUTE_M = 100.0  # seeded cars drive only within 46 m of the ego
 _STAGES = ("green", "yellow", "red")
 _HOLD_S = 1000.0
+_LEAST_WEIGHT_S = 0.05  # of a stage in the draw, which is the same at every tick rate
 _SPARE_TICKS = 3  # a change of time is not acknowledged, so nothing may hinge on the tick that it lands in
 
 
@@ -37,10 +37,10 @@ class _Start:
 class LightPhases:
     """Building one ticks the world, by a number of ticks that only the map decides."""
 
-    def __init__(self, world: carla.World, route: Sequence[DensePoint], seed: int) -> None:
+    def __init__(self, world: carla.World, route: Sequence[DensePoint], seed: int, tick_s: float) -> None:
         self._world = world
         groups = _groups_near(world, route)
-        starts = [_draw_start(group, seed) for group in groups]
+        starts = [_draw_start(group, seed, tick_s) for group in groups]
         times = [
             (light, stage, _time(light, stage)) for group in groups for light in group for stage in _STAGES
         ]
@@ -51,7 +51,7 @@ class LightPhases:
             world.tick()
         self.unset = sum(not _is_held(start) for start in starts)  # junctions that ignored us
         self._set_times(times)
-        self._set_times([(start.light, start.stage, _time_to_end(start)) for start in starts])
+        self._set_times([(start.light, start.stage, _time_to_end(start, tick_s)) for start in starts])
         self._first_frame = world.get_snapshot().frame
         self._shortened = sorted(starts, key=lambda start: -start.ticks_left)
 
@@ -85,13 +85,13 @@ def _groups_near(world: carla.World, route: Sequence[DensePoint]) -> list[list[A
     return groups
 
 
-def _draw_start(group: list[Any], seed: int) -> _Start:
+def _draw_start(group: list[Any], seed: int, tick_s: float) -> _Start:
     """Each junction has its own generator, so the draw depends on neither the route nor the order of actors."""
     rng = random.Random(f"{seed} {group[0].get_opendrive_id()}")
     light = rng.choice(group)
-    [stage] = rng.choices(_STAGES, [max(_time(light, stage), TICK_S) for stage in _STAGES])
+    [stage] = rng.choices(_STAGES, [max(_time(light, stage), _LEAST_WEIGHT_S) for stage in _STAGES])
     duration_s = _time(light, stage)
-    return _Start(light, stage, duration_s, max(_SPARE_TICKS, math.ceil(rng.random() * duration_s / TICK_S)))
+    return _Start(light, stage, duration_s, max(_SPARE_TICKS, math.ceil(rng.random() * duration_s / tick_s)))
 
 
 def _time(light: Any, stage: str) -> float:
@@ -104,6 +104,6 @@ def _is_held(start: _Start) -> bool:
     return bool(start.light.state == state and start.light.get_elapsed_time() > 0)
 
 
-def _time_to_end(start: _Start) -> float:
+def _time_to_end(start: _Start, tick_s: float) -> float:
     """Half a tick off the grid, so that rounding cannot move the change by a tick."""
-    return float(start.light.get_elapsed_time()) + (start.ticks_left - 0.5) * TICK_S
+    return float(start.light.get_elapsed_time()) + (start.ticks_left - 0.5) * tick_s

@@ -12,6 +12,7 @@ import carla
 
 from routekit.episode.file import EpisodeFile
 from routekit.files import text_hash
+from routekit.trace.model import ticks_in
 from routekit.world.client import find_blueprint, transform_of
 from routekit.world.traffic.plan import PlannedCar, plan_traffic
 
@@ -23,7 +24,7 @@ FINISH_APPROACH_M = 20.0
 _GOAL_REACHED_M = 6.0
 _STANDING_MPS = 0.5
 _DROP_M = 0.3
-_TICKS_PER_LOOK = 5
+_LOOK_EVERY_S = 0.25
 
 
 @dataclass
@@ -57,12 +58,13 @@ class SeededTraffic:
         ]
         self._cars: list[_Car] = []
         self._spawned = self._ticks = 0
+        self._ticks_per_look = ticks_in(_LOOK_EVERY_S, episode.setup.tick_s)
 
     def step(self) -> None:
         if self._ticks == 0:
             for planned, blueprint in zip(self._plan, self._blueprints):
                 self._spawn(planned, blueprint)
-        elif self._ticks % _TICKS_PER_LOOK == 0:
+        elif self._ticks % self._ticks_per_look == 0:
             snapshot, ego_at = self._world.get_snapshot(), self._ego.get_location()
             # The Traffic Manager destroys a car that has stood for long, after this snapshot was taken.
             self._cars = [

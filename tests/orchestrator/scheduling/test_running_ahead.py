@@ -70,7 +70,8 @@ def test_a_held_server_stands_still_and_still_counts_as_unused(spare_port):
     client, traits = client_of(spare_port), EngineTraits(keeps_boot_town=True)
     booted = client.get_world()
     assert booted.get_settings().synchronous_mode
-    assert load_town(client, "Gridley", traits).id == booted.id != load_town(client, "Gridley", traits).id
+    first, second = (load_town(client, "Gridley", traits, 0.05).id for _ in range(2))
+    assert first == booted.id != second
 
 
 def test_a_first_run_adds_a_slot_and_gives_it_back_when_gpu_memory_runs_out(tmp_path, monkeypatch, caplog):

@@ -127,7 +127,7 @@ def test_its_smoothness_tool_agrees_with_ours(study, release):
         release, "efficiency_smoothness_benchmark.py", "-f", folder / "merged.json", "-m", folder / "metrics"
     )
     traces = [read_trace(attempt) for attempt in study.glob("episodes/ue4/*/*/attempt-*")]
-    ours = sum(smoothness(trace, len(trace)) for trace in traces) / 2
+    ours = sum(smoothness(trace, len(trace) / 20) for trace in traces) / 2
     assert float(printed.rpartition("=")[2]) == pytest.approx(ours)
 
 

@@ -35,7 +35,9 @@ class Pair:
     def __init__(self, ports):
         self.episode = episode = crossed(episode_of(ports["ue4"]), ports["ue5"], "ue5")
         self.clients = client_of(ports["ue4"]), client_of(ports["ue5"])
-        self.world, self.drawn = (load_town(client, "Gridley", EngineTraits()) for client in self.clients)
+        self.world, self.drawn = (
+            load_town(client, "Gridley", EngineTraits(), 0.05) for client in self.clients
+        )
         self.ego = self.spawn(episode.server.ego_blueprint, 0, role_name="hero")
         self.world.tick()
         self.drawn.tick()
