@@ -7,6 +7,7 @@ from pydantic import Field
 
 from orchestrator.config.sections import Image, Program, Variable
 from orchestrator.config.yaml_file import AnyCase, ExistingPath, Section
+from routekit.trace.model import HIGHEST_TICK_HZ, LOWEST_TICK_HZ
 
 
 class BridgeConfig(Section):
@@ -21,7 +22,7 @@ class AgentConfig(Section):
     config: str = ""
     profile: Annotated[str, AnyCase] = "leaderboard"
     track: str | None = None
-    tick_hz: Annotated[float, Field(ge=1, le=100)] | None = None
+    tick_hz: Annotated[float, Field(ge=LOWEST_TICK_HZ, le=HIGHEST_TICK_HZ)] | None = None
     workdir: ExistingPath = Field(default=Path(), validate_default=True)
     python_path: list[ExistingPath] = []
     mounts: list[ExistingPath] = []

@@ -7,8 +7,8 @@ from orchestrator.config.secrets import is_secret
 
 
 def reference_agent(replaced: AgentConfig) -> AgentConfig:
-    """It keeps only the settings through which the client or the evaluator may find its own libraries."""
-    reference = AgentConfig(file="reference", profile=replaced.profile)
+    """It keeps only the tick rate, and the settings through which the client or the evaluator may find its own libraries."""
+    reference = AgentConfig(file="reference", profile=replaced.profile, tick_hz=replaced.tick_hz)
     if replaced.bridge:  # then the client ran without any of them
         return reference
     return reference.model_copy(

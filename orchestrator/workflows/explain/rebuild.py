@@ -15,7 +15,7 @@ from orchestrator.study.identity import changes, engine_identity, shipped_profil
 from orchestrator.study.manifest import Identity, Manifest
 from orchestrator.workflows.reference_agent import reference_agent
 from orchestrator.workflows.runner import Readiness, Runner, arms_of
-from routekit.episode.file import EpisodeFile
+from routekit.episode.file import EpisodeFile, Setup
 from routekit.errors import InputError
 
 # The facts that must be as the study recorded them. The agent's image and Python may have changed.
@@ -64,17 +64,25 @@ def stored_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str
 
 
 def control_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str, object]) -> Config:
-    """The stored config with `reference` for its agent, under the executor."""
+    """The stored config with `reference` for its agent, under the executor, at the first agent's tick rate."""
     stored: dict[str, Any] = manifest.config
     agent = AgentConfig.model_construct(**stored["agents"][manifest.arms[0].agent])  # its files may be gone
-    agents = {"reference": reference_agent(agent).model_dump()}
+    tick_hz = 1 / _setup_used(study, manifest).tick_s
+    agents = {"reference": {**reference_agent(agent).model_dump(), "tick_hz": tick_hz}}
     return stored_config(study, manifest, {**overrides, "agents": agents}).with_executor()
+
+
+def _setup_used(study: StudyFolder, manifest: Manifest) -> Setup:
+    """That of a scored episode of the first arm that has one."""
+    order = [arm.name for arm in manifest.arms]
+    episodes = sorted(manifest.episodes, key=lambda episode: order.index(episode.arm))
+    scored = (study.attempts.history(episode).scored for episode in episodes)
+    return EpisodeFile.read(next(filter(None, scored))[0]).setup
 
 
 def _checkouts_used(study: StudyFolder, manifest: Manifest) -> dict[str, str]:
     """Those that an episode used and that still exist. The config lacks any that the environment named."""
-    scored = (study.attempts.history(episode).scored for episode in manifest.episodes)
-    used = EpisodeFile.read(next(filter(None, scored))[0]).setup.checkouts
+    used = _setup_used(study, manifest).checkouts
     if used is None:
         return {}
     paths = {"leaderboard": used.leaderboard, "scenario_runner": used.scenario_runner, "carla": used.agents}
