@@ -1,7 +1,6 @@
 """An engine's servers and clients: runs a harness there, one attempt at a time."""
 
 import contextlib
-import logging
 import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -10,9 +9,9 @@ from typing import Any
 from orchestrator.config.arms import Arm
 from orchestrator.errors import Paused
 from orchestrator.runtimes import Containers
-from orchestrator.runtimes.job_runner import SCRIPT, ContainerEnded, JobRunner, listen
+from orchestrator.runtimes.job_runner import ContainerEnded, JobRunner, listen
 from orchestrator.runtimes.roles import Role
-from orchestrator.runtimes.slot_spec import ContainerSpec, SlotSpec, slot_spec
+from orchestrator.runtimes.slot_spec import SlotSpec, slot_spec
 from orchestrator.study.attempts import Claim
 from orchestrator.supervision.context import POLL_S, RunContext, Timeouts
 from orchestrator.supervision.disk import require_space, shortage
@@ -22,6 +21,7 @@ from orchestrator.supervision.outcome import SlotFault, conclude, refuse_changed
 from orchestrator.supervision.servers import Servers
 from orchestrator.supervision.task import Task
 from orchestrator.supervision.watchdog import Watchdog
+from orchestrator.supervision.working_folder import save_working_folder
 from routekit.episode.file import EpisodeFile
 from routekit.episode.result import FILE_NAME as RESULT_FILE
 from routekit.episode.result import AttemptResult
@@ -30,9 +30,6 @@ from routekit.errors import InputError
 CONTAINER_START_S = 120.0
 IMPORT_POLL_S = 0.01
 RENDERER_EXIT_S = 5.0
-SEARCH_S = 10.0
-
-log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
@@ -58,28 +55,9 @@ def open_slot(context: RunContext, arm: Arm, gpu: str | None) -> Iterator["Slot"
             ):
                 raise ContainerEnded(failure)
         slot = Slot(context, spec, containers, runners)
-        stack.callback(_name_lost_files, context, spec.agent_container, runners[spec.agent_role])
+        stack.callback(save_working_folder, spec.agent_container, runners[spec.agent_role], context.secrets)
         stack.callback(slot.drop_spare)
         yield slot
-
-
-def _name_lost_files(context: RunContext, container: ContainerSpec, runner: JobRunner) -> None:
-    """Warn of what an agent wrote to its working folder, where that exists only in its container."""
-    workdir, mounts = container.workdir, (*container.read_only, *container.writable)
-    if not container.home or not workdir or any(map(workdir.is_relative_to, mounts)):
-        return
-    since_the_start = ["-newer", str(runner.folder / SCRIPT)]
-    with contextlib.suppress(ContainerEnded, OSError):
-        job = runner.start("find", ["find", str(workdir), "-xdev", "-type", "f", *since_the_start])
-        deadline = time.monotonic() + SEARCH_S
-        while job.status is None and time.monotonic() < deadline:
-            listen([runner], POLL_S)
-        runner.stop(job)
-        if lost := [line for line in job.log.recent(context.secrets).splitlines() if line.startswith("/")]:
-            log.warning(
-                f"The agent wrote {lost[0]}{f' and {len(lost) - 1} more' if lost[1:] else ''} inside its "
-                "container, which is now removed. Files under $SAVE_PATH and ~ are kept."
-            )
 
 
 class Slot:

@@ -94,7 +94,10 @@ def test_the_agent_has_its_caches_a_lasting_home_and_no_daemon_of_an_earlier_epi
     run = orchestrator("run", *options, cwd=tmp_path, env=env)
     assert run.returncode == 0, run.stderr
     assert (tmp_path / "study/agent-home/ue5/notes").read_text() == "weights 0\n" * 2
-    assert ("beside-the-config inside its container" in run.stderr) == (os.geteuid() == 0 or bool(images))
+    saved = [file.name for file in tmp_path.glob("study/agent-home/ue5/working-folder/*/*")]
+    could_write = os.geteuid() == 0 or bool(images)
+    assert saved == ["beside-the-config"] * could_write
+    assert ("is saved in its home" in run.stderr) == could_write
 
 
 @pytest.mark.docker
