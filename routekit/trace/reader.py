@@ -39,9 +39,10 @@ class Trace:
     def __len__(self) -> int:
         return len(self._ticks)
 
-    def ticks(self) -> Iterator[Tick]:
+    def ticks(self, every: int = 1) -> Iterator[Tick]:
+        """All of them, or ticks 0, `every`, 2 x `every` and so on."""
         with _blaming(self.path):
-            yield from map(self._decoder.tick, self._ticks)
+            yield from map(self._decoder.tick, self._ticks[::every])
 
     def others(self, tick: int) -> list[Pose]:
         """The vehicles, walkers and props that were near the ego on that tick."""
