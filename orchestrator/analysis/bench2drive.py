@@ -1,13 +1,13 @@
 """The figures that Bench2Drive papers quote beside the Driving Score."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from statistics import fmean
 
 from orchestrator.analysis.pairing import Pairing
-from orchestrator.results.comparison import ArmResults, EpisodeResult, RouteInfo
-from orchestrator.results.contrasts import Bench2DriveFigures, Totals
+from orchestrator.results.comparison import EpisodeResult
+from orchestrator.results.contrasts import Bench2DriveFigures
 from orchestrator.results.records import EpisodeScore
-from routekit.bench2drive import efficiency, is_success, smoothness
+from routekit.bench2drive import efficiency, smoothness
 from routekit.errors import InputError
 from routekit.events import Kind
 from routekit.trace import read_trace
@@ -26,20 +26,6 @@ def figures(pairing: Pairing) -> list[Bench2DriveFigures]:
     ]
 
 
-def is_meant_as_the_benchmark(arm: ArmResults, routes: Sequence[RouteInfo]) -> bool:
-    """Another evaluator's files are taken to be. An arm of ours has to have tried 220 routes with scenarios."""
-    tried = {one.route_id for one in arm.episodes if one.score or one.failures or one.pending}
-    with_scenarios = sum(bool(route.scenarios) for route in routes if route.id in tried)
-    return arm.simulator == "imported" or with_scenarios == len(tried) == BENCHMARK_ROUTES
-
-
-def headline(totals: Totals) -> float | None:
-    """The Driving Score as Bench2Drive's own tool gives it: over 220 routes, with the absent ones at 0."""
-    return (
-        (totals.mean or 0) * totals.routes / BENCHMARK_ROUTES if totals.routes <= BENCHMARK_ROUTES else None
-    )
-
-
 def _means(pairing: Pairing, measure: Measure) -> list[float | None]:
     """Over the routes on which each arm has a value. An arm that has none at all does not restrict the other."""
     by_arm = []
@@ -52,7 +38,7 @@ def _means(pairing: Pairing, measure: Measure) -> list[float | None]:
 
 
 def _success(_: EpisodeResult, score: EpisodeScore) -> float:
-    return is_success(score.ending, (infraction.kind for infraction in score.infractions))
+    return score.succeeded
 
 
 def _efficiency(_: EpisodeResult, score: EpisodeScore) -> float | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pydantic import JsonValue
 
 from orchestrator.analysis import bench2drive, breakdown
+from orchestrator.analysis.abilities import over_220_routes, recorded_score
 from orchestrator.analysis.bands import CHANCE_FLAG_RATE
 from orchestrator.analysis.differences import difference, mean_difference
 from orchestrator.analysis.effects import Effect, estimate, estimate_both_readings
@@ -43,11 +44,8 @@ def contrast(
         for cells, seeds in zip(pairing.cells, between_seeds, strict=True)
     ]
     is_bench2drive = rules.startswith(BENCH2DRIVE.name)
-    meant = [bench2drive.is_meant_as_the_benchmark(arm, counted.routes) for arm in arms]
-    headlines = [
-        bench2drive.headline(own) if whole else None for whole, own in zip(meant, arm_totals, strict=True)
-    ]
-    has_headline = is_bench2drive and any(meant)
+    headlines = [over_220_routes(arm, counted, recorded_score) for arm in arms]
+    has_headline = any(score is not None for score in headlines)
     return Contrast(
         sides=ByRole[str].of([arm.name for arm in arms]),
         harnesses=ByRole[str | None].of([arm.harness for arm in arms]),

@@ -22,6 +22,11 @@ def sites_of(routes: Sequence[RouteInfo]) -> Sites:
     return shared_sites(sites, sites)
 
 
+def scored_arms(arms: Sequence[ArmResults]) -> list[ArmResults]:
+    """An arm with no score at all has no mean, and takes none from the others."""
+    return [arm for arm in arms if any(one.score and not one.repeat for one in arm.episodes)]
+
+
 def whole_pairs(arms: Sequence[ArmResults], route_id: str, read: Reading) -> list[list[EpisodeResult]]:
     """For each arm, its episodes of the route that count. Empty if an arm has none.
 

@@ -3,24 +3,26 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
+from orchestrator.analysis.pairing import Cell
 from orchestrator.results.comparison import ArmResults, RouteInfo
 from orchestrator.results.summary import ScenarioKind
 
 
 def scenario_kinds(
-    arm: ArmResults, routes: Sequence[RouteInfo], route_means: Mapping[str, float]
+    arm: ArmResults, routes: Sequence[RouteInfo], cells: Mapping[str, Cell]
 ) -> list[ScenarioKind]:
     """By name. A route counts under each kind that it has."""
     outcomes = [outcome for episode in arm.episodes for outcome in episode.scenarios]
     found = []
     for kind in sorted({kind for route in routes for kind in route.scenarios}):
-        means = [route_means[one.id] for one in routes if kind in one.scenarios and one.id in route_means]
+        own = [cells[one.id] for one in routes if kind in one.scenarios and one.id in cells]
         triggered = [outcome.triggered_s is not None for outcome in outcomes if outcome.kind == kind]
         found.append(
             ScenarioKind(
                 kind=kind,
-                routes=len(means),
-                mean=fmean(means) if means else None,
+                routes=len(own),
+                mean=fmean(cell.mean for cell in own) if own else None,
+                success_rate=fmean(fmean(s.succeeded for s in cell.counted) for cell in own) if own else None,
                 planned=len(triggered),
                 triggered=sum(triggered),
             )

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TypedDict
 
+from orchestrator.analysis.abilities import bench2drive_results
 from orchestrator.analysis.contrast import contrast
 from orchestrator.analysis.differences import difference
-from orchestrator.analysis.effects import contrasts, family, interactions
+from orchestrator.analysis.effects import Effect, contrasts, family, interactions
 from orchestrator.analysis.looks import DecisionRule, InterimStatus, interim_status
+from orchestrator.analysis.metrics import arm_metrics, difference_metrics
 from orchestrator.analysis.power import power_reached
 from orchestrator.analysis.totals import arm_summaries
 from orchestrator.results.comparison import Comparison, EpisodeResult
-from orchestrator.results.contrasts import Interaction
+from orchestrator.results.contrasts import Difference, Interaction
 from orchestrator.results.registration import Registration
 from orchestrator.results.summary import (
     FailedAttemptNote,
@@ -40,15 +42,21 @@ def summarise(comparison: Comparison, rule: DecisionRule | None = None) -> Summa
         status = _registration_status(registration, where)
     groups = [effect.arms for effect in contrasts(counted.arms)] or [counted.arms]
     found = [contrast(arms, counted, comparison, rule) for arms in groups]
+    crossed = [(effect, difference(effect, counted.routes, rule)) for effect in interactions(counted.arms)]
+    tested = [*zip(contrasts(counted.arms), (own.difference for own in found), strict=False), *crossed]
+    arms = arm_summaries(counted)
     episodes = list(_labelled(counted))
     return Summary(
         simulator=comparison.simulator,
         rules=comparison.rules,
         stall_s=comparison.stall_s,
-        arms=arm_summaries(counted),
+        arms=arms,
         contrasts=found if len(counted.arms) > 1 else [],
         main=found[0] if len(counted.arms) <= 2 else None,
-        interactions=list(_interactions(counted, rule)),
+        interactions=[_interaction(effect, own) for effect, own in crossed if own],
+        arm_metrics=arm_metrics(counted, arms),
+        difference_metrics=[difference_metrics(effect, counted, own) for effect, own in tested if own],
+        bench2drive_results=bench2drive_results(counted),
         tests=tests,
         scored_episodes=sum(one.score is not None for one in comparison.episodes),
         reused={
@@ -74,12 +82,10 @@ def summarise(comparison: Comparison, rule: DecisionRule | None = None) -> Summa
     )
 
 
-def _interactions(comparison: Comparison, rule: DecisionRule) -> Iterator[Interaction]:
-    for effect in interactions(comparison.arms):
-        if found := difference(effect, comparison.routes, rule):
-            first, last = effect.arms[0], effect.arms[-1]
-            engines = (str(first.engine), str(last.engine))
-            yield Interaction(**dict(found), agents=(first.agent, last.agent), engines=engines)
+def _interaction(effect: Effect, found: Difference) -> Interaction:
+    first, last = effect.arms[0], effect.arms[-1]
+    engines = (str(first.engine), str(last.engine))
+    return Interaction(**dict(found), agents=(first.agent, last.agent), engines=engines)
 
 
 def _labelled(comparison: Comparison) -> Iterator[tuple[_Label, EpisodeResult]]:

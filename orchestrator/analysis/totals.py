@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from orchestrator.analysis.effects import Effect, estimate_both_readings
-from orchestrator.analysis.pairing import Cell, pair
+from orchestrator.analysis.pairing import Cell, pair, scored_arms
 from orchestrator.analysis.scenarios import scenario_kinds
 from orchestrator.results.comparison import ArmResults, Comparison
 from orchestrator.results.contrasts import Totals
@@ -32,8 +32,7 @@ def totals(arm: ArmResults, paired: Sequence[Cell]) -> Totals:
 
 
 def arm_summaries(comparison: Comparison) -> list[ArmSummary]:
-    """An arm with no score at all has no mean, and takes none from the others."""
-    scored = [arm for arm in comparison.arms if any(one.score and not one.repeat for one in arm.episodes)]
+    scored = scored_arms(comparison.arms)
     pairing = pair(scored, comparison.routes)
     cells_of = {arm.name: cells for arm, cells in zip(scored, pairing.cells, strict=True)}
     summaries = []
@@ -42,7 +41,7 @@ def arm_summaries(comparison: Comparison) -> list[ArmSummary]:
         alone = Effect(scored, [int(other is arm) for other in scored])
         found = estimate_both_readings(alone, comparison.routes) if cells else None
         interval = found.like.interval() if found and found.like else None
-        means = {route.id: cell.mean for route, cell in zip(pairing.routes, cells, strict=False)}
+        by_route = {route.id: cell for route, cell in zip(pairing.routes, cells, strict=False)}
         summaries.append(
             ArmSummary(
                 name=arm.name,
@@ -54,9 +53,9 @@ def arm_summaries(comparison: Comparison) -> list[ArmSummary]:
                 mean_with_broken_drives=found.second_mean if found else None,
                 low=max(interval[0], 0.0) if interval else None,
                 high=min(interval[1], 100.0) if interval else None,
-                routes=means,
+                routes={route: cell.mean for route, cell in by_route.items()},
                 sites=found.site_count if found else 0,
-                scenario_kinds=scenario_kinds(arm, comparison.routes, means),
+                scenario_kinds=scenario_kinds(arm, comparison.routes, by_route),
                 totals=totals(arm, cells),
                 facts=dict(arm.facts),
             )

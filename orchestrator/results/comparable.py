@@ -55,6 +55,7 @@ def shared_routes(sources: Sequence[Source]) -> list[RouteInfo]:
             approximate=known.approximate or route.approximate,
             site=known.site or route.site,
             scenarios=known.scenarios or route.scenarios,
+            past_junction=known.past_junction or route.past_junction,
         )
     for first, second in itertools.combinations(sources, 2):
         both, pairs = f"{first.arm.name} and {second.arm.name}", _same_ids(first, second)

@@ -113,6 +113,7 @@ class RouteInfo:
         None  # routes with one site are not independent; None: it shares its site with no other
     )
     scenario_hash: str | None = None  # of their triggers and parameters; None if not known, or without any
+    past_junction: float | None = None  # see `PlannedRoute`; None if not known
 
     def differs_from(self, other: "RouteInfo") -> str | None:
         """How two routes with one id are seen to differ, as far as town and length tell."""

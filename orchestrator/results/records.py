@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from routekit.bench2drive import is_success
 from routekit.events import EndingKind, Event, Kind
 
 Record = Mapping[str, Any]  # a route record in the leaderboard's layout
@@ -47,6 +48,11 @@ class EpisodeScore:
             game_s=meta["duration_game"],
             wall_s=meta["duration_system"],
         )
+
+    @property
+    def succeeded(self) -> bool:
+        """As Bench2Drive has it: the route was completed with no infraction but slowness."""
+        return is_success(self.ending, (infraction.kind for infraction in self.infractions))
 
     def count(self, kind: Kind) -> int:
         return sum(infraction.kind is kind for infraction in self.infractions)

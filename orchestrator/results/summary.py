@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue
 from orchestrator.config.design import Assumptions, Estimand, StudyShape
 from orchestrator.results.comparison import BrokenDrive, Simulator
 from orchestrator.results.contrasts import Contrast, Difference, Interaction, ResultModel, Totals
+from orchestrator.results.metrics import Bench2DriveResult, Metrics
 from orchestrator.results.registration import EarlierData, EarlierResults, Look
 from orchestrator.results.settings import StudySettings
 
@@ -21,6 +22,7 @@ class ScenarioKind(ResultModel):
     kind: str
     routes: int  # of those that the arm's mean is over
     mean: float | None
+    success_rate: float | None  # 0 to 1
     planned: int  # such scenarios in its scored episodes, with reruns; 0 for another evaluator's files
     triggered: int
 
@@ -119,6 +121,9 @@ class Summary(ResultModel):
     arms: list[ArmSummary]  # the first is the baseline
     contrasts: list[Contrast]  # each agent across engines, then each engine across agents
     interactions: list[Interaction]
+    arm_metrics: list[Metrics]  # the paper's table: each arm that has a score ...
+    difference_metrics: list[Metrics]  # ... and each contrast, then each interaction, that has a whole pair
+    bench2drive_results: list[Bench2DriveResult]  # empty unless the routes have Bench2Drive's scenarios
     tests: int  # the contrasts and interactions that share the 5% false-positive rate
     scored_episodes: int  # with reruns and exploratory ones
     reused: dict[str, int] = Field(default_factory=dict)  # by arm: those that an earlier study drove

@@ -21,6 +21,9 @@ class PlannedRoute:
     route: Route
     dense: tuple[DensePoint, ...]
     settled: tuple[Point, ...]  # the keypoints that gave it: the route's, or those nudged off a tie
+    # For a route with scenarios and a junction: the share of it, from 0 to 1, beyond which Bench2Drive takes the
+    # ego to have passed the first junction's signs.
+    past_junction: float | None = None
 
     @cached_property
     def type(self) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from orchestrator.results.comparison import EpisodeResult
 from orchestrator.results.records import Record
-from routekit.bench2drive import is_success, metric_info
+from routekit.bench2drive import metric_info
 from routekit.episode.file import Checkouts, EpisodeFile
 from routekit.errors import InputError
 from routekit.files import write_atomically, write_json
@@ -79,7 +79,7 @@ def write_round(
     `more` are further keys for `merged.json`.
     """
     scores = [episode.score for episode in episodes if episode.score]
-    successes = sum(is_success(score.ending, (each.kind for each in score.infractions)) for score in scores)
+    successes = sum(score.succeeded for score in scores)
     unnumbered = [{key: value for key, value in record.items() if key != "index"} for record in records]
     merged = {
         "_checkpoint": {"records": sorted(unnumbered, key=lambda record: record["route_id"], reverse=True)},

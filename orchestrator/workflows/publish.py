@@ -14,6 +14,7 @@ from orchestrator.errors import Unavailable, disk_full
 from orchestrator.report.outputs import write_outputs
 from orchestrator.results.comparison import Comparison
 from orchestrator.results.episode_rows import EpisodeRow, episode_rows
+from orchestrator.results.metric_rows import MetricRow, metric_rows
 from orchestrator.results.summary import FILE_NAME, Summary
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.leaderboard_files import write_leaderboard_files
@@ -38,6 +39,11 @@ class Results:
     def episodes(self) -> list[EpisodeRow]:
         """The rows of episodes.csv."""
         return episode_rows(self.comparison, self.folder)
+
+    @cached_property
+    def metrics(self) -> list[MetricRow]:
+        """The rows of paper/metrics.csv: each arm's metrics and their paired differences, with intervals."""
+        return metric_rows(self.summary)
 
     @property
     def exit_status(self) -> int:

@@ -88,9 +88,9 @@ def test_the_breakdown_by_kind_adds_up_and_an_arm_counts_a_route_under_each_kind
     }
     assert summary.difference.mean == -32
     assert [tuple(dict(kind).values()) for kind in summary.arms[1].scenario_kinds] == [
-        ("Accident", 3, pytest.approx(130 / 3), 3, 2),
-        ("ControlLoss", 1, 50, 1, 1),
-        ("ParkingExit", 1, 100, 1, 0),
+        ("Accident", 3, pytest.approx(130 / 3), 0, 3, 2),
+        ("ControlLoss", 1, 50, 0, 1, 1),
+        ("ParkingExit", 1, 100, 1, 1, 0),
     ]
 
 
