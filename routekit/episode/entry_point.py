@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import faulthandler
 import json
 import os
@@ -13,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Callable, NoReturn, Protocol
 
-from routekit.episode import inputs
+from routekit.episode import debugger, inputs
 from routekit.episode.file import FILE_NAME as EPISODE_FILE
 from routekit.episode.file import EpisodeFile, Setup
 from routekit.episode.heartbeat import Heartbeat, Phase
@@ -33,6 +34,7 @@ class AttemptFolder:
         self.folder = folder
         self.heartbeat = Heartbeat(folder)
         self.finished = False
+        self.result_so_far: Callable[[], AttemptResult] | None = None  # ends a drive that has begun
 
     def finish(self, result: AttemptResult) -> None:
         """Save the result. Call this before clean-up, where the client library can abort Python."""
@@ -64,10 +66,16 @@ def main(build: Callable[[Setup, Path], Harness]) -> NoReturn:
     parser.add_argument("--wait", action="store_true", help="check, then wait for the episode file to appear")
     options = parser.parse_args()
     faulthandler.enable()
-    clean = _run(build, AttemptFolder(options.folder), options.check, options.wait)
+    debugger.prepare_debuggers(options.folder)
+    attempt = AttemptFolder(options.folder)
+    try:
+        status = 0 if _run(build, attempt, options.check, options.wait) else 1
+    except KeyboardInterrupt:
+        _keep_what_was_driven(attempt)
+        status = debugger.INTERRUPTED_STATUS
     sys.stdout.flush()
     sys.stderr.flush()
-    os._exit(0 if clean else 1)  # both clients can abort or hang while the interpreter shuts down
+    os._exit(status)  # both clients can abort or hang while the interpreter shuts down
 
 
 def _run(build: Callable[[Setup, Path], Harness], attempt: AttemptFolder, check: bool, wait: bool) -> bool:
@@ -82,11 +90,21 @@ def _run(build: Callable[[Setup, Path], Harness], attempt: AttemptFolder, check:
         attempt.heartbeat.enter(Phase.LOADING)
         harness.drive(EpisodeFile.read(folder), attempt)
     except Exception as error:
+        if debugger.was_interrupted(folder):
+            raise KeyboardInterrupt from None
         traceback.print_exc()
         if not attempt.finished:
             attempt.finish(_failure(error))
         return False
     return True
+
+
+def _keep_what_was_driven(attempt: AttemptFolder) -> None:
+    """Only where a user is at the terminal. In a study, an interrupted attempt has no result."""
+    is_by_a_user = debugger.is_interactive() or debugger.was_interrupted(attempt.folder)
+    if is_by_a_user and attempt.result_so_far and not attempt.finished:
+        with contextlib.suppress(Exception):  # Ctrl-C can come at any line
+            attempt.finish(attempt.result_so_far())
 
 
 def _import(build: Callable[[Setup, Path], Harness], folder: Path, ahead: bool) -> Harness:

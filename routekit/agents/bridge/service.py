@@ -24,6 +24,7 @@ from routekit.agents.bridge.values import NotSupplied
 from routekit.agents.hosting.agent import HostedAgent
 from routekit.agents.hosting.faults import place_of_error
 from routekit.agents.hosting.loading import import_agent, start_watch
+from routekit.episode import debugger
 from routekit.episode.entry_point import SETUP_FILE
 from routekit.episode.file import EpisodeFile, Setup
 from routekit.episode.secrets import mask_own
@@ -43,7 +44,7 @@ class _Agent(HostedAgent):
 
 
 class Service:
-    def __init__(self, folder: Path, stall_s: float) -> None:
+    def __init__(self, folder: Path, stall_s: float | None) -> None:
         self._folder, self._stall_s = folder, stall_s
         setup = Setup.from_json(json.loads((folder / SETUP_FILE).read_bytes()))
         self._setup = replace(setup, agent=replace(setup.agent, bridged=False))
@@ -59,7 +60,7 @@ class Service:
         }
         hello = self._answer(self._import, {})
         channel = connect(self._folder)
-        with contextlib.suppress(Disconnected):
+        with contextlib.suppress(Disconnected), debugger.noting_ctrl_c(self._folder):
             channel.send(hello)
             self._arena = SharedMemoryReader(channel.receive_descriptor())
             while True:
@@ -68,7 +69,8 @@ class Service:
 
     def _answer(self, call: Callable[..., Message], arguments: Message) -> Message:
         """The host ends a stalled agent with SIGKILL, so a long call prints its traceback beforehand."""
-        faulthandler.dump_traceback_later(self._stall_s, repeat=True, file=STDERR)
+        if self._stall_s:
+            faulthandler.dump_traceback_later(self._stall_s, repeat=True, file=STDERR)
         try:
             return call(**arguments)
         except LiveWorldWanted as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bdb
 import contextlib
 import errno
 import os
@@ -15,6 +16,7 @@ from typing import Any, Iterator
 import carla
 
 from routekit.agents.inputs.roots import packages_folder
+from routekit.episode import debugger
 from routekit.episode.secrets import mask_own
 from routekit.errors import BrokenAttempt, InputError
 
@@ -46,11 +48,15 @@ class AgentCrashed(Exception):
 def blame(agent_file: Path, doing: str, driving: bool = False) -> Iterator[None]:
     """Turn whatever the agent raises into BrokenAttempt, InputError or AgentCrashed, in one line."""
     try:
-        yield
+        with debugger.minding_debuggers():
+            yield
     except (InputError, BrokenAttempt, AgentCrashed):
         raise
     except (Exception, SystemExit) as error:
         line = f"{place_of_error(error, agent_file)}: {_summary(error)}"
+        if any(map(_wants_a_terminal, _causes(error))):
+            cause = "the agent waits for a terminal, and has none"
+            raise InputError(f"{line}: {cause}; {debugger.REMEDY}") from error
         if full := _full_folder():  # libraries report that in many ways, some without an errno
             raise BrokenAttempt(f"the disk of {full} is full, and the agent failed at {line}") from error
         if any(map(_is_machinery, _causes(error))):
@@ -67,6 +73,12 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         seen.add(id(error))
         yield error
         error = error.__cause__ or error.__context__
+
+
+def _wants_a_terminal(error: BaseException) -> bool:
+    """A debugger in one of the agent's worker processes, or `input()`."""
+    is_unanswered = isinstance(error, EOFError) and "EOF when reading a line" in str(error)
+    return is_unanswered or isinstance(error, bdb.BdbQuit)
 
 
 def _is_machinery(error: BaseException) -> bool:

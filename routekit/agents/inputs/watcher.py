@@ -44,6 +44,7 @@ def _receive_descriptor(line: socket.socket) -> int | None:
 
 def watch(child: int, line: socket.socket, open_journal: Callable[[], Journal]) -> NoReturn:
     """Serve the child until it ends, and then end as it did."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # a terminal's Ctrl-C is for the child's debugger
     try:
         status = _serve(child, line, open_journal())
     except BaseException:  # a full disk, say: the attempt is broken, and the agent must not be blamed
