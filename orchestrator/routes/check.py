@@ -7,7 +7,7 @@ from pathlib import Path
 
 from orchestrator.config.engines import DEFAULT_ENGINES, EngineProfile, load_profile
 from orchestrator.routes import admission
-from orchestrator.routes.findings import Finding, describe
+from orchestrator.routes.findings import Finding, describe, with_flaws_allowed
 from orchestrator.routes.geometry import check_ahead, check_route
 from orchestrator.routes.measure import PlannedRoute
 from orchestrator.routes.repair import without_bad_keypoints
@@ -141,10 +141,7 @@ class RouteFileCheck:
         if entry.unknown_weather_fields:
             message = f"weather has no field {', '.join(entry.unknown_weather_fields)}, so it is ignored"
             findings.append(Finding(route.id, message, refuses=False))
-        findings += [
-            finding.allowing_flaws() if self._allow_flaws else finding
-            for finding in self._on_scenarios(route, plan)
-        ]
+        findings += with_flaws_allowed(self._on_scenarios(route, plan), self._allow_flaws)
         return CheckedRoute(route, plan, (*findings, *self._on_engines(route)))
 
     def _on_engines(self, route: Route) -> list[Finding]:

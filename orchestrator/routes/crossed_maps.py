@@ -30,9 +30,9 @@ def refuse_other_lanes(
         sensors = Planner(rendered[town], f"the map {town} of {engine.sensors.name}")
         if why := next(filter(None, _differences(points, world, sensors)), None):
             raise InputError(
-                f"engines.{engine.name}: {engine.world.name} and {engine.sensors.name} have different lanes in "
-                f"{town}: {why}. The agent would see a road that it is not driving on; "
-                "leave out the routes that pass there, or cross engines that have the same map"
+                f"{engine.sensors.name} cannot render the world of {engine.world.name}, because they have different "
+                f"lanes in {town}: {why}. The agent would see a road that it is not driving on. "
+                "Run a study without the routes that pass there, or with two engines that have the same map."
             )
 
 

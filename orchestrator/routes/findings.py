@@ -18,14 +18,18 @@ class Finding:
     scenario: str | None = None  # the name of the one that it is about
     evaluator: Literal["fails", "drives on", "skips the scenario"] = "fails"  # with a route that is refused
 
-    def allowing_flaws(self) -> "Finding":
-        """As a note, if the official evaluator would drive the route nonetheless."""
-        if not self.refuses or self.evaluator == "fails":
-            return self
-        cause = self.message.partition("; ")[0]
-        return replace(
-            self, refuses=False, message=f"a flaw: {cause}; like the evaluator, the run {self.evaluator}"
-        )
+
+def with_flaws_allowed(findings: Iterable[Finding], allow_flaws: bool) -> list[Finding]:
+    """With `allow_flaws`, a refusal becomes a note if the official evaluator would drive the route anyway."""
+    return [_as_flaw(finding) if allow_flaws else finding for finding in findings]
+
+
+def _as_flaw(finding: Finding) -> Finding:
+    if not finding.refuses or finding.evaluator == "fails":
+        return finding
+    cause = finding.message.partition("; ")[0]
+    message = f"a flaw: {cause}; like the evaluator, the run {finding.evaluator}"
+    return replace(finding, refuses=False, message=message)
 
 
 def describe(findings: Iterable[Finding]) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from orchestrator import cache
-from orchestrator.routes.findings import Finding
+from orchestrator.routes.findings import Finding, with_flaws_allowed
 from orchestrator.routes.measure import PlannedRoute, length_m
 from orchestrator.routes.ties import move_off_ties
 from routekit.planner import Planner, UnreachableError
@@ -60,10 +60,7 @@ def is_long_way(way_m: float, apart_m: float, factor: float = LONG_WAY) -> bool:
 
 
 def _check(route: Route, planner: Planner, allow_flaws: bool) -> tuple[PlannedRoute | None, list[Finding]]:
-    def judged(findings: Iterator[Finding]) -> list[Finding]:
-        return [finding.allowing_flaws() if allow_flaws else finding for finding in findings]
-
-    findings = judged(_off_road(route, planner))
+    findings = with_flaws_allowed(_off_road(route, planner), allow_flaws)
     if any(finding.refuses for finding in findings):
         return None, findings
     breaks_ties_as_the_evaluator = client_orders_like_0_9_15() or not planner.is_large
@@ -77,7 +74,7 @@ def _check(route: Route, planner: Planner, allow_flaws: bool) -> tuple[PlannedRo
         remedy = "check that both lie on lanes of the intended direction"
         return None, [*findings, Finding(route.id, f"{error}; {remedy}", removals=_either_end(error.leg))]
     waypoints = [planner.snap(keypoint) for keypoint in settled]
-    findings += judged(_RouteChecker(route, planner, waypoints, legs).findings())
+    findings += with_flaws_allowed(_RouteChecker(route, planner, waypoints, legs).findings(), allow_flaws)
     refused = any(finding.refuses for finding in findings)
     return None if refused else PlannedRoute(route, tuple(itertools.chain(*legs)), settled), findings
 

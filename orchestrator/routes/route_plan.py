@@ -7,7 +7,7 @@ from typing import Any
 
 from orchestrator.config.engines import EngineProfile
 from orchestrator.routes import admission
-from orchestrator.routes.findings import Finding, describe, name_routes
+from orchestrator.routes.findings import Finding, describe, name_routes, with_flaws_allowed
 from orchestrator.routes.geometry import check_ahead, check_route
 from orchestrator.routes.mapping import mapping_json
 from orchestrator.routes.matching import MatchedRoute, disagreement, match_similar, same_conditions
@@ -165,12 +165,10 @@ def _plan(
             if key not in done:
                 done[key] = check_route(route, planner, engine.allow_flaws)
             plan, found = done[key]
-            of_triggers = list(check_triggers(route, plan.dense)) if plan else []
-            if engine.allow_flaws:
-                of_triggers = [finding.allowing_flaws() for finding in of_triggers]
             if plan:
-                plans[engine.name].append(replace(plan, route=as_the_evaluator_drives(route, of_triggers)))
-            for finding in (*found, *of_triggers):
+                found = found + with_flaws_allowed(check_triggers(route, plan.dense), engine.allow_flaws)
+                plans[engine.name].append(replace(plan, route=as_the_evaluator_drives(route, plan.dense)))
+            for finding in found:
                 findings.setdefault((engine.source, finding), where)
     return plans, [(where, finding) for (_, finding), where in findings.items()]
 

@@ -1,6 +1,6 @@
 """Whether a dense route reaches its scenarios' triggers, by the evaluator's own tests."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -37,7 +37,7 @@ def check_triggers_without_map(route: Route) -> Iterator[Finding]:
 def check_triggers(route: Route, dense: Sequence[DensePoint]) -> Iterator[Finding]:
     if not route.scenarios:
         return
-    xyz, yaws = positions(dense).astype(float), np.array([point.yaw for point in dense])
+    xyz, yaws = _poses(dense)
     along_m = np.concatenate([[0.0], np.cumsum(steps_m(dense))])
     for scenario in route.scenarios:
         if scenario.trigger and (fault := _fault(scenario.trigger, xyz, yaws, along_m)):
@@ -50,10 +50,18 @@ def check_triggers(route: Route, dense: Sequence[DensePoint]) -> Iterator[Findin
             )
 
 
-def as_the_evaluator_drives(route: Route, findings: Iterable[Finding]) -> Route:
-    """Without the scenarios that it would skip."""
-    skipped = {finding.scenario for finding in findings if finding.evaluator == "skips the scenario"}
-    return replace(route, scenarios=tuple(each for each in route.scenarios if each.name not in skipped))
+def as_the_evaluator_drives(route: Route, dense: Sequence[DensePoint]) -> Route:
+    """The route without the scenarios that the evaluator would skip, because their trigger is not on it."""
+    if not route.scenarios:
+        return route
+    xyz, yaws = _poses(dense)
+    kept = (each for each in route.scenarios if not each.trigger or _is_on_route(each.trigger, xyz, yaws))
+    return replace(route, scenarios=tuple(kept))
+
+
+def _poses(dense: Sequence[DensePoint]) -> tuple[Floats, Floats]:
+    """Positions in metres, shape (points, 3), and yaws in degrees."""
+    return positions(dense).astype(float), np.array([point.yaw for point in dense])
 
 
 def _is_on_route(trigger: Trigger, xyz: Floats, yaws: Floats) -> bool:

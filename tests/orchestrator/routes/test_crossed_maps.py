@@ -42,7 +42,8 @@ def test_a_difference_that_the_agent_cannot_see_is_accepted(rendered):
 @pytest.mark.parametrize("road", [DRIVEN, BESIDE])
 def test_lanes_that_lie_elsewhere_are_refused(road):
     with pytest.raises(
-        InputError, match=r"ue4 and ue5 have different lanes in Gridley: at x=.* 1\.0 m apart"
+        InputError,
+        match=r"^ue5 cannot render the world of ue4, .* lanes in Gridley: at x=.* 1\.0 m apart",
     ):
         check(TEXT, changed_road(road, '<laneOffset s="0" a="0"', '<laneOffset s="0" a="1"'))
 

@@ -131,7 +131,8 @@ def test_a_keypoint_where_two_lanes_meet_is_nudged_so_that_the_evaluator_plans_t
 
 def test_at_the_users_word_flaws_are_driven_as_the_evaluator_would_and_listed(tmp_path):
     empty_checkouts(tmp_path)
-    sound, astray, buried = (scenario(name="a"), scenario(name="b", y=900), scenario(name="c", x=130, z=-9))
+    # Published routes repeat names, and the scenario that is skipped must not take its namesake with it.
+    sound, astray, buried = (scenario(name="a"), scenario(name="a", y=900), scenario(name="c", x=130, z=-9))
     routes = [route([(100, EAST_Y), (110, WEST_Y)], "1"), route_with(sound, astray, buried)]
     engine = EngineRoutes("ue4", routes, "r.xml", support=ScenarioSupport(tmp_path, "official"))
     with pytest.raises(InputError, match="--allow-flaws drives them"):
