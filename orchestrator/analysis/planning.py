@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
@@ -134,11 +134,15 @@ class Forecast:
                 best = Size(routes[index], seeds)
         return best
 
-    def outlook(self, looks: Sequence[Look], effect_ds: float) -> tuple[float, float]:
+    def outlook(
+        self, looks: Sequence[Look], effect_ds: float, episodes_at: Callable[[Size], int] | None = None
+    ) -> tuple[float, float]:
         """The chance that a contrast finds a true difference of this size, and the mean episodes until the stop.
 
         With several tests the study goes on until all are settled, so its episodes are given at their most.
+        `episodes_at` counts the episodes of a look, by default without reruns.
         """
+        episodes_at = episodes_at or self.episodes
         looks = [look for look in looks if self.gives_verdict(look.routes, look.seeds)]
         errors = [self.error(look.routes, look.seeds) for look in looks]
         ses = np.array([error.se for error in errors])
@@ -150,11 +154,11 @@ class Forecast:
         running, found, episodes = np.ones(SIMULATED_STUDIES, bool), 0.0, np.zeros(SIMULATED_STUDIES)
         for look, error, column in zip(looks, errors, z.T, strict=True):
             t = np.abs(column) / np.sqrt(rng.chisquare(error.df, SIMULATED_STUDIES) / error.df)
-            episodes[running] = self.episodes(Size(look.routes, look.seeds))
+            episodes[running] = episodes_at(Size(look.routes, look.seeds))
             differs = t >= critical_t(error.df, look.alpha)
             found += float((running & differs).mean())
             running &= ~differs & (t >= look.futility_t)
-        most = self.episodes(Size(looks[-1].routes, looks[-1].seeds))
+        most = episodes_at(Size(looks[-1].routes, looks[-1].seeds))
         return found, float(episodes.mean() if self.shape.arms == 2 else most)
 
 

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from orchestrator.analysis.planning import MAX_ROUTES, Forecast, Size
+from orchestrator.analysis.planning import MAX_ROUTES, Size
 from orchestrator.analysis.sites import Sites
-from orchestrator.analysis.sizing import Resources, out_of_reach
+from orchestrator.analysis.sizing import NO_REUSE, Resources, Reuse, out_of_reach, why_stricter
 from orchestrator.config.design import Assumptions, Design, Estimand, StudyShape
 
 DEFAULT_TARGET_DS = 10.0
@@ -20,7 +20,8 @@ class PricedDesign:
     seeds: int
     mde: float | None  # the true difference that it finds 80% of the time; None if it can give no verdict
     power: float  # to find the target
-    episodes: int  # at the most, on all arms, with the reruns
+    episodes: int  # the most to drive, on all arms, with the reruns
+    reused: int  # further episodes, which earlier studies are expected to supply
     gpu_hours: float
     expected_episodes: float  # with early stopping, if the true difference is the target
     expected_gpu_hours: float
@@ -37,6 +38,7 @@ class Proposal:
     designs: list[PricedDesign]
     buys_more: Literal["routes", "seeds"]  # doubling which lowers `mde` more
     out_of_reach: str | None  # why no design within the routes and the budget finds the target
+    stricter_test: str | None  # why reused episodes make the study test below 5%
 
 
 def propose(
@@ -48,6 +50,7 @@ def propose(
     seeds: int | None,
     reruns: int,
     sites: Sites = (),
+    reuse: Reuse = NO_REUSE,
 ) -> Proposal:
     """`routes` is the given design's size, and the most that the cheapest may use; None sets no such limit.
 
@@ -56,10 +59,9 @@ def propose(
     target_ds = design.target_ds or DEFAULT_TARGET_DS
     given = Size(routes or CLASSIC.routes, seeds or CLASSIC.seeds)
     pool = routes or (given.routes if design.estimand == "these" else MAX_ROUTES)
-    chosen = Resources.of(design, assumptions, shape, pool, reruns, sites)
+    chosen = Resources.of(design, assumptions, shape, pool, reruns, sites, reuse)
     fixed, sequential = (
-        replace(chosen, forecast=Forecast(design.estimand, assumptions, looks, shape, sites))
-        for looks in (False, True)
+        replace(chosen, forecast=replace(chosen.forecast, sequential=looks)) for looks in (False, True)
     )
     more_routes, more_seeds = Size(2 * given.routes, given.seeds), Size(given.routes, 2 * given.seeds)
     options = {
@@ -83,15 +85,15 @@ def propose(
         ],
         buys_more="routes" if routes_win else "seeds",
         out_of_reach=None if chosen.affordable(target_ds) else out_of_reach(chosen, target_ds),
+        stricter_test=why_stricter(reuse.results).strip() or None,
     )
 
 
 def _priced(name: str, resources: Resources, size: Size, target_ds: float) -> PricedDesign:
     forecast = resources.forecast
-    mde, power, episodes = forecast.mde(size), 0.0, float(forecast.episodes(size))
+    mde, power, expected = forecast.mde(size), 0.0, float(resources.episodes(size))
     if math.isfinite(mde):
-        power, episodes = forecast.outlook(resources.looks(size), target_ds)
-    expected = episodes + resources.episodes(size) - forecast.episodes(size)
+        power, expected = forecast.outlook(resources.looks(size), target_ds, resources.episodes)
     return PricedDesign(
         name=name,
         routes=size.routes,
@@ -99,6 +101,7 @@ def _priced(name: str, resources: Resources, size: Size, target_ds: float) -> Pr
         mde=mde if math.isfinite(mde) else None,
         power=power,
         episodes=resources.episodes(size),
+        reused=resources.reused(size),
         gpu_hours=resources.gpu_hours(size),
         expected_episodes=expected,
         expected_gpu_hours=forecast.gpu_hours(expected),

@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from orchestrator.analysis.inference import ALPHA, MIN_ROUTES
@@ -10,10 +10,29 @@ from orchestrator.analysis.looks import four_looks
 from orchestrator.analysis.planning import Forecast, Size
 from orchestrator.analysis.sites import Sites, shared_sites
 from orchestrator.config.design import Assumptions, Design, StudyShape
-from orchestrator.results.registration import ESTIMANDS, EarlierResults, Look, Registration
+from orchestrator.results.registration import ESTIMANDS, EarlierResults, Look, Registration, RouteSeed
 from routekit.errors import InputError
 
 SEQUENTIAL_RERUN_ROUTES = 10
+
+
+@dataclass(frozen=True)
+class Reuse:
+    """The scored episodes that a study takes from earlier ones. They cost nothing, but may make its test stricter."""
+
+    episodes: tuple[
+        tuple[int, int, int], ...
+    ]  # of each: its route's position in the pool, its seed and its repeat
+    results: EarlierResults
+
+    @classmethod
+    def of(cls, pool: Iterable[str], episodes: Iterable[RouteSeed], results: EarlierResults) -> "Reuse":
+        position = {route_id: number for number, route_id in enumerate(pool)}
+        known = (each for each in episodes if each.route_id in position)
+        return cls(tuple((position[route_id], seed, repeat) for route_id, seed, repeat in known), results)
+
+
+NO_REUSE = Reuse((), EarlierResults())
 
 
 @dataclass(frozen=True)
@@ -25,20 +44,41 @@ class Resources:
     reruns: int
     budget_gpu_hours: float
     stop_for_futility: bool
+    reuse: Reuse
 
     @classmethod
     def of(
-        cls, design: Design, assumptions: Assumptions, shape: StudyShape, pool: int, reruns: int, sites: Sites
+        cls,
+        design: Design,
+        assumptions: Assumptions,
+        shape: StudyShape,
+        pool: int,
+        reruns: int,
+        sites: Sites,
+        reuse: Reuse,
     ) -> "Resources":
-        forecast = Forecast(design.estimand, assumptions, design.stopping == "sequential", shape, sites)
-        return cls(forecast, pool, reruns, design.budget_gpu_hours or math.inf, design.stop_for_futility)
+        sequential, budget = design.stopping == "sequential", design.budget_gpu_hours or math.inf
+        forecast = Forecast(
+            design.estimand, assumptions, sequential, shape, sites, reuse.results.alpha_divisor
+        )
+        return cls(forecast, pool, reruns, budget, design.stop_for_futility, reuse)
 
     def rerun_routes(self, size: Size) -> int:
         return min(size.routes, SEQUENTIAL_RERUN_ROUTES) if self.forecast.sequential else size.routes
 
+    def reused(self, size: Size) -> int:
+        """How many of the design's episodes come from earlier studies."""
+        rerun_routes = self.rerun_routes(size)
+        return sum(
+            seed < size.seeds and repeat <= self.reruns and route < (rerun_routes if repeat else size.routes)
+            for route, seed, repeat in self.reuse.episodes
+        )
+
     def episodes(self, size: Size) -> int:
-        """At the most, on all arms, with the reruns."""
-        return self.forecast.shape.arms * (size.per_arm + self.reruns * self.rerun_routes(size))
+        """The most episodes to drive, on all arms: with the reruns, and without the reused ones."""
+        return self.forecast.shape.arms * (
+            size.per_arm + self.reruns * self.rerun_routes(size)
+        ) - self.reused(size)
 
     def gpu_hours(self, size: Size) -> float:
         return self.forecast.gpu_hours(self.episodes(size))
@@ -54,7 +94,8 @@ class Resources:
         return (Look(size.routes, size.seeds, ALPHA / tests),)
 
     def priced(self, size: Size) -> str:
-        return f"{size} ({self.episodes(size)} episodes, about {self.gpu_hours(size):.0f} GPU-hours)"
+        besides = f" besides {reused} reused" if (reused := self.reused(size)) else ""
+        return f"{size} ({self.episodes(size)} episodes{besides}, about {self.gpu_hours(size):.0f} GPU-hours)"
 
 
 def register(
@@ -67,15 +108,16 @@ def register(
     attempts: int,
     sites: Mapping[str, str] | None = None,
     earlier: EarlierResults | None = None,
+    reused: Iterable[RouteSeed] = (),
 ) -> Registration:
     """Commit to a design on these routes, in their order. A sequential one chooses its own seeds.
 
-    `sites` is by route id, as `route_sites` gives it.
+    `sites` is by route id, as `route_sites` gives it. The `reused` episodes do not count against the budget.
     """
     earlier = earlier or EarlierResults()
     shared = shared_sites(route_hashes, sites or {})
-    resources = Resources.of(design, assumptions, shape, len(route_hashes), reruns, shared)
-    resources = replace(resources, forecast=replace(resources.forecast, alpha_divisor=earlier.alpha_divisor))
+    reuse = Reuse.of(route_hashes, reused, earlier)
+    resources = Resources.of(design, assumptions, shape, len(route_hashes), reruns, shared, reuse)
     size = Size(resources.pool, seeds)
     if design.target_ds is not None:
         enough = resources.affordable(design.target_ds)

@@ -42,19 +42,15 @@ def plan(
     """
     from rich.console import Console
 
-    from orchestrator.analysis.proposal import propose
-    from orchestrator.analysis.sites import shared_sites
     from orchestrator.analysis.stall_prices import DEFAULT_VALUES_S, price_stall_limits
     from orchestrator.config import yaml_file
     from orchestrator.config.design import Design
     from orchestrator.config.loading import load_config
-    from orchestrator.config.resolving import resolve_engines
     from orchestrator.report.proposal import print_proposal
     from orchestrator.report.stall_prices import print_stall_prices
-    from orchestrator.routes.configured import selected_routes, selected_sites
     from orchestrator.study.folder import StudyFolder
     from orchestrator.study.results import read_comparison
-    from orchestrator.workflows.protocol import assumptions_for, shape_of
+    from orchestrator.workflows.plan import plan_study
     from orchestrator.workflows.rescore import stall_limit
     from routekit.errors import InputError
 
@@ -78,17 +74,7 @@ def plan(
     own_s = settings.limits.stall_s
     values_s = [value for value in map(stall_limit, stall_s or ()) if value]
     values_s = values_s or [*DEFAULT_VALUES_S, *filter(None, [own_s])]
-    sites: tuple[str, ...] = ()
-    if settings.routes:
-        baseline = next(selected_routes(resolve_engines(settings), settings.route_selection))
-        routes = routes or len(baseline.routes)
-        sites = shared_sites(
-            (route.id for route in baseline.routes), selected_sites(baseline, settings.route_selection)
-        )
-        seeds = seeds or settings.seeds
-        reruns = settings.reruns if reruns is None else reruns
-    assumptions, origin = assumptions_for(design)
-    proposal = propose(design, assumptions, origin, shape_of(settings), routes, seeds, reruns or 0, sites)
+    proposal = plan_study(settings, design, routes, seeds, reruns)
     prices = (
         price_stall_limits(read_comparison(StudyFolder(design.pilot)), values_s) if design.pilot else None
     )

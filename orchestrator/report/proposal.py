@@ -10,6 +10,10 @@ from orchestrator.report.terminal import print_table, say
 from orchestrator.report.wording import count, points
 from orchestrator.results.registration import ESTIMANDS
 
+REUSED = (
+    "Episodes and GPU-hours leave out the reused episodes, whose settings and routes match this config. "
+    "`run` also compares the agent's files, the servers and the maps, and drives an episode again if they differ."
+)
 ADVICE = {
     "routes": "More routes buy more than more seeds, because the true difference varies from route to route.",
     "seeds": "More seeds buy more than more routes, because the claim is about these routes alone.",
@@ -18,6 +22,8 @@ ADVICE = {
 
 def print_proposal(proposal: Proposal, console: Console) -> None:
     designs, target = proposal.designs, f"{proposal.target_ds:g} DS"
+    reused = Column("Reused", [str(design.reused) for design in designs])
+    reuses = any(design.reused for design in designs)
     say(console, f"Finding a difference of {target} on {ESTIMANDS[proposal.estimand]}", "bold")
     print_table(
         console,
@@ -26,6 +32,7 @@ def print_proposal(proposal: Proposal, console: Console) -> None:
             Column("Routes", [str(design.routes) for design in designs]),
             Column("Seeds", [str(design.seeds) for design in designs]),
             Column("Episodes", [str(design.episodes) for design in designs]),
+            *([reused] if reuses else []),
             Column("GPU-hours", [points(design.gpu_hours) for design in designs]),
             Column("Detects", [points(design.mde) for design in designs]),
             Column("Power", [f"{design.power:.0%}" for design in designs]),
@@ -33,6 +40,10 @@ def print_proposal(proposal: Proposal, console: Console) -> None:
     )
     console.print()
     say(console, f"Detects is the difference found 80% of the time; power is the chance of finding {target}.")
+    if reuses:
+        say(console, REUSED)
+    if proposal.stricter_test:
+        say(console, proposal.stricter_test)
     if (shape := proposal.shape).arms != 2:
         shared = f", whose {shape.tests} tests share the 5% false-positive rate" if shape.tests > 1 else ""
         say(

@@ -39,7 +39,12 @@ def read_comparison(study: StudyFolder, manifest: Manifest | None = None) -> Com
                 found[episode.arm] = {**history.scored[1].facts, "sensors": history.scored[1].sensors}
                 signals[episode] = history.scored[1].signals
         # All from one route and seed, or its traffic would look like a difference.
-        facts = max(facts, found, key=len)
+        # An agent that crashed in its set-up lists no sensors, so such episodes are a last resort.
+        facts = max(
+            facts,
+            found,
+            key=lambda by_arm: (len(by_arm), sum(bool(own["sensors"]) for own in by_arm.values())),
+        )
         if route_seed.route_id not in approximate:
             for episode, flag in _signal_flags(signals):
                 episodes[episode] = replace(episodes[episode], flags=[*episodes[episode].flags, flag])

@@ -1,8 +1,9 @@
 """Chooses the episodes that a study takes from others. No score plays a part in the choice."""
 
+import functools
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from orchestrator.analysis.effects import contrasts
@@ -40,6 +41,11 @@ class Choice:
     contrasts: list[tuple[str, str]]  # the study's, by their arms
     offers: list[Offer]
     histories: dict[Episode, list[SourceAttempt]]
+
+    @property
+    def scored(self) -> list[RouteSeed]:
+        """The route and seed of every reused episode that has a score, on all arms."""
+        return [each for offer in self.offers for each in offer.scored]
 
     def earlier_data(self, route_ids: Iterable[str]) -> tuple[EarlierData, ...]:
         """For the registration of a study with these routes."""
@@ -103,12 +109,9 @@ class NewStudy:
 
 def choose(study: NewStudy, sources: Sequence[Source], route_seeds: Sequence[RouteSeed]) -> Choice:
     """An episode gets the attempts of one source after another, until one of them has a score."""
-    arms = [
-        ArmResults(arm.name, arm.agent, arm.engine, study.manifest.simulator, [])
-        for arm in study.manifest.arms
-    ]
-    pairs = [(effect.arms[0].name, effect.arms[1].name) for effect in contrasts(arms)]
-    choice = Choice(pairs, [offer for source in sources for offer in _offers(study, source)], {})
+    arms, differences = study.manifest.arms, functools.partial(_differences, study)
+    offers = [offer for source in sources for offer in match_arms(arms, source, differences)]
+    choice = Choice(contrast_names(arms), offers, {})
     owners: dict[tuple[RouteSeed, str], str] = {}  # the arm that has taken each drive
     for offer in choice.offers:
         if offer.match is None:
@@ -131,20 +134,32 @@ def choose(study: NewStudy, sources: Sequence[Source], route_seeds: Sequence[Rou
     return choice
 
 
-def _offers(study: NewStudy, source: Source) -> list[Offer]:
-    """Each of the source's arms serves one arm at most, and an arm of its own name if it can."""
+def contrast_names(arms: Sequence[ArmRecord]) -> list[tuple[str, str]]:
+    """The names of the two arms of each contrast."""
+    empty = [ArmResults(arm.name, arm.agent, arm.engine, "carla", []) for arm in arms]
+    return [(effect.arms[0].name, effect.arms[1].name) for effect in contrasts(empty)]
+
+
+def match_arms(
+    arms: Sequence[ArmRecord], source: Source, differences: Callable[[ArmRecord, Source, ArmRecord], str]
+) -> list[Offer]:
+    """An offer for each new arm, naming the source's arm that has the same conditions, if there is one.
+
+    `differences` gives a line for each condition that differs. Each of the source's arms is matched once at most,
+    and an arm of the same name is preferred.
+    """
     offers, free = [], {arm.name for arm in source.manifest.arms}
-    for arm in study.manifest.arms:
+    for arm in arms:
         theirs = sorted(source.manifest.arms, key=lambda other: other.name != arm.name)
-        differences = [(other, _differences(study, arm, source, other)) for other in theirs]
-        same = [other for other, listed in differences if not listed]
+        compared = [(other, differences(arm, source, other)) for other in theirs]
+        same = [other for other, listed in compared if not listed]
         if match := next((other for other in same if other.name in free), None):
             free.remove(match.name)
             offers.append(Offer(source, arm.name, match))
         elif same:
             offers.append(Offer(source, arm.name, None, TAKEN_BY_ANOTHER_ARM))
         else:
-            nearest, listed = min(differences, key=lambda pair: pair[1].count("\n"))
+            nearest, listed = min(compared, key=lambda pair: pair[1].count("\n"))
             items = "; ".join(line.strip() for line in listed.splitlines())
             why_not = f"it differs from the nearest arm there, {nearest.name} ({items})"
             offers.append(Offer(source, arm.name, None, why_not))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from orchestrator.results.episodes import Episode
-from orchestrator.results.registration import EarlierResults, Registration
+from orchestrator.results.registration import EarlierResults, Registration, RouteSeed
 from orchestrator.study import MANIFEST
 from orchestrator.study.attempts import attempt_folders
 from orchestrator.study.folder import StudyFolder
@@ -22,6 +22,8 @@ from routekit.episode.result import FILE_NAME as RESULT_FILE
 from routekit.episode.result import AttemptResult
 from routekit.errors import InputError
 from routekit.files import file_hash
+from routekit.routes.route import Route
+from routekit.routes.route_xml import read_routes
 from routekit.trace import FILE_NAME as TRACE_FILE
 
 DRIVEN_AHEAD = "they were driven ahead of that study's last look, where only the short drives had time to end"
@@ -81,6 +83,14 @@ class Source:
     def has_driven(self, arm: ArmRecord, route_id: str) -> bool:
         first = Episode(arm.name, route_id, 0)
         return first in self._listed and self._study.attempts.folder(first).parent.exists()
+
+    def routes_of(self, arm: ArmRecord) -> list[Route]:
+        """The routes as that arm drove them."""
+        return read_routes(self.folder / "maps" / arm.engine / "routes.xml")
+
+    def scored_route_seeds(self, arm: ArmRecord) -> list[RouteSeed]:
+        history = self._study.attempts.history
+        return [each for each in self.manifest.route_seeds if history(Episode(arm.name, *each)).scored]
 
     def history(self, episode: Episode) -> list[SourceAttempt]:
         """Every attempt that left a result or a trace, oldest first. Raises NotReusable.

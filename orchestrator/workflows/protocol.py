@@ -1,14 +1,14 @@
 """Registers a study's design before its first episode."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from orchestrator.analysis.planning import learn_from
 from orchestrator.analysis.sizing import register, what_it_can_detect
 from orchestrator.config.design import Assumptions, Design, StudyShape
 from orchestrator.config.schema import Config
 from orchestrator.report.wording import routes_left_out
-from orchestrator.results.registration import EarlierResults, Registration
+from orchestrator.results.registration import EarlierResults, Registration, RouteSeed
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.identity import refuse_changes
 from orchestrator.study.manifest import Manifest
@@ -39,11 +39,19 @@ def draft(
     route_hashes: Mapping[str, str],
     sites: Mapping[str, str] | None = None,
     earlier: EarlierResults | None = None,
+    reused: Iterable[RouteSeed] | None = None,
 ) -> Registration:
-    """Raises InputError for a design that cannot reach its target with these routes and its budget."""
+    """The registration of the config's design on these routes.
+
+    Raises InputError if the design cannot reach its target, or exceeds its budget. Reused episodes cost nothing, so
+    the budget of a study with `reuse` is checked only once `reused` lists them.
+    """
     assumptions, _ = assumptions_for(config.design)
+    design = config.design
+    if config.reuse and reused is None:
+        design = design.model_copy(update={"budget_gpu_hours": None})
     return register(
-        config.design,
+        design,
         assumptions,
         shape_of(config),
         route_hashes,
@@ -52,6 +60,7 @@ def draft(
         config.attempts,
         sites,
         earlier,
+        reused or (),
     )
 
 

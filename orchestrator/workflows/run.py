@@ -162,6 +162,8 @@ def _register(
     if (seen := choice.earlier_results).alpha_divisor > 1:  # a stricter test can take more episodes
         registration = protocol.draft(config, hashes, sites, seen)
         choice = chosen(registration) if registration.stopping == "sequential" else choice
+    if config.reuse and config.design.budget_gpu_hours:
+        protocol.draft(config, hashes, sites, seen, choice.scored)  # refuses a study that exceeds its budget
     registration = replace(registration, earlier_data=choice.earlier_data(hashes))
     registration.write(study.folder)
     return registration, choice

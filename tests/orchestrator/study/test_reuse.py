@@ -9,11 +9,13 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rich.console import Console
 
 import orchestrator
 from orchestrator.analysis.sizing import register, what_it_can_detect
 from orchestrator.config.design import Assumptions, Design, StudyShape
 from orchestrator.config.loading import load_config
+from orchestrator.report.proposal import print_proposal
 from orchestrator.results.episodes import Episode
 from orchestrator.results.registration import EarlierResults, Registration, RouteSeed
 from orchestrator.routes.configured import read_engine_routes
@@ -24,9 +26,11 @@ from orchestrator.study.folder import StudyFolder
 from orchestrator.study.identity import refuse_changes, settings_identity
 from orchestrator.study.inputs import FoundInputs
 from orchestrator.study.locks import LOCK, take_lock
+from orchestrator.study.results import read_comparison
 from orchestrator.study.reuse import TAKEN_BY_ANOTHER_ARM, NewStudy, choose
 from orchestrator.study.source import DRIVEN_AHEAD, Source
 from orchestrator.supervision.server_facts import standin_maps
+from orchestrator.workflows.plan import plan_study
 from orchestrator.workflows.protocol import say_what_it_can_detect
 from orchestrator.workflows.reuse import open_sources
 from orchestrator.workflows.runner import arms_of
@@ -57,6 +61,7 @@ def rig(tmp_path_factory):
     rig.before = contents(folder / "first")
     agent = rig.config.pop("agent")
     rig.config |= {"agents": {"new": {**agent, "workdir": "next"}, "old": agent}, "out": "study"}
+    rig.config["design"] = {"budget_gpu_hours": 0.2}  # enough for one episode, and not for two
     rig.second = rig.run("--reuse", "first")
     assert rig.second.returncode == 0, rig.second.stderr
     return rig
@@ -96,6 +101,66 @@ def test_the_same_agent_takes_its_episode_with_the_attempt_that_broke(rig):
     registration = Registration.read(rig.study)
     assert [each.scored for each in registration.earlier_data] == [{"old": (FIRST,)}]
     assert registration.looks[0].alpha == 0.05
+
+
+def planned(rig, sources=("first",), seeds=1, **settings):
+    reuse = [rig.folder / name for name in sources]
+    config = load_config(rig.folder / "orchestrator.yaml", {"reuse": reuse, **settings})
+    return plan_study(config, Design(), routes=20, seeds=seeds, reruns=0)
+
+
+def test_plan_prices_only_the_episodes_that_are_left_to_drive(rig, capsys):
+    proposal = planned(rig)
+    given = proposal.designs[0]
+    assert (given.episodes, given.reused, given.expected_episodes) == (39, 1, 39)
+    assert given.gpu_hours == pytest.approx(6.5)
+    assert proposal.stricter_test is None
+    print_proposal(proposal, Console(width=200))
+    assert "leave out the reused episodes" in capsys.readouterr().out
+
+
+def test_plan_counts_an_episode_once_and_allows_for_the_stricter_test(rig):
+    plain, both = planned(rig), planned(rig, ["first", "study"])
+    assert both.designs[0].reused == 2
+    assert "tests at 0.5%" in both.stricter_test
+    assert both.designs[0].mde > plain.designs[0].mde
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"limits": {"max_ticks": 21}},
+        {"engine": "ue5"},
+        {"engine": "0.9.16"},
+        {"route_ids": ["1"]},
+        {"sources": ["not-driven-yet"]},
+    ],
+    ids=str,
+)
+def test_plan_prices_in_full_what_cannot_be_reused(rig, other):
+    given = planned(rig, **other).designs[0]
+    assert (given.episodes, given.reused) == (40, 0)
+
+
+def test_only_the_reused_episodes_within_a_design_are_free():
+    def registered(*reused):
+        design, routes = Design(budget_gpu_hours=0.2), {"0": ""}
+        return register(design, Assumptions(), StudyShape(2, 1), routes, 1, 0, 3, reused=reused)
+
+    assert registered(FIRST).route_pool == ("0",)
+    with pytest.raises(InputError, match=r"\(2 episodes, .* exceeds budget_gpu_hours"):
+        registered(RouteSeed("0", 1, 0), RouteSeed("0", 0, 1), RouteSeed("1", 0, 0))
+
+
+def test_an_arms_sensors_come_from_an_episode_in_which_the_agent_listed_them(copy):
+    """`explain` rules rendering out for an agent without a camera, and one that crashed lists no sensors."""
+    study, later = StudyFolder(copy), RouteSeed("0", 1, 0)
+    study.save(study.manifest().model_copy(update={"route_seeds": [FIRST, later]}))
+    shutil.copytree(copy / EPISODE, study.attempts.folder(Episode("ue4", *later)))
+    for route_seed, sensors in ((FIRST, []), (later, ["carla_camera"])):
+        folder, result = study.attempts.history(Episode("ue4", *route_seed)).scored
+        replace(result, sensors=sensors).write(folder)
+    assert read_comparison(study).arms[0].facts["sensors"] == ["carla_camera"]
 
 
 def test_every_table_marks_the_reused_route(rig):
