@@ -23,6 +23,7 @@ from orchestrator.results.summary import (
     Summary,
     Untriggered,
 )
+from orchestrator.results.tick_rates import tick_rate_notes
 
 
 class _Label(TypedDict):
@@ -78,7 +79,7 @@ def summarise(comparison: Comparison, rule: DecisionRule | None = None) -> Summa
         untriggered=[case for label, one in episodes for case in _untriggered(label, one)],
         registration=status,
         settings=comparison.settings,
-        notes=list(comparison.notes),
+        notes=[*comparison.notes, *tick_rate_notes(comparison)],
     )
 
 

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from orchestrator.results import tick_rates
 from orchestrator.results.comparison import RouteInfo
 from orchestrator.results.importing import Source
 from orchestrator.results.penalties import MODIFIED
@@ -192,4 +193,5 @@ def _unlike_the_evaluator(source: Source) -> str | None:
 def _described(origin: ArmOrigin) -> dict[str, str]:
     settings = origin.settings.model_dump(exclude={"limits", "dropped_weather"})
     facts = {**origin.model_dump(include={"simulator", "engine", "harness"}), **settings, **origin.facts}
+    facts.pop(tick_rates.FACT, None)  # it has a note of its own
     return {key: str(value) for key, value in facts.items() if value}

@@ -10,6 +10,7 @@ from orchestrator.config.arms import Arm
 from orchestrator.config.engines import Engine
 from orchestrator.config.schema import Config
 from orchestrator.config.secrets import is_secret, masked
+from orchestrator.results import tick_rates
 from orchestrator.results.calibration import route_key
 from orchestrator.results.comparison import RouteInfo
 from orchestrator.results.registration import RouteSeed
@@ -108,6 +109,7 @@ def _settings_facts(arm: Arm) -> dict[str, JsonValue]:
     """The user's other settings that can change a score, where they are set."""
     engine = arm.engine.settings
     settings = engine.model_dump(mode="json", include={"server_args", "linear_steering"})
+    settings[tick_rates.FACT] = round(1 / arm.setup.tick_s, 6)
     settings |= {"agent_env": _public(arm.agent.env), "server_env": _public(engine.server_env)}
     if arm.engine.crossed:
         second = arm.engine.sensors.settings

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from orchestrator.results.explanation import Controls, Explanation
+from orchestrator.results.tick_rates import tick_hz_of
 from orchestrator.routes.configured import read_engine_routes
 from orchestrator.study.folder import StudyFolder
 from orchestrator.workflows.explain.drives import harness_control, physics_control, world_control
@@ -54,6 +55,9 @@ def explain_study(
                 "The world and harness controls play the routes' scenarios. "
                 "Physics and rendering are measured in an empty town, without them."
             )
+        if len({tick_hz_of(arm) for arm in subject.results.comparison.arms}) > 1:
+            hz = 1 / arms[plan.replay.baseline.episode.arm].setup.tick_s
+            log.info(f"The agents differ in their tick rate. The controls run at the first one's, {hz:g} Hz.")
         runner.drive(plan.tasks, "Controls", retry_missing)
     attempts, types = study.attempts, {route.id: route.type for route in routes}
     controls = Controls(
