@@ -10,10 +10,12 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from routekit.episode.file import Agent
 from routekit.routes.route_xml import routes_xml
 from tests.support import ROOT, free_port
 
 AGENT = Path(__file__).with_name("paced_agent.py")
+_PACED = Agent(str(AGENT))
 SILENCE_S = 30
 
 
@@ -24,6 +26,7 @@ class Outcome:
     finished: bool = True
     simulated_s: float = 0.0  # of all its drives
     driving_s: float = 0.0  # their wall time, from the first tick to the last
+    records: list = field(default_factory=list)
 
     def add_times(self, record):
         self.simulated_s += record["meta"]["duration_game"]
@@ -38,7 +41,19 @@ def checkout_variables(checkouts):
     }
 
 
-def evaluate(checkouts, town, routes, repetitions=1, *, python, env, server_args=(), wait_s=0, limit_s=3600):
+def evaluate(
+    checkouts,
+    town,
+    routes,
+    repetitions=1,
+    *,
+    python,
+    env,
+    agent=_PACED,
+    server_args=(),
+    wait_s=0,
+    limit_s=3600,
+):
     """One evaluator for these routes, started again with --resume, on a new server, until it has finished.
 
     Its Traffic Manager sometimes deadlocks, which no time-out ends. The peer is forgiven that: it is started
@@ -51,7 +66,7 @@ def evaluate(checkouts, town, routes, repetitions=1, *, python, env, server_args
         while not _finished(folder) and time.monotonic() - started < limit_s:
             with standin_server(town, server_args) as (server, port):
                 time.sleep(wait_s)
-                with _evaluator(python, checkouts, folder, port, repetitions, env) as evaluator:
+                with _evaluator(python, checkouts, folder, port, repetitions, env, agent) as evaluator:
                     while evaluator.poll() is None and time.monotonic() - started < limit_s:
                         time.sleep(0.02)
                         if (
@@ -66,6 +81,7 @@ def evaluate(checkouts, town, routes, repetitions=1, *, python, env, server_args
                 record["scores"]["score_composed"]
             )
             outcome.add_times(record)
+            outcome.records.append(record)
     return outcome
 
 
@@ -99,7 +115,7 @@ def standin_server(town, arguments):
         yield server, port
 
 
-def _evaluator(python, checkouts, folder, port, repetitions, env):
+def _evaluator(python, checkouts, folder, port, repetitions, env, agent):
     roots = checkout_variables(checkouts)
     search = [
         roots["LEADERBOARD_ROOT"],
@@ -109,7 +125,8 @@ def _evaluator(python, checkouts, folder, port, repetitions, env):
     ]
     command = [
         *(python, "-u", f"{roots['LEADERBOARD_ROOT']}/leaderboard/leaderboard_evaluator.py"),
-        *("--routes=routes.xml", "--checkpoint=results.json", "--resume=1", f"--agent={AGENT}"),
+        *("--routes=routes.xml", "--checkpoint=results.json", "--resume=1"),
+        *(f"--agent={agent.source}", f"--agent-config={agent.config}"),
         *(f"--repetitions={repetitions}", f"--port={port}", f"--traffic-manager-port={port + 3}"),
     ]
     # Its bytecode is cached, as it would be for a user, but outside the checkouts.

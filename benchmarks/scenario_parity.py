@@ -4,6 +4,7 @@
 
 CHECKOUTS holds leaderboard (2.0), leaderboard21, scenario_runner, b2d and carla. The route files should have a
 route for each kind; one for CrossingBicycleFlow is made here. Repeating the command resumes it.
+With --hz, the evaluators are copies whose own `frame_rate` is that rate.
 """
 
 import argparse
@@ -16,8 +17,17 @@ from pathlib import Path
 
 import carla
 
-from benchmarks.scorer_parity import EVALUATORS, HARNESSES, ROGUE, Server, result_of, tally
-from routekit.episode.file import Agent, Checkouts, Setup
+from benchmarks.scorer_parity import (
+    EVALUATORS,
+    HARNESSES,
+    ROGUE,
+    Server,
+    checkouts_at,
+    paths_of,
+    result_of,
+    tally,
+)
+from routekit.episode.file import Agent, Setup
 from routekit.routes.route_xml import read_routes
 from routekit.routes.scenario_classes import checkout_kinds
 from routekit.rules import RULES
@@ -71,7 +81,7 @@ def crosses_a_junction(lane):
     return len(way) == 80 and any(point.is_junction for point in way[:20])
 
 
-def draw_episode(number, routes, towns, checkouts, port):
+def draw_episode(number, routes, towns, checkouts, hz, port):
     """After those on Gridley, each route in turn: on one engine in one round, and on the other in the next."""
     rng = random.Random(number)
     rounds, position = divmod(number - len(ON_GRIDLEY) * len(EVALUATORS), len(routes))
@@ -84,14 +94,15 @@ def draw_episode(number, routes, towns, checkouts, port):
     kinds = {scenario.kind for scenario in route.scenarios}
     if not kinds <= checkout_kinds(checkouts / "scenario_runner").keys():
         rules = "bench2drive"
-    max_ticks = 5400 if misdeeds == TIME_OUT else 700 if rounds < 0 else rng.choice((300, 400, 500))
+    cap_s = 270 if misdeeds == TIME_OUT else 35 if rounds < 0 else rng.choice((15, 20, 25))
     setup = Setup(
         Agent(str(ROGUE), f"{number},{misdeeds}"),
-        Checkouts(*(str(checkouts / name) for name in (*EVALUATORS[rules], "carla/PythonAPI/carla"))),
+        paths_of(checkouts, rules),
         "official" if "HardBreakRoute" in kinds else traffic,
         rules,
-        replace(RULES[rules].limits, blocked_s=4.0, max_ticks=max_ticks),
+        replace(RULES[rules].limits, blocked_s=4.0, max_ticks=round(cap_s * hz)),
         match_models=engine == "ue5" or rounds % 4 == 2,
+        tick_s=1 / hz,
     )
     return episode_of(port, setup, route, engine, towns[route.town], seed=number), engine
 
@@ -109,10 +120,12 @@ def main():
     parser.add_argument("routes", type=Path, nargs="+")
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--episodes", type=int, default=320)
+    parser.add_argument("--hz", type=float, default=20.0)
     for engine in PROFILES:
         parser.add_argument(f"--{engine}-python", default=sys.executable)
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
+    checkouts = checkouts_at(options.checkouts, options.hz, options.out)
     routes = [route for file in options.routes for route in read_routes(file)]
     bicycles, edited = bicycle_route(routes, options.map, options.out)
     routes, towns = [*routes, bicycles], {file.stem: file for file in (GRIDLEY, options.map, edited)}
@@ -120,7 +133,7 @@ def main():
     counts, kinds = Counter(), defaultdict(lambda: defaultdict(set))
     try:
         for number in range(options.first, options.first + options.episodes):
-            draw = functools.partial(draw_episode, number, routes, towns, options.checkouts)
+            draw = functools.partial(draw_episode, number, routes, towns, checkouts, options.hz)
             (episode, engine), folder = draw(0), options.out / str(number)
             python = getattr(options, f"{engine}_python")
             results = [

@@ -3,6 +3,7 @@
     python -m orchestrator.runtimes.netns python -m benchmarks.scorer_parity OUT CHECKOUTS [MAP.xodr...]
 
 CHECKOUTS holds leaderboard (2.0), leaderboard21, scenario_runner, b2d and carla. Repeating the command resumes it.
+With --hz, the evaluators are copies whose own `frame_rate` is that rate.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import itertools
 import json
 import random
 import re
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -23,6 +25,7 @@ from routekit.episode.result import AttemptResult
 from routekit.events import COLLISIONS, Kind
 from routekit.routes.route import Point, Route, steps_m
 from routekit.rules import RULES
+from routekit.trace.model import TICK_S
 from tests.executor_ue5.drives import GRIDLEY, episode_of, finish, planner, start
 from tests.support import standin
 
@@ -60,7 +63,29 @@ def random_route(number, town, rng):
             return Route(str(number), town.stem, keypoints)
 
 
-def draw_episode(number, towns, checkouts, port):
+def checkouts_at(checkouts, hz, out):
+    """A folder like `checkouts`, in which each evaluator has that rate."""
+    if hz == 1 / TICK_S:
+        return checkouts
+    copy = out / f"checkouts-{hz:g}hz"
+    shutil.rmtree(copy, ignore_errors=True)
+    for evaluator, scenario_runner in EVALUATORS.values():
+        shutil.copytree(checkouts / evaluator / "leaderboard", copy / evaluator / "leaderboard")
+        file = copy / evaluator / "leaderboard/leaderboard_evaluator.py"
+        edited, count = re.subn(r"(?m)^(    frame_rate = )20\.0", rf"\g<1>{hz}", file.read_text())
+        assert count == 1, f"{file} sets its rate in another way"
+        file.write_text(edited)
+        if not (copy / scenario_runner).exists():
+            (copy / scenario_runner).symlink_to(checkouts / scenario_runner)
+    (copy / "carla").symlink_to(checkouts / "carla")
+    return copy
+
+
+def paths_of(checkouts, rules):
+    return Checkouts(*(str(checkouts / name) for name in (*EVALUATORS[rules], "carla/PythonAPI/carla")))
+
+
+def draw_episode(number, towns, checkouts, hz, port):
     rng, town = random.Random(number), towns[number % len(towns)]
     rules = rng.choices(list(EVALUATORS), (4, 4, 1))[0]
     limits = RULES[rules].limits
@@ -73,12 +98,11 @@ def draw_episode(number, towns, checkouts, port):
         limits = replace(limits, blocked_s=180.0) if misdeeds == ["dawdle"] else limits
     else:
         misdeeds += ["rush"] * (rng.random() < 0.8)
-        max_ticks = rng.choice((300, 800, 800, 1200))
+        max_ticks = round(hz * rng.choice((15, 40, 40, 60)))
         limits = replace(limits, blocked_s=8.0, max_ticks=max_ticks, min_stop_extent_m=rng.choice((0.0, 0.5)))
-    paths = Checkouts(*(str(checkouts / name) for name in (*EVALUATORS[rules], "carla/PythonAPI/carla")))
     agent = Agent(str(ROGUE), ",".join([str(number), *misdeeds]))
     traffic = rng.choices(("none", "seeded", "official"), (9, 9, 2))[0] if number % 50 != 49 else "none"
-    setup = Setup(agent, paths, traffic, rules, limits)
+    setup = Setup(agent, paths_of(checkouts, rules), traffic, rules, limits, tick_s=1 / hz)
     return episode_of(port, setup, random_route(number, town, rng), town=town, seed=number)
 
 
@@ -159,12 +183,14 @@ def main():
     parser.add_argument("maps", type=Path, nargs="*")
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--episodes", type=int, default=300)
+    parser.add_argument("--hz", type=float, default=20.0)
     options = parser.parse_args()
+    checkouts = checkouts_at(options.checkouts, options.hz, options.out)
     towns, counts = [GRIDLEY, *(town.resolve() for town in options.maps)], Counter()
     server = Server(towns)
     try:
         for number in itertools.islice(itertools.count(options.first), options.episodes):
-            draw = functools.partial(draw_episode, number, towns, options.checkouts)
+            draw = functools.partial(draw_episode, number, towns, checkouts, options.hz)
             results = [result_of(options.out / str(number) / name, name, server, draw) for name in HARNESSES]
             lines = list(tally(draw(0), *results))
             counts.update(lines)
