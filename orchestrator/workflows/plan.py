@@ -23,15 +23,17 @@ log = logging.getLogger(__name__)
 def plan_study(
     config: Config, design: Design, routes: int | None, seeds: int | None, reruns: int | None
 ) -> Proposal:
-    """Price a design of this size. A config that names a route file supplies the counts that are None."""
+    """Price a design of this size. A count that is None comes from the config, if that states it or names routes."""
     sites: tuple[str, ...] = ()
     if config.routes:
         baseline = next(selected_routes(resolve_engines(config), config.route_selection))
         routes = routes or len(baseline.routes)
         ids = (route.id for route in baseline.routes)
         sites = shared_sites(ids, selected_sites(baseline, config.route_selection))
+    if config.routes or "seeds" in config.model_fields_set:
         seeds = seeds or config.seeds
-        reruns = config.reruns if reruns is None else reruns
+    if reruns is None and (config.routes or "reruns" in config.model_fields_set):
+        reruns = config.reruns
     assumptions, origin = assumptions_for(design)
     reuse = _expected_reuse(config) if config.reuse else NO_REUSE
     return propose(design, assumptions, origin, shape_of(config), routes, seeds, reruns or 0, sites, reuse)
