@@ -1,4 +1,4 @@
-"""The errors that blame the user's input, and the machinery."""
+"""The two kinds of expected failure: bad input from the user, and a fault of the server or the harness."""
 
 
 class InputError(Exception):
@@ -6,4 +6,4 @@ class InputError(Exception):
 
 
 class BrokenAttempt(Exception):
-    """The machinery failed, so whatever was driven must not count. The message is the user's reason."""
+    """The server or the harness failed, so the drive is not scored and is retried. The message says why."""

@@ -27,7 +27,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 
 def flush_to_disk(path: Path) -> None:
-    """For a file that was written bit by bit, or a folder whose entries have changed."""
+    """`fsync` a file that was written piece by piece, or a folder whose entries have changed."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -52,7 +52,7 @@ def text_hash(text: str) -> str:
 
 
 def file_hash(path: Path) -> str:
-    """Block by block, since weights can outgrow memory."""
+    """The file's SHA-256. It is read in blocks, since a checkpoint can be larger than memory."""
     digest = hashlib.sha256()
     with path.open("rb") as file:
         while block := file.read(1 << 20):

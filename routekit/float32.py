@@ -15,7 +15,7 @@ _DOUBT = 1e-3  # far above the rounding error of anything that the criteria comp
 
 
 def vector_of(vector: Any) -> Vector:
-    """Of a client's `Vector3D` or `Location`."""
+    """A client's `Vector3D` or `Location` as a tuple."""
     return vector.x, vector.y, vector.z
 
 

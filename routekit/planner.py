@@ -105,7 +105,10 @@ class Planner:
         return self._roads.snap(carla.Location(point.x, point.y, point.z))
 
     def search(self, origin: Any, goal: Any) -> list[int]:
-        """The graph's nodes from the entry of one waypoint's lane to the exit of the other's; else KeyError."""
+        """The graph's nodes from the entry of one waypoint's lane to the exit of the other's.
+
+        KeyError if none lead there.
+        """
         source, _ = self.graph.lanes[lane_of(origin)]
         target, beyond = self.graph.lanes[lane_of(goal)]
         return [*_a_star(self.graph, source, target), beyond]

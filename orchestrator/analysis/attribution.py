@@ -1,4 +1,4 @@
-"""What the controls can say about each agent's gap. A factor that differs is not thereby a cause."""
+"""Relates the controls to each agent's gap: which factors are ruled out, and which differ and so may be a cause."""
 
 from collections.abc import Mapping, Sequence
 
@@ -29,7 +29,7 @@ LEAST_ROUTES = 5  # with fewer, no order of the routes reaches p < 0.05
 def explanation_of(
     controls: Controls, summary: Summary, crosses: Mapping[str, Cross] | None = None
 ) -> Explanation:
-    """The controls, with what they mean for each agent's gap as the summary has it. `crosses` is by agent."""
+    """The controls, and what they mean for each agent's gap in the summary. `crosses` is by agent."""
     contrasts = engine_contrasts(summary, controls.sides.candidate)
     agents = [
         _attribution(controls, agent, contrast, (crosses or {}).get(agent))
@@ -39,7 +39,7 @@ def explanation_of(
 
 
 def engine_contrasts(summary: Summary, candidate: str) -> dict[str, Contrast]:
-    """By agent, its contrast between the baseline engine and this one."""
+    """Each agent's contrast between the baseline engine and `candidate`, by agent."""
     arms = {arm.name: arm for arm in summary.arms}
     return {
         arms[contrast.sides.baseline].agent: contrast
@@ -67,7 +67,10 @@ def _attribution(controls: Controls, agent: str, contrast: Contrast, cross: Cros
 
 
 def agent_gap(difference: Difference | None) -> AgentGap:
-    """A gap is shown by the verdict or, with too few routes for one, by an interval that excludes 0."""
+    """The difference with its interval, and whether it establishes a gap.
+
+    It does if the verdict is `different` or, with too few routes for a verdict, if the interval excludes 0.
+    """
     if difference is None:
         return AgentGap()
     verdict = difference.verdict
@@ -79,6 +82,7 @@ def agent_gap(difference: Difference | None) -> AgentGap:
 
 
 def _correlation(rendering: RenderingControl | NotRun, contrast: Contrast) -> Correlation:
+    """Spearman's correlation between the routes' KID and their differences in DS, or the reason why there is none."""
     deltas = {row.id: row.delta for row in contrast.routes if row.delta is not None}
     by_route = rendering.kid.routes if rendering.ran and rendering.kid else []
     points = [
@@ -109,6 +113,6 @@ def spearman(xs: Sequence[float], ys: Sequence[float]) -> tuple[float, float]:
 
 
 def _unit_ranks(values: Sequence[float]) -> NDArray[np.float64]:
-    """The ranks, centred and scaled to length 1. Ties share theirs."""
+    """The ranks, centred and scaled to length 1. Equal values get their mean rank."""
     ranks = np.sign(np.subtract.outer(values, values)).sum(axis=1)
     return np.asarray(ranks / np.linalg.norm(ranks))

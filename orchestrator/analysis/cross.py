@@ -1,4 +1,4 @@
-"""A gap split into rendering and world, from the four arms that cross two worlds with two renderers."""
+"""Splits a gap into the effects of rendering and of the world, from a two-by-two design of worlds and renderers."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -20,7 +20,8 @@ class FourArms(NamedTuple):
     candidate: ArmResults
 
 
-# Every part takes all four arms, so that all rest on the same routes and seeds and the middle two add up.
+# In the order of FourArms. Every part uses all four arms, so all are computed on the same routes and seeds,
+# and `rendering` and `world` add up to `total`.
 WEIGHTS: dict[str, Sequence[float]] = {
     "total": (-1, 0, 0, 1),
     "rendering": (-0.5, 0.5, -0.5, 0.5),
@@ -30,13 +31,13 @@ WEIGHTS: dict[str, Sequence[float]] = {
 
 
 def parts(arms: FourArms, routes: Sequence[RouteInfo], rule: DecisionRule) -> Parts | None:
-    """None if there is no route and seed that all four arms scored on."""
+    """The effects in WEIGHTS, with their intervals. None if no route and seed has a score in all four arms."""
     found = {name: _part(Effect(arms, weights), routes, rule) for name, weights in WEIGHTS.items()}
     return Parts.model_validate(found) if all(found.values()) else None
 
 
 def parts_by_type(arms: FourArms, routes: Sequence[RouteInfo], rule: DecisionRule) -> list[TypeParts]:
-    """The types share the rule's error rate, since a reader picks out the one that stands out."""
+    """The parts for each route type. The error rate is divided among the types, as a reader picks the largest."""
     types = sorted({route.type for route in routes if route.type})
     found = {
         name: parts(arms, [route for route in routes if route.type == name], rule.shared_among(len(types)))
@@ -46,6 +47,7 @@ def parts_by_type(arms: FourArms, routes: Sequence[RouteInfo], rule: DecisionRul
 
 
 def route_scores(arms: FourArms, routes: Sequence[RouteInfo]) -> list[RouteScores]:
+    """Each route's mean DS in the four arms, and its effects of rendering and world."""
     pairing, rows = pair(arms, routes), []
     for route, *cells in zip(pairing.routes, *pairing.cells, strict=True):
         means = dict(zip(FourArms._fields, (cell.mean for cell in cells), strict=True))
@@ -64,7 +66,10 @@ def arm_scores(rows: Sequence[RouteScores]) -> ArmScores:
 def steering_share(
     arms: FourArms, linear: ArmResults, routes: Sequence[RouteInfo], rule: DecisionRule
 ) -> Steering | None:
-    """`linear` is the world that has the curve, with `linear_steering` and the baseline's rendering."""
+    """The world's effect under the baseline's rendering, and how much of it the steering curve causes.
+
+    `linear` is the engine that has the curve, driven with `linear_steering` under the baseline's rendering.
+    """
     three = (arms.baseline, arms.other_world, linear)
     in_baseline = linear.engine == arms.baseline.engine
     world, curve = (
@@ -75,7 +80,7 @@ def steering_share(
 
 
 def _part(effect: Effect, routes: Sequence[RouteInfo], rule: DecisionRule) -> Part | None:
-    """Its interval and `shown` follow the same rule as an agent's gap in a plain `explain`."""
+    """The estimate of one effect. Its interval and `shown` are chosen as in `agent_gap`."""
     if (found := difference(effect, routes, rule)) is None:
         return None
     gap = agent_gap(found)

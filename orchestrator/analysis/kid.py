@@ -15,7 +15,7 @@ from orchestrator.analysis.inference import RESAMPLES, critical_t
 from orchestrator.results.explanation import FeatureModelInfo, Kid, KidEstimate, RouteKid, TypeKid
 
 _ROWS_AT_ONCE = 512
-_STRETCHES = 4  # of a route, which are left out in turn where there is no other route to leave out
+_STRETCHES = 4  # each route is cut into this many groups, the jackknife's units if there is only one site
 _LEAST_ROUTES_TO_SWAP = 6  # with fewer, no distance reaches p < 0.05
 
 Floats = NDArray[np.float64]
@@ -24,6 +24,8 @@ Groups = Sequence[int]
 
 @dataclass(frozen=True)
 class KernelSums:
+    """The kernel summed over each pair of groups of frames. KID on any subset of the groups follows from these."""
+
     sizes: NDArray[np.int_]  # frames in each group
     within: Floats  # (groups, groups): both sets' kernels with themselves, without a frame's with itself
     across: Floats  # (groups, groups): one set's with the other's and back, without those of equal poses
@@ -39,7 +41,10 @@ class KernelSums:
         return cls(np.array(sizes), within, across + across.T, 2 * same_pose)
 
     def kid(self, groups: Groups, matched: bool = True) -> float:
-        """`matched=False` is the usual estimator, for unrelated sets. Equal poses would bias it downwards."""
+        """KID on these groups. It leaves out pairs of frames at the same pose, which would bias it downwards.
+
+        `matched=False` keeps them, which gives the usual estimator for unrelated sets.
+        """
         block, frames = np.ix_(groups, groups), int(self.sizes[list(groups)].sum())
         pairs, within, across = frames * (frames - 1), self.within[block].sum(), self.across[block].sum()
         if matched:
@@ -47,14 +52,14 @@ class KernelSums:
         return float(within / pairs - (across + self.same_pose[list(groups)].sum()) / frames**2)
 
     def interval(self, units: Sequence[Groups]) -> tuple[float, float]:
-        """At 95%, by leaving out one of two or more units at a time: frames within a unit are dependent."""
+        """The 95% jackknife interval over two or more units. A unit is a set of groups whose frames are dependent."""
         groups = [group for unit in units for group in unit]
         left_out = [self.kid([group for group in groups if group not in unit]) for unit in units]
         half_width = critical_t(len(units) - 1) * math.sqrt((len(units) - 1) * np.var(left_out))
         return self.kid(groups) - half_width, self.kid(groups) + half_width
 
     def swap_p(self, units: Sequence[Groups]) -> float:
-        """How often swapping the engines' labels of whole units gives as large a distance. One-sided."""
+        """The one-sided p-value of a permutation test that swaps the two engines' frames within whole units."""
         terms = self.within - self.across  # a swap of one of two units turns the sign of their term
         member = np.array([np.isin(np.arange(len(terms)), unit) for unit in units], float)
         by_unit = member @ terms @ member.T
@@ -72,9 +77,10 @@ def kid_by_route(
     model: FeatureModelInfo,
     sites: Mapping[str, str | None] | None = None,
 ) -> Kid:
-    """`routes` has the id, type and number of frames of each, in the order of the features' rows.
+    """KID between the two engines' features, shape (frames, dim): overall, by route type and by route.
 
-    `sites` is by route id. The routes of a site show the same road, so they are left out and swapped together.
+    `again` is a second capture on the baseline. `routes` has each route's id, type and number of frames, in the
+    order of the rows. `sites` is by route id; the routes of a site show the same road, so they are one unit.
     """
     sizes = [len(part) for *_, frames in routes for part in np.array_split(range(frames), _STRETCHES)]
     gap, floor = (KernelSums.of(baseline, other, sizes) for other in (candidate, again))
@@ -119,7 +125,7 @@ def _starts(sizes: Groups) -> NDArray[np.int_]:
 
 
 def _group_sums(x: Floats, y: Floats, sizes: Groups) -> Floats:
-    """Without the diagonal, and never with the whole kernel matrix in memory."""
+    """The kernel summed by pair of groups, without its diagonal. It works in blocks of rows to save memory."""
     by_row = np.empty((len(x), len(sizes)))
     for first in range(0, len(x), _ROWS_AT_ONCE):
         rows = slice(first, first + _ROWS_AT_ONCE)

@@ -7,7 +7,7 @@ from orchestrator.results.explanation import Curves, Manoeuvre, NotRun, PhysicsC
 from routekit.episode.manoeuvres import MANOEUVRES, Sample
 from routekit.trace.model import TICK_S, ticks_in
 
-# A gap counts when it is beyond this much plus twice the gap between two replays on the baseline.
+# The engines differ if a gap exceeds this plus twice the gap between two replays on the baseline.
 TOLERANCE_MPS = 0.1
 TOLERANCE_M = 0.2
 LEAST_S = 1.0  # before a contact, for a manoeuvre to count
@@ -82,7 +82,7 @@ def _acceleration_mps2(samples: Sequence[Sample], tick_s: float) -> float:
 
 
 def _deceleration_mps2(samples: Sequence[Sample], tick_s: float) -> float | None:
-    """While the brake is on and the car still moves."""
+    """The mean deceleration from the start of braking until the car stops."""
     run_up = ticks_in(MANOEUVRES["braking"][0].seconds, tick_s)
     speeds = [sample.speed_mps for sample in samples[run_up:] if sample.speed_mps > _MOVING_MPS]
     return (speeds[0] - speeds[-1]) / ((len(speeds) - 1) * tick_s) if len(speeds) > 1 else None

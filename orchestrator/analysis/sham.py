@@ -1,4 +1,4 @@
-"""Whether mirroring an engine into its own kind moves an agent's score further than a rerun does."""
+"""Whether rendering on a second server of the same engine changes an agent's score more than a rerun does."""
 
 import functools
 from collections.abc import Sequence

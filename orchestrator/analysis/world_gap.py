@@ -5,7 +5,7 @@ from statistics import fmean
 
 from orchestrator.results.explanation import WorldControl, WorldGap, WorldRoute
 
-# A mean gap counts when it is beyond this much plus twice the mean gap between two drives on the baseline.
+# The engines differ if a mean gap exceeds this plus twice the mean gap between two drives on the baseline.
 TOLERANCE_DS = 0.5
 TOLERANCE_S = 0.25
 
@@ -18,7 +18,10 @@ def world_gap(routes: list[WorldRoute]) -> WorldControl:
 
 
 def _gap(by_route: Sequence[Sequence[float]], tolerance: float) -> WorldGap:
-    """Of absolute differences, so that those of opposite signs do not cancel."""
+    """Compare the engines by the mean absolute difference, so that differences of opposite signs do not cancel.
+
+    Each row has one route's value on the baseline, on the candidate, and on the baseline again.
+    """
     baseline, candidate, again = zip(*by_route, strict=True)
     gap, floor = (
         fmean(abs(a - b) for a, b in zip(baseline, other, strict=True)) for other in (candidate, again)

@@ -47,7 +47,7 @@ class Steering(ResultModel):
 
     engine: str  # the one that has the curve
     world: Part
-    curve: Part  # what `linear_steering` takes away from that
+    curve: Part  # the part of that effect that `linear_steering` removes
 
 
 class ShamRoute(ResultModel):
@@ -63,7 +63,7 @@ class ShamRoute(ResultModel):
 class ShamScores(ResultModel):
     gap: float  # the mean absolute difference between a sham episode and the two plain ones
     floor: float  # the same between those two
-    p: float  # of so large a gap, if the sham episode were one more rerun
+    p: float  # the chance of so large a gap if the sham episode were just another rerun
     # unclear: the reruns agree and the sham does not, but on so few routes that it could be chance
     outcome: Literal["same", "unclear", "moves"]
     routes: list[ShamRoute]
@@ -88,9 +88,9 @@ class ShamPictures(ResultModel):
 
 
 class Sham(ResultModel):
-    """Each engine mirrored into a second server of its own kind."""
+    """The control for the mirror itself: each engine is rendered by a second server of the same engine."""
 
-    moves: bool  # the scores or the pictures: then the mirror itself is a cause
+    moves: bool  # whether that changes the scores or the pictures; if so, the mirror itself causes a gap
     scores: ShamScores | None  # None if no sham episode has both plain ones
     pictures: list[ShamPictures]  # by engine; empty for an agent without a camera
 
@@ -103,9 +103,9 @@ class Split(Parts):
     routes: list[RouteScores]
     steering: Steering | None  # None unless the agent met a steering curve on exactly one of the engines
     frames: list[FramePair]  # in the baseline's world: as the baseline drew it, then the candidate
-    lost: list[str]  # what the mirrored actors lack
+    lost: list[str]  # how the mirrored actors look different from their originals
     missing: list[str]  # a line for each added episode that was given up
-    flags: list[str]  # a line for each added episode that was scored, but is worth a look
+    flags: list[str]  # a line for each warning about a scored added episode
     retried: int  # added episodes that took more than one attempt
 
 

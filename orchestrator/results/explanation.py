@@ -187,7 +187,7 @@ class Controls(ResultModel):
 
     @property
     def were_driven(self) -> bool:
-        """False if only `--cross` has run."""
+        """Whether a plain `explain` has run, and not only `explain --cross`."""
         return bool(self.missing) or any(control.ran for control in self.factors.values())
 
     @staticmethod
@@ -212,7 +212,7 @@ class CorrelatedRoute(ResultModel):
 
 
 class Correlation(ResultModel):
-    """Spearman's, between each route's KID and its difference in DS."""
+    """Spearman's rank correlation between the routes' KID and their differences in DS."""
 
     exploratory: Literal[True] = True
     rho: float | None
@@ -270,9 +270,9 @@ def _read(path: Path, model: type[Model]) -> Model:
     try:
         return model.model_validate(read_versioned(path, FORMAT))
     except (ValueError, TypeError) as error:
-        raise InputError(f"{path}: damaged; delete it, or run `orchestrator explain` again") from error
+        raise InputError(f"{path} is damaged; delete it, or run `orchestrator explain` again") from error
 
 
 def file_names(engines: list[str]) -> dict[str, str]:
-    """By candidate, the file of its explanation. `engines` are the study's, baseline first."""
+    """The name of each candidate's explanation file, by engine. `engines` are the study's, baseline first."""
     return {name: "explain.json" if name == engines[1] else f"explain-{name}.json" for name in engines[1:]}

@@ -1,4 +1,4 @@
-"""The checks that need no map: ids, and what an engine lacks."""
+"""The route checks that need no map: ids, and towns or weather that an engine lacks."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -25,15 +25,15 @@ def check_ids(routes: Sequence[Route]) -> dict[int, Finding]:
 
 
 def placeholder_town(route: Route) -> Finding | None:
-    """Route makers write `_` where their user loads the town separately."""
+    """A finding if the town is a placeholder such as `_`, which some route editors write."""
     if any(map(str.isalnum, route.town)):
         return None
     remedy = 'write the town\'s name in the file, as in town="Town10HD"'
-    return Finding(route.id, f"its town is {route.town!r:.20}, which names none; {remedy}")
+    return Finding(route.id, f"its town is {route.town!r:.20}, which is only a placeholder; {remedy}")
 
 
 def check_towns(routes: Sequence[Route], engine: str, towns: Collection[str]) -> Iterator[Finding]:
-    """One message for all the routes whose towns the engine lacks."""
+    """A finding for each route whose town the engine lacks. All share one message, so they are listed together."""
     yield from filter(None, map(placeholder_town, routes))
     routes = [route for route in routes if not placeholder_town(route)]
     named = {route.town for route in routes}
@@ -53,7 +53,7 @@ def check_towns(routes: Sequence[Route], engine: str, towns: Collection[str]) ->
 
 
 def check_weather(routes: Sequence[Route], engine: str) -> Iterator[Finding]:
-    """For an engine that shows only its own daylight."""
+    """A finding for each route that sets weather. Call it for an engine whose weather is fixed."""
     for route in routes:
         if has_own_weather(route):
             remedy = "--drop-weather drives it in each engine's own light"

@@ -8,6 +8,7 @@ import random
 from collections import defaultdict
 from typing import NamedTuple
 
+from orchestrator.routes.lane_links import LaneLinks
 from orchestrator.routes.ties import along
 from routekit.planner import STRAIGHT_BELOW_RAD, Planner
 from routekit.routes.lane_graph import Edge, NodePair, neighbour_lane
@@ -35,23 +36,21 @@ class Candidate(NamedTuple):
 class Candidates:
     def __init__(self, planner: Planner, rng: random.Random, lengths_m: tuple[int, int]) -> None:
         self._planner, self._rng, self._lengths_m = planner, rng, lengths_m
-        self._lanes = {
-            pair: e for pair, e in planner.graph.edges.items() if e.option == RoadOption.LANEFOLLOW
-        }
-        self._leaving: dict[int, list[NodePair]] = defaultdict(list)
-        self._entering: dict[int, list[NodePair]] = defaultdict(list)
+        links = LaneLinks(planner.graph)
+        self._lanes, self._leaving, self._entering = links.lanes, links.leaving, links.entering
         self._manoeuvres: dict[str, list[NodePair]] = defaultdict(list)
         self._places: list[Place] = []
         for pair, lane in self._lanes.items():
-            self._leaving[pair[0]].append(pair)
-            self._entering[pair[1]].append(pair)
             if lane.in_junction:
                 self._manoeuvres[_manoeuvre(lane)].append(pair)
             else:
                 self._places += [Place(pair, step) for step in range(len(lane.points))]
 
     def draw(self, kind: str) -> Candidate | None:
-        """One try. Half the tries for a manoeuvre begin at a junction that offers it."""
+        """Draw a candidate for a route of this type, or None if the draw fails.
+
+        For a turn or a straight crossing, half the draws begin at a junction that offers it.
+        """
         length_m = self._rng.randint(*self._lengths_m)
         if self._manoeuvres[kind] and self._rng.random() < 0.5:
             return self._through_junction(self._rng.choice(self._manoeuvres[kind]), length_m)
@@ -84,7 +83,10 @@ class Candidates:
         return Candidate(start, end, points[len(points) // 2])
 
     def _walk(self, place: Place, steps: int) -> Place | None:
-        """Along the lanes, backwards if negative, choosing at random at each fork; None at a dead end."""
+        """The place this many steps along the lanes, or back if negative, taking forks at random.
+
+        None at a dead end.
+        """
         pair, step = place.pair, place.step + steps
         while step >= len(self._lanes[pair].points):
             if not self._leaving[pair[1]]:

@@ -33,9 +33,11 @@ class CheckedRoute:
 
 
 class RouteFileCheck:
-    """What the named `engines` cannot drive is refused. With none named, it is noted for the default engines.
+    """Checks every route of a file.
 
-    Scenario kinds are checked against the classes of `scenario_runner`, or else against the published kinds.
+    A route that one of the named `engines` cannot drive is refused. If none are named, what the default engines
+    cannot drive is only noted. Scenario kinds are checked against the classes of `scenario_runner`, or else against
+    the published kinds.
     """
 
     def __init__(
@@ -65,7 +67,7 @@ class RouteFileCheck:
         self._bad_ids = admission.check_ids(routes)
         self.planners = planners_by_town({route.town for route in routes}, map_files, self._known_towns)
         check_ahead(routes, self.planners, allow_flaws)
-        self.verdicts = [self._verdict(position, entry) for position, entry in enumerate(self._entries)]
+        self.verdicts = [self._check(position, entry) for position, entry in enumerate(self._entries)]
         self.refused = sum(verdict.refused for verdict in self.verdicts)
 
     def refusals(self) -> list[str]:
@@ -84,7 +86,11 @@ class RouteFileCheck:
         ]
 
     def write_repaired(self, path: Path, force: bool) -> list[str]:
-        """Writes the routes that pass once mended, and says what was done. Nothing is moved or added."""
+        """Write the routes that pass after repair, and return lines that list the changes.
+
+        A repair removes keypoints, scenarios or weather, and changes ids or names. It never moves or adds a
+        keypoint.
+        """
         used = {int(entry.route.id) for i, entry in enumerate(self._entries) if i not in self._bad_ids}
         free_ids = (str(number) for number in itertools.count() if number not in used)
         routes, changes = [], []
@@ -92,7 +98,7 @@ class RouteFileCheck:
             planner = self.planners.get(entry.route.town)
             is_named = not admission.placeholder_town(entry.route)
             route = without_bad_keypoints(entry.route, planner) if planner and is_named else None
-            route = route and self._with_sound_scenarios(route)
+            route = route and self._with_valid_scenarios(route)
             if route is None or any(finding.refuses for finding in self._on_engines(route)):
                 changes.append(
                     Finding(entry.route.id, "left out, because no repair on the same streets passes")
@@ -106,19 +112,19 @@ class RouteFileCheck:
         summary = f"{path}: written with {len(routes)} of {len(self._entries)} routes"
         return [*(f"repair   {line}" for line in describe(changes)), summary]
 
-    def _with_sound_scenarios(self, route: Route) -> Route | None:
-        """None if it had scenarios and none is sound, since the empty road is no test in their place."""
+    def _with_valid_scenarios(self, route: Route) -> Route | None:
+        """The route without its refused scenarios. None if all are refused, as the empty road is another test."""
         if not route.scenarios:
             return route
         plan, _ = self._on_map(route)
 
-        def is_sound(scenario: Scenario) -> bool:
+        def is_valid(scenario: Scenario) -> bool:
             alone = replace(route, scenarios=(scenario,))
             findings = (*self._on_scenarios(alone, plan), *self._on_engines(alone))
             return not any(finding.refuses and finding.scenario for finding in findings)
 
-        sound = tuple(filter(is_sound, route.scenarios))
-        return _without_name_clashes(replace(route, scenarios=sound)) if sound else None
+        valid = tuple(filter(is_valid, route.scenarios))
+        return _without_name_clashes(replace(route, scenarios=valid)) if valid else None
 
     def _on_map(self, route: Route) -> tuple[PlannedRoute | None, list[Finding]]:
         if placeholder := admission.placeholder_town(route):
@@ -131,7 +137,7 @@ class RouteFileCheck:
         triggers = check_triggers(route, plan.dense) if plan else check_triggers_without_map(route)
         return [*check_scenarios(route, self._support), *triggers]
 
-    def _verdict(self, position: int, entry: Entry) -> CheckedRoute:
+    def _check(self, position: int, entry: Entry) -> CheckedRoute:
         route = entry.route
         plan, findings = self._on_map(route)
         if position in self._bad_ids:
@@ -160,7 +166,7 @@ class RouteFileCheck:
 def _selected_entries(
     xml: Path, towns: Collection[str], drop_kinds: Collection[str]
 ) -> tuple[list[Entry], list[Finding]]:
-    """Those that `run` would take with these options, and what it would note of the dropped kinds."""
+    """The entries that `run` would drive with these options, and its notes about the dropped kinds."""
     entries = read_entries(xml)
     routes = [entry.route for entry in entries]
     kinds = spelled_kinds(drop_kinds, routes)
@@ -175,7 +181,7 @@ def _selected_entries(
 
 
 def _without_name_clashes(route: Route) -> Route:
-    """Each scenario whose name clashes gets its position on the route appended."""
+    """The route, with each scenario whose name clashes renamed by appending its position."""
     while clashing := clashing_names(route):
         renamed = (
             scenario._replace(name=f"{scenario.name}_{number}") if scenario.name in clashing else scenario
@@ -188,12 +194,12 @@ def _without_name_clashes(route: Route) -> Route:
 def _changes(entry: Entry, repaired: Route) -> list[str]:
     removed = len(entry.route.keypoints) - len(repaired.keypoints)
     scenarios = entry.route.scenarios
-    unsound = len(scenarios) - len(repaired.scenarios)
+    invalid = len(scenarios) - len(repaired.scenarios)
     changes = {
         f"now has the id {repaired.id}": repaired.id != entry.route.id,
         f"{removed} of {len(entry.route.keypoints)} keypoints removed": removed > 0,
         "broken weather block removed": entry.broken_weather is not None,
-        f"{unsound} of {len(scenarios)} scenarios removed": unsound > 0,
+        f"{invalid} of {len(scenarios)} scenarios removed": invalid > 0,
         "scenarios renamed": any(scenario not in scenarios for scenario in repaired.scenarios),
     }
     return [change for change, made in changes.items() if made]

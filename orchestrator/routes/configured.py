@@ -16,7 +16,10 @@ from routekit.routes.route_xml import read_routes
 
 
 def selected_routes(engines: Iterable[Engine], selection: RouteSelection) -> Iterator[EngineRoutes]:
-    """Unchecked. Ids and towns are those of the first engine's file; another file is cut to them only by town."""
+    """Each engine's routes as the config selects them, not yet checked.
+
+    The selected ids apply to the first engine's file. Another engine's file is filtered only by town.
+    """
     engines = list(engines)
     files = {file: read_routes(file) for file in dict.fromkeys(engine.routes for engine in engines)}
     kinds = spelled_kinds(selection.drop_kinds, [route for routes in files.values() for route in routes])
@@ -54,7 +57,7 @@ def selected_sites(engine: EngineRoutes, selection: RouteSelection) -> dict[str,
 
 
 def read_engine_routes(arms: Iterable[Arm], selection: RouteSelection) -> list[EngineRoutes]:
-    """Each engine's routes, refused now if they have scenarios or towns that it cannot drive."""
+    """Each engine's routes. Raises InputError if one has a town, weather or scenario that it cannot drive."""
     first_arms: dict[str, Arm] = {}
     for arm in arms:
         first_arms.setdefault(arm.engine.name, arm)
@@ -71,7 +74,7 @@ def read_engine_routes(arms: Iterable[Arm], selection: RouteSelection) -> list[E
 
 
 def _as_rendered(routes: EngineRoutes, arm: Arm) -> EngineRoutes:
-    """A crossed engine's second server needs the routes' towns and the scenarios' models too."""
+    """The same routes for a crossed engine's rendering server, which needs their towns and models too."""
     sensors = arm.engine.sensors
     substituted = sensors.profile if routes.substituted else None
     return replace(routes, name=sensors.name, towns=sensors.towns, weather=True, substituted=substituted)

@@ -20,7 +20,10 @@ FOUND_M = 0.1
 def refuse_other_lanes(
     engine: Engine, routes: Sequence[MatchedRoute], simulated: Mapping[str, str], rendered: Mapping[str, str]
 ) -> None:
-    """The maps are OpenDRIVE texts by town. Heights may differ, since the mirror allows for them."""
+    """Raise InputError if the lanes on or near the routes differ between the engine's two servers.
+
+    `simulated` and `rendered` are OpenDRIVE texts by town. Heights may differ, since the mirror corrects for them.
+    """
     driven = [route.driven(engine.name) for route in routes]
     for town in dict.fromkeys(plan.route.town for plan in driven):
         if simulated[town] == rendered[town]:
@@ -37,16 +40,17 @@ def refuse_other_lanes(
 
 
 def _differences(points: Sequence[DensePoint], world: Planner, sensors: Planner) -> Iterator[str | None]:
-    """On the routes themselves, then for each map's lanes in sight of them."""
+    """The first difference, or None, on the routes themselves and then on each map's lanes in sight of them."""
     yield lane_difference(_found_again(points, world), sensors, heights=False)
     for one, other in ((world, sensors), (sensors, world)):
         yield lane_difference(_found_again(_lanes_in_sight(one, points), one), other, heights=False)
 
 
 def _found_again(points: Sequence[DensePoint], own_map: Planner) -> Iterator[DensePoint]:
-    """CARLA's search for the nearest lane is approximate: in Town04 it misses some lane centres by 0.6 m.
+    """The points that snap back to themselves on their own map.
 
-    Such a point would differ even between equal maps, so it is left out.
+    CARLA's search for the nearest lane is approximate: in Town04 it misses some lane centres by 0.6 m. Such a point
+    would differ even between equal maps.
     """
     return (
         point for point in points if math.dist(point[:2], dense_point(own_map.snap(point))[:2]) <= FOUND_M

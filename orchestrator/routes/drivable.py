@@ -1,4 +1,4 @@
-"""Whether a sane driver can follow a dense route cleanly. The official planner does not care."""
+"""Whether a car can follow a dense route without an infraction. The official planner does not check that."""
 
 import itertools
 import math
@@ -8,13 +8,13 @@ from typing import Any
 from orchestrator.routes.ties import along
 from routekit.planner import Planner
 from routekit.routes.route import LANE_CHANGES, DensePoint, steps_m
+from routekit.routes.signal_types import LIGHTS_AND_SIGNS
 
 RUN_UP_STEPS = 15  # of plain lane after the start and after a lane change; a step is about a metre
 RUN_OUT_STEPS = 10  # of plain lane before the end
 TAIL_M = 5.0  # behind the ego's origin: its rear must not stand in a junction
 LANE_CHANGE_MIN_M = 4.0  # of progress along the road
 LONGEST_STEP_M = 2.5
-LIGHT, YIELD_SIGN, STOP_SIGN = LIGHTS_AND_SIGNS = ("1000001", "205", "206")  # OpenDRIVE's types
 
 
 def is_drivable(dense: Sequence[DensePoint], planner: Planner, run_out_steps: int = RUN_OUT_STEPS) -> bool:
@@ -34,7 +34,7 @@ def is_drivable(dense: Sequence[DensePoint], planner: Planner, run_out_steps: in
 
 
 def snap_ahead(point: DensePoint, planner: Planner) -> Any:
-    """Just ahead of the point, which may itself be a tie between the client libraries."""
+    """The waypoint 5 cm ahead of the point. At the point itself, client libraries may snap to different lanes."""
     return planner.snap(along(point, point.yaw, 0.05))
 
 

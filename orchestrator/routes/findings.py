@@ -1,4 +1,4 @@
-"""What a check says about a route."""
+"""The refusals and notes of the route checks, and how they are listed."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -15,8 +15,9 @@ class Finding:
     message: str  # the cause and, if the route is refused, the remedy; keypoints count from 1
     refuses: bool = True
     removals: tuple[tuple[int, ...], ...] = ()  # sets of keypoint indices; dropping one set may cure it
-    scenario: str | None = None  # the name of the one that it is about
-    evaluator: Literal["fails", "drives on", "skips the scenario"] = "fails"  # with a route that is refused
+    scenario: str | None = None  # the name of the scenario that it is about
+    # What the official evaluator does with a route that has this fault.
+    evaluator: Literal["fails", "drives on", "skips the scenario"] = "fails"
 
 
 def with_flaws_allowed(findings: Iterable[Finding], allow_flaws: bool) -> list[Finding]:

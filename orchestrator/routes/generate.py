@@ -39,27 +39,27 @@ class RouteSetSpec:
         return apportion(self.quota, self.count or sum(self.quota.values()))
 
 
-def generate_set(recipe: RouteSetSpec, planners: Mapping[str, Planner]) -> RouteSet:
-    pairs = generate(recipe, planners)
+def generate_set(spec: RouteSetSpec, planners: Mapping[str, Planner]) -> RouteSet:
+    pairs = generate(spec, planners)
     if not pairs:
         raise InputError(
-            f"{recipe.town}: has no drivable route of {recipe.lengths_m[0]} to {recipe.lengths_m[1]} m "
+            f"{spec.town} has no drivable route of {spec.lengths_m[0]} to {spec.lengths_m[1]} m "
             "of the types asked for; try another --length or --quota"
         )
-    maps = {engine: {recipe.town: planner.opendrive} for engine, planner in planners.items()}
-    record = {"recipe": asdict(recipe), **mapping_json(pairs, maps, recipe.wanted)}
+    maps = {engine: {spec.town: planner.opendrive} for engine, planner in planners.items()}
+    record = {"recipe": asdict(spec), **mapping_json(pairs, maps, spec.wanted)}
     plans = [pair.baseline for pair in pairs]
     return RouteSet([plan.route for plan in plans], record, (plans, next(iter(planners.values())).graph))
 
 
-def generate(recipe: RouteSetSpec, planners: Mapping[str, Planner]) -> list[MatchedRoute]:
+def generate(spec: RouteSetSpec, planners: Mapping[str, Planner]) -> list[MatchedRoute]:
     """Routes on the first engine's map that are the same on every other's.
 
     Every prefix keeps the quota's proportions. When the map runs out of a type, the quota's other types
     fill in; when it runs out of all, the list is short.
     """
-    search, total = _Search(recipe, planners), sum(recipe.wanted.values())
-    shares = dict(recipe.quota)
+    search, total = _Search(spec, planners), sum(spec.wanted.values())
+    shares = dict(spec.quota)
     pairs: list[MatchedRoute] = []
     got: Counter[str] = Counter()
     while shares and len(pairs) < total:
@@ -73,16 +73,16 @@ def generate(recipe: RouteSetSpec, planners: Mapping[str, Planner]) -> list[Matc
 
 
 class _Search:
-    def __init__(self, recipe: RouteSetSpec, planners: Mapping[str, Planner]) -> None:
-        self._recipe, self._planners = recipe, planners
+    def __init__(self, spec: RouteSetSpec, planners: Mapping[str, Planner]) -> None:
+        self._spec, self._planners = spec, planners
         self._planner = next(iter(planners.values()))
-        self._candidates = Candidates(self._planner, random.Random(recipe.seed), recipe.lengths_m)
+        self._candidates = Candidates(self._planner, random.Random(spec.seed), spec.lengths_m)
         self._taken = _Ends()
         self._covered: Counter[tuple[int, int, int]] = Counter()
 
     def take(self, kind: str, route_id: str) -> MatchedRoute | None:
         choices: list[MatchedRoute] = []
-        while len(choices) < (1 if self._recipe.pool else CHOICES) and (pair := self._find(kind, route_id)):
+        while len(choices) < (1 if self._spec.pool else CHOICES) and (pair := self._find(kind, route_id)):
             choices.append(pair)
         if not choices:
             return None
@@ -92,17 +92,17 @@ class _Search:
         return best
 
     def _cost(self, pair: MatchedRoute) -> float:
-        """How often other routes already cover its road, plus a little for its length."""
+        """Lower is better: how often the chosen routes already cover this one's road, plus a term for its length."""
         cells = _cells(pair.baseline)
         overlap = sum(self._covered[cell] for cell in cells) / len(cells)
-        return overlap + 0.5 * pair.length_m / self._recipe.lengths_m[1]
+        return overlap + 0.5 * pair.length_m / self._spec.lengths_m[1]
 
     def _find(self, kind: str, route_id: str) -> MatchedRoute | None:
         for _ in range(TRIES):
             candidate = self._candidates.draw(kind)
             if candidate and not self._taken.has(candidate.start, candidate.end):
-                route = Route(route_id, self._recipe.town, (candidate.start, candidate.end))
-                plan = sound_plan(route, self._planner)
+                route = Route(route_id, self._spec.town, (candidate.start, candidate.end))
+                plan = plan_without_findings(route, self._planner)
                 if (
                     plan
                     and self._suits(plan, kind, candidate)
@@ -112,7 +112,7 @@ class _Search:
         return None
 
     def _suits(self, plan: PlannedRoute, kind: str, candidate: Candidate) -> bool:
-        shortest_m, longest_m = self._recipe.lengths_m
+        shortest_m, longest_m = self._spec.lengths_m
         if plan.type != kind or not shortest_m <= plan.length_m <= longest_m:
             return False
         via = candidate.via
@@ -121,18 +121,18 @@ class _Search:
         return is_drivable(plan.dense, self._planner)
 
 
-def sound_plan(route: Route, planner: Planner) -> PlannedRoute | None:
-    """The plan, if `routes check` has nothing to say about it."""
+def plan_without_findings(route: Route, planner: Planner) -> PlannedRoute | None:
+    """The route's plan, or None if `routes check` would refuse it or note anything."""
     plan, findings = check_route(route, planner)
     return None if findings else plan
 
 
 def on_every_map(plan: PlannedRoute, planners: Mapping[str, Planner]) -> MatchedRoute | None:
-    """`plan` is from the first engine's map. None if the route is not the same on every other's."""
+    """The plan from the first engine's map, matched on all the others. None if the route differs on any."""
     first, *others = planners
     measured = {first: plan}
     for engine in others:
-        own = sound_plan(plan.route, planners[engine])
+        own = plan_without_findings(plan.route, planners[engine])
         if own is None or disagreement(plan, own, planners[engine]):
             return None
         measured[engine] = own
@@ -140,7 +140,7 @@ def on_every_map(plan: PlannedRoute, planners: Mapping[str, Planner]) -> Matched
 
 
 class _Ends:
-    """The starts and ends of the routes so far, filed by the start's square of the map."""
+    """The starts and ends of the chosen routes, in a grid by their start, to find near duplicates."""
 
     def __init__(self) -> None:
         self._by_square: dict[tuple[int, int], list[tuple[Point, Point]]] = {}

@@ -1,4 +1,4 @@
-"""The checks that need a map: does the planner make of the keypoints what their author meant?"""
+"""The route checks that need a map: keypoints off the road, detours, and keypoints that the planner misses."""
 
 import itertools
 import math
@@ -18,7 +18,8 @@ from routekit.routes.topology import client_orders_like_0_9_15, lane_of
 OFF_ROAD_M = 5.0  # from a driving lane's centre; a parking lane is nearer
 MISS_M = 10.0  # between a keypoint and the end of the leg that leads to it
 SHORTEST_M = 5.0
-# A leg is this many times its keypoints' distance, plus the slack. Official routes reach 2.6.
+# A leg is noted, or refused, if it is longer than this many times its keypoints' distance plus the slack.
+# Official routes reach a factor of 2.6.
 LONG_WAY, DETOUR, SLACK_M = 2.0, 4.0, 50.0
 ON_ROUTE_M = 2.0
 OVERLAP_M = 2.0  # what a keypoint adds to a route's length when it changes nothing: its two legs overlap
@@ -38,7 +39,7 @@ def check_ahead(routes: Sequence[Route], planners: Mapping[str, Planner], allow_
 def check_route(
     route: Route, planner: Planner, allow_flaws: bool = False
 ) -> tuple[PlannedRoute | None, list[Finding]]:
-    """The plan, unless the route is refused, and all findings. On a large map they are cached."""
+    """The route's plan, or None if it is refused, and all findings. On a large map both are cached on disk."""
     if not planner.is_large:
         return _check(route, planner, allow_flaws)
 
@@ -127,7 +128,9 @@ class _RouteChecker:
         return [(first, last) for first, last in itertools.pairwise(outside) if last > first + 1]
 
     def _wrong_manoeuvre(self, first: int, last: int) -> Finding | None:
-        """Lanes overlap in a junction. A keypoint on the direct way may snap to another, and add a lap."""
+        """A finding if a keypoint in this junction snaps to another manoeuvre's overlapping lane, and so adds a
+        detour.
+        """
         keypoints, inner = self.route.keypoints, range(first + 1, last)
         try:
             direct = self.planner.plan([keypoints[first], keypoints[last]])
@@ -189,7 +192,10 @@ class _RouteChecker:
         return any((steps(own) - steps(lane)) * STEP_M > SLACK_M for lane in lanes)
 
     def _miss(self, leg: int) -> Finding | None:
-        """A leg overshoots a keypoint that is behind its start, or 2 m or more off the lane's centre."""
+        """A finding if the leg ends far past its keypoint.
+
+        That happens when the keypoint is behind the leg's start, or 2 m or more off the lane's centre.
+        """
         miss_m = math.dist(self.legs[leg][-1][:3], dense_point(self.waypoints[leg + 1])[:3])
         if miss_m <= MISS_M:
             return None

@@ -1,4 +1,4 @@
-"""mapping.json: the record of what was paired, on which maps, and how the quota was met."""
+"""mapping.json: which route of each engine was matched with which, on which maps, and how the quota was met."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ def mapping_json(
     wanted: Mapping[str, int] | None = None,
     mismatches: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """`maps` holds OpenDRIVE text by engine and town. Without a quota, each `wanted` under `quota` is null."""
+    """The content of mapping.json. `maps` holds OpenDRIVE text by engine and town, and `wanted` is the quota."""
     return {
         "format": 1,
         "tolerance_m": TOLERANCE_M,
@@ -37,7 +37,7 @@ def quota_counts(types: Sequence[str], wanted: Mapping[str, int] | None) -> dict
 
 
 def keypoints_hash(route: Route) -> str:
-    """Tells whether a row still describes a route, without a map."""
+    """A hash of the keypoints, which shows without a map whether a row still describes the route."""
     return text_hash(repr([tuple(point) for point in route.keypoints]))[:16]
 
 

@@ -1,4 +1,4 @@
-"""Which route on one engine is the same test as which on another."""
+"""Matches routes across engines: exactly where the maps agree, and otherwise by type and length."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,7 +20,7 @@ APPROXIMATE_LENGTH_TOLERANCE = 0.2
 
 @dataclass(frozen=True)
 class MatchedRoute:
-    """One row of the table. Its id, type, length and hash are the baseline's."""
+    """One route of a study, as each engine drives it. Its id, type, length and hash are the baseline's."""
 
     measured: Mapping[str, PlannedRoute]  # by engine, baseline first: its own route, planned on its own map
     similar_on: frozenset[str] = frozenset()  # the engines that drive a similar route, not the baseline's
@@ -55,7 +55,10 @@ class MatchedRoute:
         return self.baseline.hash
 
     def driven(self, engine: str) -> PlannedRoute:
-        """The `.route` and `.dense` for that engine's episodes. The route always has this row's id."""
+        """The plan that this engine's episodes drive, under the baseline's route id.
+
+        It has the baseline's dense route, unless the engine drives only a similar route.
+        """
         own = self.measured[engine]
         plan = own if engine in self.similar_on else self.baseline
         return replace(plan, route=replace(own.route, id=self.id, keypoints=plan.settled))
@@ -90,7 +93,10 @@ def lane_difference(points: Iterable[DensePoint], other_map: Planner, heights: b
 def match_similar(
     baseline: Sequence[PlannedRoute], candidate: Sequence[PlannedRoute]
 ) -> dict[str, PlannedRoute]:
-    """By baseline id, a candidate of the same type, weather and scenarios: as many as possible, closest in length."""
+    """A similar candidate for as many baseline routes as possible, by baseline id.
+
+    Similar routes have the same type, weather and scenarios. The assignment minimises the differences in length.
+    """
     from scipy.optimize import linear_sum_assignment
 
     forbidden, matches = 1e6, {}

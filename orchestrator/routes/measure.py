@@ -1,4 +1,4 @@
-"""What is said of a dense route: its type, length and hash."""
+"""The type, length and hash of a dense route."""
 
 import hashlib
 from collections import Counter
@@ -35,14 +35,14 @@ class PlannedRoute:
 
     @cached_property
     def hash(self) -> str:
-        """Of the positions, to the centimetre, the road options and any scenarios."""
+        """A hash of the dense route's positions to the centimetre, its road options, and any scenarios."""
         rows = np.array([(100 * point.x, 100 * point.y, 100 * point.z, point.option) for point in self.dense])
         content = rows.round().astype("<i8").tobytes() + (self.scenario_hash or "").encode()
         return hashlib.sha256(content).hexdigest()[:16]
 
     @cached_property
     def scenario_hash(self) -> str | None:
-        """Equal for scenarios that differ only in their names or in how a number is written."""
+        """A hash of the scenarios that ignores their names and how a number is written. None without scenarios."""
         scenarios = self.route.scenarios
         return text_hash("".join(map(_scenario_text, scenarios)))[:16] if scenarios else None
 
@@ -64,12 +64,12 @@ def _as_number(text: str) -> float | str:
 
 
 def length_m(dense: Sequence[DensePoint]) -> float:
-    """Before the evaluator raises the first point by 0.5 m, which adds about 0.1 m."""
+    """The dense route's length. The evaluator reports about 0.1 m more, as it raises the first point by 0.5 m."""
     return sum(steps_m(dense))
 
 
 def weather_hash(route: Route) -> str:
-    """Equal for routes that ask for the same weather, whether or not they spell the defaults out."""
+    """A hash of the route's weather, which is the same whether or not the file spells out the defaults."""
     stops = [
         (stop.route_percentage, sorted({**DEFAULT_WEATHER, **stop.parameters}.items()))
         for stop in route.weathers
@@ -78,7 +78,7 @@ def weather_hash(route: Route) -> str:
 
 
 def route_type(dense: Sequence[DensePoint]) -> str:
-    """A vote over the road options. As many left points as right ones make `left`."""
+    """`lane_change` if there is one; else the turn with more points (`left` on a tie), `straight` or `lanefollow`."""
     votes = Counter(point.option for point in dense)
     if any(votes[option] for option in LANE_CHANGES):
         return "lane_change"

@@ -20,7 +20,7 @@ def parse_quota(text: str) -> dict[str, int]:
             )
         quota[kind] = int(number)
     if not any(quota.values()):
-        raise InputError("--quota: asks for no routes; give a type a number above 0")
+        raise InputError("--quota asks for no routes; give a type a number above 0")
     return {kind: quota[kind] for kind in TYPES if quota.get(kind)}
 
 
@@ -37,7 +37,7 @@ def apportion(shares: Mapping[str, int], total: int, at_least: int = 0) -> dict[
 
 
 def subset_positions(types: Sequence[str], count: int) -> list[int]:
-    """Positions of `count` routes that keep every type and the proportions: the first of each type."""
+    """The positions of `count` routes that keep the types' proportions and at least one of each. Earlier ones win."""
     shares = Counter(types)
     if not len(shares) <= count <= len(types):
         raise InputError(

@@ -1,4 +1,4 @@
-"""Mends a route by removing keypoints, if that leaves it on the streets that its author drew."""
+"""Repairs a route by removing keypoints, provided that it then still follows the same streets."""
 
 import itertools
 import math
@@ -16,7 +16,10 @@ SAME_STREET_M = 7.5  # two lanes
 
 
 def without_bad_keypoints(route: Route, planner: Planner) -> Route | None:
-    """Drops inner keypoints, at each step those that leave the fewest refusals. The ends always stay."""
+    """The route without the inner keypoints that get it refused, or None if no such repair passes.
+
+    Each step removes the keypoints that leave the fewest refusals. The first and last always stay.
+    """
 
     def with_only(indices: Sequence[int]) -> Route:
         return replace(route, keypoints=tuple(route.keypoints[index] for index in indices))
@@ -39,7 +42,7 @@ def without_bad_keypoints(route: Route, planner: Planner) -> Route | None:
 
 
 def _keeps_to_its_streets(keypoints: Sequence[Point], kept: Sequence[int], planner: Planner) -> bool:
-    """Whether it still passes the removed keypoints that lay on a road, with no long way between them."""
+    """Whether the route still passes each removed keypoint that lay on a road, without a detour between them."""
     if len(kept) == len(keypoints):
         return True
     legs = planner.legs([keypoints[index] for index in kept])
@@ -59,7 +62,7 @@ def _keeps_to_its_streets(keypoints: Sequence[Point], kept: Sequence[int], plann
 
 
 def _passing(dense: Sequence[DensePoint], keypoints: Sequence[Point]) -> list[int]:
-    """Where the dense route is nearest to each of the keypoints that it passes."""
+    """For each keypoint that the dense route passes, the index of the nearest dense point."""
     xyz = positions(dense)
     distances = (distances_m(xyz, positions([keypoint])) for keypoint in keypoints)
     return [int(each.argmin()) for each in distances if each.min() <= SAME_STREET_M]

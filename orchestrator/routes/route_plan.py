@@ -39,7 +39,7 @@ class EngineRoutes:
     support: ScenarioSupport = field(default_factory=ScenarioSupport)
     substituted: EngineProfile | None = None  # its profile, if scenarios take their models from that
     dropped: Dropped = field(default_factory=Dropped)
-    allow_flaws: bool = False  # what the official evaluator would drive nonetheless is only noted
+    allow_flaws: bool = False  # a fault that the official evaluator tolerates is only noted
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class RoutePlan:
 
     @cached_property
     def sites(self) -> dict[str, str]:
-        """By id, for the routes that have scenarios."""
+        """The site of each route that has scenarios, by route id."""
         return route_sites(route.baseline.route for route in self.routes)
 
 
@@ -196,14 +196,19 @@ def _match(
         ]
     mismatches = [line for engine in engines for line in _unmatched(engine, plans[engine.name], matched)]
     if not matched:
-        raise InputError(_listing("the route files have no routes alike; generate them anew", mismatches))
+        raise InputError(
+            _listing(
+                "the route files have no routes alike; make a shared file with `orchestrator routes generate`",
+                mismatches,
+            )
+        )
     return matched, mismatches
 
 
 def _same_routes(
     ours: Sequence[PlannedRoute], theirs: Sequence[PlannedRoute], their_maps: Mapping[str, Planner]
 ) -> tuple[dict[str, PlannedRoute], list[Finding]]:
-    """By id, their routes that equal ours; and those with our keypoints on which the maps differ."""
+    """Their routes that equal ours, by id; and a finding for each that has our keypoints but differs on their map."""
     by_id, same, differences = {plan.route.id: plan for plan in theirs}, {}, []
     for plan in ours:
         other = by_id.get(plan.route.id)

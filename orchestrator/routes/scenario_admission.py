@@ -21,7 +21,7 @@ _BARE_ROUTES = "--drop-scenarios drives the bare routes"
 
 @dataclass(frozen=True)
 class ScenarioSupport:
-    """What a study has to play scenarios with."""
+    """The checkout and the background traffic with which a study would play scenarios."""
 
     scenario_runner: Path | None = None  # None: kinds are checked against the table of published ones
     traffic: str | None = None  # None: nothing is to be driven, so neither traffic nor a checkout is needed
@@ -40,7 +40,7 @@ def check_scenarios(route: Route, support: ScenarioSupport) -> Iterator[Finding]
 
 
 def check_models(route: Route, engine: str, profile: EngineProfile) -> Iterator[Finding]:
-    """For an engine whose scenarios take their actors from the profile's `substitutions`."""
+    """A finding for each scenario that needs a model which the engine profile's `substitutions` lack."""
     for scenario in route.scenarios:
         kind = published_kinds().get(scenario.kind)
         for group in kind.models if kind else ():
@@ -53,7 +53,10 @@ def check_models(route: Route, engine: str, profile: EngineProfile) -> Iterator[
 
 
 def clashing_names(route: Route) -> list[str]:
-    """The names that two scenarios share which can time out together. Published routes repeat others."""
+    """The names shared by two scenarios that could time out at the same time.
+
+    Other repeated names are harmless, and published routes have them.
+    """
     timed = [
         (scenario.name, scenario.trigger[:3])
         for scenario in route.scenarios
@@ -96,6 +99,6 @@ def _kind_faults(name: str, support: ScenarioSupport) -> Iterator[str]:
 
 def _element_faults(scenario: Scenario) -> Iterator[str]:
     if scenario.trigger is None:
-        yield 'has no trigger; add a <trigger_point x="" y="" z="" yaw=""/> that lies on the route'
+        yield 'it has no trigger; add a <trigger_point x="" y="" z="" yaw=""/> that lies on the route'
     if "other_actor" in scenario.parameters:
-        yield "has an <other_actor>, which is not passed on to its class; remove it"
+        yield "it has an <other_actor>, which is not passed on to its class; remove it"

@@ -16,7 +16,7 @@ Form = Literal["number", "positive", "angle", "range", "place", "side", "side_or
 
 
 class ScenarioKind(BaseModel, extra="forbid", frozen=True):
-    """A row of the table, whose first lines explain the fields."""
+    """One kind's entry in scenario_kinds.yaml. The comments at the top of that file explain the fields."""
 
     models: list[str] = []
     parameters: dict[str, Form] = {}

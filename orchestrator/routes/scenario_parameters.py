@@ -61,7 +61,7 @@ def _faults(scenario: Scenario, kind: ScenarioKind) -> Iterator[tuple[str, bool]
     absent = [tag for tag in kind.parameters if tag not in scenario.parameters]
     for tag in absent:
         if kind.parameters[tag] == "place":
-            yield f"lacks <{tag}>, which has no default; add one like {_RULES['place'].element(tag)}", True
+            yield f"it lacks <{tag}>, which has no default; add one like {_RULES['place'].element(tag)}", True
     for tag, attributes in scenario.parameters.items():
         if tag in kind.parameters:
             yield from _value_faults(tag, attributes, kind.parameters[tag])

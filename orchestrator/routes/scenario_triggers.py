@@ -19,7 +19,7 @@ Floats = NDArray[np.float64]
 
 
 def check_triggers_without_map(route: Route) -> Iterator[Finding]:
-    """Refuses a trigger that no way between the keypoints can reach, short of a detour that is refused too."""
+    """A finding for each trigger that is too far from the keypoints for any accepted route to reach it."""
     keypoints = positions(route.keypoints)[:, :2]
     longest_m = (
         DETOUR * np.hypot(*np.diff(keypoints, axis=0).T) + SLACK_M + 2 * (OFF_ROAD_M + MISS_M + REACH_M)
@@ -65,7 +65,9 @@ def _poses(dense: Sequence[DensePoint]) -> tuple[Floats, Floats]:
 
 
 def _is_on_route(trigger: Trigger, xyz: Floats, yaws: Floats) -> bool:
-    """`is_scenario_at_route` wants a point that is near in plan, heads the same way and is not far below."""
+    """The evaluator's `is_scenario_at_route`: some point is near in x and y, heads the same way and is not far
+    below.
+    """
     offsets = np.array(trigger[:3]) - xyz
     near = np.hypot(*offsets.T[:2]) < REACH_M
     return bool((near & (_turn_deg(trigger, yaws) < REACH_DEG) & (offsets[:, 2] < REACH_M)).any())
@@ -76,7 +78,7 @@ def _turn_deg(trigger: Trigger, yaws: Floats) -> Floats:
 
 
 def _fault(trigger: Trigger, xyz: Floats, yaws: Floats, along_m: Floats) -> tuple[str, bool] | None:
-    """A message, and whether it refuses the route.
+    """What is wrong with a trigger, and whether that refuses the route. None if nothing is.
 
     `ScenarioTriggerer` fires at the first point that is near in space, whatever its heading.
     """

@@ -1,4 +1,4 @@
-"""The routes of a file that the config picks by id and town, less the scenario kinds that it leaves out."""
+"""Selects a file's routes by id and town, and removes the scenario kinds that the config drops."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -29,15 +29,18 @@ def in_towns(routes: Sequence[Route], towns: Collection[str]) -> list[Route]:
 def pick_routes(
     file: Path, routes: Sequence[Route], ids: Collection[str], towns: Collection[str]
 ) -> list[Route]:
-    """No ids or no towns means all. Raises InputError for one that picks nothing."""
+    """The routes with these ids in these towns; an empty list means all.
+
+    Raises InputError for an unknown id or town.
+    """
     if unknown := [town for town in towns if not in_towns(routes, [town])]:
         known = _listed(sorted({route.town for route in routes}))
-        raise InputError(f"{file}: has no route in the town {unknown[0]!r:.60}; its towns are {known}")
+        raise InputError(f"{file} has no route in the town {unknown[0]!r:.60}; its towns are {known}")
     routes = in_towns(routes, towns)
     if unknown := sorted(set(ids) - {route.id for route in routes}):
         where = f" in {', '.join(towns)}" if towns else ""
         known = _listed([route.id for route in routes])
-        raise InputError(f"{file}: has no route {', '.join(unknown)}{where}; its ids{where} are {known}")
+        raise InputError(f"{file} has no route {', '.join(unknown)}{where}; its ids{where} are {known}")
     return [route for route in routes if not ids or route.id in ids]
 
 
@@ -55,7 +58,10 @@ def spelled_kinds(names: Collection[str], routes: Sequence[Route]) -> set[str]:
 
 
 def without_kinds(routes: Sequence[Route], kinds: Collection[str]) -> tuple[list[Route], Dropped]:
-    """A route goes with its last scenario, so that an empty road is not scored in a scenario's place."""
+    """The routes without scenarios of these kinds, and what was dropped.
+
+    A route that loses all its scenarios is dropped too, so that an empty road is not scored in their place.
+    """
     found = sorted({scenario.kind for route in routes for scenario in route.scenarios} & set(kinds))
     kept, findings = [], []
     for route in routes:

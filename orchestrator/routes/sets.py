@@ -1,4 +1,4 @@
-"""A route set on disk: routes.xml with its mapping.json and picture, written without losing anything."""
+"""Writes a route set: routes.xml, mapping.json and a picture. Other files are replaced only with `--force`."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -20,7 +20,7 @@ class RouteSet:
     routes: Sequence[Route]
     record: dict[str, Any]  # the content of mapping.json
     drawing: tuple[Sequence[PlannedRoute], LaneGraph] | None  # None without a map, or with several
-    ledger: Sequence[str] = ()  # what to tell the user of it, in place of the quota's table
+    summary: Sequence[str] = ()  # lines to print in place of the quota's table
 
     @property
     def xml(self) -> bytes:
@@ -38,11 +38,11 @@ class RouteSet:
             files[folder / "routes.png"] = picture_png(*self.drawing)
         write_files(files, inputs, force)
         names = ", ".join(path.name for path in files)
-        ledger = self.ledger or _ledger_lines(self.record["quota"])
-        return [*ledger, f"{len(self.routes)} routes in {folder}: {names}"]
+        summary = self.summary or _quota_table(self.record["quota"])
+        return [*summary, f"{len(self.routes)} routes in {folder}: {names}"]
 
 
-def _ledger_lines(quota: Mapping[str, Mapping[str, int]]) -> list[str]:
+def _quota_table(quota: Mapping[str, Mapping[str, int]]) -> list[str]:
     lines = [f"{'type':<12}{'wanted':>7}{'got':>7}"]
     lines += [f"{kind:<12}{row['wanted']:>7}{row['got']:>7}" for kind, row in quota.items()]
     if short := [kind for kind, row in quota.items() if row["got"] < row["wanted"]]:
@@ -53,17 +53,17 @@ def _ledger_lines(quota: Mapping[str, Mapping[str, int]]) -> list[str]:
 
 
 def write_files(files: Mapping[Path, bytes], inputs: Sequence[Path], force: bool) -> None:
-    """Checks all before writing any. An input is never replaced; another file, only by force."""
+    """Write the files, after checking them all. An input is never replaced, and another file only with `force`."""
     contents = {path.expanduser(): content for path, content in files.items()}
     try:
         for path in filter(Path.exists, contents):
             if any(path.samefile(source.expanduser()) for source in inputs):
-                raise InputError(f"{path}: is an input, which is never overwritten; choose another place")
+                raise InputError(f"{path} is an input, which is never overwritten; choose another place")
             if not force and path.read_bytes() != contents[path]:
-                raise InputError(f"{path}: exists with other content; choose another place, or add --force")
+                raise InputError(f"{path} exists with other content; choose another place, or add --force")
         for path, content in contents.items():
             write_atomically(path, content)
     except OSError as error:
         raise InputError(
-            f"{error.filename}: cannot be written ({error.strerror}); choose another place"
+            f"{error.filename} cannot be written ({error.strerror}); choose another place"
         ) from None

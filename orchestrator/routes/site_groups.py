@@ -41,7 +41,11 @@ def _groups(routes: Sequence[Sequence[Trigger]]) -> list[int]:
 
 
 def _gaps_m(routes: Sequence[Sequence[Trigger]]) -> NDArray[np.float64]:
-    """For every two routes, the distance within which most triggers of each have one of the other's."""
+    """The distance between every two routes, shape (routes, routes).
+
+    From one route to another it is the median distance of its triggers to the other's nearest. The larger of the
+    two directions is taken.
+    """
     every = np.array([trigger for route in routes for trigger in route])
     starts = np.cumsum([0, *map(len, routes)])[:-1]
     rows = []

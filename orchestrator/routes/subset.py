@@ -10,7 +10,7 @@ from orchestrator.routes import mapping
 from orchestrator.routes.check import RouteFileCheck
 from orchestrator.routes.matching import MatchedRoute
 from orchestrator.routes.placing.balance import balanced
-from orchestrator.routes.placing.scenario_set import kind_ledger
+from orchestrator.routes.placing.scenario_set import kind_table
 from orchestrator.routes.quota import TYPES, subset_positions
 from orchestrator.routes.route_plan import EngineRoutes, admit
 from orchestrator.routes.sets import RouteSet
@@ -23,14 +23,20 @@ MAX_MAPPING_MB = 64
 
 
 def choose_subset(xml: Path, count: int, map_files: Sequence[Path], drop_scenarios: bool) -> RouteSet:
-    """The routes keep their ids. They keep their order too, unless each has scenarios of one kind."""
+    """`count` of the file's routes, with their ids.
+
+    If every route has scenarios of one kind, they are balanced over kinds and sites. Otherwise the route types keep
+    their proportions, and the routes their order.
+    """
     [admitted] = admit([EngineRoutes("map", read_routes(xml), str(xml))], drop_scenarios=drop_scenarios)
     routes, planners, plans = admitted.routes, {}, []
     if map_files:
         checked = RouteFileCheck(xml, map_files, drop_scenarios=drop_scenarios)
         if checked.refused:
             raise InputError(
-                "\n  ".join([f"{xml}: repair it with `routes check` first:", *checked.refusals()])
+                "\n  ".join(
+                    [f"{xml} has refused routes; repair it with `routes check` first:", *checked.refusals()]
+                )
             )
         planners, plans = checked.planners, [verdict.plan for verdict in checked.verdicts if verdict.plan]
         maps = {"map": {town: planner.opendrive for town, planner in planners.items()}}
@@ -49,7 +55,7 @@ def choose_subset(xml: Path, count: int, map_files: Sequence[Path], drop_scenari
     record = {key: value for key, value in record.items() if key not in ("recipe", "left_out", "screening")}
     drawing = ([plans[i] for i in kept], planners[routes[0].town].graph) if len(planners) == 1 else None
     chosen = [routes[position] for position in kept]
-    return RouteSet(chosen, record, drawing, kind_ledger(chosen) if by_kind else ())
+    return RouteSet(chosen, record, drawing, kind_table(chosen) if by_kind else ())
 
 
 def _over_kinds(routes: Sequence[Route], count: int) -> list[int]:
@@ -70,4 +76,4 @@ def _recorded_mapping(xml: Path, routes: Sequence[Route]) -> dict[str, Any]:
         known = {(row["id"], row["keypoints_hash"]): row for row in record["routes"] if row["type"] in TYPES}
         return {**record, "routes": [known[route.id, mapping.keypoints_hash(route)] for route in routes]}
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise InputError(f"{path}: does not describe the routes of {xml.name}; {remedy}") from None
+        raise InputError(f"{path} does not describe the routes of {xml.name}; {remedy}") from None

@@ -36,7 +36,10 @@ def along(point: Point | DensePoint, yaw_deg: float, distance_m: float) -> Point
 
 
 def _either_side(keypoint: Point, planner: Planner) -> tuple[Point, Point]:
-    """A point on either side of the keypoint's tie, the one outside a junction first; or itself twice."""
+    """The two points just before and after a keypoint that is on a tie, with the one outside a junction first.
+
+    For any other keypoint, the keypoint itself twice.
+    """
     centre = dense_point(planner.snap(keypoint))
     yaw = math.radians(centre.yaw)
     offset_m = abs((keypoint.y - centre.y) * math.cos(yaw) - (keypoint.x - centre.x) * math.sin(yaw))

@@ -12,7 +12,7 @@ from routekit.routes.opendrive import read_opendrive
 def planners_by_town(
     towns: Collection[str], files: Sequence[Path], known: Collection[str]
 ) -> dict[str, Planner]:
-    """A file serves the town that it is named after, with or without `_Opt` and in any letter case.
+    """A planner for each town that has a file of its name, with or without `_Opt` and in any letter case.
 
     A single file serves a single town whatever its name, unless that name is another of the `known` towns.
     """

@@ -104,6 +104,8 @@ class Attempts:
 
 
 class Claim:
+    """The lock on an episode, with a note of the folder in which its harness works."""
+
     def __init__(self, attempts: Attempts, episode: Episode, lock: BinaryIO, note: Path) -> None:
         self._attempts, self._episode, self._lock, self._note = attempts, episode, lock, note
 
@@ -138,7 +140,7 @@ def add_attempt(attempt: Path, episode_folder: Path) -> None:
 
 
 def _numbers(folder: Path) -> list[int]:
-    """Those of an episode's attempts. There may be gaps, where a user has deleted one."""
+    """The numbers of an episode's attempts, in order. There may be gaps, where a user has deleted one."""
     try:
         names = os.listdir(folder)  # noqa: PTH208 (twice as fast, and a study has thousands)
     except FileNotFoundError:
@@ -151,5 +153,5 @@ def _read_result(attempt: Path) -> AttemptResult | None:
         return AttemptResult.read(attempt)
     except (ValueError, TypeError) as error:
         raise InputError(
-            f"{attempt / 'result.json'}: damaged ({error}); delete this file to drive the episode again"
+            f"{attempt / 'result.json'} is damaged ({error}); delete this file to drive the episode again"
         ) from error

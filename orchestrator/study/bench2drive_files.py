@@ -25,7 +25,10 @@ WeatherTable = Sequence[tuple[str, dict[str, float]]]  # each `weather_id`, with
 
 
 def with_names(episode: EpisodeResult, study: Path) -> EpisodeResult:
-    """Its record with the evaluator's `scenario_name`, `weather_id` and `save_name`, the last without a time."""
+    """The episode, with Bench2Drive's `scenario_name`, `weather_id` and `save_name` added to its record.
+
+    Unlike Bench2Drive's, this `save_name` holds no time.
+    """
     if not episode.folder or not episode.record:
         return episode
     try:
@@ -41,13 +44,13 @@ def with_names(episode: EpisodeResult, study: Path) -> EpisodeResult:
 
 
 def weather_id(route: Route, table: WeatherTable) -> str | None:
-    """The first entry that the weather at the route's start agrees with."""
+    """The id of the table's first entry that matches the weather at the route's start, or None."""
     weather = {**DEFAULT_WEATHER, **(route.weathers[0].parameters if route.weathers else {})}
     return next((name for name, parameters in table if parameters.items() <= weather.items()), None)
 
 
 def _weather_table(study: Path, checkouts: Checkouts | None) -> WeatherTable:
-    """Bench2Drive's checkout has it. The study keeps a copy, so that its names stay when it is moved."""
+    """The weather table of Bench2Drive's checkout. The study keeps a copy, for when the checkout is out of reach."""
     kept = study / "maps" / WEATHER_TABLE
     if checkouts and not kept.exists():
         with contextlib.suppress(OSError):
@@ -57,7 +60,7 @@ def _weather_table(study: Path, checkouts: Checkouts | None) -> WeatherTable:
 
 @functools.cache
 def read_weather_table(file: Path) -> WeatherTable:
-    """Empty if the file is no such table: the scores stand without the names."""
+    """The entries of a weather.xml. Empty if it cannot be parsed, since no score depends on it."""
     try:
         return [
             (

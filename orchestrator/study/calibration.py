@@ -1,4 +1,4 @@
-"""A study beside a calibration history: whether they share their conditions, and the scores that it borrows."""
+"""Compares a study's conditions with a calibration history's, and borrows the history's scores for noise bands."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -33,7 +33,7 @@ def conditions_of(manifest: Manifest) -> Conditions:
 
 
 def first_conditions(manifest: Manifest, record: AgentRecord, written: set[str]) -> Conditions:
-    """What a history keeps of its first night."""
+    """The conditions of a history's first night, with the agent's inputs. Later nights are compared with these."""
     conditions = conditions_of(manifest)
     conditions.conditions[INPUTS_KEY] = {**record.to_json(), "written": sorted(written)}
     return conditions
@@ -52,7 +52,7 @@ def changed_conditions(
     """The settings, and the agent's inputs on each arm, that differ from the history's first night."""
     before = history.terms.conditions
     changed = conditions_of(manifest).changed_since(history.terms)
-    if INPUTS_KEY not in before:  # 0.1.0 wrote it; what only later releases note is part of the upgrade
+    if INPUTS_KEY not in before:  # 0.1.0 wrote this history, and did not record these entries
         changed = [key for key in changed if key != CODE_KEY and not key.endswith(" traits")]
         return [*changed, *_changed_since_0_1_0(before, found)]
     record, written = AgentRecord.from_json(before[INPUTS_KEY]), {*written, *before[INPUTS_KEY]["written"]}
@@ -69,7 +69,10 @@ def is_only_the_upgrade(history: CalibrationHistory, changed: list[str]) -> bool
 
 
 def _changed_since_0_1_0(before: Mapping[str, Any], found: Mapping[str, FoundInputs]) -> Iterator[str]:
-    """It hashed code by its path in the agent's folder, and the files that the config names by their name."""
+    """The keys of the files that 0.1.0 hashed and that have changed.
+
+    It named code by its path in the agent's folder, and the files in the config by their base name.
+    """
     files = [
         (item, Path(path).name, each.used.values[item])
         for each in found.values()
@@ -109,7 +112,10 @@ def _obstacle(history: CalibrationHistory, changed: list[str]) -> str | None:
 
 
 def _earlier_scores(history: CalibrationHistory, now: Conditions, arm: str) -> dict[str, list[float]]:
-    """A panel route that the study does not drive still shows how noisy the arm's routes are."""
+    """The history's scores of one arm, by route id.
+
+    A route that the study does not drive is kept as `panel ID`, since it still shows how noisy the arm is.
+    """
     earlier = {}
     for route_id, scores in scores_by_route(history.ordinary, arm).items():
         key = route_key(arm, route_id)

@@ -46,10 +46,12 @@ class StudyFolder:
             return Manifest.model_validate(data)
         except OSError as error:
             raise InputError(
-                f"{self.folder}: not a study, as it has no {MANIFEST}; give a run's --out folder"
+                f"{self.folder} is not a study, as it has no {MANIFEST}; give a run's --out folder"
             ) from error
         except (ValueError, ValidationError, KeyError, TypeError) as error:
-            raise InputError(f"{path}: damaged, or not a study's manifest; restore it from a copy") from error
+            raise InputError(
+                f"{path} is damaged, or is not a study's manifest; restore it from a copy"
+            ) from error
 
     def save(self, manifest: Manifest) -> None:
         write_atomically(self.folder / MANIFEST, manifest.model_dump_json(indent=1))
@@ -75,7 +77,7 @@ class StudyFolder:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        """Be the study's only writer. A new folder that never became a study is removed again."""
+        """Hold the study's lock. If the folder is new and never becomes a study, it is removed again."""
         is_new = not self.folder.exists()
         try:
             if not is_new and not self.exists:
@@ -84,7 +86,7 @@ class StudyFolder:
             lock = take_lock(self.folder / LOCK)
         except OSError as error:
             raise InputError(
-                f"{self.folder}: cannot hold a study ({error.strerror}); choose another --out"
+                f"{self.folder} cannot hold a study ({error.strerror}); choose another --out"
             ) from error
         if lock is None:
             raise InputError(
@@ -103,12 +105,12 @@ class StudyFolder:
         ours = EARLY_ENTRIES if LOCK in names else set()
         if any(not name.startswith(".") for name in names - ours):
             raise InputError(
-                f"{self.folder}: holds other files and is not a study; choose a new or empty folder"
+                f"{self.folder} holds other files and is not a study; choose a new or empty folder"
             )
 
 
 def new_folder(kind: str, parent: Path = STUDIES) -> Path:
-    """A folder name that is free: the time, with a number if that second is taken."""
+    """A path in `parent` that does not exist yet, named after `kind` and the time. The folder is not created."""
     name = time.strftime(f"{kind}-%Y%m%d-%H%M%S")
     try:
         parent.mkdir(parents=True, exist_ok=True)
@@ -116,5 +118,5 @@ def new_folder(kind: str, parent: Path = STUDIES) -> Path:
             if not folder.exists():
                 return folder
     except OSError as error:
-        raise InputError(f"{parent}: cannot hold a study ({error.strerror}); give --out") from error
-    raise InputError(f"{parent}: has no free name for a study; give --out")
+        raise InputError(f"{parent} cannot hold a study ({error.strerror}); give --out") from error
+    raise InputError(f"{parent} has no free name for a study; give --out")

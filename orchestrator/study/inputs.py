@@ -1,4 +1,4 @@
-"""Keeps a study to one version of each agent: an attempt counts only if it agrees with all before it."""
+"""Keeps a study to one version of each agent: an attempt counts only if its inputs agree with all earlier ones."""
 
 import contextlib
 import json
@@ -40,7 +40,7 @@ class StudyInputs:
         return AgentRecord.read(self._folder / _record_name(arm))
 
     def announce(self, arms: Iterable[Arm]) -> None:
-        """Let each arm's harness find its agent's record, wherever that agent lies now."""
+        """Write each arm's current agent path and config into its record, by which its harness finds that record."""
         _restore(self._folder)
         for arm in arms:
             if (path := self._folder / _record_name(arm)).exists():
@@ -48,11 +48,14 @@ class StudyInputs:
                     _addressed(AgentRecord.read(path), arm).write(path)
 
     def also_probe(self, arm: Arm, record: AgentRecord) -> None:
-        """Have the arm's harness look at another study's inputs too. Attempts need not agree with those."""
+        """Have the arm's harness also hash the inputs in this record of another study.
+
+        Attempts need not match them.
+        """
         _addressed(record, arm).write(self._folder / f"{text_hash(arm.agent_name)[:12]}-{_CALIBRATION}")
 
     def probe_for_reuse(self, arm: Arm, stored: Sequence[Inputs]) -> None:
-        """The same for the arms that it may take episodes from, until `end_probing_for_reuse`."""
+        """Have the arm's harness also hash these inputs of reusable arms, until `end_probing_for_reuse`."""
         if stored:
             record = AgentRecord(engines={str(number): each for number, each in enumerate(stored)})
             _addressed(record, arm).write(self._folder / f"{text_hash(arm.agent_name)[:12]}-{_REUSE}")
@@ -62,7 +65,7 @@ class StudyInputs:
             path.unlink()
 
     def adopt(self, arm: Arm, used: Inputs, written: set[str]) -> None:
-        """Add what another study's attempts used and wrote, as they become this one's."""
+        """Add the inputs that reused attempts used and wrote to this study's record."""
         if not used.values:
             return
         with _locked(self._folder):
@@ -76,7 +79,7 @@ class StudyInputs:
         return self.record(arm).changes(arm.engine.name, found.used, found.probed, self.written)
 
     def expect(self, arm: Arm, running_folder: Path) -> list[Change]:
-        """Bind an attempt to its agent's record, before it drives. Gives what has changed already."""
+        """Note which record an attempt must agree with, before it drives. Returns the changes that show already."""
         if not (running_folder / inputs.FILE_NAME).exists():  # only our own code runs
             return []
         if not (path := self._folder / _record_name(arm)).exists():
@@ -118,7 +121,10 @@ def record_inputs(running_folder: Path) -> None:
 
 
 def stored_inputs(study: Path, agent_name: str) -> tuple[AgentRecord, set[str]]:
-    """What the agent used, and what the study's agents wrote; from the attempts if need be. It writes nothing."""
+    """The record of the agent's inputs, and the files that the study's agents wrote.
+
+    If the record is gone it is rebuilt from the attempts. Nothing is written.
+    """
     arms, shared = (
         [arm for arm in _stored_arms(study) if arm.agent == agent_name],
         study / inputs.STUDY_FOLDER,
@@ -182,7 +188,7 @@ def _writes(study: Path) -> list[list[str]]:
 
 
 def _stored_arms(study: Path) -> list[ArmRecord]:
-    """None before the first episode, and none in format 1, which recorded no inputs."""
+    """The manifest's arms. Empty before the first episode, and for format 1, which recorded no inputs."""
     try:
         manifest = json.loads((study / MANIFEST).read_bytes())
     except FileNotFoundError:
@@ -191,7 +197,10 @@ def _stored_arms(study: Path) -> list[ArmRecord]:
 
 
 def _record_name(arm: Arm) -> str:
-    """The controls of `explain` put other drivers under the agent's name."""
+    """The name of the arm's record.
+
+    It includes the agent's file, as `explain` drives others under the agent's name.
+    """
     return _file_name(arm.agent_name, Path(arm.setup.agent.source).name)
 
 

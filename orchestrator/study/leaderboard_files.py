@@ -22,7 +22,7 @@ STAND_IN_NOTE = "STAND-IN.txt"  # for people; the records say so too
 
 
 def arm_origin(study: StudyFolder, arm: ArmRecord, scored_as: Comparison | None = None) -> ArmOrigin:
-    """`scored_as` is the study's comparison, which may have been re-scored."""
+    """Where an arm's records come from. Rules and settings are taken from `scored_as`, if the study was re-scored."""
     manifest = study.manifest()
     scoring = scored_as or manifest
     return ArmOrigin(
@@ -38,7 +38,9 @@ def arm_origin(study: StudyFolder, arm: ArmRecord, scored_as: Comparison | None 
 
 
 def _input_digests(study: StudyFolder, agent: str) -> dict[str, str]:
-    """One for each kind of input that the agent used, so that two checkpoints of one name are told apart."""
+    """A digest of the agent's code, of its files and of its variables, which tells two checkpoints of one name
+    apart.
+    """
     digests = agent_digests(study.folder, agent)
     kinds = {"module": "agent_code", "file": "agent_files", "variable": "agent_variables"}
     groups = {

@@ -1,4 +1,4 @@
-"""Locks that die with their owner, hold across NFS, and can be looked at without being taken."""
+"""File locks that are released when their owner dies, work on NFS, and can be tested without being taken."""
 
 import fcntl
 import struct

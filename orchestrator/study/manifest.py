@@ -10,9 +10,8 @@ from orchestrator.results.registration import RouteSeed
 from orchestrator.results.settings import StudySettings
 from orchestrator.study import FORMAT
 
-Identity = dict[
-    str, JsonValue
-]  # what must not change between episodes, by the words that a message uses for it
+# What must not change between episodes. The keys are the words that messages use.
+Identity = dict[str, JsonValue]
 
 
 class ArmRecord(BaseModel):
@@ -34,14 +33,13 @@ class Manifest(BaseModel):
     simulator: Literal["standin", "carla"]
     rules: str
     identity: Identity
-    config: dict[
-        str, JsonValue
-    ]  # as resolved, without secrets; its files may be gone, so it is not validated
+    # As resolved, without secrets. It is not validated, because the files that it names may be gone.
+    config: dict[str, JsonValue]
     attempts: int  # broken attempts after which an episode is missing
     settings: StudySettings
     arms: list[ArmRecord]  # the first agent on each engine, then the second; the first is the baseline
     routes: list[RouteInfo]
-    route_seeds: list[RouteSeed]  # each arm drives each
+    route_seeds: list[RouteSeed]  # every arm drives each of these
     maps: dict[str, str]  # town to its OpenDRIVE file, within the study
     notes: list[str]  # sentences that belong with the table
     config_file: ConfigFile | None = None  # that the config was read from

@@ -1,4 +1,4 @@
-"""A study's attempts as the analysis takes them."""
+"""Reads a study's attempts into the `Comparison` that the analysis takes."""
 
 import json
 from collections import defaultdict
@@ -25,7 +25,7 @@ RESULTS = "results"
 
 
 def read_comparison(study: StudyFolder, manifest: Manifest | None = None) -> Comparison:
-    """An episode whose folder was removed keeps the score that `results/` holds for it."""
+    """The study's episodes, by arm. An episode whose folder was removed keeps the score that `results/` holds."""
     manifest = manifest or study.manifest()
     episodes: dict[Episode, EpisodeResult] = {}
     facts: dict[str, dict[str, JsonValue]] = {}
@@ -38,7 +38,7 @@ def read_comparison(study: StudyFolder, manifest: Manifest | None = None) -> Com
             if history.scored:
                 found[episode.arm] = {**history.scored[1].facts, "sensors": history.scored[1].sensors}
                 signals[episode] = history.scored[1].signals
-        # All from one route and seed, or its traffic would look like a difference.
+        # All arms' facts come from one route and seed, or other traffic would look like a difference between them.
         # An agent that crashed in its set-up lists no sensors, so such episodes are a last resort.
         facts = max(
             facts,
@@ -80,7 +80,10 @@ def read_comparison(study: StudyFolder, manifest: Manifest | None = None) -> Com
 
 
 def _signal_flags(signals: Mapping[Episode, Mapping[str, int]]) -> Iterator[tuple[Episode, str]]:
-    """The scorer sees only the lights and signs that a server lists, so one that lists fewer erases infractions."""
+    """A warning for each episode whose server lists fewer lights or signs near the route than another arm's.
+
+    The scorer sees only those that a server lists, so a missing one would hide infractions.
+    """
     for episode, counts in signals.items():
         for kind, count in counts.items():
             most, arm = max((other.get(kind, 0), key.arm) for key, other in signals.items())
@@ -124,7 +127,10 @@ def episode_result(episode: Episode, history: AttemptHistory, manifest: Manifest
 def with_broken_drive(
     episode: EpisodeResult, history: AttemptHistory, rules: Rules, limits: Limits
 ) -> EpisodeResult:
-    """Interrupted attempts count too: a job's time limit or an impatient user ends stuck drives most often."""
+    """The episode, with the first of its broken attempts that had stalled or been penalised.
+
+    Interrupted attempts count too, since a job's time limit or a user most often ends a drive that is stuck.
+    """
     broken = [folder for folder, result in history.attempts if result is None or result.outcome == "missing"]
     return replace(episode, broken_drive=first_broken_drive(broken, episode.ds, rules, limits))
 

@@ -1,4 +1,4 @@
-"""Chooses the episodes that a study takes from others. No score plays a part in the choice."""
+"""Chooses the episodes that a study reuses from earlier ones. The choice never depends on a score's value."""
 
 import functools
 import itertools
@@ -25,20 +25,22 @@ TAKEN_BY_ANOTHER_ARM = "another arm has taken the same drives, and none may coun
 
 @dataclass
 class Offer:
-    """What one source has for one arm."""
+    """The episodes that one earlier study can supply to one arm of the new study."""
 
     source: Source
     arm: str
     match: ArmRecord | None  # the source's arm with the same conditions
-    why_not: str = ""  # without one
+    why_not: str = ""  # why there is no match
     scored: list[RouteSeed] = field(default_factory=list)
-    unscored: list[RouteSeed] = field(default_factory=list)  # only attempts that broke
-    left: Counter[str] = field(default_factory=Counter)  # episodes, by the reason
+    unscored: list[RouteSeed] = field(default_factory=list)  # episodes that have only broken attempts
+    left: Counter[str] = field(default_factory=Counter)  # how many episodes are not taken, by reason
 
 
 @dataclass(frozen=True)
 class Choice:
-    contrasts: list[tuple[str, str]]  # the study's, by their arms
+    """All that a study reuses: each source's offer to each arm, and the attempts to copy for each episode."""
+
+    contrasts: list[tuple[str, str]]  # the new study's, each as the names of its two arms
     offers: list[Offer]
     histories: dict[Episode, list[SourceAttempt]]
 
@@ -48,7 +50,7 @@ class Choice:
         return [each for offer in self.offers for each in offer.scored]
 
     def earlier_data(self, route_ids: Iterable[str]) -> tuple[EarlierData, ...]:
-        """For the registration of a study with these routes."""
+        """What the registration records about each source. `route_ids` are the new study's routes."""
         own, by_source = set(route_ids), defaultdict(list)
         for offer in self.offers:
             by_source[offer.source].append(offer)
@@ -69,6 +71,7 @@ class Choice:
 
     @property
     def earlier_results(self) -> EarlierResults:
+        """How much the reused episodes had already shown, which decides how much stricter the test must be."""
         taken = defaultdict(set)
         for offer in self.offers:
             if offer.match and offer.scored and self.contrasts:
@@ -77,7 +80,10 @@ class Choice:
         return EarlierResults(self._earlier_analyses(), picked_from)
 
     def _earlier_analyses(self) -> int:
-        """How many studies in a row could show one of the contrasts, as both its arms had a score on a route."""
+        """How many studies in a row could already have shown one of the contrasts.
+
+        That is so once both its arms have a reused score on the same route.
+        """
         routes: dict[str, set[str]] = defaultdict(set)
         for offer in self.offers:
             routes[offer.arm] |= {each.route_id for each in offer.scored if not each.repeat}
@@ -92,14 +98,17 @@ class Choice:
 
 
 def _picked_from(source: Source, taken: set[str]) -> int:
-    """Among how many agents these of the source may have been the best. A winner's luck carries over."""
+    """The number of agents from which those taken may have been picked for their scores.
+
+    The best of several was partly lucky, and reusing its episodes keeps that luck.
+    """
     agents = {arm.agent for arm in source.manifest.arms}
     return source.earlier_results.agents + (0 if taken == agents else len(agents) - 1)
 
 
 @dataclass(frozen=True)
 class NewStudy:
-    """The study that takes episodes, as it was found before its first one."""
+    """The study that reuses episodes, as it is known before its first episode."""
 
     manifest: Manifest
     arms: Mapping[str, Arm]
@@ -108,7 +117,10 @@ class NewStudy:
 
 
 def choose(study: NewStudy, sources: Sequence[Source], route_seeds: Sequence[RouteSeed]) -> Choice:
-    """An episode gets the attempts of one source after another, until one of them has a score."""
+    """Choose the attempts to reuse.
+
+    Each episode collects those of one source after another, until one has a score.
+    """
     arms, differences = study.manifest.arms, functools.partial(_differences, study)
     offers = [offer for source in sources for offer in match_arms(arms, source, differences)]
     choice = Choice(contrast_names(arms), offers, {})
@@ -116,7 +128,7 @@ def choose(study: NewStudy, sources: Sequence[Source], route_seeds: Sequence[Rou
     for offer in choice.offers:
         if offer.match is None:
             continue
-        routes = _Routes(study, offer.arm, offer.source, offer.match)
+        routes = _MatchedArm(study, offer.arm, offer.source, offer.match)
         for route_seed, episode in zip(route_seeds, episodes_of(route_seeds, [offer.arm]), strict=True):
             if any(attempt.scored for attempt in choice.histories.get(episode, ())):
                 continue
@@ -167,18 +179,20 @@ def match_arms(
 
 
 def _differences(study: NewStudy, arm: ArmRecord, source: Source, other: ArmRecord) -> str:
-    """A line for each; empty if the two arms are the same."""
+    """A line for each condition or agent input in which the two arms differ; empty if they are the same."""
     before, now = arm_conditions(source.manifest, other), arm_conditions(study.manifest, arm)
     if listed := changes(before, now, whole=True):
         return listed
     builds = [value for key, value in now.items() if key.endswith("server build")]
     if study.manifest.simulator == "carla" and not all(builds):
-        return "  server build: is not known, as neither an image's digest nor the release's binary tells it"
+        return (
+            "  server build: it is not known, as there is neither an image digest nor a server binary to hash"
+        )
     return listing(source.agents[other.name].changes(study.arms[arm.name], study.inputs[arm.name]))
 
 
-class _Routes:
-    """Gives the episodes of a source's arm that drove the very route that the study would."""
+class _MatchedArm:
+    """A source's arm that matches one of the new study's. It gives an episode only if the route is the same too."""
 
     def __init__(self, study: NewStudy, name: str, source: Source, match: ArmRecord) -> None:
         [arm] = (each for each in study.manifest.arms if each.name == name)
@@ -189,14 +203,14 @@ class _Routes:
         self._their_ids = {route.geometry_hash: route.id for route in source.manifest.routes}
 
     def history(self, episode: Episode) -> list[SourceAttempt]:
-        """Raises NotReusable."""
+        """The source's attempts at the episode. Raises NotReusable if it has none, or drove another route or map."""
         plan = self._plans[episode.route_id]
         self._require_same(plan)
         history = self._source.history(episode._replace(arm=self._match.name))
         if not history:
             raise NotReusable("that study did not drive them, or no longer holds them")
-        told = episode_file(history)
-        if told and (told.dense_route, told.traffic_seed) != (plan.dense, episode.traffic_seed):
+        given = episode_file(history)
+        if given and (given.dense_route, given.traffic_seed) != (plan.dense, episode.traffic_seed):
             raise NotReusable("the route was planned along other points")
         return history
 

@@ -1,6 +1,7 @@
 """Copies other studies' attempts into a study: all of them or, if the run is killed first, none.
 
-They are gathered in a running folder, which one rename makes `incoming/`. Whichever run finds that files them.
+They are copied into a folder under `running/`, which is then renamed to `incoming/`. From there this run, or the
+next one after a kill, moves them to their episodes.
 """
 
 import shutil
@@ -23,7 +24,7 @@ _UNCHECKED = (RESULT_FILE, inputs.PENDING_FILE, inputs.PROBE_FILE)
 class StoredAttempt(NamedTuple):
     study: Path
     folder: Path
-    filed: bool  # false: a killed run left it unchecked, so it is taken as interrupted
+    filed: bool  # false if a killed run left it in `running/`; it then counts as interrupted
 
 
 def is_reused(attempt: Path) -> bool:
@@ -31,12 +32,15 @@ def is_reused(attempt: Path) -> bool:
 
 
 def holds_reused(study: Path) -> bool:
-    """An arm's folder is one or two deep."""
+    """Whether the study has any reused attempt. An arm's name may hold a slash, so both depths are searched."""
     return any(any(study.glob(f"episodes/{arm}/route-*/*/attempt-*/{MARK}")) for arm in ("*", "*/*"))
 
 
 def gather(attempts: Attempts, histories: Mapping[Episode, Sequence[StoredAttempt]]) -> Path:
-    """A running folder with copies, laid out like `episodes`. Links would share later changes with the source."""
+    """Copy the attempts into a new running folder that is laid out like `episodes`, and return that folder.
+
+    Hard links would not do, as a later change to the source would change this study too.
+    """
     gathered = attempts.new_running_folder()
 
     def copy(episode: Episode) -> None:
@@ -52,13 +56,17 @@ def gather(attempts: Attempts, histories: Mapping[Episode, Sequence[StoredAttemp
 
 
 def accept(attempts: Attempts, gathered: Path) -> None:
+    """Make the gathered attempts part of the study, in one rename."""
     gathered.rename(attempts.study / INCOMING)
     flush_to_disk(attempts.study)
     file_incoming(attempts.study)
 
 
 def file_incoming(study: Path) -> None:
-    """Oldest first, so that no score arrives before the attempts that broke. It can be repeated."""
+    """Move the attempts in `incoming/` to their episodes. It is safe to repeat after a kill.
+
+    The oldest go first, so that an episode never has its score without the broken attempts before it.
+    """
     incoming = study / INCOMING
     for episode in [path for arm in ("*", "*/*") for path in incoming.glob(f"{arm}/route-*/seed-*")]:
         for attempt in attempt_folders(episode):

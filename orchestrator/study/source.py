@@ -1,4 +1,4 @@
-"""A study that another takes episodes from. Nothing here writes to it."""
+"""An earlier study whose episodes another reuses. It is only read."""
 
 import gzip
 import zlib
@@ -30,34 +30,36 @@ DRIVEN_AHEAD = "they were driven ahead of that study's last look, where only the
 
 
 class NotReusable(Exception):
-    """Why an episode cannot be taken, as a clause."""
+    """An episode cannot be reused. The message is a clause that says why."""
 
 
 class SourceAttempt(NamedTuple):
     stored: StoredAttempt
-    fingerprint: str  # the same for every copy: a result holds wall times, which no other drive repeats
+    fingerprint: str  # a hash of its result or trace, which identifies the drive in every copy
     scored: bool
 
 
 class Source:
     def __init__(self, folder: Path) -> None:
-        """Raises InputError for a folder that no episode can be taken from."""
+        """Open the study. Raises InputError if it is running, is no study, or cannot supply any episode."""
         self._study = StudyFolder(folder)
         self.folder = self._study.folder
         self.require_idle()
         if not self._study.exists:
             raise InputError(
-                f"{self.folder}: not a study, as it has no {MANIFEST}; give an earlier run's --out folder, "
+                f"{self.folder} is not a study, as it has no {MANIFEST}; give an earlier run's --out folder, "
                 "or leave it out of `reuse`"
             )
         self.manifest = self._study.manifest()
         if self.manifest.format == 1:
             raise InputError(
-                f"{self.folder}: carla-orchestrator 0.1.0 drove it and did not record what its agent used, "
+                f"{self.folder} was driven by carla-orchestrator 0.1.0, which did not record the agent's inputs, "
                 "so none of its episodes can be reused; leave it out of `reuse`"
             )
         if (self.folder / INCOMING).exists():
-            raise InputError(f"{self.folder}: was killed as it started; repeat its command first")
+            raise InputError(
+                f"{self.folder} was killed as it started; repeat its command before you reuse it"
+            )
         self.registration = Registration.read(self.folder)
         self.earlier_results = self.registration.earlier_results if self.registration else EarlierResults()
         self._listed = set(self.manifest.episodes)  # those of the looks that it reached
@@ -76,8 +78,8 @@ class Source:
             is_locked(self.folder / LOCK) or any(attempts.is_claimed(one) for one, _ in attempts.under_way())
         ):
             raise InputError(
-                f"{self.folder}: is still running, and its finished episodes would flatter it, as stuck drives "
-                "finish last; let it finish, or stop it, before you reuse it"
+                f"{self.folder} is still running. Stuck drives finish last, so its finished episodes score too high "
+                "on average. Let it finish, or stop it, before you reuse it."
             )
 
     def has_driven(self, arm: ArmRecord, route_id: str) -> bool:
@@ -93,11 +95,11 @@ class Source:
         return [each for each in self.manifest.route_seeds if history(Episode(arm.name, *each)).scored]
 
     def history(self, episode: Episode) -> list[SourceAttempt]:
-        """Every attempt that left a result or a trace, oldest first. Raises NotReusable.
+        """The episode's attempts that left a result or a trace, oldest first. Raises NotReusable.
 
-        A study that stops keeps the short drives that it began ahead of its looks, and cuts off the long ones.
-        Taking the former and driving the latter again would give stuck drives a second chance, so both stay.
-        What that study had itself reused was there from its start, however long it had taken.
+        A sequential study starts episodes of its next look early. When it stops, the short drives among them have
+        finished and the stuck ones are cut off. Reusing only the finished ones would bias the score, so neither are
+        reused. Episodes that the source itself had reused are exempt, since it had them from its start.
         """
         attempts = [
             StoredAttempt(self.folder, folder, filed=True)
@@ -116,7 +118,7 @@ class Source:
 
 
 def episode_file(history: list[SourceAttempt]) -> EpisodeFile | None:
-    """What the last attempt that got so far was told. Raises NotReusable."""
+    """The episode file of the last attempt that has one. Raises NotReusable if it is damaged."""
     folders = [each.stored.folder for each in history if (each.stored.folder / EPISODE_FILE).exists()]
     try:
         return EpisodeFile.read(folders[-1]) if folders else None
@@ -125,12 +127,13 @@ def episode_file(history: list[SourceAttempt]) -> EpisodeFile | None:
 
 
 def _examined(attempt: StoredAttempt) -> SourceAttempt | None:
+    """The attempt with its fingerprint, or None if nothing was driven. Raises an error if its files are damaged."""
     folder = attempt.folder
     result = AttemptResult.read(folder) if attempt.filed else None
     if result is None:
         trace = folder / TRACE_FILE
         return SourceAttempt(attempt, file_hash(trace), scored=False) if trace.exists() else None
-    if result.outcome == "refused":  # a changed agent or a bad set-up, and no drive of this one
+    if result.outcome == "refused":  # the agent had changed or its set-up was bad, so this is no drive of it
         return None
     if result.outcome == "scored":
         if PARTIAL_FLAG in result.flags:
@@ -138,6 +141,6 @@ def _examined(attempt: StoredAttempt) -> SourceAttempt | None:
         if not result.record or not (folder / EPISODE_FILE).exists():
             raise ValueError(folder)
         with gzip.open(folder / TRACE_FILE) as whole:
-            while whole.read(1 << 20):  # up to its checksum
+            while whole.read(1 << 20):  # reading to the end makes gzip verify the checksum
                 pass
     return SourceAttempt(attempt, file_hash(folder / RESULT_FILE), result.outcome == "scored")

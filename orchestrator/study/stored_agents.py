@@ -24,13 +24,14 @@ class StoredAgent:
 
     @property
     def to_probe(self) -> Inputs:
-        """With the files that it wrote once and then only read, such as downloaded weights."""
+        """The inputs to hash today: all that it used, and the files that it wrote once, such as downloaded weights."""
         probed = Inputs(dict(self.used.values), dict(self.used.paths))
         probed.update(self._downloads)
         return probed
 
     @property
     def _downloads(self) -> Inputs:
+        """The files that it wrote and then always read with the same content, as ordinary file inputs."""
         caches = {item: item.partition(" ")[2] for item in self.used.values if item.startswith(CACHE)}
         versions = Counter(name for name, _ in {(name, self.used.values[i]) for i, name in caches.items()})
         downloads = Inputs()
@@ -40,7 +41,11 @@ class StoredAgent:
         return downloads
 
     def changes(self, arm: Arm, found: FoundInputs) -> list[Change]:
-        """Stricter than a resume, since no drive may follow: what could not be checked counts as changed."""
+        """How the arm's agent differs from this one.
+
+        An input that cannot be checked counts as changed. A resume can be more lenient, as its next drive checks
+        it.
+        """
         if found.used.values and not self.used.values:
             return [Change("the agent's inputs", "were not recorded")]
         now = Inputs({**found.probed.values, **found.used.values}, {**found.probed.paths, **found.used.paths})
@@ -53,7 +58,9 @@ class StoredAgent:
         ]
 
     def _unchecked(self, arm: Arm, found: FoundInputs) -> Iterator[Change]:
-        """A probe that misses a file under the agent's folders looks where it was, as the agent might not."""
+        """The stored inputs whose check proves nothing: those not probed, and those found only in the agent's old
+        folder.
+        """
         before, now = _folders(self.section), _folders(arm.agent.model_dump(mode="json"))
         for item, value in self.used.values.items():
             kind, _, name = item.partition(" ")
@@ -68,7 +75,10 @@ class StoredAgent:
                 yield Change(f"the {kind} {path}", "is not in the folder that the agent has now")
 
     def as_inputs_today(self, found: FoundInputs) -> Inputs:
-        """For the new study's record. Its caches' editions must not be taken for those that are counted there."""
+        """The inputs with today's paths, for the new study's record.
+
+        Files that the agent wrote get a prefix, since each study numbers their versions from the start.
+        """
         today = Inputs()
         for item, value in self.used.values.items():
             path = found.probed.paths.get(item, self.used.paths.get(item))
@@ -77,7 +87,7 @@ class StoredAgent:
 
 
 def _folders(section: Mapping[str, Any]) -> dict[str, Any]:
-    """What decides the folder of each root that a path can be named from."""
+    """The folder that each placeholder in an input's name, such as `<agent>`, stands for under this config section."""
     file, workdir = Path(section["file"]), Path(section["workdir"])
     configs = enumerate(expand_homes(section["config"]).split("+"), 1)
     return {

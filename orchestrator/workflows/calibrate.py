@@ -46,12 +46,12 @@ def calibration_folder(folder: Path) -> Iterator[None]:
     is_new = not folder.exists()
     try:
         if not (folder / NIGHTS).is_dir() and any(folder.glob("[!.]*")):
-            raise InputError(f"{folder}: holds other files and no calibration; choose a new or empty folder")
+            raise InputError(f"{folder} holds other files and no calibration; choose a new or empty folder")
         (folder / NIGHTS).mkdir(parents=True, exist_ok=True)
         lock = take_lock(folder / LOCK)
     except OSError as error:
         raise InputError(
-            f"{folder}: cannot hold a calibration ({error.strerror}); choose another --out"
+            f"{folder} cannot hold a calibration ({error.strerror}); choose another --out"
         ) from error
     if lock is None:
         raise Unavailable(f"{folder}: an earlier night is still running, so this one is skipped")
@@ -64,7 +64,7 @@ def calibration_folder(folder: Path) -> Iterator[None]:
 
 
 def add_nights(config: Config, folder: Path, whole_baseline: bool, start_again: bool) -> CalibrationHistory:
-    """One night or, with `whole_baseline`, as many as the baseline still lacks."""
+    """Drive one night and add it to the history. With `whole_baseline`, drive all that the baseline still lacks."""
     if len(config.agents) > 1:
         raise InputError(
             "a calibration follows one agent; choose it with --agent, and give each its own --out"
@@ -139,7 +139,10 @@ def _drive(
 def _refuse_another_panel(
     folder: Path, history: CalibrationHistory | None, manifest: Manifest, changed: list[str]
 ) -> None:
-    """Other routes, engines or rules are always refused; another agent or image only during the baseline."""
+    """Raise InputError if the routes, engines or rules differ from the history's.
+
+    Another agent or image is refused only while the baseline is unfinished.
+    """
     if history is None:
         return
     now, before = conditions_of(manifest), history.terms

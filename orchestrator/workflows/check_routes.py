@@ -1,4 +1,4 @@
-"""`orchestrator routes check`: a route file, held against what a config and the options ask of it."""
+"""`orchestrator routes check`: checks a route file against a config and the command's options."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,7 +11,7 @@ from orchestrator.routes.check import RouteFileCheck
 def check_route_file(
     xml: Path, map_files: Sequence[Path], config_file: Path | None, options: Mapping[str, object]
 ) -> RouteFileCheck:
-    """`options` have the config's keys. Only the engines that they name can refuse a route."""
+    """Check the file. `options` use the config's keys, and only an engine that they name can get a route refused."""
     config = named_config(config_file, options)
     engines = resolve_engines(config) if options.get("engine") else []
     return RouteFileCheck(

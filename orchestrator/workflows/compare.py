@@ -73,9 +73,10 @@ def compare(
 def compare_sources(
     locations: Sequence[Path], engine: str | None = None, rules: str | None = None, stall_s: StallLimit = None
 ) -> Comparison:
-    """The baseline's location comes first. One study by itself keeps its own arms and registration.
+    """One comparison of all the locations, of which the first is the baseline.
 
-    With `rules` or `stall_s`, studies are re-scored from their traces; result files have to match already.
+    A single study keeps its own arms and registration. With `rules` or `stall_s`, studies are re-scored from their
+    traces; result files have to match already.
     """
     locations = [expand_home(location) for location in locations]
     studies = [
@@ -152,7 +153,7 @@ def _version(arm: ArmResults) -> str:
 
 
 def _from_study(study: Comparison, location: Path, name: str, engine: str | None) -> list[Source]:
-    """Each of its agents on one engine."""
+    """A source for each of the study's agents on one engine."""
     manifest = StudyFolder(location).manifest()
     engines = list(dict.fromkeys(arm.engine for arm in manifest.arms))
     if not (engine := _engine_called(engine or engines[0], study)):
@@ -171,7 +172,10 @@ def _from_study(study: Comparison, location: Path, name: str, engine: str | None
 
 
 def _from_files(location: Path, name: str) -> Source:
-    """Our records say where they come from. For those of release 0.1, the study around them does, if any."""
+    """Result files as one source.
+
+    Its origin comes from the records or, for release 0.1, from the study around them.
+    """
     source = read_results(location, name)
     if source.origin:
         return _with_origin(source, source.origin)
@@ -214,9 +218,10 @@ def _with_origin(source: Source, origin: ArmOrigin) -> Source:
 
 
 def _with_absent_routes(source: Source, routes: Sequence[RouteInfo]) -> ArmResults:
-    """A route that only other arms have is a missing episode on this one.
+    """The source's arm, with a missing episode for each route that only other arms have.
 
-    Not so for the folder of a scenario study, which often takes part of a published set, and lists what it misses.
+    A scenario study's folder is exempt: it often drives part of a published set, and lists its own missing
+    episodes.
     """
     arm = source.arm
     if not source.files and any(route.scenarios for route in source.routes):

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def compose_job(config_file: Path | None, command: str) -> str:
-    """`command` is `run` or `calibrate`."""
+    """The text of a Compose file that runs `command`, which is `run` or `calibrate`, with this config."""
     file = config_file_in_use(config_file)
     file = file and file.resolve()
     config = load_config(file, {"runtime": "docker"})

@@ -31,7 +31,7 @@ def require_finished(config: Config, study: StudyFolder, identity: Identity, ret
     else:
         return
     raise InputError(
-        f"{study.folder}: {cause}, and carla-orchestrator 0.1.0 began it, whose episodes cannot share a table "
+        f"{study.folder} {cause}. It was begun by carla-orchestrator 0.1.0, whose episodes are not comparable "
         "with this release's. Finish it with 0.1.0, or give another --out to start a new study."
     )
 

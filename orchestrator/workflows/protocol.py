@@ -21,7 +21,10 @@ log = logging.getLogger(__name__)
 
 
 def assumptions_for(design: Design) -> tuple[Assumptions, str]:
-    """What the design states, else what its pilot shows, else the defaults; and a sentence on which."""
+    """The planning assumptions, and a sentence on where they come from.
+
+    Each is taken from the design, else from its pilot study, else from the defaults.
+    """
     if design.pilot is None:
         return design.assumptions(Assumptions()), "A pilot study of your agent would give its own figures."
     pilot = read_comparison(StudyFolder(design.pilot))

@@ -1,4 +1,4 @@
-"""A comparison's findings: analysed, written to a folder, and turned into an exit status. It prints nothing."""
+"""Analyses a comparison, writes its outputs to a folder, and gives its exit status. It prints nothing."""
 
 import contextlib
 import errno
@@ -114,7 +114,7 @@ def _written(study: StudyFolder, results: Results) -> Results:
         if stall_s != study.manifest().settings.limits.stall_s:
             options += f" --stall-s {_limit_name(stall_s)}"
         raise NotWritten(
-            f"{folder}: cannot hold the report ({error.strerror}); "
+            f"{folder} cannot hold the report ({error.strerror}); "
             f"`orchestrator compare STUDY {options} --out DIR` writes it elsewhere",
             results,
         ) from error
@@ -131,12 +131,12 @@ def write_comparison(results: Results) -> None:
         write_outputs(results.comparison, results.summary, folder)
     except OSError as error:
         raise InputError(
-            f"{folder}: cannot hold the report ({error.strerror}). Choose another --out."
+            f"{folder} cannot hold the report ({error.strerror}). Choose another --out."
         ) from error
 
 
 def _scored_episodes(folder: Path) -> int:
-    """As the stored summary counts them; 0 without a readable one. Release 0.1 has only each arm's count."""
+    """The number of scored episodes in the stored summary, or 0 without one. Release 0.1 counted only by arm."""
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
         stored = json.loads((folder / FILE_NAME).read_bytes())
         if "scored_episodes" in stored:

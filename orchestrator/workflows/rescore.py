@@ -35,7 +35,10 @@ def stall_limit(given: float | str) -> float | None:
 
 
 def rescored(study: StudyFolder, rules: str | None, stall_s: StallLimit = None) -> Comparison:
-    """A limit that the study set for itself stays; the others follow the new rules."""
+    """The study's comparison, scored again from its traces.
+
+    A limit that the study set for itself stays, and the others follow the new rules.
+    """
     rules = study.manifest().rules if rules is None else rules.strip().lower()
     if rules not in RULES:
         raise InputError(f"--rules {rules}: should be one of {', '.join(RULES)}")
@@ -104,7 +107,7 @@ def _rescore(rules: str, limits: Limits, episode: EpisodeResult) -> EpisodeResul
 
 
 def _as_of(time_s: float, scenario: ScenarioOutcome) -> ScenarioOutcome:
-    """How far the scenario had got by then."""
+    """The scenario's outcome as it stood at `time_s`."""
     triggered_s, ended_s = (
         None if at_s is None or at_s > time_s else at_s for at_s in (scenario.triggered_s, scenario.ended_s)
     )

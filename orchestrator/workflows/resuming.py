@@ -24,7 +24,11 @@ log = logging.getLogger(__name__)
 
 
 def config_of_run(file: Path | None, options: Mapping[str, object]) -> tuple[Config, ConfigFile | None]:
-    """The config, and the file that it first came from. An edit to ./orchestrator.yaml is never passed over."""
+    """The run's config, and the file that it first came from.
+
+    With only `out` and AMENDMENTS, that is the study's stored config, unless it came from ./orchestrator.yaml and
+    that file has been edited since.
+    """
     given = given_options(options)
     out = given.get("out")
     if file is None and out and given.keys() <= AMENDMENTS:

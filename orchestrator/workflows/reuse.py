@@ -1,4 +1,4 @@
-"""`run --reuse`: opens the earlier studies, takes what they have of a new one, and says what it took."""
+"""`run --reuse`: opens the earlier studies, copies the episodes that the new one can use, and logs what it took."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -21,16 +21,16 @@ log = logging.getLogger(__name__)
 
 
 def open_sources(config: Config, study: StudyFolder, earlier: Manifest | None) -> list[Source]:
-    """A study that has begun needs its sources again only for further seeds or reruns."""
+    """Open the studies in `reuse`. A resumed study opens them only if it asks for more seeds or reruns."""
     folders = list(dict.fromkeys(config.reuse))
     for folder in folders:
         if folder == study.folder:
             raise InputError(
-                f"{folder}: cannot reuse itself; leave --reuse out to resume it, or give a new --out"
+                f"{folder} cannot reuse itself; leave --reuse out to resume it, or give a new --out"
             )
         if config.design.calibration and folder.is_relative_to(config.design.calibration):
             raise InputError(
-                f"{folder}: is a night of the calibration that gives the bands, so its drives would count twice; "
+                f"{folder} is a night of the calibration that gives the bands, so its drives would count twice; "
                 "leave it out of `reuse`, or remove design.calibration"
             )
     if earlier is None:
@@ -44,7 +44,7 @@ def open_sources(config: Config, study: StudyFolder, earlier: Manifest | None) -
     known |= set(map(str, _as_list(earlier.config.get("reuse"))))
     if late := next((folder for folder in folders if str(folder) not in known), None):
         raise InputError(
-            f"{study.folder}: was registered without the episodes of {late}. Leave that out to resume, or give "
+            f"{study.folder} was registered without the episodes of {late}. Leave that out to resume, or give "
             "another --out and reuse both studies."
         )
     return []
@@ -55,7 +55,10 @@ def _as_list(value: object) -> list[object]:
 
 
 def probe_sources(sources: Sequence[Source], arms: Mapping[str, Arm], inputs: StudyInputs) -> None:
-    """Have the harnesses look at every input of each stored agent that may be theirs, before any server starts."""
+    """Have each arm's harness hash the inputs of every stored agent with its file name and config.
+
+    That happens when the harness first imports the agent, before any server starts.
+    """
     for arm in arms.values():
         inputs.probe_for_reuse(
             arm,
@@ -81,8 +84,8 @@ def take(choice: Choice, new: NewStudy, study: StudyFolder) -> None:
         gathered = reused_attempts.gather(study.attempts, histories)
     except OSError as error:
         raise Unavailable(
-            f"{error.filename or study.folder}: cannot be copied ({error.strerror}), so nothing was reused; "
-            "repeat the command once that is mended"
+            f"{error.filename or study.folder} cannot be copied ({error.strerror}), so nothing was reused; "
+            "repeat the command once that is fixed"
         ) from error
     study.save(new.manifest)
     inputs = StudyInputs(study.folder)

@@ -31,7 +31,10 @@ PACKAGES = Path(__file__).parents[2]
 
 
 class ScenarioRoutes:
-    """Building one checks the kinds and the checkouts, so that it can come before a server is asked for its map."""
+    """Generates scenario routes.
+
+    The constructor checks kinds and checkouts, so it can run before any server starts.
+    """
 
     def __init__(self, wanted: str, engines: Sequence[str] | None, config_file: Path | None) -> None:
         """Without `engines`, scenarios are built on the profile of 0.9.15, which can play every kind."""
@@ -104,7 +107,7 @@ class ScenarioRoutes:
 
 
 def parse_kinds(text: str) -> tuple[str, ...]:
-    """From a list with commas, in any letter case."""
+    """The published kinds in a comma-separated list, in any letter case. Raises InputError for an unknown one."""
     known, kinds = {name.lower(): name for name in published_kinds()}, set()
     for word in text.replace(",", " ").split() or [text]:
         if word.lower() not in known:
@@ -120,7 +123,10 @@ def parse_kinds(text: str) -> tuple[str, ...]:
 
 
 def _run_builder(folder: Path, profile: EngineProfile, server: ServerInfo) -> None:
-    """One shell holds the stand-in and its client, so that they share a private network."""
+    """Build each episode's scenario on a stand-in.
+
+    One shell runs server and client, so they share a private network.
+    """
     options = [f"--profile={profile.version}", f"--port={server.port}", f"--map={TOWN}.xodr"]
     standin = shlex.join([sys.executable, "-m", "carla_standin", *options])
     builder = shlex.join([sys.executable, "-m", "executor_ue5.build_only", str(folder)])

@@ -1,4 +1,4 @@
-"""Which scenario kinds rest on what each check of the self-test shows, as read from scenario_runner's classes."""
+"""Which scenario kinds depend on the behaviour that each self-test checks, according to scenario_runner's classes."""
 
 from orchestrator.routes.scenario_kinds import kinds_needing
 

@@ -23,9 +23,9 @@ log = logging.getLogger(__name__)
 def stages_of(
     config: Config, registration: Registration, begun: Sequence[RouteSeed]
 ) -> list[list[RouteSeed]]:
-    """All that the study is to hold at each look.
+    """For each look, all the routes and seeds that the study must have driven by then.
 
-    A fixed design takes the config's seeds and reruns, even beyond those it registered.
+    A fixed design takes the config's seeds and reruns, even beyond those that it registered.
     """
     if registration.stopping == "fixed":
         asked = Look(len(registration.route_pool), config.seeds, registration.looks[0].alpha)

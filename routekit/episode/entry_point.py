@@ -49,7 +49,7 @@ class AttemptFolder:
 
 
 class Harness(Protocol):
-    """Building one imports the client, the checkouts and the agent, or raises InputError."""
+    """The constructor imports the client, the checkouts and the agent, or raises InputError."""
 
     def facts(self) -> dict[str, Any]:
         """What was imported, for the study's record. It has `client` (the library's version) at least."""
@@ -100,7 +100,10 @@ def _run(build: Callable[[Setup, Path], Harness], attempt: AttemptFolder, check:
 
 
 def _keep_what_was_driven(attempt: AttemptFolder) -> None:
-    """Only where a user is at the terminal. In a study, an interrupted attempt has no result."""
+    """Save the result so far after a user's Ctrl-C at a terminal.
+
+    In a study, an interrupted attempt has no result.
+    """
     is_by_a_user = debugger.is_interactive() or debugger.was_interrupted(attempt.folder)
     if is_by_a_user and attempt.result_so_far and not attempt.finished:
         with contextlib.suppress(Exception):  # Ctrl-C can come at any line
@@ -108,7 +111,7 @@ def _keep_what_was_driven(attempt: AttemptFolder) -> None:
 
 
 def _import(build: Callable[[Setup, Path], Harness], folder: Path, ahead: bool) -> Harness:
-    """Build the harness. Ahead of its episode, it also tells the host what it imported."""
+    """Build the harness. If it starts `ahead` of its episode, also write what it imported to CHECK_FILE."""
     if not ahead:
         return build(EpisodeFile.read(folder).setup, folder)
     setup = Setup.from_json(json.loads((folder / SETUP_FILE).read_bytes()))

@@ -1,4 +1,4 @@
-"""What `routekit.world.inspection` finds out about a server, apart from handling. It needs no `carla`."""
+"""What `routekit.world.inspection` measures of a server's signals and GNSS. This module needs no `carla`."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from typing import Sequence
 
 @dataclass(frozen=True)
 class Signals:
+    """The traffic lights and stop signs that a server lists."""
+
     count: int  # of traffic lights
     timings_s: Sequence[Sequence[float]]  # each distinct green, yellow and red time
     stop_signs: int

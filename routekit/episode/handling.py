@@ -50,7 +50,7 @@ class PullAway:
 
 @dataclass(frozen=True)
 class Waking:
-    """Seconds to pull away after the long stop; None where the car did not."""
+    """Seconds to pull away after standing for LONG_STOP_S; None where the car did not."""
 
     unaided_s: float | None
     nudged_s: float | None  # tried only if throttle alone failed

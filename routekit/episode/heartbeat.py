@@ -1,5 +1,6 @@
-"""A harness says what it is waiting for, so that the host can tell a hung simulator from a slow agent,
-and how far the drive has got.
+"""The heartbeat file: a harness's current phase and progress.
+
+By it the host tells a hung server from a slow agent.
 """
 
 from __future__ import annotations

@@ -1,9 +1,9 @@
 """The record of what an agent used in one attempt, and the rule for when two records disagree.
 
-An item is a kind and a name: `file <agent>/model.py`, `folder <config 1>`, `path <agent>/lora` (a test of
-what is there), `variable SPEED`, `variable MODEL_*`, `module model`, `package torch` or `python version`.
-A file that the agent wrote and then reads is a `cache:EDITION`, whose edition moves with each of its writes.
-Paths are named from a root, so that they survive a move.
+An item is a kind and a name: `file <agent>/model.py`, `folder <config 1>`, `path <agent>/lora` (a test of what is
+there), `variable SPEED`, `variable MODEL_*`, `module model`, `package torch` or `python version`. A file that the
+agent wrote and then reads has the kind `cache:VERSION`, where the version changes with each write. Paths are named
+from a root such as `<agent>`, so that moving the agent's folder changes nothing.
 """
 
 from __future__ import annotations
@@ -26,9 +26,8 @@ FILE_NAME = "inputs.jsonl"
 PROBE_FILE = "probe.json"  # in an attempt under way: today's values of the items that earlier attempts used
 PENDING_FILE = "pending.json"  # in an attempt under way: the agent's record that it must agree with
 STUDY_FOLDER = "inputs"
-WRITTEN_FILE = (
-    "written.jsonl"  # in that folder: the paths that agents wrote; a final slash means a whole tree
-)
+# In that folder: the paths that agents wrote. A final slash means a whole tree.
+WRITTEN_FILE = "written.jsonl"
 ABSENT = "absent"
 REWRITTEN = "rewritten while the agent read it"
 WITHDRAWN = "withdrawn"  # the item turned out to be no input of this attempt
@@ -58,7 +57,10 @@ class Inputs:
 
     @classmethod
     def read(cls, attempt: Path) -> Inputs:
-        """Empty if nothing was recorded. A folder counts as first listed; a file must not change at all."""
+        """An attempt's inputs; empty if none were recorded.
+
+        A folder keeps its first listing. A file that had two values is marked as REWRITTEN.
+        """
         inputs, lines = cls(), json_lines(attempt / FILE_NAME)
         if next(lines, {"format": FORMAT})["format"] > FORMAT:
             raise InputError(f"{attempt / FILE_NAME}: a later release wrote this; upgrade carla-orchestrator")
@@ -85,18 +87,18 @@ class Change(NamedTuple):
 class AgentRecord:
     """All that one agent used in a study's attempts so far."""
 
-    source: str = (
-        ""  # this and `config` are the set-up's of the latest run, by which a harness finds the record
-    )
+    # The agent's file and config in the latest run. A harness finds its record by these.
+    source: str = ""
     config: str = ""
     engines: dict[str, Inputs] = field(default_factory=dict)
 
     def changes(
         self, engine: str, used: Inputs, probed: Inputs, written: set[str], *, finished: bool = False
     ) -> list[Change]:
-        """On another engine only what was really used counts, and Python and its packages may differ.
+        """How an attempt's inputs differ from those recorded.
 
-        A cache counts once the attempt has `finished`: until then the agent may yet write it.
+        Against other engines' records only `used` is compared, and Python and its packages may differ. Files that
+        the agent wrote are compared only once the attempt has `finished`, as it may still write them again.
         """
         if not finished:
             used = used.without({item for item in used.values if item.startswith(CACHE)})
@@ -126,7 +128,7 @@ class AgentRecord:
         except FileNotFoundError:
             return cls()
         except (ValueError, TypeError, KeyError) as error:
-            raise InputError(f"{path}: damaged; restore it from a copy, or start a new study") from error
+            raise InputError(f"{path} is damaged; restore it from a copy, or start a new study") from error
 
 
 def _may_differ_between_engines(item: str, before: Inputs, now: Inputs) -> bool:
@@ -162,20 +164,26 @@ def changes(before: Inputs, now: Inputs, written: set[str]) -> list[Change]:
 
 
 def _is_the_agents_doing(kind: str, name: str, place: str, value: str, written: set[str]) -> bool:
-    """It wrote there; or it tested for another study's output, or for an output folder that was cleared away."""
+    """Whether the change comes from the agent's own output.
+
+    That is a path that it wrote, an output folder that was cleared since, or a name like those that it writes.
+    """
     if kind in ("file", "path") and is_written((name, place), written):
         return True
     if kind != "path":
         return False
     folder, _, entry = name.rpartition("/")
     is_cleared = value == ABSENT and any(each.startswith(f"{name}/") for each in written)
-    return is_cleared or _shape(entry) in map(_shape, _entries_under([folder], written) - {entry})
+    return is_cleared or _without_serials(entry) in map(
+        _without_serials, _entries_under([folder], written) - {entry}
+    )
 
 
 def _listing_change(item: str, before: Inputs, now: Inputs, written: set[str]) -> str:
-    """Where the agent read some entries, only those with their extensions count; else every name does.
+    """How a folder's listing has changed, in words; empty if it has not.
 
-    Names like those that it wrote there are taken for another study's output, unless it reads such files.
+    If the agent read some of its entries, only names with those extensions count. Names like those that it wrote
+    there are taken for another study's output, unless it reads such files.
     """
     folders = (item.partition(" ")[2], before.paths[item], now.paths[item])
     paths = [*before.paths.items(), *now.paths.items()]
@@ -184,14 +192,14 @@ def _listing_change(item: str, before: Inputs, now: Inputs, written: set[str]) -
         for kind in ("file ", "folder ")
     )
     wanted, own = set(map(_extension, files | listed)), _entries_under(folders, written)
-    output = set(map(_shape, own)) - set(map(_shape, files - own))
+    output = set(map(_without_serials, own)) - set(map(_without_serials, files - own))
     old, new = (
         {
             entry
             for entry in inputs.values[item].split("/")
             if entry
             and (not wanted or _extension(entry) in wanted)
-            and (entry in own or _shape(entry) not in output)
+            and (entry in own or _without_serials(entry) not in output)
             and not is_written([f"{folder}/{entry}" for folder in folders], written)
         }
         for inputs in (before, now)
@@ -210,7 +218,8 @@ def _entries_under(folders: Sequence[str], paths: Iterable[str]) -> set[str]:
     }
 
 
-def _shape(name: str) -> str:
+def _without_serials(name: str) -> str:
+    """The name with each number, hash or temporary suffix replaced by 0."""
     return _SERIAL.sub("0", name)
 
 
@@ -227,7 +236,7 @@ def is_written(names: Iterable[str], written: Container[str]) -> bool:
 
 
 def trees_of(name: str) -> list[str]:
-    """The folders above it, as the list of written paths spells a whole tree."""
+    """The folders above a path, each with the final slash that marks a whole tree among the written paths."""
     return [name[: slash.end()] for slash in re.finditer("/", name)]
 
 
@@ -247,7 +256,7 @@ def refusal(found: list[Change]) -> str:
 
 
 def shared_folder(attempt: Path) -> Path:
-    """What a study's attempts share. One that is driven outside a study shares with nobody."""
+    """The study's `inputs` folder. An attempt that is driven outside a study has its own."""
     return (attempt.parents[1] if attempt.parent.name == "running" else attempt) / STUDY_FOLDER
 
 
@@ -256,7 +265,7 @@ def read_written(shared: Path) -> set[str]:
 
 
 def add_written(shared: Path, writes: Iterable[list[str]]) -> int:
-    """A line for each write, with the path's names. Gives the offset at which they end."""
+    """Append a line with the path's names for each write. Returns the file's new length."""
     shared.mkdir(exist_ok=True)
     with (shared / WRITTEN_FILE).open("a") as file:
         fcntl.lockf(file, fcntl.LOCK_EX)  # appending is not atomic on NFS
@@ -293,7 +302,7 @@ def pending_changes(attempt: Path, probed: Inputs | None = None, *, finished: bo
 
 
 def json_lines(path: Path) -> Iterator[Any]:
-    """Without a line that its writer did not live to finish."""
+    """The values in a JSON Lines file. A line that was cut off by a kill is skipped."""
     with contextlib.suppress(FileNotFoundError), path.open("rb") as lines:
         for line in lines:
             with contextlib.suppress(ValueError):

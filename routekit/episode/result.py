@@ -1,4 +1,4 @@
-"""The result file: what one attempt at an episode came to."""
+"""result.json: the outcome of one attempt at an episode."""
 
 from __future__ import annotations
 
@@ -26,17 +26,18 @@ class ScenarioOutcome:
 
 @dataclass(frozen=True)
 class AttemptResult:
-    """`scored` has a record, even a bad one. `missing` is broken machinery, and is retried.
-    `refused` is a set-up that no retry can mend, and stops the study."""
+    """An attempt's outcome, which is one of three.
+
+    `scored`: the drive has a score, however bad. `missing`: the server or the harness failed, and the episode is
+    retried. `refused`: the set-up is at fault, which no retry can fix, so the study stops.
+    """
 
     outcome: Literal["scored", "missing", "refused"]
     reason: str = ""  # one line for the user; with `scored`, the exception of an agent that crashed
     record: dict[str, Any] | None = None  # our scorer's route record, in the leaderboard's layout
     official_record: dict[str, Any] | None = None  # the evaluator's own, where it drove
     disagreements: list[str] = field(default_factory=list)  # between those two, unexplained
-    flags: list[str] = field(
-        default_factory=list
-    )  # scored, but worth a look: a blank camera, a known upstream race
+    flags: list[str] = field(default_factory=list)  # warnings about a scored drive, such as a blank camera
     sensors: list[str] = field(default_factory=list)  # as the leaderboard lists them: carla_camera, ...
     ticks: int = 0
     facts: dict[str, Any] = field(default_factory=dict)  # what this arm really was: client, ego, weather
@@ -46,9 +47,7 @@ class AttemptResult:
     score_so_far: float | None = None  # added by the host: the score earned when the machinery broke
     ending: EndingKind | None = None  # how the scored drive ended; format 1 has only the record's status
     events: list[Event] = field(default_factory=list)  # the record's infractions; empty in format 1
-    signals: dict[str, int] = field(
-        default_factory=dict
-    )  # how many lights and stop signs were near the route
+    signals: dict[str, int] = field(default_factory=dict)  # counts of lights and stop signs near the route
     scenarios: list[ScenarioOutcome] = field(default_factory=list)  # in the route's order
 
     def write(self, folder: Path) -> None:

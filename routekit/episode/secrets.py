@@ -34,14 +34,17 @@ _PLAIN_WORDS = re.compile(
 
 
 def is_secret(name: str, value: str | None) -> bool:
-    """One that the config takes from the caller (None), is named like a secret, or holds a URL's password."""
+    """Whether a variable is a secret: it has no value in the config, is named like one, or holds a URL's password."""
     if value is None or value == MASK or URL_PASSWORD.search(value):
         return True
     return bool(SECRET_NAME.search(name)) and not _is_setting(name, value)
 
 
 def _is_setting(name: str, value: str) -> bool:
-    """As in STATE_KEY=model_ema. In doubt it is not, since a setting is stored."""
+    """Whether a variable that is named like a secret is only a setting, as in STATE_KEY=model_ema.
+
+    In doubt it is a secret, because settings are stored in the study.
+    """
     if SWITCH.fullmatch(value):
         return True
     if _ONLY_FOR_CREDENTIALS.search(name):
@@ -51,9 +54,10 @@ def _is_setting(name: str, value: str) -> bool:
 
 
 def pieces(values: Iterable[str]) -> list[str]:
-    """The values line by line and the passwords of their URLs, also as Python and JSON print them.
+    """The strings to mask: each line of the values and each URL's password, also as Python and JSON would print
+    them.
 
-    Longest first: one secret may hold another.
+    The longest come first, since one may contain another.
     """
     found: set[str] = set()
     for value in values:
@@ -66,10 +70,8 @@ def pieces(values: Iterable[str]) -> list[str]:
 def _printed_forms(text: str) -> list[str]:
     data = os.fsencode(text)
     quoted = [repr(text), repr(data)[1:], json.dumps(text), json.dumps(text, ensure_ascii=False)]
-    beside_a_double_quote = [
-        repr('"' + text)[2:-1],
-        repr(b'"' + data)[3:-1],
-    ]  # then repr escapes a single one
+    # Beside a double quote, repr escapes single quotes.
+    beside_a_double_quote = [repr('"' + text)[2:-1], repr(b'"' + data)[3:-1]]
     return [text, *beside_a_double_quote, *(each[1:-1] for each in quoted)]
 
 
@@ -81,7 +83,7 @@ def mask(text: str, secrets: Iterable[str]) -> str:
 
 
 def own_secrets() -> dict[str, str]:
-    """Those of this process's environment, by name."""
+    """The secrets in this process's environment, by name."""
     declared = os.environ.get(NAMES_VARIABLE, "").split()
     variables = {name: value for name, value in os.environ.items() if name != NAMES_VARIABLE}
     return {name: value for name, value in variables.items() if name in declared or is_secret(name, value)}

@@ -1,4 +1,4 @@
-"""Drives that must not count because the machinery was at fault."""
+"""Detects drives that must not be scored because the server or the harness was at fault."""
 
 from __future__ import annotations
 

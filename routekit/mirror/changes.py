@@ -1,16 +1,15 @@
-"""What the harness tells the renderer after a tick. Actors go by their ids on the simulating server."""
+"""The changes that the harness sends to the renderer after a tick. Actors have their ids on the simulating server."""
 
 from __future__ import annotations
 
 from typing import Tuple, TypedDict
 
-import carla
+from routekit.world.poses import Pose
 
-Pose = Tuple[float, ...]  # x, y, z in metres, then pitch, yaw, roll in degrees
 Vector = Tuple[float, ...]
 
 
-class Newcomer(TypedDict):
+class SpawnedActor(TypedDict):
     id: int
     model: str
     attributes: dict[str, str]
@@ -19,9 +18,12 @@ class Newcomer(TypedDict):
 
 
 class Changes(TypedDict):
-    """Each list holds only what differs from the tick before. JSON has no integer keys, so they are pairs."""
+    """Each list holds only what differs from the tick before.
 
-    spawned: list[Newcomer]
+    They are lists of pairs, as JSON has no integer keys.
+    """
+
+    spawned: list[SpawnedActor]
     removed: list[int]
     poses: list[tuple[int, Pose]]
     velocities: list[tuple[int, Vector]]  # the ego's alone, unless the agent has a radar
@@ -31,13 +33,3 @@ class Changes(TypedDict):
     doors: list[tuple[int, int, bool]]  # the vehicle, the `carla.VehicleDoor`, and whether it opens
     traffic_lights: list[tuple[str, int]]  # the OpenDRIVE id, and the `carla.TrafficLightState`
     spectator: Pose
-
-
-def transform_from(pose: Pose, lift_m: float = 0.0) -> carla.Transform:
-    x, y, z, pitch, yaw, roll = pose
-    return carla.Transform(carla.Location(x, y, z + lift_m), carla.Rotation(pitch, yaw, roll))
-
-
-def pose_of(transform: carla.Transform) -> Pose:
-    place, turned = transform.location, transform.rotation
-    return place.x, place.y, place.z, turned.pitch, turned.yaw, turned.roll

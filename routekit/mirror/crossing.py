@@ -25,10 +25,10 @@ from routekit.world.sensors import WARM_UP_TICKS
 
 
 class Mirror(Protocol):
-    """Where an agent's cameras, lidars and radars are. A harness calls these methods in this order."""
+    """Decides which server has an agent's cameras, lidars and radars. A harness calls these methods in this order."""
 
     def imported(self) -> dict[str, Any]:
-        """For the harness's own facts."""
+        """What the renderer's process imported, to add to the harness's facts."""
 
     def start(self, episode: EpisodeFile) -> None:
         """Call before anything touches the world."""
@@ -40,11 +40,14 @@ class Mirror(Protocol):
         """The agent's payloads for the latest tick, by sensor id, given those of the world's sensors."""
 
     def finish(self) -> dict[str, Any]:
-        """Stop drawing. Gives the facts for the result."""
+        """Stop rendering, and return the facts for the attempt's result."""
 
 
 def open_mirror(setup: Setup, folder: Path) -> Mirror:
-    """For a crossed episode, it returns once the renderer's process has started."""
+    """The mirror that the set-up needs.
+
+    For a crossed episode, this waits until the renderer's process has started.
+    """
     return SecondServer(folder, setup.mirror.compares_frames, setup.tick_s) if setup.mirror else OneServer()
 
 
@@ -68,7 +71,7 @@ class OneServer:
 
 
 class SecondServer:
-    """Any failure of the renderer is raised from the `tick` of the world that it could not follow."""
+    """Mirrors the world into a second server, by patching `carla.World.tick`. That raises the renderer's failures."""
 
     def __init__(self, folder: Path, compares_frames: bool, tick_s: float) -> None:
         client_version()  # before WeatherRedirect adds a method by which it may be guessed
@@ -90,9 +93,10 @@ class SecondServer:
         self._native_tick = carla.World.tick
 
     def attach(self, world: carla.World, ego: carla.Vehicle, specs: list[Spec]) -> list[Spec]:
-        """An IMU takes each rendered sensor's place, so that actors get the ids that they get in a plain episode.
+        """Spawn the rendered sensors on the second server, and return the sensors for the first.
 
-        The Traffic Manager's order of work depends on those.
+        There an IMU replaces each rendered sensor, so that later actors get the same ids as in a plain episode. The
+        Traffic Manager handles vehicles in an order that depends on their ids.
         """
         rendered = [spec for spec in specs if spec["type"] in RENDERED]
         if not rendered:
@@ -137,7 +141,7 @@ class SecondServer:
 
     @functools.cached_property
     def _loaded(self) -> Message:
-        """The answer to `load`, which is not waited for until it is needed: both towns load at once."""
+        """The renderer's reply to `load`. It is read on first use, so that both servers load their towns at once."""
         return checked_reply(self._channel, weather=dict, opendrive=str)
 
     def _tick(self, world: carla.World, *timeout: float, **options: float) -> int:

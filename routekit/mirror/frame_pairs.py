@@ -19,7 +19,7 @@ _SIDES = ("world", "sensors")
 
 
 class FramePairs:
-    """It keeps thumbnails of the first pair, and of the later pair that differs most."""
+    """Records the pixel difference at intervals, and saves thumbnails of the first pair and the most different one."""
 
     def __init__(self, folder: Path, tick_s: float) -> None:
         self._folder = folder

@@ -12,8 +12,8 @@ import carla
 from routekit.criteria.base import place
 from routekit.errors import InputError
 from routekit.float32 import vector_of
-from routekit.mirror.changes import Pose
 from routekit.routes.route import DensePoint
+from routekit.world.poses import Pose
 
 _SAME_LANE_M = 0.5
 _SAMPLES, _SAMPLE_STEP = 10, 5  # route points, near the start: a large map has loaded no other ground
@@ -37,7 +37,7 @@ def surface_offset_m(world: carla.World, town: carla.Map, route: Sequence[DenseP
 
 
 class RoadHeights:
-    """The difference between the two OpenDRIVE files, plus that between the two meshes, to the centimetre."""
+    """The height to add to a puppet: the difference between the OpenDRIVE files, plus that between the road meshes."""
 
     def __init__(
         self, drawn: carla.Map, simulated: carla.Map | None, surfaces_m: tuple[float | None, float | None]

@@ -9,8 +9,8 @@ import numpy as np
 
 from routekit.criteria.base import place
 from routekit.errors import BrokenAttempt
-from routekit.mirror.changes import Pose, pose_of
 from routekit.routes.route import DensePoint, positions
+from routekit.world.poses import Pose, pose_of
 
 _IN_SIGHT_M = 100.0  # of the route
 
@@ -19,7 +19,10 @@ class TrafficLights:
     def __init__(
         self, world: carla.World, simulated: Sequence[tuple[str, Pose]], route: Sequence[DensePoint]
     ) -> None:
-        """`simulated` has the other server's lights. One in sight that is on one server only is an error."""
+        """Match the lights by OpenDRIVE id with those of the `simulated` server, and freeze them.
+
+        Raises BrokenAttempt for a light near the route that only one server has.
+        """
         lights = [
             (light.get_opendrive_id(), light) for light in world.get_actors().filter("traffic.traffic_light")
         ]
@@ -45,7 +48,7 @@ class TrafficLights:
                 light.set_state(carla.TrafficLightState.values[changed[name]])
 
     def check(self) -> None:
-        """The latest frame must show every light as it was set."""
+        """Raise BrokenAttempt unless the latest frame shows every light as it was set."""
         for name, light in self.matched:
             if light.state != self._states[name]:
                 wanted = carla.TrafficLightState.values[self._states[name]]

@@ -6,7 +6,10 @@ from routekit.episode.file import ServerInfo
 
 
 def counterparts(simulating: ServerInfo, rendering: ServerInfo) -> dict[str, str]:
-    """The models at one place in the two profiles' lists. The first list that names a model decides."""
+    """The rendering engine's model for each of the simulating engine's, by position in the two profiles' lists.
+
+    A model that is in several lists is paired by the first.
+    """
     pairs = [
         (simulating.ego_blueprint, rendering.ego_blueprint),
         *zip(simulating.traffic_blueprints, rendering.traffic_blueprints),

@@ -11,14 +11,22 @@ import carla
 from routekit.episode.file import ServerInfo
 from routekit.errors import BrokenAttempt
 from routekit.float32 import vector_of
-from routekit.mirror.changes import Changes, Newcomer, Vector, transform_from
+from routekit.mirror.changes import Changes, SpawnedActor, Vector
 from routekit.mirror.heights import RoadHeights
 from routekit.mirror.models import counterparts
 from routekit.world.client import find_blueprint
+from routekit.world.poses import transform_from
 
-_LOOKS = ("role_name", "color", "driver_id", "mesh_path", "scale", "mass")  # a mesh without mass cannot move
-_ALOFT_M = 100.0
-_ASTRAY_M = 0.1
+_COPIED_ATTRIBUTES = (
+    "role_name",
+    "color",
+    "driver_id",
+    "mesh_path",
+    "scale",
+    "mass",
+)  # a mesh without mass cannot move
+_SPAWN_HEIGHT_M = 100.0
+_TOLERANCE_M = 0.1
 _OTHER_SIZE_M = 0.5
 _FRONT_WHEELS = (carla.VehicleWheelLocation.FL_Wheel, carla.VehicleWheelLocation.FR_Wheel)
 _LOSSES = {
@@ -52,10 +60,13 @@ class Puppets:
         self.losses: set[str] = set()
 
     def apply(self, changes: Changes) -> None:
-        """The calls that wait for no answer go first, so that the batch's answer covers them too."""
+        """Bring the puppets up to date.
+
+        Calls without a reply are sent first, so the batch's reply confirms them too.
+        """
         self._remove(changes["removed"])
-        for newcomer in changes["spawned"]:
-            self._spawn(newcomer)
+        for original in changes["spawned"]:
+            self._spawn(original)
         for key, velocity in changes["velocities"]:
             self.by_id[key].velocity = velocity
         for key, door, opens in changes["doors"]:
@@ -78,12 +89,15 @@ class Puppets:
         self._run(commands)
 
     def check(self, snapshot: carla.WorldSnapshot) -> None:
-        """The frame must have every puppet where it was put."""
+        """Raise BrokenAttempt unless the snapshot has every puppet where it was put."""
         for puppet in self.by_id.values():
             state = snapshot.find(puppet.actor.id)
             if state is None:
                 raise _unmirrored(puppet.actor.type_id, "the rendering server removed its puppet")
-            if not (gap_m := state.get_transform().location.distance(puppet.transform.location)) <= _ASTRAY_M:
+            if (
+                not (gap_m := state.get_transform().location.distance(puppet.transform.location))
+                <= _TOLERANCE_M
+            ):
                 raise _unmirrored(puppet.actor.type_id, f"its puppet is {gap_m:.1f} m from where it was put")
 
     def close(self) -> None:
@@ -92,17 +106,20 @@ class Puppets:
     def _remove(self, keys: Iterable[int]) -> None:
         self._run([carla.command.DestroyActor(self.by_id.pop(key).actor.id) for key in keys])
 
-    def _spawn(self, newcomer: Newcomer) -> None:
-        """In its place if it fits there, since a mesh cannot be moved later; else in the air above."""
-        blueprint, pose = self._blueprint(newcomer), newcomer["pose"]
+    def _spawn(self, original: SpawnedActor) -> None:
+        """Spawn a puppet at its original's pose, or high above it if that place is blocked.
+
+        The exact pose is tried first because a static mesh cannot be moved later.
+        """
+        blueprint, pose = self._blueprint(original), original["pose"]
         transform = transform_from(pose, self._heights.lift_m(pose))
-        aloft = transform_from((*pose[:2], max(pose[2], 0.0), *pose[3:]), _ALOFT_M)
+        above = transform_from((*pose[:2], max(pose[2], 0.0), *pose[3:]), _SPAWN_HEIGHT_M)
         actor = self._world.try_spawn_actor(blueprint, transform) or self._world.try_spawn_actor(
-            blueprint, aloft
+            blueprint, above
         )
         if actor is None:
-            raise _unmirrored(newcomer["model"], f"the rendering server would not spawn {blueprint.id}")
-        self.by_id[newcomer["id"]] = Puppet(actor, transform)
+            raise _unmirrored(original["model"], f"the rendering server would not spawn {blueprint.id}")
+        self.by_id[original["id"]] = Puppet(actor, transform)
         self.count += 1
         self._run(
             [
@@ -110,29 +127,31 @@ class Puppets:
                 carla.command.ApplyTransform(actor.id, transform),
             ]
         )
-        self._note_differences(newcomer, actor)
+        self._note_differences(original, actor)
 
-    def _blueprint(self, newcomer: Newcomer) -> carla.ActorBlueprint:
-        model = newcomer["model"]
+    def _blueprint(self, original: SpawnedActor) -> carla.ActorBlueprint:
+        model = original["model"]
         name = self._counterparts.get(model, model)
         if name not in self._counterparts.values() and not self._library.filter(name):
             raise _unmirrored(
                 model, "the rendering engine has no such model, and its profile names none for it"
             )
-        looks = {key: value for key, value in newcomer["attributes"].items() if key in _LOOKS and value}
-        return find_blueprint(self._library, name, is_invincible="true", **looks)
+        copied = {
+            key: value for key, value in original["attributes"].items() if key in _COPIED_ATTRIBUTES and value
+        }
+        return find_blueprint(self._library, name, is_invincible="true", **copied)
 
-    def _note_differences(self, newcomer: Newcomer, actor: carla.Actor) -> None:
-        model, extent = newcomer["model"], vector_of(actor.bounding_box.extent)
-        if any(newcomer["extent"]) and not any(extent):  # a server spawns a mesh that it lacks as nothing
-            mesh = newcomer["attributes"].get("mesh_path", model)
+    def _note_differences(self, original: SpawnedActor, actor: carla.Actor) -> None:
+        model, extent = original["model"], vector_of(actor.bounding_box.extent)
+        if any(original["extent"]) and not any(extent):  # a server spawns a mesh that it lacks as nothing
+            mesh = original["attributes"].get("mesh_path", model)
             raise _unmirrored(model, f"the rendering server has no mesh for {mesh}")
         if actor.type_id != model:
             self.models[model] = actor.type_id
         if loss := _LOSSES.get(model.partition(".")[0]):
             self.losses.add(loss)
-        if 2 * math.dist(extent, newcomer["extent"]) > _OTHER_SIZE_M:
-            self.losses.add(f"{model} measures {_size(newcomer['extent'])}, and is drawn at {_size(extent)}")
+        if 2 * math.dist(extent, original["extent"]) > _OTHER_SIZE_M:
+            self.losses.add(f"{model} measures {_size(original['extent'])}, and is drawn at {_size(extent)}")
 
     def _run(self, commands: list[Any]) -> None:
         for response in self._client.apply_batch_sync(commands) if commands else ():

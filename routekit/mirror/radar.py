@@ -1,7 +1,7 @@
-"""Gives a radar's detections their velocities back.
+"""Restores the velocities of a radar's detections on the rendering server.
 
-CARLA's radar asks the actor that it hits for its velocity, and a puppet has none. So this repeats the sensor's own
-sum with the originals' velocities: the target's less the radar's, along the ray.
+CARLA's radar asks the actor that it hits for its velocity, and a puppet's is zero. So this repeats the sensor's
+calculation with the originals' velocities: the target's minus the radar's, along the ray.
 """
 
 from __future__ import annotations

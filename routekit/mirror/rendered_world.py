@@ -45,7 +45,7 @@ class RenderedWorld:
         self._night = self._lit = False
 
     def show(self, changes: Changes, weather: WeatherState, ticks: int) -> None:
-        """Make a frame of that state, and check it. The world has made `ticks` frames since the last, usually one."""
+        """Apply the changes, tick as often as the simulating server has since the last call, and check the result."""
         self._show_weather(weather)
         self._apply(changes)
         for _ in range(ticks):
@@ -90,7 +90,7 @@ class RenderedWorld:
         self._puppets.apply(changes)
 
     def _show_weather(self, state: WeatherState) -> None:
-        """The street lights follow the ego's last place, as they do in a plain episode."""
+        """Set the weather, and switch the street lights around the ego's last position, as in a plain episode."""
         if state != self._weather:
             weather = carla.WeatherParameters(**state["parameters"])
             self._world.set_weather(weather)

@@ -15,13 +15,14 @@ from routekit.episode.file import EpisodeFile
 from routekit.episode.sensor_specs import Spec
 from routekit.errors import BrokenAttempt, InputError
 from routekit.mirror import RENDERER
-from routekit.mirror.changes import Changes, Pose
+from routekit.mirror.changes import Changes
 from routekit.mirror.heights import RoadHeights, digest_of, surface_offset_m
 from routekit.mirror.lights import TrafficLights
 from routekit.mirror.puppets import Puppets
 from routekit.mirror.rendered_world import RenderedWorld
 from routekit.mirror.weather import WeatherState, parameters_of
 from routekit.world import client as clients
+from routekit.world.poses import Pose
 from routekit.world.towns import load_town
 
 

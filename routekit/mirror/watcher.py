@@ -11,7 +11,8 @@ import carla
 from routekit.episode.engine import EngineTraits
 from routekit.errors import BrokenAttempt
 from routekit.float32 import vector_of
-from routekit.mirror.changes import Changes, Newcomer, Pose, pose_of
+from routekit.mirror.changes import Changes, SpawnedActor
+from routekit.world.poses import Pose, pose_of
 
 _VISIBLE = ("vehicle.", "walker.", "static.prop.")
 _FULL_LOCK_DEG = 70.0  # CARLA's default; the Unreal 5 server cannot be asked for a wheel's angle
@@ -24,7 +25,7 @@ Value = TypeVar("Value")
 
 
 class DoorLog:
-    """No call tells whether a door is open, so building one makes this process note each that it moves."""
+    """Records each door that this process opens or closes, by patching `carla.Vehicle`. CARLA cannot be asked."""
 
     def __init__(self) -> None:
         self.moves: list[tuple[int, int, bool]] = []
@@ -57,14 +58,14 @@ class WorldWatcher:
         self._cars: dict[int, carla.Vehicle] = {}
         self._walkers: dict[int, carla.Walker] = {}
         self._fallen: set[int] = set()
-        self._told: dict[str, dict[Any, Any]] = {}
+        self._last_sent: dict[str, dict[Any, Any]] = {}
         self.before_tick()
 
     def light_places(self) -> list[tuple[str, Pose]]:
         return [(name, pose_of(light.get_transform())) for name, light in self._lights]
 
     def before_tick(self) -> None:
-        """A snapshot lacks vehicle lights, and `tick` returns with the Traffic Manager's for the next frame set."""
+        """Read the vehicles' lights, which a snapshot lacks. After `tick` they would already be the next frame's."""
         self._vehicle_lights = self._world.get_vehicles_light_states()
 
     def changes(self) -> Changes:
@@ -75,32 +76,34 @@ class WorldWatcher:
         moving = self._actors.keys() if self._wants_velocities else self._actors.keys() & {self._ego.id}
         doors, self._doors.moves = self._doors.moves, []
         return Changes(
-            spawned=[_newcomer(actor, poses[actor.id]) for actor in arrived],
+            spawned=[_spawned(actor, poses[actor.id]) for actor in arrived],
             removed=removed,
-            poses=self._news("poses", poses),
-            velocities=self._news(
+            poses=self._changed("poses", poses),
+            velocities=self._changed(
                 "velocities", {key: vector_of(states[key].get_velocity()) for key in moving}
             ),
-            wheel_angles=self._news(
+            wheel_angles=self._changed(
                 "wheels", {key: self._wheel_angle(car) for key, car in self._cars.items()}
             ),
-            walking_speeds=self._news(
+            walking_speeds=self._changed(
                 "walking", {key: walker.get_control().speed for key, walker in self._walkers.items()}
             ),
-            vehicle_lights=self._news(
+            vehicle_lights=self._changed(
                 "lamps", {key: int(self._vehicle_lights.get(key, 0)) for key in self._cars}
             ),
             doors=[move for move in doors if move[0] in self._cars],
-            traffic_lights=self._news("lights", {name: int(light.state) for name, light in self._lights}),
+            traffic_lights=self._changed("lights", {name: int(light.state) for name, light in self._lights}),
             spectator=pose_of(self._spectator.get_transform()),
         )
 
-    def _news(self, topic: str, now: dict[Key, Value]) -> list[tuple[Key, Value]]:
-        before, self._told[topic] = self._told.get(topic, {}), now
+    def _changed(self, topic: str, now: dict[Key, Value]) -> list[tuple[Key, Value]]:
+        before, self._last_sent[topic] = self._last_sent.get(topic, {}), now
         return [(key, value) for key, value in now.items() if before.get(key) != value]
 
     def _update_actors(self, ids: set[int]) -> tuple[list[int], list[carla.Actor]]:
-        """The visible actors that have left, and those that have come, in the order of their ids."""
+        """The ids of the visible actors that were removed, and the new visible actors, both in the order of their
+        ids.
+        """
         new, removed = sorted(ids - self._ids), sorted(self._actors.keys() - ids)
         self._ids = ids
         for key in removed:
@@ -122,7 +125,10 @@ class WorldWatcher:
         )
 
     def _fallen_walkers(self, poses: dict[int, Pose]) -> set[int]:
-        """A walker who has been run over keeps an upright transform; only the bones tell."""
+        """The ids of the walkers who have been run over.
+
+        Their transform stays upright, so their head's height is used.
+        """
         ego = poses.get(self._ego.id)
         self._fallen &= self._walkers.keys()
         for key in self._walkers.keys() - self._fallen:
@@ -137,17 +143,19 @@ class WorldWatcher:
 
 
 def _needs_puppet(actor: carla.Actor) -> bool:
-    """A server also lists its town's movable meshes as props. They have no role, and each town has its own."""
+    """Whether it is a spawned vehicle, walker or prop. The town's own movable meshes are props without a role."""
     return bool(actor.type_id.startswith(_VISIBLE)) and "role_name" in actor.attributes
 
 
-def _newcomer(actor: carla.Actor, pose: Pose) -> Newcomer:
+def _spawned(actor: carla.Actor, pose: Pose) -> SpawnedActor:
     extent = vector_of(actor.bounding_box.extent)
-    return Newcomer(id=actor.id, model=actor.type_id, attributes=actor.attributes, extent=extent, pose=pose)
+    return SpawnedActor(
+        id=actor.id, model=actor.type_id, attributes=actor.attributes, extent=extent, pose=pose
+    )
 
 
 def _head_height_m(walker: carla.Walker) -> float:
-    """Infinite where the server does not tell."""
+    """The world z of the walker's head, or infinity if the server does not report bones."""
     try:
         bones = walker.get_bones().bone_transforms
     except RuntimeError:

@@ -23,10 +23,10 @@ def parameters_of(weather: carla.WeatherParameters) -> Parameters:
 
 
 class WeatherRedirect(NoStreetLights):
-    """Building one makes every `carla.World` of this process answer for the rendering server's weather.
+    """Patches `carla.World` in this process to report the rendering server's weather, and to record what is set.
 
-    The harness then sets the weather and the head lights as it does in that engine's plain episodes.
-    `at_start` waits until that server has loaded its town.
+    The harness then sets the weather and the head lights as in that engine's plain episodes. `at_start` gives that
+    server's initial weather, and waits until it has loaded its town.
     """
 
     def __init__(self, at_start: Callable[[], WeatherState]) -> None:

@@ -23,7 +23,7 @@ def all_lanes(carla_map: Any) -> list[Line]:
 
 
 def lanes_near(routes: Sequence[Sequence[Point]], carla_map: Any) -> list[Line]:
-    """Those within 50 m or more of the straight lines between the routes' keypoints."""
+    """The centre lines near the straight lines between the routes' keypoints: all within 50 m, and some beyond."""
     cells = {
         _cell(a.x + (b.x - a.x) * step / steps + dx, a.y + (b.y - a.y) * step / steps + dy)
         for keypoints in routes

@@ -45,7 +45,7 @@ class LaneGraph:
     """A node's lanes are walked when they are first needed: walking all of a large map takes minutes."""
 
     def __init__(self, network: RoadNetwork, walked: WalkedEdges | None = None) -> None:
-        """`walked` is that attribute of another graph of the same map."""
+        """`walked` can be the `walked` attribute of another graph of the same map, to save walking its lanes again."""
         topology = network.topology()
         self._map, self._walker = network.map, _LaneWalker(topology)
         self.walked = walked or {}
@@ -90,7 +90,7 @@ class LaneGraph:
 
     @cached_property
     def edges(self) -> dict[NodePair, Edge]:
-        """All of them, with the lanes first and in the client's order."""
+        """Every edge, with the lanes first and in the client's order. This walks the whole map."""
         every = {(node, end): edge for node in self.nodes for end, edge in self.leaving(node).items()}
         return {pair: every[pair] for pair in (*self._lane_pairs, *every)}
 
@@ -146,7 +146,7 @@ class _LaneWalker:
         raise ValueError(f"lane {start[2]} of road {start[0]} never meets the lane that it links to")
 
     def segment(self, entry: Any, exit_: Any) -> list[Any]:
-        """Entry, interior and exit."""
+        """The waypoints from a lane's entry to its exit, a step apart."""
         end = exit_.transform.location
         if _is_within_a_step(entry, end):
             return [entry, next(self.walk(entry)), exit_]

@@ -37,13 +37,13 @@ def load_map(opendrive: str, source: str) -> tuple[RoadNetwork, LaneGraph]:
     outline = parse_outline(opendrive, source)
     if outline.tag != "OpenDRIVE":
         raise InputError(
-            f"{source}: is not an OpenDRIVE map (its root is <{outline.tag}>); give an .xodr file"
+            f"{source} is not an OpenDRIVE map (its root is <{outline.tag}>); give an .xodr file"
         )
     walked = in_child_process(_list_lanes if is_large(len(opendrive)) else walk_lanes, opendrive, source)
     network = RoadNetwork(carla.Map("map", opendrive), outline)
     graph = LaneGraph(network, walked)
     if not graph.lanes:
-        raise InputError(f"{source}: has no driving lane; give a map with roads")
+        raise InputError(f"{source} has no driving lane; give a map with roads")
     return network, graph
 
 
@@ -78,7 +78,7 @@ def _list_lanes(carla_map: Any) -> WalkedEdges:
     return {}
 
 
-def _do_the_job() -> None:
+def _child_main() -> None:
     opendrive, job = pickle.load(sys.stdin.buffer)
     size_mb = len(opendrive) // 2**20
     limits = {
@@ -96,4 +96,4 @@ def _do_the_job() -> None:
 
 
 if __name__ == "__main__":
-    _do_the_job()
+    _child_main()

@@ -33,7 +33,7 @@ class Point(NamedTuple):
 
 
 class Weather(NamedTuple):
-    """`carla.WeatherParameters` fields that hold at a share of the route."""
+    """The `carla.WeatherParameters` fields at one percentage of the route."""
 
     route_percentage: float
     parameters: dict[str, float]
@@ -101,7 +101,7 @@ def positions(points: Sequence[Point | DensePoint]) -> Any:
 
 
 def distances_m(first: Any, second: Any) -> Any:
-    """Between rows of `positions`, rounded exactly as `carla.Location.distance` rounds."""
+    """The distances between rows of `positions`, rounded exactly as `carla.Location.distance` rounds."""
     squares = np.square(first - second)
     return np.sqrt(squares[..., 0] + squares[..., 1] + squares[..., 2])
 

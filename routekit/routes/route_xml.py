@@ -66,12 +66,12 @@ def read_entries(path: Path | str) -> list[Entry]:
             name = f"route {element.get('id')!r}" if element.get("id") else f"<route> number {position}"
             raise InputError(f"{path}: {name}: {error}") from None
     if not entries:
-        raise InputError(f"{path}: has no <route> element (its root is <{root.tag}>); give a route file")
+        raise InputError(f"{path} has no <route> element (its root is <{root.tag}>); give a route file")
     return entries
 
 
 def routes_xml(routes: Iterable[Route]) -> str:
-    """A file for the 2.x evaluator. Numbers read back exactly."""
+    """The routes as a file for the 2.x evaluator. Numbers are written so that they read back exactly."""
     lines = ['<?xml version="1.0" encoding="UTF-8"?>', "<routes>"]
     for route in routes:
         lines.append(f"  <route id={_quoted(route.id)} town={_quoted(route.town)}>")
@@ -84,9 +84,8 @@ def routes_xml(routes: Iterable[Route]) -> str:
 
 
 def _quoted(text: str) -> str:
-    from xml.sax.saxutils import (
-        quoteattr,
-    )  # which imports urllib and ssl, for every process that reads routes
+    # Imported here because it loads urllib and ssl, which would slow every process that only reads routes.
+    from xml.sax.saxutils import quoteattr
 
     return quoteattr(text)
 
@@ -123,7 +122,7 @@ def _entry(element: Element) -> Entry:
 
 
 def _scenario_elements(route: Element) -> list[Element]:
-    """A misplaced or misspelt one is refused, because the evaluator would score the road without it."""
+    """The route's <scenario> elements. A misplaced or misspelt one is refused, as the evaluator would ignore it."""
     found = route.findall("scenarios//scenario")
     read = set(found)
     for element in route.iter():
@@ -134,7 +133,9 @@ def _scenario_elements(route: Element) -> list[Element]:
 
 
 def _scenario(element: Element, number: int) -> Scenario:
-    """As the evaluator reads it: the first trigger counts, and the last of any other repeated child."""
+    """Read a <scenario> as the evaluator does: it takes the first trigger, and the last of any other repeated
+    child.
+    """
     kind = _text(element, "type")
     name = _text(element, "name") if element.get("name", "").strip() else f"{kind}_{number}"
     point = element.find("trigger_point")
@@ -153,7 +154,7 @@ def _scenario(element: Element, number: int) -> Scenario:
 def _keypoints(route: Element) -> tuple[Point, ...]:
     elements = route.findall("waypoints//position") or route.findall(".//waypoint")  # 2.x, or 1.0
     if len(elements) < 2:
-        raise ValueError(f"has {len(elements)} keypoints; give <waypoints> at least two <position x y z>")
+        raise ValueError(f"it has {len(elements)} keypoints; give <waypoints> at least two <position x y z>")
     points = []
     for number, element in enumerate(elements, 1):
         try:

@@ -18,9 +18,9 @@ def read_limited(path: Path, limit_mb: int) -> bytes:
         with path.expanduser().open("rb") as file:
             content = file.read(limit + 1)
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from None
+        raise InputError(f"{path} cannot be read ({error.strerror}); check the path") from None
     if len(content) > limit:
-        raise InputError(f"{path}: is larger than the limit of {limit_mb} MB; is it the right file?")
+        raise InputError(f"{path} is larger than the limit of {limit_mb} MB; is it the right file?")
     return content
 
 
@@ -48,12 +48,12 @@ def parse_xml(content: bytes | str, source: str, only: Container[str] | None = N
         depth -= 1
 
     def refuse_declaration(*_: object) -> None:
-        raise InputError(f"{source}: declares XML entities or attribute defaults; remove its <!DOCTYPE>")
+        raise InputError(f"{source} declares XML entities or attribute defaults; remove its <!DOCTYPE>")
 
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse_declaration
     try:
         parser.Parse(content, True)
     except (expat.ExpatError, LookupError, ValueError) as error:  # the last two: an unusable encoding
-        raise InputError(f"{source}: is not well-formed XML ({error}); fix it and save it as UTF-8") from None
+        raise InputError(f"{source} is not well-formed XML ({error}); fix it and save it as UTF-8") from None
     return builder.close()

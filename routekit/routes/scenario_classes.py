@@ -11,7 +11,7 @@ from routekit.errors import InputError
 
 @functools.lru_cache(maxsize=None)
 def checkout_kinds(scenario_runner: Path) -> dict[str, str]:
-    """Each class in the files that the evaluator searches, with its module. None of their code runs."""
+    """The module of each class in the files that the evaluator searches for scenarios. None of their code is run."""
     if not (files := sorted(scenario_runner.glob("srunner/scenarios/*.py"))):
         raise InputError(
             f"{scenario_runner} has no srunner/scenarios; "

@@ -42,7 +42,9 @@ class Snapper:
         self._is_too_large = sum(lane.length_m for lane in network.lanes.values()) > 1000 * MAX_LANES_KM
         if self._is_too_large:
             log.warning(
-                "over %d km of lanes: seams snap as this client has them, not as 0.9.15", MAX_LANES_KM
+                "The map has over %d km of lanes, so a point where two lanes meet may snap differently than with "
+                "the 0.9.15 client.",
+                MAX_LANES_KM,
             )
 
     def snap(self, location: Any, lane_type: int = carla.LaneType.Driving) -> Any:
@@ -53,7 +55,10 @@ class Snapper:
         return self._search(vector_of(location), int(lane_type)) or found
 
     def _is_at_a_joint(self, waypoint: Any) -> bool:
-        """In a bend a piece's chord is not as long as its stretch of road, so its end has two values of s."""
+        """Whether the waypoint is where two pieces of its lane meet.
+
+        In a bend a piece's chord is shorter than its stretch of road, so its end has two values of s.
+        """
         lane = lane_of(waypoint)
         if lane not in self._joints:
             self._joints[lane] = [

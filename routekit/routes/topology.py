@@ -24,9 +24,8 @@ BUCKET_COUNTS = (13, 29, 59, 127, 257, 541, 1109, 2357, 5087, 10273, 20753, 4204
 # The library's own methods. A harness replaces them with ones that call this module.
 NATIVE_NEXT, NATIVE_PREVIOUS = carla.Waypoint.next, carla.Waypoint.previous
 _NATIVE_TOPOLOGY, _NATIVE_XODR = carla.Map.get_topology, carla.Map.get_waypoint_xodr
-_EPSILON_M = (
-    10 * sys.float_info.epsilon
-)  # a client shortens each step by this, and keeps ten off a lane's ends
+# A client shortens each step by this much, and stays ten times as far from a lane's ends.
+_EPSILON_M = 10 * sys.float_info.epsilon
 _JUST_BEYOND_M = 1e-9
 _OUTLINE_TAGS = {
     *("road", "planView", "geometry", "line", "elevationProfile", "elevation"),
@@ -43,7 +42,7 @@ class RoadLane(NamedTuple):
     is_straight: bool
 
     def remaining_m(self, s: float, forwards: bool) -> float:
-        """From `s` to the lane's end, or back to its start."""
+        """The distance from `s` to the lane's end, or back to its start."""
         return self.length_m - (s - self.low_s) if (self.id[2] < 0) == forwards else s - self.low_s
 
 
@@ -135,7 +134,10 @@ def parse_outline(opendrive: str, source: str) -> Element:
 
 
 def _lanes(road_id: int, road: Element) -> Iterable[RoadLane]:
-    """A client calls a lane straight if one line of the plan view spans it and the road's slope is constant."""
+    """The road's lanes.
+
+    A client treats one as straight if one line of the plan view spans it, at a constant slope.
+    """
     sections = road.findall("lanes/laneSection")
     starts = [_number(section, "s") for section in sections]
     geometries = road.findall("planView/geometry")
@@ -157,7 +159,7 @@ def _number(element: Element, name: str) -> float:
 
 @functools.lru_cache(maxsize=None)
 def client_orders_like_0_9_15() -> bool:
-    """Whether the installed library needs none of this. Found by asking it about a map of 20 bare roads."""
+    """Whether the installed client already lists roads in the 0.9.15 order, as a map of 20 bare roads shows."""
     road = (
         '<road id="{0}" length="1" junction="-1"><planView><geometry s="0" x="0" y="{0}" hdg="0" length="1">'
         '<line/></geometry></planView><lanes><laneSection s="0"><center><lane id="0" type="none"/></center>'

@@ -1,4 +1,4 @@
-"""Reaching a server with any release's client library, and the few things in which those differ."""
+"""Connects to a server with any release's client library, and hides the few differences between those."""
 
 from __future__ import annotations
 
@@ -15,13 +15,13 @@ from routekit.errors import InputError
 from routekit.routes.route import DensePoint
 from routekit.routes.route_xml import DEFAULT_WEATHER
 from routekit.world.port_guard import without_listening
+from routekit.world.poses import transform_from
 from routekit.world.wake_ups import repeat_lost_wake_ups
 
 HOST = "127.0.0.1"
 TIMEOUT_S = 600.0  # Bench2Drive's, for large maps; the host's watchdog notices a dead server long before
-WEATHER_FIELDS = tuple(
-    name for name in DEFAULT_WEATHER if name != "dust_storm"
-)  # those that the evaluator blends
+# The fields that the evaluator interpolates along a route.
+WEATHER_FIELDS = tuple(name for name in DEFAULT_WEATHER if name != "dust_storm")
 _CHECKOUT_PACKAGES = ("leaderboard", "srunner")
 
 
@@ -80,7 +80,10 @@ def open_traffic_manager(client: carla.Client, server: ServerInfo) -> carla.Traf
 
 
 def find_blueprint(library: carla.BlueprintLibrary, name: str, **attributes: object) -> carla.ActorBlueprint:
-    """That very blueprint, never a substitute, with those of the attributes set that it has."""
+    """The blueprint of that name, with those of the attributes set that it has.
+
+    Raises InputError if there is none.
+    """
     if not library.filter(name):
         raise InputError(
             f"the server has no blueprint {name!r}; name one that it has in the engine's profile"
@@ -93,9 +96,7 @@ def find_blueprint(library: carla.BlueprintLibrary, name: str, **attributes: obj
 
 
 def transform_of(point: DensePoint) -> carla.Transform:
-    return carla.Transform(
-        carla.Location(point.x, point.y, point.z), carla.Rotation(point.pitch, point.yaw, point.roll)
-    )
+    return transform_from(point[:6])
 
 
 def weather_is_enabled(world: carla.World) -> bool:

@@ -16,6 +16,7 @@ from routekit.episode.handling import ControlLatency, PullAway, Waking
 from routekit.files import text_hash, write_json
 from routekit.routes.gps import geo_reference, to_gps
 from routekit.routes.route import Point
+from routekit.routes.signal_types import LIGHT, STOP_SIGN
 from routekit.trace.model import TICK_S
 from routekit.world.client import HOST, make_synchronous, reported_weather, weather_is_enabled
 from routekit.world.driving import handling
@@ -25,7 +26,6 @@ from routekit.world.lanes import open_road
 
 GNSS_PLACE = Point(100.0, 100.0, 5.0)  # far enough from the origin for a wrong sign to show
 RAIN = 80.0
-_LIGHT, _STOP = "1000001", "206"  # OpenDRIVE signal types
 _ROOM_M = 30
 _LANDING_S = 2.0
 _CONTROLS_TIMED = 20
@@ -34,7 +34,7 @@ T = TypeVar("T")
 
 
 def findings(client: carla.Client, town: str, timeout_s: float) -> Iterator[tuple[str, Any]]:
-    """As JSON values. The riskiest comes last, so that a crash costs no other finding."""
+    """Each measurement's name and JSON value. The one most likely to crash the server comes last."""
     world = client.get_world()
     make_synchronous(world, TICK_S)
     if world.get_map().name.rpartition("/")[2] != town:
@@ -87,7 +87,7 @@ class _TestCar:
         return Waking(None, self.run(handling.pull_away(self.actor)))
 
     def _late(self, acknowledged: bool) -> int:
-        """Each control has a brake value of its own, which the next frame should show."""
+        """How many controls missed the next tick. Each has its own brake value, which that frame should show."""
         late = 0
         for number in range(_CONTROLS_TIMED):
             control = carla.VehicleControl(brake=0.5 + number / 100)
@@ -118,8 +118,8 @@ def _signals(world: carla.World) -> Signals:
         timings_s=sorted(timings),
         stop_signs=len(signs),
         triggers=sorted(map(_trigger, lights + signs)),
-        map_has_lights=bool(town.get_all_landmarks_of_type(_LIGHT)),
-        map_has_stop_signs=bool(town.get_all_landmarks_of_type(_STOP)),
+        map_has_lights=bool(town.get_all_landmarks_of_type(LIGHT)),
+        map_has_stop_signs=bool(town.get_all_landmarks_of_type(STOP_SIGN)),
     )
 
 

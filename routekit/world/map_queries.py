@@ -23,7 +23,7 @@ from routekit.routes.topology import (
 
 
 class _Towns:
-    """What has been worked out about each map. A waypoint does not name its map, so the last one used stands in."""
+    """Caches each map's road network. A waypoint does not know its map, so the last one used is assumed."""
 
     def __init__(self) -> None:
         self.last_used: Any = None

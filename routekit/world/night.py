@@ -1,4 +1,4 @@
-"""When it is night, and which street lights burn then, by the evaluator's rule."""
+"""When it is night, and which street lights are on then, by the evaluator's rule."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ _LIT_AHEAD_S = 15.0
 
 
 def is_night(weather: carla.WeatherParameters) -> bool:
-    """Dark by one measure, or nearly dark by two."""
+    """Whether one of sun, clouds and fog is past its threshold, or two of them are within 10 of theirs."""
     sun_deg = weather.sun_altitude_angle
     margins = (min(sun_deg - 15, 165 - sun_deg), 80 - weather.cloudiness, 40 - weather.fog_density)
     return bool(min(margins) < 0 or sum(margin < 10 for margin in margins) >= 2)

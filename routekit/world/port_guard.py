@@ -34,7 +34,7 @@ class _Program(ctypes.Structure):
 
 
 def without_listening(build: Callable[[], T]) -> T:
-    """The result of `build`, which never runs if the filter cannot be installed."""
+    """Call `build` on a thread that cannot listen. Raises InputError first if that cannot be arranged."""
 
     def filtered() -> T:
         _filter_this_thread()

@@ -20,7 +20,7 @@ STANDIN_BLUEPRINT = "static.prop.standin"
 
 
 def _awaiting(what: str) -> None:
-    """The last such line in the log tells the host how far the server got."""
+    """Log what to report if the next step never ends. The host reads the last such line."""
     print(f"awaiting: {what}", flush=True)
 
 
@@ -33,7 +33,7 @@ def _wait_for_port(port: int) -> None:
 
 
 def _wait_for_a_picture(world: carla.World) -> None:
-    """A server whose renderer never starts answers everything else, for a minute."""
+    """Wait for one camera frame. A server whose renderer has not started still answers other calls for a minute."""
     blueprint = world.get_blueprint_library().find("sensor.camera.rgb")
     for side in ("x", "y"):
         blueprint.set_attribute(f"image_size_{side}", "64")

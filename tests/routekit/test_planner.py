@@ -87,7 +87,7 @@ def test_an_unreachable_leg_is_named():
     ids=["empty", "cut", "foreign", "no roads", "dangling link", "no geometry", "nan", "torn road"],
 )
 def test_a_broken_map_is_an_input_error_and_not_a_crash(text, cause):
-    with pytest.raises(InputError, match=rf"town\.xodr: .*{cause}"):
+    with pytest.raises(InputError, match=rf"town\.xodr:? .*{cause}"):
         Planner(text, "town.xodr")
 
 

@@ -1,6 +1,7 @@
-"""The kinds that play at a junction. Each is offered every way through every junction.
+"""Placement rules for the scenario kinds that play at a junction. Each is tried on every way through every
+junction.
 
-The highway and country kinds need no more than a junction without lights, so a town hosts them too.
+The highway and country-road kinds need only a junction without lights, so they can be placed in a town too.
 """
 
 import math
@@ -38,7 +39,10 @@ Place = Callable[[Way, random.Random], Placement | None]
 
 
 def _route(way: Way, wanted: int = END, least: int = 0, /, **parameters: Parameter) -> Placement | None:
-    """Ends from `least` to `wanted` steps past the junction. The trigger has no other junction before this."""
+    """A route through the junction that ends `least` to `wanted` steps past it, or None if there is no room.
+
+    Its trigger lies on the stretch that leads into this junction.
+    """
     before, after = run_up(way.entry, APPROACH), run_out(way.exit, wanted, least)
     if not before or not after:
         return None
@@ -91,7 +95,7 @@ def _straight_from(arm: str, way: Way) -> list[Way]:
 
 
 def _turn_through_flow(arm: str, way: Way, rng: random.Random) -> Placement | None:
-    """The class finds the flow's lanes itself."""
+    """A turn across or into traffic that goes straight on from `arm`. The scenario's class finds its lanes."""
     return (
         _route(way, **flow(rng, SLOW_FLOW_MPS if _right(way) else FLOW_MPS))
         if _straight_from(arm, way)
@@ -100,7 +104,10 @@ def _turn_through_flow(arm: str, way: Way, rng: random.Random) -> Placement | No
 
 
 def _crossing_vehicle(way: Way, rng: random.Random) -> Placement | None:
-    """It takes the straightest way out of its arm, and needs a run-up."""
+    """A vehicle crosses the ego's way from the left or right.
+
+    It takes its straightest way, and needs 20 m before it.
+    """
 
     def meets(other: Way) -> bool:
         return bool(distances_m(positions(way.points)[:, None], positions(other.points)).min() < TOUCHING_M)
@@ -143,7 +150,7 @@ def _from_another_road(way: Way, other: Way) -> bool:
 
 
 def _merge(way: Way, rng: random.Random, speeds_mps: tuple[int, int] = FLOW_MPS) -> Placement | None:
-    """Into a flow from the left: by a right turn, or from a ramp."""
+    """The ego joins a flow that comes from its left, by a right turn or from a ramp."""
     flows = (
         other
         for other in way.exit.ways_in
@@ -175,7 +182,7 @@ def _join_country_road(way: Way, rng: random.Random) -> Placement | None:
 
 
 def _highway_exit(way: Way, rng: random.Random) -> Placement | None:
-    """The ego starts one lane in, and must get into the flow to take the outer lane's exit."""
+    """The ego starts left of the outer lane, and must merge into that lane's flow to take the exit."""
     lane, start = way.entry, max(len(way.entry) - 60, FIRST_START)
     leaves = _right(way) or (way.turn == "straight" and way is not lane.ways_out[0])
     after = run_out(way.exit, END)

@@ -1,4 +1,4 @@
-"""Which of many scenario routes make a set, and their order. A sequential design drives a prefix of it."""
+"""Chooses and orders scenario routes so that every prefix is balanced, as a sequential design drives only a prefix."""
 
 import itertools
 from collections import Counter, defaultdict
@@ -16,7 +16,7 @@ def kind_of(route: Route) -> str:
 
 
 def sites_of(routes: Sequence[Route]) -> list[str]:
-    """As the statistics group them. The routes' ids need not differ."""
+    """Each route's site, as the statistics group them. The routes' ids need not differ."""
     sites = route_sites(replace(route, id=str(position)) for position, route in enumerate(routes))
     return [sites.get(str(position), str(position)) for position in range(len(routes))]
 
@@ -34,12 +34,15 @@ def balanced(routes: Sequence[Route], count: int) -> list[int]:
 
 
 def _rarest_first(routes: Sequence[Route]) -> list[tuple[str, int]]:
-    """Those kinds have the least choice of sites, so they choose first."""
+    """Each kind with its number of routes, rarest first. Those have the fewest sites to choose from."""
     return sorted(Counter(map(kind_of, routes)).items(), key=lambda item: item[::-1])
 
 
 def _in_proportion(routes: Sequence[Route]) -> list[str]:
-    """Each kind at even intervals, from an offset of its own, so that the rare ones do not come all at once."""
+    """An order of the routes' kinds in which each recurs at even intervals.
+
+    Each kind has its own offset, so that the rare ones do not come all at once.
+    """
     places = [
         ((number + (rank + 0.5) * GOLDEN_RATIO % 1) / total, kind)
         for rank, (kind, total) in enumerate(_rarest_first(routes))
@@ -49,7 +52,7 @@ def _in_proportion(routes: Sequence[Route]) -> list[str]:
 
 
 def _spread(routes: Sequence[Route], kinds: Sequence[str]) -> list[int]:
-    """A route of each of these kinds in turn, at the site that has the fewest so far."""
+    """The position of a route for each of these kinds in turn, taken from the site that has been used least."""
     sites, used = sites_of(routes), Counter[str]()
     left: dict[str, list[int]] = defaultdict(list)
     for position, route in enumerate(routes):

@@ -1,7 +1,7 @@
-"""The kinds that play between junctions. Each is offered starts along every stretch.
+"""Placement rules for the scenario kinds that play between junctions. Each is tried at starts along every stretch.
 
-Distances are in steps from the trigger. They follow where scenario_runner's classes put their actors: most of
-those stop at the next junction without a word, so the room is checked here.
+Distances are in steps of about 1 m from the trigger, and follow where scenario_runner's classes put their actors.
+Most classes silently stop at the next junction, so the room is checked here.
 """
 
 import random
@@ -73,9 +73,9 @@ def _route(
     /,
     **parameters: Parameter,
 ) -> Placement | None:
-    """Ends from `least` to `wanted` past the trigger.
+    """A route that ends `least` to `wanted` steps past the trigger, or None if there is no room.
 
-    A route that meets the next junction, or the queue at its lights, is taken only where none starts sooner.
+    If it would reach the next junction, or the queue at its lights, it must start by step `soonest`.
     """
     trigger = Step(start.stretch, start.number + lead)
     end = run_out(start.stretch, trigger.number + wanted, trigger.number + least)
@@ -98,7 +98,7 @@ def _obstacle(length: int, start: Step, rng: random.Random) -> Placement | None:
 def _two_way_obstacle(
     length: int, right: Neighbour | None, start: Step, rng: random.Random
 ) -> Placement | None:
-    """The trigger is early, since the oncoming lane may be used only 5 s after it."""
+    """An obstacle that is passed on the oncoming lane. The trigger is early, as that lane opens only 5 s after it."""
     distance = min(rng.randint(37, 50), _ahead(start) - length - rng.randint(MERGE_ROOM, 2 * MERGE_ROOM))
     room = distance + length
     if distance < 16 or not (_has(start, room, "oncoming", right) and _is_outermost(start, room)):
@@ -111,7 +111,7 @@ def _two_way_obstacle(
 
 
 def _cyclists(left: Neighbour, start: Step, rng: random.Random) -> Placement | None:
-    """Two of them, 9 m apart. On a short street they start sooner and ride less far."""
+    """Two cyclists ride 9 m apart at the lane's edge. On a short street they start sooner and ride less far."""
     distance, ride = (min(rng.randint(35, 45), (_ahead(start) - 9) // 2) for _ in range(2))
     room = distance + 9 + ride
     if distance < 15 or not (_has(start, room, left) and _is_outermost(start, room)):
@@ -130,14 +130,14 @@ def _invading_turn(start: Step, rng: random.Random) -> Placement | None:
 
 
 def _static_cut_in(start: Step, rng: random.Random) -> Placement | None:
-    """Six cars, 11 m apart; the third cuts in."""
+    """Six cars stand 11 m apart in the next lane, and the third cuts in."""
     distance = rng.randint(15, 25)
     side = _passing_side(start, distance + 58)
     return side and _route(start, distance + 58, distance + 50, distance=distance, direction=side)
 
 
 def _parking_cut_in(start: Step, _: random.Random) -> Placement | None:
-    """Cars at 28 and 35 m; the second pulls out."""
+    """Cars are parked 28 and 35 m past the trigger, and the second pulls out."""
     return _route(start, 60, 50, direction="right") if _has(start, 42, right="parking") else None
 
 
@@ -165,7 +165,7 @@ def _walker_behind_prop(start: Step, rng: random.Random) -> Placement | None:
 
 
 def _walker_behind_car(start: Step, rng: random.Random) -> Placement | None:
-    """In a bend, the walker would stand in the car."""
+    """A walker crosses from behind a parked car. The lane must be straight there, or the two would overlap."""
     distance = rng.randint(26, 36)
     if (
         not _has(start, distance + 6, right="parking")
@@ -196,7 +196,7 @@ def _emergency_vehicle(start: Step, rng: random.Random) -> Placement | None:
 
 
 def _lane_changes(start: Step, _: random.Random) -> Placement | None:
-    """Into the next lane. The planner begins a change at the keypoint before it."""
+    """A change into the next lane. The planner begins it at the keypoint before the one on that lane."""
     stretch, number = start
     side = _passing_side(start, 60)
     if not side:

@@ -37,7 +37,7 @@ class Placement:
 class Rule(Generic[Where]):
     """How one kind is placed. `place` draws its parameters, and gives None where it does not fit."""
 
-    needs: str  # of a map, for the user
+    needs: str  # what a map must have, in words for the user
     place: Callable[[Where, random.Random], Placement | None]
 
 
@@ -46,12 +46,15 @@ def keypoints(*steps: Step | DensePoint) -> tuple[Point, ...]:
 
 
 def last_step(stretch: Stretch) -> int:
-    """The last at which a keypoint is safe from snapping into the junction."""
+    """The stretch's last step at which a keypoint cannot snap into the junction."""
     return len(stretch) - 1 - MARGIN_STEPS
 
 
 def run_up(stretch: Stretch, steps: int) -> list[Step] | None:
-    """A start up to this far before the stretch's end, or else on the straightest way that leads to it."""
+    """Keypoints that lead to the stretch's end, from a start up to `steps` before it.
+
+    If the stretch is too short to start on, they begin on the straightest way into it. None if there is no room.
+    """
     passed: list[Step] = []
     while len(stretch) < SHORTEST_START:
         if not stretch.ways_in or len(passed) == MOST_JUNCTIONS:
@@ -62,7 +65,10 @@ def run_up(stretch: Stretch, steps: int) -> list[Step] | None:
 
 
 def run_out(stretch: Stretch, wanted: int, least: int = 0) -> list[Step] | None:
-    """An end at step `wanted`, or no earlier than `least`; failing that, just past the next junction."""
+    """Keypoints that end at step `wanted` of the stretch, or no earlier than `least`.
+
+    If the stretch is too short, they end just past the next junction. None if there is no room.
+    """
     passed: list[Step] = []
     while last_step(stretch) < max(least, SHORTEST_END):
         if not stretch.ways_out or len(passed) == MOST_JUNCTIONS:
@@ -73,7 +79,7 @@ def run_out(stretch: Stretch, wanted: int, least: int = 0) -> list[Step] | None:
 
 
 def flow(rng: random.Random, speeds_mps: tuple[int, int] = FLOW_MPS) -> dict[str, Parameter]:
-    """Cars at a steady speed in m/s, at gaps in metres that are drawn from the range."""
+    """Random parameters of a traffic flow: its speed in m/s, and the range of its gaps in metres."""
     least_m = rng.randint(20, 30)
     return {
         "flow_speed": rng.randint(*speeds_mps),

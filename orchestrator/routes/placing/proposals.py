@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from orchestrator.routes.drivable import is_drivable
-from orchestrator.routes.generate import on_every_map, sound_plan
+from orchestrator.routes.generate import on_every_map, plan_without_findings
 from orchestrator.routes.matching import MatchedRoute
 from orchestrator.routes.placing import at_junctions, on_roads
 from orchestrator.routes.placing.placement import RUN_OUT_STEPS, Placement, Rule
@@ -30,7 +30,7 @@ class Proposals:
         self._starts, self._ways = list(on_roads.starts(roads)), roads.junction_ways
 
     def of(self, kind: str, seed: int) -> Iterator[MatchedRoute]:
-        """One for each place that fits, in random order. They do not depend on which other kinds are asked for."""
+        """A route for each place where the kind fits, in a random order that depends only on the kind and the seed."""
         places: Sequence[Any] = self._starts if kind in on_roads.RULES else self._ways
         for number in random.Random(f"{seed} {kind}").sample(range(len(places)), len(places)):
             placement = RULES[kind].place(places[number], random.Random(f"{seed} {kind} {number}"))
@@ -39,7 +39,7 @@ class Proposals:
 
     def _checked(self, kind: str, placement: Placement) -> MatchedRoute | None:
         route = Route("0", self._town, placement.keypoints, scenarios=(placement.scenario(kind),))
-        plan = sound_plan(route, self._planner)
+        plan = plan_without_findings(route, self._planner)
         if plan is None or not is_drivable(plan.dense, self._planner, RUN_OUT_STEPS):
             return None
         direct_m = sum(itertools.starmap(math.dist, itertools.pairwise(route.keypoints)))

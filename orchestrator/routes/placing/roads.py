@@ -9,10 +9,12 @@ from typing import Any, Literal, NamedTuple
 
 import carla
 
-from orchestrator.routes.drivable import LIGHT, STOP_SIGN, snap_ahead
+from orchestrator.routes.drivable import snap_ahead
+from orchestrator.routes.lane_links import LaneLinks
 from routekit.planner import STRAIGHT_BELOW_RAD, Planner
 from routekit.routes.lane_graph import NodePair, dense_point
-from routekit.routes.route import DensePoint, RoadOption
+from routekit.routes.route import DensePoint
+from routekit.routes.signal_types import LIGHT, STOP_SIGN
 
 Side = Literal["left", "right"]
 Neighbour = Literal["same way", "oncoming", "parking", "nothing"]
@@ -71,7 +73,7 @@ class Stretch:
 
     @cached_property
     def signal(self) -> Literal["light", "stop sign"] | None:
-        """What governs the lane's end."""
+        """The traffic light or stop sign at the lane's end, if there is one."""
         before = min(SIGNAL_BEFORE_STEPS, len(self))
         types = {mark.type for mark in self.waypoint(-before).get_landmarks(before + SIGNAL_BEYOND_M)}
         return "light" if LIGHT in types else "stop sign" if STOP_SIGN in types else None
@@ -122,15 +124,11 @@ class Step(NamedTuple):
 
 
 class Roads:
-    """In the order of the planner's lane graph, which is the same with every client library."""
+    """A map's stretches and junction ways, in the order of its lane graph, which no client library changes."""
 
     def __init__(self, planner: Planner) -> None:
-        self._lanes = {p: e for p, e in planner.graph.edges.items() if e.option == RoadOption.LANEFOLLOW}
-        self._leaving: dict[int, list[NodePair]] = defaultdict(list)
-        self._entering: dict[int, list[NodePair]] = defaultdict(list)
-        for pair in self._lanes:
-            self._leaving[pair[0]].append(pair)
-            self._entering[pair[1]].append(pair)
+        links = LaneLinks(planner.graph)
+        self._lanes, self._leaving, self._entering = links.lanes, links.leaving, links.entering
         chains = list(self._chains())
         self._begun_by = {chain[0]: Stretch(planner, self._points(chain)) for chain in chains}
         self.stretches = list(self._begun_by.values())

@@ -19,7 +19,7 @@ ROUTES_PER_KIND = 4  # without a count
 DRAWS = 10  # of a kind's parameters at every place, before the map is said to have none for it
 SPARE = 600  # proposals beyond the count, from which the set is spread over sites
 
-# From routes to why each one's scenario cannot be built, or None where it can.
+# For each route, gives the reason why its scenario cannot be built, or None if it can.
 Build = Callable[[Sequence[MatchedRoute]], Sequence[str | None]]
 
 
@@ -32,15 +32,18 @@ class ScenarioSetSpec:
 
 
 def generate_scenario_set(
-    recipe: ScenarioSetSpec, planners: Mapping[str, Planner], build: Build, left_out: Mapping[str, str]
+    spec: ScenarioSetSpec, planners: Mapping[str, Planner], build: Build, left_out: Mapping[str, str]
 ) -> RouteSet:
-    """`left_out` has the kinds that the caller already knows to be unplayable, each with the reason."""
-    proposals, left_out = Proposals(recipe.town, planners), dict(left_out)
-    kinds = [kind for kind in recipe.kinds if kind not in left_out]
-    offers = {kind: _offers(proposals, kind, recipe.seed) for kind in kinds}
+    """Routes with one scenario each, balanced over kinds and sites, that `build` accepts.
+
+    `left_out` has the kinds that the caller already knows to be unplayable, each with the reason.
+    """
+    proposals, left_out = Proposals(spec.town, planners), dict(left_out)
+    kinds = [kind for kind in spec.kinds if kind not in left_out]
+    offers = {kind: _offers(proposals, kind, spec.seed) for kind in kinds}
     found = {kind: [first] for kind in kinds if (first := next(offers[kind], None))}
     left_out |= {kind: f"needs {RULES[kind].needs}" for kind in kinds if kind not in found}
-    count = recipe.count or ROUTES_PER_KIND * len(found)
+    count = spec.count or ROUTES_PER_KIND * len(found)
     in_turn = (
         pair for one_of_each in itertools.zip_longest(*offers.values()) for pair in one_of_each if pair
     )
@@ -52,35 +55,35 @@ def generate_scenario_set(
             left_out[kind] = f"its class builds at none of the {len(causes)} places tried: {causes[0]}"
     if not chosen:
         reasons = [f"{kind}: {reason}" for kind, reason in sorted(left_out.items())]
-        raise InputError("\n  ".join([f"{recipe.town}: hosts none of these kinds; try others", *reasons]))
+        raise InputError("\n  ".join([f"{spec.town} hosts none of these kinds; try others", *reasons]))
     route_set = scenario_set(
-        chosen, planners, {"recipe": asdict(recipe), "left_out": dict(sorted(left_out.items()))}
+        chosen, planners, {"recipe": asdict(spec), "left_out": dict(sorted(left_out.items()))}
     )
     notes = [f"left out {kind}: {reason}" for kind, reason in sorted(left_out.items())]
     if failures:
         notes.append(
             f"The checkout could not build {sum(map(len, failures.values()))} other proposed routes."
         )
-    if recipe.count and len(chosen) < count:
+    if spec.count and len(chosen) < count:
         notes.append(f"The map has too few places for {count} routes; the set is smaller than asked.")
     if len(chosen) < len(found.keys() - left_out):
         notes.append(f"{len(found.keys() - left_out)} kinds fit the map; a larger count takes them all.")
-    return replace(route_set, ledger=[*route_set.ledger, *notes])
+    return replace(route_set, summary=[*route_set.summary, *notes])
 
 
 def scenario_set(
     pairs: Sequence[MatchedRoute], planners: Mapping[str, Planner], origin: Mapping[str, Any]
 ) -> RouteSet:
-    """The routes, numbered in this order. `origin` leads mapping.json."""
+    """A set of these routes, numbered in this order. The keys of `origin` come first in mapping.json."""
     pairs = [_with_id(pair, str(number)) for number, pair in enumerate(pairs)]
     plans = [pair.baseline for pair in pairs]
     routes = [plan.route for plan in plans]
     maps = {engine: {routes[0].town: planner.opendrive} for engine, planner in planners.items()}
     drawing = plans, next(iter(planners.values())).graph
-    return RouteSet(routes, {**origin, **mapping_json(pairs, maps)}, drawing, kind_ledger(routes))
+    return RouteSet(routes, {**origin, **mapping_json(pairs, maps)}, drawing, kind_table(routes))
 
 
-def kind_ledger(routes: Sequence[Route]) -> list[str]:
+def kind_table(routes: Sequence[Route]) -> list[str]:
     """A table of the routes and sites of each kind."""
     placed = list(zip(map(kind_of, routes), sites_of(routes), strict=True))
     counts, sites = Counter(kind for kind, _ in placed), Counter(kind for kind, _ in set(placed))
@@ -90,7 +93,7 @@ def kind_ledger(routes: Sequence[Route]) -> list[str]:
 
 
 def _offers(proposals: Proposals, kind: str, seed: int) -> Iterator[MatchedRoute]:
-    """Where room is tight, only some draws of a distance fit. So the first draw that fits anywhere is taken."""
+    """The kind's routes from the first seed that gives any. Where room is tight, only some drawn distances fit."""
     for draw in range(DRAWS):
         offers = proposals.of(kind, seed + draw)
         if first := next(offers, None):
@@ -101,7 +104,10 @@ def _offers(proposals: Proposals, kind: str, seed: int) -> Iterator[MatchedRoute
 def _buildable(
     pairs: Sequence[MatchedRoute], count: int, build: Build
 ) -> tuple[list[MatchedRoute], dict[str, list[str]]]:
-    """A balanced choice of routes that all build; and by kind, why others did not. Only chosen ones are built."""
+    """A balanced choice of routes that `build` accepts; and by kind, why it refused others.
+
+    Only chosen routes are built, and the choice is made again whenever one is refused.
+    """
     left, built = list(range(len(pairs))), set[int]()
     failures: dict[str, list[str]] = defaultdict(list)
     while True:

@@ -1,1 +1,1 @@
-"""`orchestrator explain`: controls that tell which of harness, world, physics and rendering differ."""
+"""`orchestrator explain`: experiments that show whether two engines differ in harness, world, physics or rendering."""

@@ -1,4 +1,4 @@
-"""`explain --cross`: drives a finished study's agents in the crossed arms, and splits each one's gap."""
+"""`explain --cross`: drives each agent in one engine's world with the other's rendering, and splits its gap."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -17,6 +17,7 @@ from orchestrator.study.folder import StudyFolder
 from orchestrator.study.identity import changes, settings_identity
 from orchestrator.study.manifest import Identity
 from orchestrator.supervision.task import tasks_for
+from orchestrator.workflows.explain.changes import changes_since_study
 from orchestrator.workflows.explain.cross_findings import split_of
 from orchestrator.workflows.explain.cross_plan import AddedArm, CrossPlan, cost, plan_cross
 from orchestrator.workflows.explain.rebuild import stored_config
@@ -37,14 +38,19 @@ log = logging.getLogger(__name__)
 def cross_study(
     study: StudyFolder, engine: str | None, overrides: Mapping[str, object], retry_missing: bool
 ) -> Explanation:
-    """Cross `engine` with the baseline for each agent that rendering can reach, and add that to the report."""
+    """Split each agent's gap between `engine` and the baseline into rendering and world, and update the report.
+
+    An agent without a camera, lidar or radar is not driven.
+    """
     subject = Subject.of(study, engine)
-    counted, rule = _counted(subject.results.comparison, subject.results.summary.tests)
+    counted, rule = _counted_episodes(subject.results.comparison, subject.results.summary.tests)
     engines = subject.sides.baseline, subject.sides.candidate
     by_place = {(arm.agent, arm.engine): arm for arm in counted.arms}
     by_agent = {agent: [by_place[agent, name] for name in engines] for agent, _ in by_place}
     crosses: dict[str, Cross] = dict.fromkeys(by_agent, NoSplit(reason=NOT_RENDERED, missing=[]))
-    if reached := {agent: sides for agent, sides in by_agent.items() if _has_rendered_sensor(subject, sides)}:
+    if with_rendered_sensors := {
+        agent: sides for agent, sides in by_agent.items() if _has_rendered_sensor(subject, sides)
+    }:
         routes = [route for route in counted.routes if not route.approximate]
         _refuse_what_cannot_be_crossed(subject, bool(routes))
         config = _config(subject, overrides)
@@ -54,7 +60,7 @@ def cross_study(
         )
         plans = {
             agent: plan_cross([arms[side.name] for side in sides], sides, routes)
-            for agent, sides in reached.items()
+            for agent, sides in with_rendered_sensors.items()
         }
         _drive(subject, config, list(plans.values()), retry_missing)
         crosses |= {
@@ -63,8 +69,11 @@ def cross_study(
     return subject.publish(crosses=crosses)
 
 
-def _counted(comparison: Comparison, tests: int) -> tuple[Comparison, DecisionRule]:
-    """The episodes that the study's own verdict rests on, and its rule."""
+def _counted_episodes(comparison: Comparison, tests: int) -> tuple[Comparison, DecisionRule]:
+    """The episodes and the decision rule of the study's own verdict.
+
+    For a sequential study, those of its last look.
+    """
     if comparison.registration is None:
         return comparison, DecisionRule().shared_among(tests)
     where = interim_status(comparison, comparison.registration)
@@ -72,7 +81,7 @@ def _counted(comparison: Comparison, tests: int) -> tuple[Comparison, DecisionRu
 
 
 def _has_rendered_sensor(subject: Subject, sides: Sequence[ArmResults]) -> bool:
-    """By any episode, since one in which the agent crashed may list no sensors."""
+    """Whether any scored episode lists a camera, lidar or radar. One in which the agent crashed may list none."""
     rendered = {KINDS[kind].listed_as for kind in RENDERED}
     names = [side.name for side in sides]
     histories = (
@@ -85,18 +94,18 @@ def _refuse_what_cannot_be_crossed(subject: Subject, has_shared_routes: bool) ->
     folder, sides = subject.study.folder, subject.sides
     if subject.manifest.format == 1:
         raise InputError(
-            f"{folder}: carla-orchestrator 0.1.0 drove it, and kept no record of the agent's inputs, so no episode "
-            "can be paired with its own; run a new study, and cross that"
+            f"{folder} was driven by carla-orchestrator 0.1.0, which kept no record of the agent's inputs, so new "
+            "episodes cannot be compared with its own. Run a new study, and use --cross on that."
         )
     if not has_shared_routes:
         raise InputError(
-            f"{folder}: has no route that is the same on {sides.baseline} and {sides.candidate}, and one can only "
-            "draw the other's world where their lanes agree; run a study with one map and one route file"
+            f"{folder} has no route that is the same on {sides.baseline} and {sides.candidate}. One engine can render "
+            "the other's world only where their lanes agree. Run a study with one map and one route file."
         )
 
 
 def _config(subject: Subject, overrides: Mapping[str, object]) -> Config:
-    """The stored config, with each engine under the harness that drove it."""
+    """The study's stored config, with each engine's harness fixed to the one that the study used."""
     config = stored_config(subject.study, subject.manifest, overrides)
     subject.refuse_crossed_engines(config)
     pinned = {
@@ -107,14 +116,16 @@ def _config(subject: Subject, overrides: Mapping[str, object]) -> Config:
 
 
 def _drive(subject: Subject, config: Config, plans: Sequence[CrossPlan], retry_missing: bool) -> None:
+    """Check that the agents and servers are still the study's, then drive the added episodes that have no result."""
+
     def is_settled(episode: Episode) -> bool:
         history = subject.study.attempts.history(episode)
         return bool(history.scored) if retry_missing else history.is_settled(config.attempts)
 
-    # The plain arms take part even if they drive nothing, to show that they are still what the study recorded.
+    # The study's own arms are included even if they drive nothing, so that they are checked for changes too.
     plain = {AddedArm(side.agent, str(side.engine)): side.name for plan in plans for side in plan.sides}
     added = {episode: arm for plan in plans for episode, arm in plan.added.items()}
-    arms = _resolved(config, list(dict.fromkeys([*plain, *added.values()])))
+    arms = _resolve_arms(config, list(dict.fromkeys([*plain, *added.values()])))
     routes = read_engine_routes(arms.values(), config.route_selection)
     with open_runner(config.execution, arms, subject.study) as runner:
         ready = runner.get_ready(routes, config.route_selection, allow_changed_agent=True)
@@ -124,8 +135,11 @@ def _drive(subject: Subject, config: Config, plans: Sequence[CrossPlan], retry_m
         runner.drive(tasks_for(ready.route_plan, arms, list(added)), "Crossed arms", retry_missing)
 
 
-def _resolved(config: Config, added: Sequence[AddedArm]) -> dict[str, Arm]:
-    """By name. The study's other engines are resolved too, since together they decide the traffic's models."""
+def _resolve_arms(config: Config, added: Sequence[AddedArm]) -> dict[str, Arm]:
+    """These arms, by name.
+
+    All the study's engines are resolved, because together they decide the traffic's models.
+    """
     crossed = {arm.engine: EngineConfig(world=arm.world, sensors=arm.sensors) for arm in added if arm.sensors}
     names = list(dict.fromkeys([*config.engine, *crossed]))
     resolved = arms_of(config.model_copy(update={"engine": names, "engines": config.engines | crossed}))
@@ -138,22 +152,20 @@ def _resolved(config: Config, added: Sequence[AddedArm]) -> dict[str, Arm]:
 
 
 def _changed_facts(subject: Subject, plain: Mapping[AddedArm, str], runner: Runner, ready: Readiness) -> str:
-    """How the servers, maps, images, imports and routes differ from the study's. `plain` gives its arms' names."""
-    manifest = subject.manifest
-    before = manifest.identity | {f"route {route.id}": route.geometry_hash for route in manifest.routes}
-    now: Identity = {f"route {route.id}": route.hash for route in ready.route_plan.routes}
+    """A line for each server, map, image, import or route that differs from the study's record.
+
+    `plain` maps the uncrossed arms to their names in the study.
+    """
+    now: Identity = {}
     for arm, name in plain.items():
         now |= {f"{name} {key}": value for key, value in ready.facts[arm.name].items()}
         now |= runner.server_identity(runner.context.arms[arm.name], ready)
-    recorded = {
-        key: value for key, value in now.items() if before.get(key) is not None
-    }  # Compose has no digests
-    return changes(before, recorded, whole=False)
+    return changes_since_study(subject.manifest, ready, now)
 
 
 def _refuse_changes(subject: Subject, lines: str) -> None:
     if lines:
         raise InputError(
-            f"{subject.study.folder}: crossed episodes would not be comparable with its own, as these have "
-            f"changed since:\n{lines}\nRestore them, or run a new study and cross that."
+            f"Crossed episodes would not be comparable with those of {subject.study.folder}, because these have "
+            f"changed since it was driven:\n{lines}\nRestore them, or run a new study and use --cross on that."
         )

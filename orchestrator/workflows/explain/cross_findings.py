@@ -1,4 +1,4 @@
-"""From the attempts of one agent's crossed arms to its split."""
+"""Reads the attempts of one agent's crossed arms, and splits its gap into rendering and world."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -33,6 +33,7 @@ _FRAME_PAIRS = 2
 
 
 def split_of(plan: CrossPlan, attempts: Attempts, manifest: Manifest, rule: DecisionRule) -> Cross:
+    """The parts of one agent's gap, with the sham control and sample frames; or the reason why there are none."""
     histories = {episode: attempts.history(episode) for episode in plan.added}
     found = {episode: episode_result(episode, history, manifest) for episode, history in histories.items()}
 
@@ -55,7 +56,7 @@ def split_of(plan: CrossPlan, attempts: Attempts, manifest: Manifest, rule: Deci
         types=cross.parts_by_type(arms, plan.routes, rule),
         routes=rows,
         steering=cross.steering_share(arms, results(plan.linear), plan.routes, rule) if plan.linear else None,
-        frames=list(_same_moments(plan, rows, attempts))[:_FRAME_PAIRS],
+        frames=list(_first_frame_pairs(plan, rows, attempts))[:_FRAME_PAIRS],
         lost=list(dict.fromkeys(line for mirror in mirrors for line in mirror.get("lost", ()))),
         missing=missing,
         flags=[
@@ -67,8 +68,14 @@ def split_of(plan: CrossPlan, attempts: Attempts, manifest: Manifest, rule: Deci
     )
 
 
-def _same_moments(plan: CrossPlan, rows: Sequence[RouteScores], attempts: Attempts) -> Iterator[FramePair]:
-    """The agent has not acted before its first frame, so two episodes in one world show the same state then."""
+def _first_frame_pairs(
+    plan: CrossPlan, rows: Sequence[RouteScores], attempts: Attempts
+) -> Iterator[FramePair]:
+    """Each route's first frame in the baseline's world, as either engine rendered it; largest rendering effect
+    first.
+
+    The agent has not acted before its first frame, so both show the same state.
+    """
     for row in sorted(rows, key=lambda row: -abs(row.rendering)):
         seed = plan.baseline.by_route[row.id][0].seed
         episodes = [Episode(arm, row.id, seed) for arm in (plan.baseline.name, plan.other_rendering.name)]
@@ -78,7 +85,7 @@ def _same_moments(plan: CrossPlan, rows: Sequence[RouteScores], attempts: Attemp
 
 
 def _first_frames(scored: Sequence[ScoredAttempt]) -> list[Path]:
-    """That of each attempt's first camera; empty unless all are there."""
+    """The first frame of each attempt's first camera, or an empty list if any attempt lacks it."""
     frames = [
         each.folder / frame["file"]
         for each in scored
@@ -88,6 +95,7 @@ def _first_frames(scored: Sequence[ScoredAttempt]) -> list[Path]:
 
 
 def _sham(shams: Sequence[ShamEpisodes], attempts: Attempts) -> Sham:
+    """Whether scores or pictures change when an engine is rendered by a second server of the same engine."""
     done = {each: scored for each in shams if (scored := finished(each[1:], attempts))}
     routes = []
     for each, scored in done.items():
@@ -110,7 +118,10 @@ def _sham(shams: Sequence[ShamEpisodes], attempts: Attempts) -> Sham:
 
 
 def _sham_pictures(done: Mapping[ShamEpisodes, Sequence[ScoredAttempt]], study: Path) -> ShamPictures | None:
-    """Of one engine. In a sham episode both servers draw some of the ticks, and the harness compares those."""
+    """The pixel difference between the two servers in one engine's sham episodes, against that between two reruns.
+
+    In a sham episode both servers render some of the ticks, and the harness records their difference.
+    """
     pairs = [
         (pair, each.sham.route_id, sham.folder.relative_to(study))
         for each, (_, _, sham) in done.items()

@@ -16,9 +16,11 @@ SHAM_ROUTES = 5  # on each engine
 
 
 class AddedArm(NamedTuple):
+    """An arm that `--cross` adds to the study: one agent, the engine that simulates and the engine that renders."""
+
     agent: str
     world: str  # the engine that simulates
-    sensors: str | None = None  # the engine that it is mirrored into; None: it renders for itself
+    sensors: str | None = None  # the engine of a second server that renders; None for a single server
     linear_steering: bool = False
 
     @property
@@ -27,11 +29,13 @@ class AddedArm(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Also its folder under `episodes`. No engine's name has a `+`."""
+        """The arm's name and its folder under `episodes`. The `+` cannot clash, as no engine's name has one."""
         return f"controls/cross/{self.agent}/{self.engine}" + "+linear-steering" * self.linear_steering
 
 
 class ShamEpisodes(NamedTuple):
+    """The sham control on one route: an episode, its rerun, and the same episode rendered by a second server."""
+
     engine: str
     plain: Episode  # the study's
     rerun: Episode  # the study's too, if it has one
@@ -45,7 +49,7 @@ class CrossPlan:
     routes: Sequence[RouteInfo]
     other_rendering: AddedArm
     other_world: AddedArm
-    linear: AddedArm | None  # the world that has a steering curve, without it
+    linear: AddedArm | None  # the engine that has a steering curve, driven with `linear_steering`
     shams: Sequence[ShamEpisodes]
 
     @property
@@ -54,7 +58,7 @@ class CrossPlan:
 
     @property
     def arms(self) -> list[AddedArm]:
-        """Those that drive every route and seed."""
+        """The added arms that repeat every route and seed of the study."""
         return [self.other_rendering, self.other_world, *filter(None, [self.linear])]
 
     def episodes_of(self, arm: AddedArm) -> list[Episode]:
@@ -62,7 +66,9 @@ class CrossPlan:
 
     @property
     def added(self) -> dict[Episode, AddedArm]:
-        """In the order of driving: the sham control first, then the arms' episodes of one route and seed together."""
+        """Every added episode with its arm, in driving order: the sham control, then one route and seed after
+        another.
+        """
         added, agent = {}, self.baseline.agent
         for each in self.shams:
             added[each.sham] = AddedArm(agent, each.engine, each.engine)
@@ -74,7 +80,10 @@ class CrossPlan:
 
 
 def plan_cross(arms: Sequence[Arm], results: Sequence[ArmResults], routes: Sequence[RouteInfo]) -> CrossPlan:
-    """`arms` and `results` are one agent's on the baseline and the candidate. `routes` are the same on both."""
+    """The episodes to add for one agent.
+
+    `arms` and `results` are that agent's on the baseline and the candidate, and `routes` are the same on both.
+    """
     agent, (first, second) = arms[0].agent_name, (arm.engine.name for arm in arms)
     ids = {route.id for route in routes}
     baseline, candidate = (
@@ -100,7 +109,7 @@ def _meets_steering_curve(arm: Arm) -> bool:
 
 
 def _sham_episodes(arm: ArmResults, of_route: Sequence[EpisodeResult]) -> ShamEpisodes:
-    """Of the route's first seed."""
+    """The sham control for the route's first seed. It uses a scored rerun of the study's if there is one."""
     engine, plain = str(arm.engine), Episode(arm.name, of_route[0].route_id, of_route[0].seed)
     reruns = (plain._replace(repeat=one.repeat) for one in of_route if one.repeat and one.score)
     rerun = next(reruns, plain._replace(arm=AddedArm(arm.agent, engine).name, repeat=1))
@@ -108,7 +117,7 @@ def _sham_episodes(arm: ArmResults, of_route: Sequence[EpisodeResult]) -> ShamEp
 
 
 def cost(plans: Sequence[CrossPlan], is_settled: Callable[[Episode], bool]) -> str:
-    """What is left to drive. An episode is taken to last as long as the study's did in the same world."""
+    """Sentences on what is left to drive. An episode is assumed to take as long as the study's in the same world."""
     total, mirrored, seconds = 0, 0, []
     for plan in plans:
         typical_s = {

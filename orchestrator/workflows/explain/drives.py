@@ -1,4 +1,6 @@
-"""The controls in which a car drives: `reference` under both harnesses and on both engines, and the replay."""
+"""Results of the controls in which a car drives: `reference` under both harnesses and on both engines, and the
+replay.
+"""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -43,7 +45,11 @@ def harness_control(plan: ControlPlan, attempts: Attempts) -> HarnessControl | N
 def harness_route(
     route_id: str, executor: AttemptResult, official: AttemptResult, again: AttemptResult
 ) -> HarnessRoute:
-    """If the executor's two drives differ from each other, a third score is not blamed on the harness."""
+    """Compare the evaluator's drive of a route with two of the executor's.
+
+    If it matches neither and those two differ from each other, the outcome is `noisy` and the harness is not
+    blamed.
+    """
     checks = [harness_agreement(official, ours) for ours in (executor, again)]
     agreed = next((detail for outcome, detail in checks if outcome == "clean"), None)
     repeats = harness_agreement(executor, again)[0] == "clean"

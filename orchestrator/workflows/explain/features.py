@@ -22,7 +22,10 @@ class FeatureModel:
     """A timm model without its classifier: for Inception-v3, the 2,048 pooled features."""
 
     def __init__(self, name: str) -> None:
-        """`name` is a folder, else a repository on Hugging Face. The GPU stays free until the first frames."""
+        """Load the model from the folder `name`, or else from that repository on Hugging Face.
+
+        It is moved to the GPU only when the first frames arrive, so the controls can have the GPU until then.
+        """
         folder = Path(name).expanduser()
         source = f"local-dir:{folder}" if folder.is_dir() else f"hf-hub:{name}"
         try:
@@ -45,16 +48,16 @@ class FeatureModel:
         )
 
     def features(self, folder: Path, files: Sequence[str]) -> NDArray[np.float32]:
-        """Shape (frames, dim), for all the frames of one capture. They are cached in its folder."""
-        kept = folder / f"features-{self.info.sha256:.16}.npy"
-        if not kept.exists():
+        """The features of one capture's frames, shape (frames, dim). They are cached in the capture's folder."""
+        cached = folder / f"features-{self.info.sha256:.16}.npy"
+        if not cached.exists():
             batches = (files[first : first + _BATCH] for first in range(0, len(files), _BATCH))
             content = io.BytesIO()
             np.save(
                 content, np.concatenate([self._run([folder / file for file in batch]) for batch in batches])
             )
-            write_atomically(kept, content.getvalue())
-        return np.asarray(np.load(kept), np.float32)
+            write_atomically(cached, content.getvalue())
+        return np.asarray(np.load(cached), np.float32)
 
     def _run(self, files: Sequence[Path]) -> NDArray[np.float32]:
         batch = torch.from_numpy(np.stack([self._pixels(file) for file in files])).permute(0, 3, 1, 2)

@@ -1,4 +1,4 @@
-"""From a finished study to its explain.json."""
+"""`explain` without `--cross`: plans and drives the controls of a finished study, and writes explain.json."""
 
 import logging
 from collections.abc import Mapping
@@ -46,8 +46,8 @@ def explain_study(
         routes = [route for route in ready.route_plan.routes if not route.approximate]
         if not routes:
             raise InputError(
-                f"{study.folder}: has no route that is the same on {baseline} and {candidate}, "
-                "and controls need one; run a study that has"
+                f"{study.folder} has no route that is the same on {baseline} and {candidate}, and the controls "
+                "need one. Run a study with one map and one route file."
             )
         plan = plan_controls(routes, arms)
         if ready.route_plan.has_scenarios:

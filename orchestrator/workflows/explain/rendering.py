@@ -1,4 +1,4 @@
-"""Whether the engines' pictures of the same poses differ, by pixels; and by how much, as KID."""
+"""Compares two engines' pictures of the same camera poses: by pixels, and by the kernel inception distance (KID)."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,15 +20,17 @@ from routekit.errors import InputError
 if TYPE_CHECKING:
     from orchestrator.workflows.explain.features import FeatureModel
 
-# The mean gap counts when it is beyond this much plus twice the gap between two captures on the baseline.
+# The pictures differ if the mean pixel gap exceeds this plus twice the gap between two captures on the baseline.
 TOLERANCE_LEVELS = 1.0
-LEAST_FRAMES = 20
+MIN_FRAMES = 20
 LEAST_ROUTE_FRAMES = 8
 _SAMPLES = 4
 
 
 @dataclass(frozen=True)
 class RouteFrames:
+    """The frames that were captured along one route."""
+
     id: str
     type: str
     captures: Sequence[ScoredAttempt]  # the baseline's, the candidate's, and the baseline's again
@@ -55,7 +57,10 @@ def rendering_control(
     attempts: Attempts,
     model: "FeatureModel | str",
 ) -> RenderingControl | NotRun:
-    """`types` and `sites` are by route. `model` is the feature model, or the reason why there is none."""
+    """The rendering control's result. `types` and `sites` are by route id.
+
+    `model` is the feature model for KID, or the reason why there is none.
+    """
     if not by_route:
         return NotRun(reason="the study ran with `rendering: false`")
     routes = [
@@ -101,7 +106,7 @@ def read_pixels(path: Path) -> NDArray[np.int16]:
             return np.asarray(image, np.int16)
     except OSError as error:
         raise InputError(
-            f"{path}: missing or damaged; delete {path.parents[1]} to capture its frames again"
+            f"{path} is missing or damaged; delete {path.parents[1]} to capture its frames again"
         ) from error
 
 
@@ -113,9 +118,9 @@ def _sample(study: Path, gap: float, route: RouteFrames, pose: int) -> SamplePos
 def _kid(routes: Sequence[RouteFrames], model: "FeatureModel | str") -> tuple[Kid | None, str | None]:
     """The distance, or the reason why there is none."""
     routes = [route for route in routes if len(route.usable) >= LEAST_ROUTE_FRAMES]
-    if (frames := sum(len(route.usable) for route in routes)) < LEAST_FRAMES:
+    if (frames := sum(len(route.usable) for route in routes)) < MIN_FRAMES:
         return None, (
-            f"too few frames: it takes {LEAST_FRAMES} that are not blank, from routes with {LEAST_ROUTE_FRAMES} "
+            f"too few frames: it takes {MIN_FRAMES} that are not blank, from routes with {LEAST_ROUTE_FRAMES} "
             f"or more, and there are {frames}"
         )
     if isinstance(model, str):

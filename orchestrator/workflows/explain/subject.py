@@ -1,4 +1,4 @@
-"""The finished study and the two engines that `explain` is about, and the file that holds what it finds."""
+"""The finished study and the two engines that `explain` compares, and the writing of explain.json."""
 
 import contextlib
 import logging
@@ -40,7 +40,7 @@ class Subject:
 
     @classmethod
     def of(cls, study: StudyFolder, engine: str | None) -> "Subject":
-        """Raises InputError unless the study is finished, and has a gap between its baseline and that engine."""
+        """Open the study. Raises InputError unless it is finished, with scores on both the baseline and `engine`."""
         manifest, results = study.manifest(), load(study.folder)
         engines = list(dict.fromkeys(arm.engine for arm in manifest.arms))
         candidate = _candidate(study, engines, engine)
@@ -52,14 +52,14 @@ class Subject:
         for name in (self.sides.baseline, self.sides.candidate):
             if config.engine_config(name).crossed:
                 raise InputError(
-                    f"{self.study.folder}: {name} is a crossed engine, and only plain ones can be explained; "
-                    "run a study of its two parts, and explain that"
+                    f"{self.study.folder}: {name} is a crossed engine, and `explain` compares only uncrossed ones. "
+                    "Run a study of the two engines that it is made of, and explain that."
                 )
 
     def publish(
         self, controls: Controls | None = None, crosses: Mapping[str, Cross] | None = None
     ) -> Explanation:
-        """Write the file and the report. Whichever of the two is not given stays as the file has it."""
+        """Write explain.json and the report. If `controls` or `crosses` is None, the stored one is kept."""
         with contextlib.suppress(FileNotFoundError, InputError):  # a damaged file is replaced
             controls = controls or Controls.read(self.file)
             crosses = crosses or read_crosses(self.file)
@@ -78,7 +78,7 @@ def _candidate(study: StudyFolder, engines: list[str], chosen: str | None) -> st
     baseline, *others = engines
     if not others:
         raise InputError(
-            f"{study.folder}: has one engine, and so no gap to explain; run a study with --engine both"
+            f"{study.folder} has one engine, so there is no gap to explain; run a study with --engine both"
         )
     if chosen is None and len(others) > 1:
         log.info(f"Explaining {others[0]} against {baseline}; --engine picks {' or '.join(others[1:])}.")
@@ -98,9 +98,9 @@ def _refuse_without_a_result(
         study.attempts.history(episode).is_settled(manifest.attempts) for episode in manifest.episodes
     ):
         raise InputError(
-            f"{study.folder}: is unfinished; let its run end, or repeat that command to resume it"
+            f"{study.folder} is unfinished; let its run end, or repeat that command to resume it"
         )
     if not any(contrast.difference for contrast in engine_contrasts(summary, candidate).values()):
         raise InputError(
-            f"{study.folder}: has no route with a score on both engines; repeat its run with --retry-missing"
+            f"{study.folder} has no route with a score on both engines; repeat its run with --retry-missing"
         )

@@ -56,13 +56,13 @@ class ControlPlan:
 
     @property
     def tasks(self) -> list[Task]:
-        """Each once, although two controls may share it."""
+        """All the tasks, each listed once even if two controls share it."""
         controls = [self.replay, *self.world, *self.captures, *self.harness]
         return list({task.episode: task for tasks in controls for task in tasks}.values())
 
 
 def plan_controls(routes: Sequence[MatchedRoute], arms: Mapping[str, Arm]) -> ControlPlan:
-    """`routes` are the same on both engines."""
+    """Choose the routes and episodes of each control. `routes` must be the same on both engines."""
     engines = list(routes[0].measured)
     driven = [routes[index] for index in spread(len(routes), WORLD_ROUTES)]
     by_id = {route.id: route for route in routes}
@@ -92,6 +92,7 @@ def plan_controls(routes: Sequence[MatchedRoute], arms: Mapping[str, Arm]) -> Co
 
 
 def camera_poses(dense: Sequence[DensePoint]) -> tuple[DensePoint, ...]:
+    """Points of the route at which to capture frames: at least POSE_SPACING_M apart, and MAX_POSES at most."""
     poses = [dense[0]]
     for point in dense:
         if math.dist(point[:3], poses[-1][:3]) >= POSE_SPACING_M:
@@ -122,7 +123,10 @@ def spread(count: int, most: int) -> list[int]:
 
 
 def _stretches(dense: Sequence[DensePoint]) -> Iterator[tuple[float, int]]:
-    """The bend and slope ahead of each point in whole degrees, plus 360 near the route's end; and its index."""
+    """For each point, how far the road ahead bends and slopes in whole degrees, and the point's index.
+
+    The replay starts where that is least. A point with less than ROOM_M of route left gets 360 added.
+    """
     along_m = np.concatenate([[0.0], np.cumsum(steps_m(dense))])
     for start, end in enumerate(np.searchsorted(along_m, along_m + ROOM_M)):
         first, ahead = dense[start], dense[start : end + 1]
@@ -136,7 +140,7 @@ def _stretches(dense: Sequence[DensePoint]) -> Iterator[tuple[float, int]]:
 def _tasks(
     compared: Sequence[tuple[str, str]], route: MatchedRoute, points: tuple[DensePoint, ...]
 ) -> ControlTasks:
-    """`compared` has the engine and harness of each of the two episodes."""
+    """The three tasks of one control on one route. `compared` has the engine and harness of its two sides."""
 
     def task(engine: str, harness: str, repeat: int = 0) -> Task:
         driven = route.driven(engine).route

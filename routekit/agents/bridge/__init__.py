@@ -1,1 +1,1 @@
-"""Running an agent in an environment of its own, behind a proxy that the harness takes for the agent."""
+"""Runs an agent in its own Python environment. The harness drives a proxy agent, which forwards each call to it."""

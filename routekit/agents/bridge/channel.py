@@ -1,8 +1,7 @@
-"""JSON messages between a harness and another process of its attempt, over a Unix socket that has no file."""
+"""JSON messages between a harness and another process of its attempt, over an abstract Unix socket."""
 
 from __future__ import annotations
 
-import array
 import contextlib
 import hashlib
 import json
@@ -15,6 +14,7 @@ from typing import Any, Dict, NamedTuple
 
 import numpy as np
 
+from routekit.agents import descriptors
 from routekit.errors import BrokenAttempt
 
 AGENT_ENDED = "the agent's process ended"
@@ -31,7 +31,7 @@ class Peer(NamedTuple):
     """A process that a harness talks to."""
 
     name: str
-    ended: str  # the attempt's reason if it does
+    ended: str  # the reason that the attempt's result gives if this process ends
 
 
 AGENT = Peer("agent", AGENT_ENDED)
@@ -45,15 +45,17 @@ class ProtocolError(BrokenAttempt):
     """The other process sent something that the protocol does not allow."""
 
     def __init__(self, what: str) -> None:
-        super().__init__(f"the bridge got {what}")
+        super().__init__(f"the bridge received {what}")
 
 
 class Channel:
+    """Sends and receives JSON objects, each preceded by its length in bytes."""
+
     def __init__(self, connection: socket.socket, max_incoming_bytes: int, peer: Peer = AGENT) -> None:
         self._socket, self._max_bytes, self._ended = connection, max_incoming_bytes, peer.ended
 
     def send(self, message: Message) -> None:
-        body = json.dumps(message, default=_plain, skipkeys=True).encode()
+        body = json.dumps(message, default=_as_json, skipkeys=True).encode()
         try:
             self._socket.sendall(_LENGTH.pack(len(body)) + body)
         except ConnectionError:
@@ -68,22 +70,20 @@ class Channel:
         except (ValueError, RecursionError):
             message = None
         if not isinstance(message, dict):
-            raise ProtocolError("a message that is no JSON object")
+            raise ProtocolError("a message that is not a JSON object")
         return message
 
     def send_descriptor(self, descriptor: int) -> None:
-        self._socket.sendmsg([b"d"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", [descriptor]))])
+        descriptors.send_descriptor(self._socket, descriptor)
 
     def receive_descriptor(self) -> int:
-        descriptors = array.array("i")
-        _, extras, _, _ = self._socket.recvmsg(1, socket.CMSG_LEN(descriptors.itemsize))
-        if not extras:
+        descriptor = descriptors.receive_descriptor(self._socket)
+        if descriptor is None:
             raise Disconnected(self._ended)
-        descriptors.frombytes(extras[0][2])
-        return descriptors[0]
+        return descriptor
 
     def close(self) -> None:
-        """The other process sees the end, even if a fork of this one has the socket too."""
+        """Shut the socket down, so that the other process notices even if a fork of this one still holds it."""
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
 
@@ -102,38 +102,38 @@ class Channel:
 
 
 def accept(folder: Path, peer: Peer = AGENT) -> Channel:
-    """The harness's end, once that process of the attempt in `folder` has connected."""
+    """Wait for that peer of the attempt in `folder` to connect, and return the harness's end."""
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(_address(folder, peer))
         listener.listen()
-        while not _is_ours(connection := listener.accept()[0]):
+        while not _is_same_user(connection := listener.accept()[0]):
             connection.close()
     return Channel(connection, MAX_REPLY_BYTES, peer)
 
 
 def connect(folder: Path, peer: Peer = AGENT) -> Channel:
-    """The peer's end, once that attempt's harness listens."""
+    """Wait until the harness of the attempt in `folder` listens, and return the peer's end."""
     connection = socket.socket(socket.AF_UNIX)
     while connection.connect_ex(_address(folder, peer)) != 0:
         time.sleep(_RETRY_S)
-    if not _is_ours(connection):
+    if not _is_same_user(connection):
         raise ProtocolError("an answer from another user's process")
-    # A worker that the agent forks must not keep the line open after the agent has died.
+    # A worker that the agent forks must not keep the socket open after the agent has died.
     os.register_at_fork(after_in_child=connection.close)
     return Channel(connection, MAX_REQUEST_BYTES, peer)
 
 
 def _address(folder: Path, peer: Peer) -> bytes:
-    """In the abstract namespace, which a slot's containers share along with their loopback."""
+    """A name in Linux's abstract socket namespace, which a slot's containers share because they share a network."""
     return f"\0carla-orchestrator-{peer.name}-{hashlib.sha256(bytes(folder)).hexdigest()[:32]}".encode()
 
 
-def _is_ours(connection: socket.socket) -> bool:
-    """On the host's network, other users can reach the address too."""
+def _is_same_user(connection: socket.socket) -> bool:
+    """Whether the other end runs as this user. On the host's network, anyone can reach the address."""
     peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
     return bool(_CREDENTIALS.unpack(peer)[1] == os.geteuid())
 
 
-def _plain(value: Any) -> Any:
-    """Sensor lists may hold NumPy numbers, and anything at all under keys that the leaderboard ignores."""
+def _as_json(value: Any) -> Any:
+    """Convert what JSON cannot hold: a sensor list may have NumPy numbers, or any object under an ignored key."""
     return value.item() if isinstance(value, np.generic) else str(value)

@@ -1,4 +1,4 @@
-"""The ego as plain numbers, and the `hero_actor` that the agent's process makes of them."""
+"""The ego's state as JSON, and the `hero_actor` that the agent's process rebuilds from it."""
 
 from __future__ import annotations
 
@@ -9,15 +9,8 @@ import carla
 from routekit.agents.bridge.channel import Message
 from routekit.agents.bridge.link import CONTROL_FIELDS
 from routekit.agents.bridge.no_world import LiveObjectStub
-
-
-def pose_numbers(pose: carla.Transform) -> list[float]:
-    rotation = pose.rotation
-    return [*_numbers(pose.location), rotation.pitch, rotation.yaw, rotation.roll]
-
-
-def pose_from(numbers: list[float]) -> carla.Transform:
-    return carla.Transform(carla.Location(*numbers[:3]), carla.Rotation(*numbers[3:]))
+from routekit.float32 import vector_of
+from routekit.world.poses import pose_of, transform_from
 
 
 def control_fields(control: carla.VehicleControl) -> Message:
@@ -25,34 +18,31 @@ def control_fields(control: carla.VehicleControl) -> Message:
 
 
 def describe(actor: carla.Vehicle) -> Message:
+    """The ego's id, model, attributes and bounding box, with its current `motion`."""
     box = actor.bounding_box
     return {
         "id": actor.id,
         "type_id": actor.type_id,
         "attributes": actor.attributes,
-        "box": [_numbers(box.location), _numbers(box.extent)],
+        "box": [vector_of(box.location), vector_of(box.extent)],
         "motion": motion(actor),
     }
 
 
 def motion(actor: carla.Vehicle) -> Message:
-    """All from the client's last snapshot, so the server is asked nothing."""
+    """The ego's pose, velocities, control and speed limit, read from the client's last snapshot without a request."""
     return {
-        "pose": pose_numbers(actor.get_transform()),
-        "velocity": _numbers(actor.get_velocity()),
-        "acceleration": _numbers(actor.get_acceleration()),
-        "angular_velocity": _numbers(actor.get_angular_velocity()),
+        "pose": pose_of(actor.get_transform()),
+        "velocity": vector_of(actor.get_velocity()),
+        "acceleration": vector_of(actor.get_acceleration()),
+        "angular_velocity": vector_of(actor.get_angular_velocity()),
         "control": control_fields(actor.get_control()),
         "speed_limit_kmh": actor.get_speed_limit(),
     }
 
 
-def _numbers(vector: carla.Vector3D) -> list[float]:
-    return [vector.x, vector.y, vector.z]
-
-
 class Hero(LiveObjectStub):
-    """Each getter gives a new object, as the client's do: agents change what they get."""
+    """A read-only `carla.Vehicle`. Like the client's, its getters return new objects, because agents modify them."""
 
     is_alive = True
 
@@ -68,7 +58,7 @@ class Hero(LiveObjectStub):
         return carla.BoundingBox(carla.Location(*self._box[0]), carla.Vector3D(*self._box[1]))
 
     def get_transform(self) -> carla.Transform:
-        return pose_from(self.motion["pose"])
+        return transform_from(self.motion["pose"])
 
     def get_location(self) -> carla.Location:
         return carla.Location(*self.motion["pose"][:3])

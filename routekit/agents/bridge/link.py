@@ -27,35 +27,38 @@ _MAX_GEAR = 2**31 - 1
 
 
 class Link:
-    """Building one waits until the agent is imported. Every call raises what the agent's process raised."""
+    """Calls the agent in its own process, and re-raises the failures that it reports.
+
+    The constructor waits until that process has imported the agent.
+    """
 
     def __init__(self, channel: Channel) -> None:
-        self._channel, self._arena = channel, SharedMemoryPool()
+        self._channel, self._memory = channel, SharedMemoryPool()
         hello = checked_reply(self._channel, facts=dict)
         self.facts: dict[str, str] = hello["facts"]
-        channel.send_descriptor(self._arena.descriptor)
+        channel.send_descriptor(self._memory.descriptor)
 
     def construct(self, hero: Message, plan: list[Any]) -> None:
         self._channel.send({"call": "construct", "hero": hero, "plan": plan})
         checked_reply(self._channel)
 
     def setup(self) -> tuple[str, list[Any]]:
-        """The agent's track and sensors."""
+        """Run the agent's `setup`, and return its track and its sensor list."""
         self._channel.send({"call": "setup"})
         reply = checked_reply(self._channel, track=str, sensors=list)
         return reply["track"], reply["sensors"]
 
     def step(self, timestamp: Message, motion: Message, readings: dict[str, Any]) -> Message:
-        """The fields of the agent's control. `readings` has a payload for each sensor id."""
+        """Run one step of the agent, and return the fields of its control. `readings` is by sensor id."""
         packed = {
-            name: {"block": self._arena.lend(payload)} if isinstance(payload, np.ndarray) else payload
+            name: {"block": self._memory.lend(payload)} if isinstance(payload, np.ndarray) else payload
             for name, payload in readings.items()
         }
         self._channel.send({"call": "step", "timestamp": timestamp, "motion": motion, "readings": packed})
         reply = checked_reply(self._channel, released=list, **CONTROL_FIELDS)
-        self._arena.take_back(reply["released"])
+        self._memory.take_back(reply["released"])
         if abs(reply["gear"]) > _MAX_GEAR:
-            raise ProtocolError("a gear that no car has")
+            raise ProtocolError(f"a control whose gear, {reply['gear']!s:.20}, is out of range")
         return {name: reply[name] for name in CONTROL_FIELDS}
 
     def destroy(self) -> None:
@@ -77,5 +80,5 @@ def checked_reply(channel: Channel, **fields: type) -> Message:
 
 @functools.lru_cache(maxsize=None)
 def link_of(folder: Path) -> Link:
-    """The one link of the attempt in that folder."""
+    """The link of the attempt in that folder. The first call waits for the agent's process to connect."""
     return Link(accept(folder))

@@ -1,4 +1,4 @@
-"""What an agent behind the bridge is told when it reaches for the live world."""
+"""The error that a bridged agent gets when it uses the world, the map or another object that needs a server."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 
 class LiveWorldWanted(BaseException):
-    """Not an `Exception`: an agent that swallowed it would drive on, but not as it does in-process."""
+    """A `BaseException`, so that an agent's `except Exception` cannot hide it and drive on in a changed way."""
 
     def __init__(self, name: str) -> None:
         super().__init__(
@@ -16,13 +16,13 @@ class LiveWorldWanted(BaseException):
 
 
 class LiveObjectStub:
-    """Stands in for a live object. It can be kept and passed around, but not used."""
+    """Replaces an object that needs a server. Calling it or reading an attribute raises LiveWorldWanted."""
 
     def __init__(self, name: str) -> None:
         self._name = name
 
     def __getattr__(self, attribute: str) -> Any:
-        if attribute.startswith("_"):  # as `copy` and NumPy probe for
+        if attribute.startswith("_"):  # `copy` and NumPy look for such attributes
             raise AttributeError(attribute)
         raise LiveWorldWanted(f"{self._name}.{attribute}")
 

@@ -1,4 +1,4 @@
-"""Makes the agent's `CarlaDataProvider`, whether the checkout's or ours, know the hero and nothing else."""
+"""Patches the agent's `CarlaDataProvider` to answer questions about the ego, and to refuse all others."""
 
 from __future__ import annotations
 
@@ -14,12 +14,15 @@ from routekit.world.upstream import BASE_MODULES, data_provider, import_from_che
 
 class _Client(LiveObjectStub):
     def get_trafficmanager(self, *_: Any) -> LiveObjectStub:
-        """carla_garage hands one to every agent, and most never use it."""
+        """carla_garage passes a Traffic Manager to every agent, so only its use is refused."""
         return LiveObjectStub("traffic_manager")
 
 
 def forbid_connections() -> None:
-    """A client of the wrong version would abort Python, and one of the right version could tick the world."""
+    """Make `carla.Client()` raise.
+
+    A client of the wrong version aborts Python, and any client could tick the world.
+    """
 
     def refuse(*_: Any, **__: Any) -> None:
         raise LiveWorldWanted("carla.Client")

@@ -10,11 +10,12 @@ from leaderboard.autoagents.autonomous_agent import AutonomousAgent, Track
 from routekit.agents.bridge import hero
 from routekit.agents.bridge.link import Link
 from routekit.world.client import HOST
+from routekit.world.poses import pose_of
 from routekit.world.upstream import data_provider, game_time
 
 
 class ProxyAgent(AutonomousAgent):  # type: ignore[misc]
-    """It ignores its arguments: the agent's process works out the agent's own, from the same episode file."""
+    """Its methods ignore the harness's arguments: the agent's process derives its own from the episode file."""
 
     link: ClassVar[Link]
 
@@ -23,10 +24,7 @@ class ProxyAgent(AutonomousAgent):  # type: ignore[misc]
         self._hero = data_provider().get_hero_actor()
 
     def set_global_plan(self, gps_plan: list[Any], world_plan: list[Any]) -> None:
-        rows = [
-            (fix, hero.pose_numbers(pose), option.value)
-            for (fix, option), (pose, _) in zip(gps_plan, world_plan)
-        ]
+        rows = [(fix, pose_of(pose), option.value) for (fix, option), (pose, _) in zip(gps_plan, world_plan)]
         self.link.construct(hero.describe(self._hero), rows)
 
     def setup(self, *_: Any) -> None:
@@ -43,7 +41,7 @@ class ProxyAgent(AutonomousAgent):  # type: ignore[misc]
         return carla.VehicleControl(**self.link.step(timestamp, hero.motion(self._hero), payloads))
 
     def __call__(self, *_: Any) -> carla.VehicleControl:
-        """The rest of the base class's step happens around the agent itself."""
+        """Only read the sensors and forward them. The base class's other work is done in the agent's process."""
         return self.run_step(self.sensor_interface.get_data(game_time().get_frame()))
 
     def destroy(self, *_: Any) -> None:

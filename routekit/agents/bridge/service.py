@@ -15,7 +15,7 @@ from typing import Any, Callable
 import numpy as np
 
 from routekit.agents.bridge.channel import Disconnected, Message, connect
-from routekit.agents.bridge.hero import Hero, control_fields, pose_from
+from routekit.agents.bridge.hero import Hero, control_fields
 from routekit.agents.bridge.link import FAILURES
 from routekit.agents.bridge.no_world import LiveObjectStub, LiveWorldWanted
 from routekit.agents.bridge.provider import forbid_connections, serve_hero
@@ -29,6 +29,7 @@ from routekit.episode.entry_point import SETUP_FILE
 from routekit.episode.file import EpisodeFile, Setup
 from routekit.episode.secrets import mask_own
 from routekit.episode.sensor_specs import OPENDRIVE, SPEEDOMETER
+from routekit.world.poses import transform_from
 from routekit.world.upstream import game_time, road_option
 
 STDERR = 2  # agents replace `sys.stderr` with objects that have no descriptor
@@ -39,7 +40,7 @@ class _Agent(HostedAgent):
         """Nothing to do: the harness's process checks and records the sensor frames."""
 
     def _finite(self, control: Any) -> Any:
-        """Left as it is: the harness's process replaces NaN and infinity, and flags the episode."""
+        """Return the control unchanged: the harness's process replaces NaN and infinity, and flags the episode."""
         return control
 
 
@@ -62,13 +63,17 @@ class Service:
         channel = connect(self._folder)
         with contextlib.suppress(Disconnected), debugger.noting_ctrl_c(self._folder):
             channel.send(hello)
-            self._arena = SharedMemoryReader(channel.receive_descriptor())
+            self._memory = SharedMemoryReader(channel.receive_descriptor())
             while True:
                 request = channel.receive()
                 channel.send(self._answer(calls[request.pop("call")], request))
 
     def _answer(self, call: Callable[..., Message], arguments: Message) -> Message:
-        """The host ends a stalled agent with SIGKILL, so a long call prints its traceback beforehand."""
+        """Make a call, and return its reply or its failure as a message.
+
+        A stalled agent is ended with SIGKILL, so a call that takes longer than `stall_s` prints its traceback
+        first.
+        """
         if self._stall_s:
             faulthandler.dump_traceback_later(self._stall_s, repeat=True, file=STDERR)
         try:
@@ -100,7 +105,7 @@ class Service:
         self._agent = _Agent(self._loaded, EpisodeFile.read(self._folder), self._folder)
         self._agent.set_global_plan(
             [(fix, road_option(option)) for fix, _, option in plan],
-            [(pose_from(pose), road_option(option)) for _, pose, option in plan],
+            [(transform_from(pose), road_option(option)) for _, pose, option in plan],
         )
         return {}
 
@@ -124,11 +129,11 @@ class Service:
         for name, packed in readings.items():
             self._agent.sensor_interface.update_sensor(name, self._payload(packed), timestamp["frame"])
         control = self._agent([list(pair) for pair in self._actors.items()])
-        return {**control_fields(control), "released": self._arena.released()}
+        return {**control_fields(control), "released": self._memory.released()}
 
     def _payload(self, packed: Message) -> Any:
         if "block" in packed:
-            return self._arena.borrow(packed["block"])
+            return self._memory.borrow(packed["block"])
         return {"speed": np.float64(packed["speed"])} if "speed" in packed else packed
 
     def _destroy(self) -> Message:

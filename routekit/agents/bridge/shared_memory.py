@@ -24,7 +24,7 @@ DTYPES = ("uint8", "float32", "float64")
 
 
 class SharedMemoryPool:
-    """The harness's end. The file has no name, so nothing outlives the two processes."""
+    """The writing end. Its file in /dev/shm has no name, so it disappears with the two processes."""
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile(dir="/dev/shm")  # noqa: SIM115 (as long-lived as the process)
@@ -39,7 +39,7 @@ class SharedMemoryPool:
         return self._file.fileno()
 
     def lend(self, array: NDArray[Any]) -> Message:
-        """Copy the array into a free block, and say where it is."""
+        """Copy the array into a free block, and return the block's offset, dtype and shape."""
         size = max(mmap.PAGESIZE, 1 << array.nbytes.bit_length())
         offset = self._free[size].pop() if self._free[size] else self._grow(size)
         self._lent[offset] = size
@@ -49,11 +49,11 @@ class SharedMemoryPool:
     def take_back(self, offsets: Iterable[Any]) -> None:
         for offset in offsets:
             if not isinstance(offset, int) or offset not in self._lent:
-                raise ProtocolError("back a block of memory that it had not lent")
+                raise ProtocolError("the release of a block of shared memory that was not in use")
             self._free[self._lent.pop(offset)].append(offset)
 
     def _grow(self, size: int) -> int:
-        """Reserved first: writing to a full /dev/shm would end the process with SIGBUS."""
+        """Allocate a new block and return its offset. Without that, a full /dev/shm would cause SIGBUS on writing."""
         offset = self.used_bytes
         full = BrokenAttempt(f"shared memory ran out, as the agent holds {offset >> 20:,} MiB of sensor data")
         if offset + size > ADDRESS_SPACE_BYTES:
@@ -67,14 +67,14 @@ class SharedMemoryPool:
 
 
 class SharedMemoryReader:
-    """The agent's end."""
+    """The reading end."""
 
     def __init__(self, descriptor: int) -> None:
         self._memory = mmap.mmap(descriptor, 0)
         self._released: deque[int] = deque()  # any of the agent's threads may append
 
     def borrow(self, block: Message) -> NDArray[Any]:
-        """A writable array that stays as it is for as long as it, or any view of it, lives."""
+        """A writable array on the block. The block is released when the array and all its views are gone."""
         if block["dtype"] not in DTYPES:
             raise ProtocolError("an array that does not hold plain numbers")
         flat = np.frombuffer(self._memory, block["dtype"], math.prod(block["shape"]), block["offset"])
@@ -82,5 +82,5 @@ class SharedMemoryReader:
         return flat.reshape(block["shape"])
 
     def released(self) -> list[int]:
-        """The blocks that the agent has let go of since the last call."""
+        """The offsets of the blocks that have been released since the last call."""
         return [self._released.popleft() for _ in range(len(self._released))]

@@ -1,4 +1,4 @@
-"""The module `carla` for an environment that has no client: its value types, in single precision."""
+"""Replaces the `carla` module where no client is installed. It has only the value types, which round to float32."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def __getattr__(name: str) -> Any:
 
 
 class _Value:
-    """Fields are given in order or by name, and converted when they are set."""
+    """Base of the value types. `_defaults` gives the fields' order and types, and values are converted to those."""
 
     _defaults: ClassVar[dict[str, Any]]
 
@@ -139,7 +139,7 @@ class Transform(_Value):
         return np.linalg.inv(self.get_matrix()).astype(np.float32).tolist()
 
     def transform(self, point: Vector3D) -> Vector3D:
-        """Moves the point itself into the world's frame, as the client does."""
+        """Convert the point to world coordinates in place, as the client does, and return a copy."""
         turned = (self.rotation._matrix() * np.array(point._fields(), np.float32)).sum(axis=1)
         point.x, point.y, point.z = turned + np.array(self.location._fields(), np.float32)
         return Vector3D(*point._fields())
@@ -166,7 +166,7 @@ class VehicleControl(_Value):
 
 
 class _Live:
-    """For annotations and `isinstance`."""
+    """A class that needs a server. Agents may name it in annotations and `isinstance`, but cannot create one."""
 
     name = property()
 

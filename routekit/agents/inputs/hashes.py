@@ -1,4 +1,4 @@
-"""Hashes a large file once in a study, whichever attempt or node asks first."""
+"""Caches the hashes of large files in the study, so that each is hashed once by whichever attempt needs it first."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ SETTLED_S = 2.0  # some file systems keep whole seconds, so a younger file could
 
 
 class Stamp(NamedTuple):
+    """The parts of a file's status that change whenever its content does."""
+
     inode: int
     size: int
     modified_ns: int

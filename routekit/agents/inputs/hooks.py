@@ -1,4 +1,4 @@
-"""The agent's end: starts the watcher, and tells it what only Python can see."""
+"""Runs in the agent's process: starts the watcher, and reports imports, variables and path tests to it."""
 
 # ruff: noqa: PTH109 (paths stay text, for speed and so that links are not followed)
 from __future__ import annotations
@@ -17,6 +17,7 @@ from typing import Any, Callable
 
 from routekit import CLIENT_PACKAGES
 from routekit.agents import BUILT_IN
+from routekit.agents.descriptors import send_descriptor
 from routekit.agents.inputs import system_calls, watcher
 from routekit.agents.inputs.journal import Journal
 from routekit.agents.inputs.roots import PathRoots, packages_folder, tidy
@@ -28,15 +29,19 @@ from routekit.errors import InputError
 
 _PR_SET_PDEATHSIG = 1
 _LIST_FOR_THEIR_CALLER = ("os", "glob", "pathlib")
-# They list every folder on `sys.path`, for their own purposes.
+# These list every folder on `sys.path`, which does not make those folders inputs of the agent.
 _MODULE_FINDERS = ("importlib", "_frozen_importlib", "pkg_resources", "pkgutil", "zipimport")
 _PATH_TESTS = {os.path: ("exists", "lexists", "isfile", "isdir"), Path: ("exists", "is_file", "is_dir")}
-# Where a library's test counts. Hidden folders are left out: they hold libraries' own caches.
+# Where a path test by a library counts as an input. Hidden folders are left out, as libraries keep caches there.
 _NEAR_THE_AGENT = re.compile(r"<(agent|above agent|config \d+|python_path \d+|workdir)>(/[^./][^/]*)*")
 
 
 class InputWatch:
-    """Building one forks: the caller goes on in the child. Do so before any thread starts."""
+    """Records the inputs of this process.
+
+    The constructor forks: the parent becomes the watcher, and the caller continues in the child. So create it
+    before any thread starts.
+    """
 
     def __init__(self, setup: Setup, folder: Path, workdir: Path) -> None:
         self._folder, shared = folder, inputs.shared_folder(folder)
@@ -44,38 +49,38 @@ class InputWatch:
         self._roots = PathRoots(setup, shared.parent, workdir, earlier)
         self._is_own_code = functools.lru_cache(maxsize=None)(self._roots.is_own_code)
         self._modules: set[str] = set()
-        self._line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._connection, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         sys.stdout.flush()
         if child := os.fork():
-            self._line.close()
+            self._connection.close()
             watcher.watch(child, theirs, lambda: Journal(folder, self._roots, earlier, child))
         theirs.close()
         system_calls.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        listener = system_calls.report_own_calls() if self._line.recv(1) == b"y" else None
-        watcher.send_descriptor(self._line, listener)
+        listener = system_calls.report_own_calls() if self._connection.recv(1) == b"y" else None
+        send_descriptor(self._connection, listener)
         self._sees_native_code = listener is not None
         if listener is not None:
             os.close(listener)
-        self._ask = functools.partial(watcher.ask, self._line)
+        self._ask = functools.partial(watcher.ask, self._connection)
         sys.addaudithook(self._audit)
         for owner, names in _PATH_TESTS.items():
             for name in names:
-                setattr(owner, name, self._noting_answers(getattr(owner, name)))
+                setattr(owner, name, self._recording(getattr(owner, name)))
         # Where pickle looks them up.
         vars(genericpath).update({name: getattr(os.path, name) for name in _PATH_TESTS[os.path]})
-        if not self._sees_native_code:  # the next best: what the config names is taken as read
+        if not self._sees_native_code:  # then assume that the agent reads every file that its config names
             for part in filter(os.path.isfile, (workdir / part for part in setup.agent.config.split("+"))):
                 self._ask("opened", str(part), os.O_RDONLY, os.getpid())
 
     def before_import(self) -> None:
-        """Call it once the agent's variables are set."""
+        """Hash the inputs of earlier attempts, and start to watch variables and imports. Set the variables first."""
         self._ask("probe", dict(os.environ), sys.path)
         on_copy = functools.lru_cache(maxsize=None)(functools.partial(self._ask, "copied_environment"))
         watch_variables(self._roots, functools.partial(self._ask, "read_variable"), on_copy)
         sys.meta_path.append(self)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        """As the last of Python's finders, it hears of each import that finds nothing."""
+        """Record a failed import of the agent's own code. As Python's last finder, this sees only those that fail."""
         frame = sys._getframe().f_back
         while frame and _package_of(frame) in ("importlib", "_frozen_importlib"):
             frame = frame.f_back
@@ -93,7 +98,7 @@ class InputWatch:
             if issubclass(type(module), ModuleType)
         }
         self._ask("imported", {name: file for name, file in files.items() if _is_absolute(file)})
-        self._ask("look_at_open_files")
+        self._ask("check_open_files")
 
     def refuse_changes(self) -> None:
         """Stop early if the agent's inputs have changed. The host checks again afterwards, and decides."""
@@ -120,12 +125,12 @@ class InputWatch:
             flags = system_calls.RENAMES if event == "os.rename" else system_calls.WRITES
             self._ask("opened", path, flags, os.getpid())
 
-    def _noting_answers(self, test: Callable[..., bool]) -> Callable[..., bool]:
-        """An agent that looks for an optional file is another agent once that file comes or goes."""
+    def _recording(self, test: Callable[..., bool]) -> Callable[..., bool]:
+        """Wrap a test such as `os.path.exists` to record its answers, since an optional file can change the agent."""
         answers: dict[str, bool] = {}
 
         @functools.wraps(test)
-        def noting(path: Any, **options: Any) -> bool:
+        def recorded(path: Any, **options: Any) -> bool:
             found, absolute = test(path, **options), _absolute(path)
             if (
                 absolute
@@ -136,10 +141,10 @@ class InputWatch:
                 self._ask("tested", absolute)
             return found
 
-        return noting
+        return recorded
 
     def _test_counts(self, path: str, frame: FrameType | None) -> bool:
-        """The agent's own does, and a library's near the agent. The standard library's are bookkeeping."""
+        """Whether a path test is an input: one by the agent's own code, or by a library in the agent's folders."""
         while frame and _package_of(frame) in ("glob", "pathlib") and frame.f_code.co_name != "mkdir":
             frame = frame.f_back
         file, name = frame.f_code.co_filename if frame else "<none>", self._roots.name(tidy(path))
@@ -152,7 +157,7 @@ class InputWatch:
 
 
 def watch_inputs(setup: Setup, folder: Path, workdir: Path) -> InputWatch | None:
-    """None where nothing runs but our own code."""
+    """Start recording the agent's inputs. None for a built-in agent without checkouts, where only our code runs."""
     return (
         None if setup.agent.source in BUILT_IN and not setup.checkouts else InputWatch(setup, folder, workdir)
     )
@@ -183,7 +188,7 @@ def _is_absolute(file: object) -> bool:
 
 
 def _absolute(path: Any) -> str | None:
-    """None for a descriptor, and for what is no path."""
+    """The path as absolute text, or None for a descriptor or anything else that is not a path."""
     with contextlib.suppress(TypeError, OSError):
         text = os.fsdecode(path)
         if text and "\0" not in text:

@@ -1,4 +1,4 @@
-"""Writes down each input before the agent gets it, so that the record is whole whenever the attempt ends."""
+"""Writes each input to inputs.jsonl before the agent gets it, so the record is complete however the attempt ends."""
 
 # ruff: noqa: PTH110, PTH112, PTH113, PTH116, PTH208 (paths stay text, for speed and so that links are not followed)
 from __future__ import annotations
@@ -32,7 +32,7 @@ class Journal:
         self._earlier, self._agent_pid = earlier, agent_pid
         self._writes = Writes(self._shared)
         self._written_here: set[str] = set()  # paths, by this attempt
-        self._caches: dict[str, str] = {}  # their items, by path
+        self._caches: dict[str, str] = {}  # by path, the item of each file that the agent wrote and then read
         self._environment = dict(os.environ)
         self._unscanned: list[str] | None = []  # own source files; None once the environment has been copied
         self._noted: dict[str, str] = {}
@@ -49,7 +49,7 @@ class Journal:
             self._file.write(json.dumps([item, value, path and self._roots.hide(path)]) + "\n")
 
     def opened(self, path: str, flags: int, thread: int) -> int:
-        """The errno that the call must fail with, or 0."""
+        """Record a file that is about to be opened. Returns the errno with which the call must fail, or 0."""
         path = tidy(path)
         if "/__pycache__" in path:
             return 0 if flags & (os.O_ACCMODE | os.O_CREAT) else self._bytecode(path)
@@ -83,7 +83,7 @@ class Journal:
             self.note(f"variable {name}", *variables.value_of(name, self._environment, self._roots))
 
     def copied_environment(self) -> None:
-        """The copy may go anywhere, so all of the agent's code is searched, also what it loads later."""
+        """The agent has copied `os.environ`. Reads of the copy cannot be seen, so scan all its code from now on."""
         paths, self._unscanned = self._unscanned or [], None
         for path in paths:
             self._scan_file(path)
@@ -93,9 +93,9 @@ class Journal:
             self.read_variable(name)
 
     def imported(self, modules: dict[str, str]) -> None:
-        """Modules' files by name. Some came before the watch began, and a new file can hide an unchanged one.
+        """Record which file each of these modules came from, since a new file can shadow an unchanged one.
 
-        Each engine has its own `carla`, wherever that lies.
+        `carla` is left out, because each engine has its own.
         """
         for module, path in modules.items():
             name = self._roots.name(path := tidy(path))
@@ -112,8 +112,8 @@ class Journal:
                 if top_level not in modules and f"module {top_level}" not in self._noted:
                     self.note(f"module {top_level}", f"{name.partition('/')[0]} (a folder of modules)")
 
-    def look_at_open_files(self) -> None:
-        """A file that changes in place while it is open or mapped is no longer what was hashed."""
+    def check_open_files(self) -> None:
+        """Record each file that has changed in place while open or mapped, as its hash then no longer holds."""
         held: dict[int, str] = {}
         for path, (stamp, thread, may_write) in list(self._in_use.items()):
             name, now = self._roots.name(path) or path, _stamp(path)
@@ -154,7 +154,10 @@ class Journal:
         write_json(self._attempt / inputs.PROBE_FILE, vars(now), indent=None)
 
     def _bytecode(self, path: str) -> int:
-        """Python trusts a `.pyc` by its source's size and second, so outside packages it is told there is none."""
+        """ENOENT for a `.pyc` outside installed packages, else 0.
+
+        Python trusts a `.pyc` by its source's size and time to the second. Hiding it makes Python read the source.
+        """
         try:
             source = importlib.util.source_from_cache(path)
         except ValueError:
@@ -168,7 +171,7 @@ class Journal:
         if name.startswith(PACKAGES_ROOT) and self._note_packages(path, name):
             return
         if path in self._in_use and self._in_use[path][0] != _stamp(path):
-            self.look_at_open_files()
+            self.check_open_files()
         if self._writes.covers(name, path, os.path.realpath(path)):
             self._read_back(path, name, thread, may_write)
             return
@@ -189,7 +192,7 @@ class Journal:
             self.scan(Path(path).read_text(errors="replace"))
 
     def _read_back(self, path: str, name: str, thread: int, may_write: bool) -> None:
-        """What the agent wrote must stay as it is until the agent writes it again."""
+        """Record a read of a file that an agent wrote. It must then stay the same until an agent writes it again."""
         if may_write:
             self._wrote(path, name)
         elif path not in self._caches and not name.startswith("<TMPDIR>") and (stamp := _stamp(path)):
@@ -198,16 +201,15 @@ class Journal:
             races_another_slot = path in self._written_here and not self._writes.is_latest_ours(*names)
             if count < MANY_WRITES and not races_another_slot:
                 with contextlib.suppress(FileNotFoundError):
-                    folder = os.stat(
-                        f"{path.rpartition('/')[0]}/"
-                    )  # a node or container may have its own copy
+                    # A node or container may have its own copy, so the folder's identity is part of the item.
+                    folder = os.stat(f"{path.rpartition('/')[0]}/")
                     self._caches[path] = f"{CACHE}{count}-{folder.st_dev}-{folder.st_ino} {name}"
                     self.note(self._caches[path], self._content(path, stamp), path)
                 if path in self._written_here:  # it may still be open for writing
                     self._in_use[path] = stamp, thread, True
 
     def _note_packages(self, path: str, name: str) -> bool:
-        """False for a file among the packages that belongs to none."""
+        """Record the packages that own this file of site-packages. False if none does."""
         folder, top_level = packages_folder(path) or "", (name + "/").split("/")[1]
         if top_level.endswith(("-info", ".pth", ".egg-link")):  # libraries read every package's metadata
             return True
@@ -239,12 +241,12 @@ class Journal:
 
 
 def _what_is_at(path: str) -> str:
-    """A socket or a pipe is no input."""
+    """`a file`, `a folder` or ABSENT. A socket or a pipe counts as absent."""
     return "a file" if os.path.isfile(path) else "a folder" if os.path.isdir(path) else ABSENT
 
 
 def _stamp(path: str) -> Stamp | None:
-    """None unless it is a regular file."""
+    """The file's stamp, or None unless it is a regular file."""
     try:
         status = os.stat(path)
     except OSError:

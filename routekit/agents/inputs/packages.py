@@ -26,7 +26,7 @@ def installed(folder: str) -> dict[str, Path]:
 
 @functools.lru_cache(maxsize=None)
 def owners(folder: str, top_level: str) -> list[str]:
-    """The packages that installed that entry of the folder. None did if it was copied there."""
+    """The packages that installed this top-level entry of the folder. Empty if it was copied there by hand."""
     records = installed(folder)
     if top_level.lower() in records and top_level in _top_levels(records[top_level.lower()]):
         return [top_level.lower()]
@@ -35,6 +35,7 @@ def owners(folder: str, top_level: str) -> list[str]:
 
 @functools.lru_cache(maxsize=None)
 def version(record: Path) -> str:
+    """The package's version and a digest of its files. Python files that were edited since are hashed again."""
     folder, installed_ns, files = str(record.parents[1]), record.stat().st_mtime_ns, []
     for name, digest, size in _INSTALLED.findall(record.read_text(errors="replace")):
         if name.endswith(".py"):

@@ -1,4 +1,4 @@
-"""Names a path from the nearest folder that the set-up knows, and tells the agent's files from the system's."""
+"""Names a path relative to a known folder, as in `<agent>/model.py`, and tells the agent's files from the system's."""
 
 # ruff: noqa: PTH100, PTH110 (paths stay text, for speed and so that links are not followed)
 from __future__ import annotations
@@ -26,7 +26,7 @@ _STORAGE = ("/dev/shm", "/run/shm", "/run/media")  # among the system's folders,
 _BETWEEN_PROCESSES = re.compile(r"/dev/shm/(sem\.|torch_\d|psm_|pym-|nccl-|cuda\.|__KMP_)")
 _OF_AN_INTERPRETER = ("bin", "lib", "lib64", "etc", "ssl", "include", "conda-meta", "pyvenv.cfg")
 _PACKAGES = re.compile(r".*/(?:site|dist)-packages(?=/|$)")
-_NOBODYS = re.compile(
+_NEVER_INPUTS = re.compile(
     r"/(\.git|\.gitconfig|git/config|__pycache__|carlaCache|\.nv|lib/python3[.\d]*(zip)?)(/|$)"
     r"|/(\.ssh/.*|\.netrc|\.pgpass|\.Xauthority|token|stored_tokens|credentials)$"  # rotated, and not to be hashed
     r"|/[a-z][a-z0-9+]*:/"  # a URL that was taken for a path
@@ -34,7 +34,10 @@ _NOBODYS = re.compile(
 
 
 def tidy(path: str) -> str:
-    """Links stay, since `latest.pth` must be seen to point elsewhere. Only `..` needs them resolved."""
+    """Normalise a path without resolving links, so that a link such as `latest.pth` keeps its name.
+
+    Only the part before a `..` is resolved, as its meaning depends on links.
+    """
     before, dots, after = path.rpartition("/../")
     return os.path.normpath(f"{os.path.realpath(before + dots)}/{after}" if dots else path)
 
@@ -77,17 +80,21 @@ class PathRoots:
                 self._earlier_names[self.find(name, path)] = name
 
     def hide(self, text: str) -> str:
-        """With its variable's name for each secret, so that two paths stay apart and a new token changes nothing."""
+        """The text with each secret replaced by its variable's name, so that a new token does not change a path."""
         return self._secrets.sub(lambda match: f"{HIDDEN}{self._secret_names[match[0]]}]", text)
 
     def find(self, name: str, last_seen: str) -> str:
-        """Where a named path is now: under its root, else where it was."""
+        """The path that a name stands for now: under its root if it exists there, else where it was last seen."""
         label, slash, rest = name.partition("/")
         path = self._folders.get(label, label) + slash + rest
         return path if path.startswith("/") and os.path.lexists(path) else last_seen
 
     def name(self, path: str) -> str | None:
-        """None for what is the system's, the interpreter's, git's, a driver's cache, a credential, or ours."""
+        """The path's name, or None if it is not an input of the agent.
+
+        That excludes the files of the system, the interpreter, git and this project, drivers' caches, and
+        credentials.
+        """
         root = path
         while root and root not in self._labels:
             root = root.rpartition("/")[0]
@@ -96,14 +103,14 @@ class PathRoots:
             return PACKAGES_ROOT + self.hide(path[len(packages) :])
         label = self._labels.get(root, "")
         root = root if label else ""
-        if label is None or _NOBODYS.search(path[len(root) :]):
+        if label is None or _NEVER_INPUTS.search(path[len(root) :]):
             return None
         if path in self._credential_files or _BETWEEN_PROCESSES.match(path):
             return None
         return self._earlier_names.get(path) or label + self.hide(path[len(root) :])
 
     def is_own_code(self, file: str) -> bool:
-        """The agent's or a checkout's, and no installed library's."""
+        """Whether the source file is the agent's or a checkout's, and not an installed library's."""
         name = None if file.startswith("<") else self.name(tidy(os.path.abspath(file)))
         return name is not None and not name.startswith(PACKAGES_ROOT)
 
@@ -114,7 +121,7 @@ def packages_folder(path: str) -> str | None:
 
 
 def _named_folders(setup: Setup, workdir: Path) -> dict[str, str]:
-    """By label. Of two labels for one folder, the first names its files."""
+    """The folder of each root, by its label. If two labels have the same folder, the first is used."""
     folders = {}
     source = Path(setup.agent.source).absolute()
     if source.is_file():

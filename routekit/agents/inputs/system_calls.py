@@ -56,7 +56,10 @@ def prctl(option: int, value: int) -> None:
 
 
 def report_own_calls() -> int | None:
-    """The descriptor on which this thread's calls, and its descendants', now wait. None if that cannot be."""
+    """Make the file-opening calls of this thread and its descendants wait for an answer on the returned descriptor.
+
+    None if the kernel or the processor does not allow that.
+    """
     kernel = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
     if platform.machine() != "x86_64" or kernel < _FIRST_KERNEL:
         return None
@@ -74,7 +77,7 @@ def report_own_calls() -> int | None:
 
 
 def may_inspect(pid: int) -> bool:
-    """Some hosts let no process read another's memory, not even its child's."""
+    """Whether this process may read that one's memory. Some hosts forbid it even for a child."""
     try:
         os.close(os.open(f"/proc/{pid}/mem", os.O_RDONLY))
     except OSError:

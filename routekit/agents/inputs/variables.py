@@ -1,7 +1,7 @@
-"""Sees the variables that the agent's own code reads.
+"""Records which environment variables the agent's own code reads.
 
-A read of `os.environ` by name is seen as it happens. A copy is a plain dict and a child has no hooks, so
-there the source text says which names are looked up.
+A read from `os.environ` is seen as it happens. Reads from a copy of it, or in a child process, cannot be seen, so
+for those the source text is searched for names.
 """
 
 from __future__ import annotations
@@ -42,11 +42,12 @@ def looked_up_in(source: str) -> list[str]:
 
 
 def counts(name: str) -> bool:
+    """Whether the variable can be an input of the agent, unlike those that differ from one attempt to the next."""
     return not _OF_THE_ATTEMPT.fullmatch(name)
 
 
 def value_of(name: str, environment: Mapping[str, str], roots: PathRoots) -> tuple[str, str | None]:
-    """What is stored for a variable, and the path that it holds. Of a secret, only that it is set."""
+    """The value to store for a variable, and the path that it holds, if any. Of a secret, only that it is set."""
     if name.endswith("*"):
         names = sorted(each for each in environment if each.startswith(name[:-1]) and counts(each))
         return ", ".join(f"{each}={value_of(each, environment, roots)[0]}" for each in names) or "unset", None

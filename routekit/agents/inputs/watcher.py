@@ -1,8 +1,10 @@
-"""The process that keeps the journal. It is the agent's parent, as many hosts let only ancestors read memory."""
+"""The watcher process, which writes the journal of the agent's inputs.
+
+It is the agent's parent, because many hosts let a process read only its descendants' memory.
+"""
 
 from __future__ import annotations
 
-import array
 import contextlib
 import json
 import os
@@ -14,6 +16,7 @@ import time
 import traceback
 from typing import Any, Callable, NoReturn
 
+from routekit.agents.descriptors import receive_descriptor, send_descriptor
 from routekit.agents.inputs import system_calls
 from routekit.agents.inputs.journal import Journal
 
@@ -21,32 +24,25 @@ _LOOK_S = 1.0
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def ask(line: socket.socket, call: str, *arguments: Any) -> Any:
-    """Have the watcher call a method of its journal. Each request has its own socket, so forks can ask too."""
+def ask(connection: socket.socket, call: str, *arguments: Any) -> Any:
+    """Call a method of the watcher's journal, and return its result.
+
+    Each request has its own socket, so forks can ask.
+    """
     ours, theirs = socket.socketpair()
     with ours:
         with theirs:
-            send_descriptor(line, theirs.fileno())
+            send_descriptor(connection, theirs.fileno())
         ours.sendall(json.dumps([call, arguments]).encode() + b"\n")
         with ours.makefile("rb") as reply:
             return json.loads(reply.readline())
 
 
-def send_descriptor(line: socket.socket, descriptor: int | None) -> None:
-    rights = [] if descriptor is None else [array.array("i", [descriptor])]
-    line.sendmsg([b"d"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, each) for each in rights])
-
-
-def _receive_descriptor(line: socket.socket) -> int | None:
-    extras = line.recvmsg(1, socket.CMSG_LEN(4))[1]
-    return array.array("i", extras[0][2])[0] if extras else None
-
-
-def watch(child: int, line: socket.socket, open_journal: Callable[[], Journal]) -> NoReturn:
-    """Serve the child until it ends, and then end as it did."""
+def watch(child: int, connection: socket.socket, open_journal: Callable[[], Journal]) -> NoReturn:
+    """Serve the child until it ends, then exit with the same status or signal."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # a terminal's Ctrl-C is for the child's debugger
     try:
-        status = _serve(child, line, open_journal())
+        status = _serve(child, connection, open_journal())
     except BaseException:  # a full disk, say: the attempt is broken, and the agent must not be blamed
         traceback.print_exc()
         os.kill(child, signal.SIGKILL)
@@ -59,18 +55,19 @@ def watch(child: int, line: socket.socket, open_journal: Callable[[], Journal]) 
     os._exit(os.WEXITSTATUS(status))
 
 
-def _serve(child: int, line: socket.socket, journal: Journal) -> int:
+def _serve(child: int, connection: socket.socket, journal: Journal) -> int:
     system_calls.prctl(_PR_SET_CHILD_SUBREAPER, 1)  # a daemon of the agent's stays a descendant
     woken, wake = os.pipe2(os.O_NONBLOCK)
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
-    line.send(b"y" if system_calls.may_inspect(child) else b"n")
-    listener = _receive_descriptor(line)
+    connection.send(b"y" if system_calls.may_inspect(child) else b"n")
+    listener = receive_descriptor(connection)
     journal.begin(sees_native_code=listener is not None)
     poll = select.poll()
-    for descriptor in (woken, line.fileno(), *([] if listener is None else [listener])):
+    for descriptor in (woken, connection.fileno(), *([] if listener is None else [listener])):
         poll.register(descriptor, select.POLLIN)
-    # Never wait for the rest of one: its thread may need the GIL, from a thread whose call waits for us.
+    # Requests are read in parts. Waiting for the rest of one could deadlock: its sender may need the GIL, held by
+    # a thread whose system call is waiting for us.
     requests: dict[int, bytes] = {}
     looked = time.monotonic()
     while True:
@@ -79,7 +76,7 @@ def _serve(child: int, line: socket.socket, journal: Journal) -> int:
                 os.read(woken, 4096)
                 while (ended := os.waitpid(-1, os.WNOHANG))[0]:
                     if ended[0] == child:
-                        journal.look_at_open_files()
+                        journal.check_open_files()
                         return ended[1]
             elif descriptor in requests:
                 requests[descriptor] += (more := os.read(descriptor, 1 << 20))
@@ -90,11 +87,11 @@ def _serve(child: int, line: socket.socket, journal: Journal) -> int:
                 poll.unregister(descriptor)
             elif descriptor == listener:
                 system_calls.answer_call(descriptor, journal.opened)
-            elif (request := _receive_descriptor(line)) is not None:
+            elif (request := receive_descriptor(connection)) is not None:
                 requests[request] = b""
                 poll.register(request, select.POLLIN)
         if time.monotonic() - looked > _LOOK_S:
-            journal.look_at_open_files()
+            journal.check_open_files()
             looked = time.monotonic()
 
 

@@ -1,4 +1,4 @@
-"""Counts the writes of a study's agents to each path. What an agent wrote is not held against it."""
+"""Counts the writes of a study's agents to each path, so that an agent's own output is not taken for a change."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Iterable
 
 from routekit.episode import inputs
 
-MANY_WRITES = 32  # no more are counted: such a file is output, and no cache
+MANY_WRITES = 32  # a file written this often is output and not a cache, so counting stops
 _MANY_FILES = 100  # after these, a folder that the agent made counts as its own, whatever else appears in it
 
 
@@ -24,10 +24,11 @@ class Writes:
         self._catch_up()
 
     def covers(self, *names: str) -> bool:
+        """Whether an agent has written the path with these names, or a folder above it."""
         return inputs.is_written(names, self._counts)
 
     def count(self, *names: str) -> int:
-        """Of the writes to a path with those names, by every slot so far."""
+        """How often the path with these names has been written so far, in all slots."""
         if self._total(names) < MANY_WRITES:
             self._catch_up()
         return self._total(names)
@@ -39,7 +40,10 @@ class Writes:
         self._files_in_new_folders[path] = 0
 
     def add(self, name: str, path: str, whole_tree: bool) -> list[str]:
-        """Shared at once: another slot may read the file before this attempt ends. Gives the names that were."""
+        """Record a write in the study's shared file at once, since another slot may read the path next.
+
+        Returns the names that were recorded, which is none after MANY_WRITES.
+        """
         if self._total([name]) >= MANY_WRITES:
             return []
         names, folder = [name, path], path.rpartition("/")[0]

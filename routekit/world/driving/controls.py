@@ -1,4 +1,4 @@
-"""Getting a control to a car: in time for the next tick, and through the sleep of its physics."""
+"""Applies a control in time for the next tick, and wakes cars whose physics has gone to sleep."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _STANDING_M = 0.002  # between two looks
 
 
 def apply_acknowledged(client: carla.Client, car: carla.Vehicle, control: carla.VehicleControl) -> None:
-    """`apply_control` does not wait for the server, which may then run the next tick first."""
+    """Apply the control and wait for the server's reply. After `apply_control`, the next tick may come first."""
     client.apply_batch_sync([carla.command.ApplyVehicleControl(car.id, control)])
 
 
@@ -29,7 +29,7 @@ def acknowledge_controls(client: carla.Client, car: carla.Vehicle) -> None:
 
 
 def nudge(client: carla.Client, car: carla.Vehicle) -> None:
-    """Any velocity wakes a sleeping body."""
+    """Give the car a tiny velocity, which wakes its sleeping physics body."""
     speed_mps = -NUDGE_MPS if car.get_control().reverse else NUDGE_MPS
     velocity = car.get_transform().get_forward_vector() * speed_mps
     client.apply_batch_sync([carla.command.ApplyTargetVelocity(car.id, velocity)])

@@ -93,7 +93,7 @@ class Driver:
                         yield _approach_mps(light.line_m - HALT_BEFORE_LINE_M - self.along_m)
 
     def _would_strand_on(self, light: LightOnLine, obstacle: Obstacle) -> bool:
-        """A car that queues across the stop line runs the light when it turns red."""
+        """Whether queueing behind the obstacle would stop the ego across this stop line, and so run a red light."""
         queue_m = obstacle.along_m - _GAP_M
         return obstacle.speed_mps < _QUEUE_MPS and self.along_m < light.line_m < queue_m < light.line_m + 6.0
 

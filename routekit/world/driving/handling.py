@@ -62,7 +62,7 @@ def steering_curve(car: carla.Vehicle) -> Measurement[SteeringCurve]:
 
 
 def _wheel_angle_deg(car: carla.Vehicle, steer: float) -> Measurement[float]:
-    """That of a bicycle model on the same path."""
+    """Steer steadily, and return the wheel angle of a bicycle model that would take the same path."""
     yield from _roll(car, steer, _SETTLE_S)
     start = car.get_transform()
     yield from _roll(car, steer, _TURN_S)

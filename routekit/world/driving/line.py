@@ -24,7 +24,7 @@ def heading_of(yaw_deg: float) -> complex:
 
 class Line:
     def __init__(self, poses: Iterable[tuple[complex, float]]) -> None:
-        """From places and yaws. Repeated points and the planner's small backward steps are dropped."""
+        """Build the line from places and yaws. Repeated points and the planner's small backward steps are dropped."""
         corners: list[complex] = []
         heading = 1 + 0j
         for place, yaw_deg in poses:

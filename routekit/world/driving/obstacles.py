@@ -36,7 +36,7 @@ class ObstacleDetector:
         self._ticks_per_census = ticks_in(_CENSUS_EVERY_S, tick_s_of(world))
 
     def nearest(self, snapshot: carla.WorldSnapshot, along_m: float, tick: int) -> Obstacle | None:
-        self._count_actors(snapshot, tick)
+        self._list_actors(snapshot, tick)
         here, heading = self._line.at(along_m), self._line.heading_at(along_m)
         lowest_z = snapshot.find(self._ego_id).get_transform().location.z - BURIED_M
         found = []
@@ -49,7 +49,7 @@ class ObstacleDetector:
                     found.append(self._on_the_line(state, half_size, int(along_m) + 2))
         return min(filter(None, found), default=None)
 
-    def _count_actors(self, snapshot: carla.WorldSnapshot, tick: int) -> None:
+    def _list_actors(self, snapshot: carla.WorldSnapshot, tick: int) -> None:
         """Listing actors is slow, so do it only when their number changes, and once a second."""
         census = (len(snapshot), tick // self._ticks_per_census)
         if census != self._census:
@@ -64,7 +64,10 @@ class ObstacleDetector:
     def _on_the_line(
         self, state: carla.ActorSnapshot, half_size: tuple[float, float], first: int
     ) -> Obstacle | None:
-        """The actor is three discs. In a junction, where it will soon be counts too."""
+        """Where the actor first covers the line ahead, if it does.
+
+        Its shape is taken as three discs. Inside a junction, the places that it will soon reach count too.
+        """
         pose, velocity = state.get_transform(), place_of(state.get_velocity())
         centre, (half_length_m, radius_m) = place_of(pose.location), half_size
         reach = max(half_length_m - radius_m, 0.0) * heading_of(pose.rotation.yaw)

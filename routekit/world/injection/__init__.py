@@ -1,4 +1,4 @@
-"""The self-test's checks, and what each came to. This module needs no `carla`."""
+"""The names of the self-test's checks, and how each one's outcome is read from its attempt. It needs no `carla`."""
 
 from __future__ import annotations
 

@@ -26,9 +26,9 @@ class Injection:
 
     is_over = False  # true: a check has its answer, and the ego cannot go on
 
-    def control(self, agents: carla.VehicleControl) -> carla.VehicleControl | None:
+    def control(self, agent_control: carla.VehicleControl) -> carla.VehicleControl | None:
         """What to apply on this tick; None leaves the ego to the Traffic Manager."""
-        return agents
+        return agent_control
 
     def facts(self) -> dict[str, Any]:
         return {}
@@ -57,8 +57,8 @@ class InjectedCheck(Injection):
     def watch(self) -> None:
         """Called on each tick; calls `witness` once the event has taken place."""
 
-    def steer(self, agents: carla.VehicleControl) -> carla.VehicleControl | None:
-        return agents
+    def steer(self, agent_control: carla.VehicleControl) -> carla.VehicleControl | None:
+        return agent_control
 
     def prepare(self) -> None:
         try:
@@ -75,18 +75,18 @@ class InjectedCheck(Injection):
         """By the server's clock."""
         return float(self.world.get_snapshot().timestamp.elapsed_seconds - self._started_s)
 
-    def control(self, agents: carla.VehicleControl) -> carla.VehicleControl | None:
+    def control(self, agent_control: carla.VehicleControl) -> carla.VehicleControl | None:
         if not self._arranged:
-            return agents
+            return agent_control
         self.watch()
-        return self.steer(agents)
+        return self.steer(agent_control)
 
     def facts(self) -> dict[str, Any]:
         return {"injection": {"witnessed": self._witnessed, "detail": self._detail}}
 
 
 class Violation(InjectedCheck):
-    """Our own driver takes the wheel, with every light held green so that nothing else goes wrong."""
+    """A check in which our own driver replaces the agent, with every light held green."""
 
     def prepare(self) -> None:
         self.driver = Driver(self.world, self.ego, world_plan(self.episode.dense_route))
@@ -95,7 +95,7 @@ class Violation(InjectedCheck):
             light.set_state(carla.TrafficLightState.Green)
         super().prepare()
 
-    def steer(self, agents: carla.VehicleControl) -> carla.VehicleControl:
+    def steer(self, agent_control: carla.VehicleControl) -> carla.VehicleControl:
         control = self.driver.control()
         control.steer = self.episode.setup.engine.steering_command(control.steer)
         return control
@@ -104,7 +104,7 @@ class Violation(InjectedCheck):
         self.world.freeze_all_traffic_lights(False)
 
     def first_blueprint(self, patterns: Sequence[str]) -> carla.ActorBlueprint:
-        """By the first of the patterns that the server has."""
+        """The first blueprint that matches the earliest of these patterns that the server has."""
         library = self.world.get_blueprint_library()
         found = [name for pattern in patterns for name in sorted(b.id for b in library.filter(pattern))]
         if not found:

@@ -23,8 +23,10 @@ class HandlingCheck(Violation):
     def measure(self) -> Iterator[carla.VehicleControl]:
         raise NotImplementedError
 
-    def steer(self, agents: carla.VehicleControl) -> carla.VehicleControl:
-        self.drivers_control = super().steer(agents)  # on every tick, to keep its place along the route
+    def steer(self, agent_control: carla.VehicleControl) -> carla.VehicleControl:
+        self.drivers_control = super().steer(
+            agent_control
+        )  # on every tick, to keep its place along the route
         try:
             return next(self._controls, self.drivers_control)
         except CannotArrange as obstacle:

@@ -1,4 +1,4 @@
-"""Each check of the self-test: how it comes about, and how we know that it did."""
+"""The self-test's driving checks. Each arranges an infraction, and confirms from the server that it took place."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ class Autopilot(Baseline):
         self.traffic_manager.auto_lane_change(self.ego, False)
         self.traffic_manager.set_path(self.ego, [goal.transform.location for goal in goals])
 
-    def steer(self, agents: carla.VehicleControl) -> None:
+    def steer(self, agent_control: carla.VehicleControl) -> None:
         return None
 
 
@@ -243,7 +243,9 @@ class CrawlingCheck(Violation):
 
 def _first(check: str, found: list[Any]) -> Any:
     if not found or found[0] is None:
-        raise CannotArrange(f"on this server it is not true that the route {NEEDS[check].words}")
+        raise CannotArrange(
+            f"it needs a route that {NEEDS[check].words}, and on this server this route is not one"
+        )
     return found[0]
 
 

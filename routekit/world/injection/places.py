@@ -7,12 +7,12 @@ from typing import Callable, Mapping, NamedTuple, Sequence
 import carla
 
 from routekit.routes.route import LANE_CHANGES, DensePoint
+from routekit.routes.signal_types import LIGHT, STOP_SIGN
 from routekit.world.injection import CHECKS
 from routekit.world.lanes import in_lane_order, lanes_under, oncoming_lane, open_road
 
 Dense = Sequence[DensePoint]
 
-_LIGHT, _STOP = "1000001", "206"  # OpenDRIVE signal types
 _MARGIN_POINTS = 15  # to gain speed before a violation, and to get clear after it
 WRONG_LANE_POINTS = 35
 _NEXT_LANE_M = 5.0
@@ -70,16 +70,18 @@ def _passes(signal_type: str, town: carla.Map, route: Dense) -> bool:
 def _suits_autopilot(town: carla.Map, route: Dense) -> bool:
     """The Traffic Manager changes lanes when it likes, and stops for a sign outside the criterion's box."""
     in_lane = not any(point.option in LANE_CHANGES for point in route)
-    return in_lane and not any(lane.get_landmarks_of_type(5.0, _STOP) for lane in lanes_under(town, route))
+    return in_lane and not any(
+        lane.get_landmarks_of_type(5.0, STOP_SIGN) for lane in lanes_under(town, route)
+    )
 
 
 _ANY = Need("is 50 m long", lambda _, route: len(route) > 50)
-_A_LIGHT = Need("passes a traffic light", lambda town, route: _passes(_LIGHT, town, route))
+_A_LIGHT = Need("passes a traffic light", lambda town, route: _passes(LIGHT, town, route))
 NEEDS = {
     **dict.fromkeys(CHECKS, _ANY),
     "autopilot": Need("has no lane change and no stop sign", _suits_autopilot),
     "red_light": _A_LIGHT,
-    "stop_sign": Need("passes a stop sign", lambda town, route: _passes(_STOP, town, route)),
+    "stop_sign": Need("passes a stop sign", lambda town, route: _passes(STOP_SIGN, town, route)),
     "wrong_lane": Need(f"runs beside an oncoming lane for {WRONG_LANE_POINTS} m", oncoming_stretch),
     "deviation": Need("can be left at its first junction", way_off),
 }

@@ -18,14 +18,16 @@ _SPEED_TOLERANCE = 0.15  # as a share of the command
 
 
 class ScenarioCheck(HandlingCheck):
-    """The route does not matter to it, so the drive ends with the measurement."""
+    """A check of the server that does not depend on the route. The drive ends when the measurement does."""
 
     def conclude(self, fits: bool, detail: str) -> None:
         self._fits, self.is_over = fits, True
         self.witness(detail)
 
     def steady_speed_mps(self, actor: carla.Actor) -> Measurement[float]:
-        """From the distance covered, since a server may report a velocity that does not move the actor."""
+        """The actor's speed from the distance that it covers, as a server may report a velocity that does not move
+        it.
+        """
         yield from stand(self.ego, _SETTLE_S)
         start, timed_s = actor.get_location(), ticks_in(_TIMED_S, self.tick_s) * self.tick_s
         yield from stand(self.ego, timed_s)
@@ -144,7 +146,7 @@ class UndergroundCheck(ScenarioCheck):
         self.conclude(True, f"a car, a walker and a prop each waited {self._DEPTH_M:g} m down, and came back")
 
     def _bury_and_raise(self, actor: carla.Actor) -> Measurement[str | None]:
-        """What went wrong, if anything."""
+        """Move the actor under the road and back. Returns what went wrong, or None."""
         yield from stand(self.ego, _SETTLE_S)
         pose = actor.get_transform()
         below = carla.Location(pose.location.x, pose.location.y, pose.location.z - self._DEPTH_M)

@@ -62,7 +62,10 @@ class ScenarioDraws:
         actor_category: str = "car",
         attribute_filter: Mapping[str, Any] | None = None,
     ) -> carla.ActorBlueprint:
-        """In place of `CarlaDataProvider.create_blueprint`. It reads no attribute, as releases differ in them."""
+        """Replaces `CarlaDataProvider.create_blueprint`.
+
+        It reads no blueprint attribute, as those differ by release.
+        """
         library = data_provider().get_world().get_blueprint_library()
         groups = model_groups(model, attribute_filter or {}, self._substitutions)
         models = [name for group in groups for name in self._substitutions.get(group, ())]

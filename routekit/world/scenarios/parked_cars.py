@@ -23,7 +23,7 @@ _CLAIM_RADIUS_M = 10.0
 
 
 class ParkedCars:
-    """They belong to official traffic."""
+    """Spawns the parked cars as the ego comes near them. They exist only with `official` traffic."""
 
     def __init__(self, episode: EpisodeFile) -> None:
         self._waiting: list[dict[str, Any]] = []
@@ -32,7 +32,7 @@ class ParkedCars:
             self._waiting = spaces_along(spaces, episode.dense_route)
 
     def spawn_near(self, ego: carla.Location, claimed: Sequence[carla.Location]) -> None:
-        """Fill the spaces in range, but for those beside a place that a scenario has claimed."""
+        """Fill the spaces in range, except those beside a place that a scenario has claimed."""
         commands, waiting = [], []
         for space in self._waiting:
             place = carla.Location(*space["location"])
@@ -49,13 +49,13 @@ class ParkedCars:
 
 
 def _read_table(file: Path, town: str) -> list[dict[str, Any]]:
-    """Compiling it takes a second and 200 MB, so that is done only for a town that it lists."""
+    """The town's parking spaces. Running the file takes a second and 200 MB, so it is first searched for the town."""
     is_listed = file.is_file() and re.search(b"\n%b *=" % re.escape(town.encode()), b"\n" + file.read_bytes())
     return list(runpy.run_path(str(file))[town]) if is_listed else []
 
 
 def spaces_along(spaces: Sequence[dict[str, Any]], route: Sequence[DensePoint]) -> list[dict[str, Any]]:
-    """Those that the evaluator keeps: the ones near the route, and the next after each that it drops."""
+    """The spaces that the evaluator keeps: those near the route, and the next one after each that it drops."""
     points, kept, after_a_drop = positions(route[::_ROUTE_STEP]), [], False
     for space in spaces:
         if after_a_drop or np.square(points - space["location"]).sum(axis=1).min() < _BESIDE_ROUTE_M**2:

@@ -31,7 +31,7 @@ def variable_of(index: int) -> str:
 
 
 class ScenarioPlayer:
-    """A harness owns the behaviour trees. It builds a scenario, from `classes`, when this object asks it to.
+    """Decides when each scenario is built. The harness builds it from `classes`, and owns its behaviour tree.
 
     Upstream skips a scenario that fails to build and scores the empty road. Here that is a BrokenAttempt.
     """
@@ -121,7 +121,10 @@ class ScenarioPlayer:
         return scenario
 
     def _tick(self, index: int, tick: Callable[[], Iterator[Any]]) -> Iterator[Any]:
-        """A generator, like the method that it wraps: py_trees also calls that without running it."""
+        """Tick a scenario with its own random draws.
+
+        It is a generator because py_trees may call it without running it.
+        """
         self._watchers[index].note_trigger()
         try:
             with self._draws[index].in_use():
@@ -140,12 +143,12 @@ class ScenarioPlayer:
         return BrokenAttempt(f"the scenario {name} ({kind}) {what}: {cause}")
 
     def _find_class(self, kind: str) -> type:
-        """Only its own module is imported; upstream imports all forty."""
+        """The class of this kind. Only its own module is imported, where upstream imports them all."""
         assert self._episode.setup.checkouts
         checkout = Path(self._episode.setup.checkouts.scenario_runner)
         if kind not in checkout_kinds(checkout):
             raise InputError(
-                f"{checkout}: has no scenario class {kind}; use a checkout that has, or remove it"
+                f"{checkout} has no scenario class {kind}; use a checkout that has it, or add --drop-kind {kind}"
             )
         found: type = getattr(import_from_checkout(checkout_kinds(checkout)[kind]), kind)
         return found

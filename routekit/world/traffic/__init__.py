@@ -1,4 +1,4 @@
-"""The other cars: none, ours from a seed, or the checkout's own."""
+"""Background traffic: none, our own from a seed, or the checkout's official traffic."""
 
 from __future__ import annotations
 

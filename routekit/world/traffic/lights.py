@@ -35,7 +35,7 @@ class _Start:
 
 
 class LightPhases:
-    """Building one ticks the world, by a number of ticks that only the map decides."""
+    """Sets the phases. The constructor ticks the world, by a number of ticks that depends only on the map."""
 
     def __init__(self, world: carla.World, route: Sequence[DensePoint], seed: int, tick_s: float) -> None:
         self._world = world
@@ -86,7 +86,7 @@ def _groups_near(world: carla.World, route: Sequence[DensePoint]) -> list[list[A
 
 
 def _draw_start(group: list[Any], seed: int, tick_s: float) -> _Start:
-    """Each junction has its own generator, so the draw depends on neither the route nor the order of actors."""
+    """Draw a junction's first stage. It has its own generator, so the route and the order of actors play no part."""
     rng = random.Random(f"{seed} {group[0].get_opendrive_id()}")
     light = rng.choice(group)
     [stage] = rng.choices(_STAGES, [max(_time(light, stage), _LEAST_WEIGHT_S) for stage in _STAGES])
@@ -99,11 +99,11 @@ def _time(light: Any, stage: str) -> float:
 
 
 def _is_held(start: _Start) -> bool:
-    """A controller's clock runs only during its turn, which tells its own red stage from waiting at red."""
+    """Whether the light is in its chosen stage. A light that only waits at red has an elapsed time of 0."""
     state = getattr(carla.TrafficLightState, start.stage.title())
     return bool(start.light.state == state and start.light.get_elapsed_time() > 0)
 
 
 def _time_to_end(start: _Start, tick_s: float) -> float:
-    """Half a tick off the grid, so that rounding cannot move the change by a tick."""
+    """The duration that ends the stage after `ticks_left`. It is half a tick short, so rounding cannot shift it."""
     return float(start.light.get_elapsed_time()) + (start.ticks_left - 0.5) * tick_s

@@ -128,6 +128,6 @@ def _is_on(lane: carla.Waypoint, route: Sequence[DensePoint]) -> bool:
 
 
 def _point(lane: carla.Waypoint) -> Point:
-    """To the centimetre, which hides the last bits in which two builds' arithmetic may differ."""
+    """The waypoint's position to the centimetre, which hides the last bits in which client builds may differ."""
     location = lane.transform.location
     return Point(round(location.x, 2), round(location.y, 2), round(location.z, 2))

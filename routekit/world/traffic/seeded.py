@@ -126,7 +126,7 @@ class SeededTraffic:
             self._manager.set_path(car.actor, car.goals)
 
     def _park(self, car: _Car) -> None:
-        """A batch, because `apply_control` sends nothing when it repeats this object's last control."""
+        """Stop the car. This uses a batch, because `apply_control` sends nothing if it repeats the last control."""
         car.driving = False
         car.actor.set_autopilot(False, self._manager.get_port())
         self._client.apply_batch(

@@ -96,7 +96,7 @@ def test_all_refused_routes_are_named_in_one_error():
     [
         ({"town": "Town12"}, "route 9: ue5 lacks the town Town12"),
         ({"id": "04"}, "route 04: an earlier route has the same id"),
-        ({"scenarios": (NO_TRIGGER,)}, r"route 9 \(scenario crash\): has no trigger"),
+        ({"scenarios": (NO_TRIGGER,)}, r"route 9 \(scenario crash\): it has no trigger"),
         ({"weathers": (Weather(0, {"fog_density": 9}),)}, "route 9: .*ue5 cannot show; --drop-weather"),
     ],
 )

@@ -143,12 +143,12 @@ def test_a_route_that_does_not_build_is_replaced_and_a_kind_that_never_does_is_n
         lambda pairs: ["no room" if breaks(p.baseline.route) else None for p in pairs],
     )
     assert len(route_set.routes) == 8 and not any(map(breaks, route_set.routes))
-    assert any("left out ControlLoss" in line and "no room" in line for line in route_set.ledger)
+    assert any("left out ControlLoss" in line and "no room" in line for line in route_set.summary)
 
 
 def test_the_user_is_told_when_the_count_does_not_suit_the_map():
-    assert "too few places for 9 routes" in generated(["HighwayExit"], count=9).ledger[-1]
-    assert "2 kinds fit" in generated(["HighwayExit", "Accident"], count=1).ledger[-1]
+    assert "too few places for 9 routes" in generated(["HighwayExit"], count=9).summary[-1]
+    assert "2 kinds fit" in generated(["HighwayExit", "Accident"], count=1).summary[-1]
 
 
 def test_a_kind_with_many_places_fills_in_for_those_with_few():

@@ -146,7 +146,7 @@ def test_a_damaged_result_is_named_and_its_remedy_drives_only_that_episode_again
     for damaged in (b"", result.read_bytes()[:200]):
         result.write_bytes(damaged)
         refusal = rig.command("status", "study")
-        assert refusal.returncode == 2 and f"{result.relative_to(tmp_path)}: damaged" in refusal.stderr
+        assert refusal.returncode == 2 and f"{result.relative_to(tmp_path)} is damaged" in refusal.stderr
     result.unlink()
     rig.attempts(0)[0].rename(rig.attempts(0)[0].with_name("attempt-2"))  # as if a failed one was deleted
     assert rig.run().returncode == 0

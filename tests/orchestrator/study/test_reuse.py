@@ -364,7 +364,7 @@ def test_sources_that_cannot_serve_are_refused(rig, copy, tmp_path):
     assert "count twice" in refusal(copy, design={"calibration": tmp_path})
     with tarfile.open(ROOT / "tests/orchestrator/format-1.tar.xz") as archive:
         archive.extractall(tmp_path / "old", filter="data")
-    assert "0.1.0 drove it" in refusal(tmp_path / "old/finished")
+    assert "driven by carla-orchestrator 0.1.0" in refusal(tmp_path / "old/finished")
     with take_lock(copy / LOCK):
         assert "still running" in refusal(copy)
     (copy / "study.json").write_text("{")

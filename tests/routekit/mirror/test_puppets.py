@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 
 from routekit.episode.engine import EngineTraits
 from routekit.errors import BrokenAttempt, InputError
-from routekit.mirror.changes import pose_of
 from routekit.mirror.heights import RoadHeights, surface_offset_m
 from routekit.mirror.lights import TrafficLights
 from routekit.mirror.models import counterparts
@@ -21,6 +20,7 @@ from routekit.mirror.puppets import Puppet, Puppets
 from routekit.mirror.radar import with_velocities
 from routekit.mirror.watcher import DoorLog, WorldWatcher
 from routekit.world.client import find_blueprint, transform_of
+from routekit.world.poses import pose_of
 from routekit.world.towns import load_town
 from tests.executor_ue5.drives import GRIDLEY, episode_of
 from tests.routekit.mirror.drives import crossed

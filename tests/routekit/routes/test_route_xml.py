@@ -112,7 +112,7 @@ def test_a_bad_file_is_refused_with_its_name_and_cause(tmp_path, content, cause)
 
 
 def test_a_missing_file_is_named(tmp_path):
-    with pytest.raises(InputError, match=r"absent\.xml: cannot be read"):
+    with pytest.raises(InputError, match=r"absent\.xml cannot be read"):
         read_routes(tmp_path / "absent.xml")
 
 

@@ -139,7 +139,7 @@ def test_each_agent_is_judged_by_its_own_gap_on_that_engine_and_its_own_sensors(
 )
 def test_a_file_that_cannot_be_read_is_named(tmp_path, text, cause):
     (tmp_path / "explain.json").write_text(text)
-    with pytest.raises(InputError, match=f"explain.json: .*{cause}"):
+    with pytest.raises(InputError, match=f"explain.json:? .*{cause}"):
         Controls.read(tmp_path / "explain.json")
 
 

@@ -67,7 +67,7 @@ def test_blank_frames_are_left_out_and_too_few_give_no_kid(tmp_path):
 def test_a_damaged_frame_is_named(tmp_path):
     frames = route(tmp_path, 0)
     frames.paths(2)[1].write_bytes(b"not a picture")
-    with pytest.raises(InputError, match=r"2\.png: missing or damaged; delete .*candidate-0 "):
+    with pytest.raises(InputError, match=r"2\.png is missing or damaged; delete .*candidate-0 "):
         rendering_gap([frames], tmp_path, "no model")
 
 

@@ -87,10 +87,10 @@ def test_an_array_of_objects_is_refused(ends):
     ("data", "cause"),
     [
         (struct.pack("<I", MAX_REPLY_BYTES + 1), "its limit is"),
-        (framed(b"[" * 100_000), "no JSON object"),
-        (framed(b"\x80\x04N."), "no JSON object"),  # a pickle
+        (framed(b"[" * 100_000), "not a JSON object"),
+        (framed(b"\x80\x04N."), "not a JSON object"),  # a pickle
         (framed(b"{}")[:-1], "process ended"),
-        (framed(json.dumps({**CONTROL, "released": [0, 0]}).encode()), "had not lent"),
+        (framed(json.dumps({**CONTROL, "released": [0, 0]}).encode()), "was not in use"),
     ],
     ids=["too long", "too deep", "pickled", "cut off", "released twice"],
 )
