@@ -18,6 +18,7 @@ from routekit.errors import InputError
 if TYPE_CHECKING:
     from orchestrator.workflows.compare import compare
     from orchestrator.workflows.publish import Results, Unfinished, load, rescore, write_report
+    from orchestrator.workflows.redrive import redrive
     from orchestrator.workflows.run import run
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "__version__",
     "compare",
     "load",
+    "redrive",
     "rescore",
     "run",
     "write_report",
@@ -36,6 +38,7 @@ __all__ = [
 # Imported on first use, since `--help` and `status` must not wait for NumPy.
 _WORKFLOWS = {
     "run": "run",
+    "redrive": "redrive",
     "compare": "compare",
     **dict.fromkeys(("Results", "Unfinished", "load", "rescore", "write_report"), "publish"),
 }

@@ -16,6 +16,7 @@ from orchestrator.cli import (
     explain,
     images,
     plan,
+    redrive,
     routes,
     run,
     selftest,
@@ -38,7 +39,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for panel, commands in {
-    DRIVE: (run.run, run.smoke, plan.plan, calibrate.calibrate, explain.explain, study.status, study.clean),
+    DRIVE: (
+        run.run,
+        run.smoke,
+        redrive.redrive,
+        plan.plan,
+        calibrate.calibrate,
+        explain.explain,
+        study.status,
+        study.clean,
+    ),
     RESULTS: (compare.compare, study.report, clip.clip, study.rescore),
     SET_UP: (doctor.init, doctor.doctor, selftest.selftest, compose.compose),
 }.items():

@@ -5,6 +5,7 @@ import fcntl
 import os
 import select
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from orchestrator.config.secrets import Secrets
@@ -38,7 +39,9 @@ class HeadAndTail:
 
 
 class JobLog:
-    def __init__(self, pipe: Path) -> None:
+    def __init__(self, pipe: Path, show: Callable[[bytes], None] | None = None) -> None:
+        """`show` is given the output as it comes."""
+        self._show = show
         os.mkfifo(pipe)
         pipe.chmod(0o666)
         self._path, self._pipe = pipe, os.open(pipe, os.O_RDWR | os.O_NONBLOCK)
@@ -94,6 +97,8 @@ class JobLog:
         with contextlib.suppress(BlockingIOError):
             for _ in range(0 if self._closed else READS_PER_TURN):
                 data = os.read(self._pipe, RECENT_BYTES)
+                if self._show:
+                    self._show(data)
                 self._kept.add(data)
                 self._recent += data
                 del self._recent[:-RECENT_BYTES]

@@ -8,15 +8,17 @@ import shlex
 import shutil
 import time
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from orchestrator.config.engines import package_folder
 from orchestrator.runtimes.job_log import JobLog
+from orchestrator.runtimes.terminal import Terminal
 
 SCRIPT = "job_runner.sh"
 PYTHON = "python"  # as a command's first word: the container's own interpreter
 REAPER = "reaper.py"
+TERMINAL_JOB = "terminal_job.py"
 STOP_S = 20.0
 
 
@@ -30,6 +32,11 @@ class Job:
     log: JobLog
     status: int | None = None  # 128 + N after signal N
     stopped: bool = False
+    keyboard: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)  # closed, it is the host's
+
+    def close(self) -> None:
+        with self.keyboard:
+            self.log.close()
 
 
 class JobRunner:
@@ -55,20 +62,33 @@ class JobRunner:
         for path in (folder, *folder.glob("code/**/*"), folder / "code"):
             path.chmod(0o755)
         for name in (REAPER, SCRIPT):  # the script last: a container may be waiting for it
-            self._publish(name, Path(__file__).with_name(name).read_text())
+            self._copy_in(name)
 
-    def start(self, kind: str, command: Sequence[str], *, reap: bool = False) -> Job:
-        """With `reap`, which needs Python in the container, not even a detached child outlives the job."""
+    def start(
+        self, kind: str, command: Sequence[str], *, reap: bool = False, terminal: Terminal | None = None
+    ) -> Job:
+        """With `reap`, not even a detached child outlives the job. That and `terminal` need Python there."""
         name = f"{kind}-{next(self._numbers)}"
-        program = '"${BOX_PYTHON:-python3}"' if command[0] == PYTHON else shlex.quote(command[0])
-        self._publish(f"{name}.sh", f"exec {program} {shlex.join(command[1:])}\n")
-        job = self._jobs[name] = Job(name, JobLog(self.folder / f"{name}.log"))
+        log = JobLog(self.folder / f"{name}.log", terminal.show if terminal else None)
+        job = self._jobs[name] = Job(name, log)
+        line = f"exec {_shell_words(command)}"
+        if terminal:
+            job.keyboard.enter_context(terminal.typing_into(keys := self.folder / f"{name}.keys"))
+            wrapper = self.script_command(TERMINAL_JOB, str(keys), "pty" if terminal.is_tty else "plain")
+            kind_of_terminal = shlex.quote(os.environ.get("TERM", "dumb"))
+            line = f"TERM={kind_of_terminal} exec {_shell_words(wrapper)} {_shell_words(command)}"
+        self._publish(f"{name}.sh", f"{line}\n")
         os.write(self._requests, f"{'reap' if reap else 'start'} {name}\n".encode())
         return job
 
     def client_command(self, module: str, *arguments: str) -> list[str]:
         """Runs a module that imports the CARLA client, with a map cache that is this container's own."""
         return [PYTHON, "-m", "routekit.world.map_cache", str(self.folder), module, *arguments]
+
+    def script_command(self, name: str, *arguments: str) -> list[str]:
+        """Runs one of this package's scripts that need only the standard library."""
+        self._copy_in(name)
+        return [PYTHON, "-IS", str(self.folder / name), *arguments]
 
     def stop(self, job: Job) -> None:
         """Kill the job and all it started, and wait until they are gone."""
@@ -81,7 +101,7 @@ class JobRunner:
                 listen([self], 0.1)
                 self.frozen = not job.stopped and time.monotonic() > deadline
         del self._jobs[job.name]
-        job.log.close()
+        job.close()
         (self.folder / f"{job.name}.sh").unlink()
 
     def fileno(self) -> int:
@@ -103,13 +123,21 @@ class JobRunner:
         """Close the pipe, at which the job runner ends its jobs and itself."""
         self._pipes.close()
         for job in self._jobs.values():
-            job.log.close()
+            job.close()
+
+    def _copy_in(self, name: str) -> None:
+        self._publish(name, Path(__file__).with_name(name).read_text())
 
     def _publish(self, name: str, text: str) -> None:
         draft = self.folder / "draft"
         draft.write_text(text, encoding="utf-8")
         draft.chmod(0o666)
         draft.rename(self.folder / name)
+
+
+def _shell_words(command: Sequence[str]) -> str:
+    program = '"${BOX_PYTHON:-python3}"' if command[0] == PYTHON else shlex.quote(command[0])
+    return f"{program} {shlex.join(command[1:])}"
 
 
 def listen(runners: Collection[JobRunner], timeout_s: float) -> None:

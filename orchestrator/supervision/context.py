@@ -1,5 +1,6 @@
 """What every part of a running study shares."""
 
+import math
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from orchestrator.config.engines import Engine
 from orchestrator.config.secrets import Secrets
 from orchestrator.config.sections import Execution, TimeoutsConfig
 from orchestrator.runtimes import Runtime, make_runtime
+from orchestrator.runtimes.terminal import Terminal
 from orchestrator.study.attempts import Attempts
 from orchestrator.study.folder import StudyFolder
 from routekit.routes.map_size import is_large
@@ -33,6 +35,7 @@ class Timeouts:
     load_s: float
     tick_s: float
     agent_s: float
+    cleanup_s: float = 30.0
 
     @classmethod
     def of(cls, given: TimeoutsConfig, engine: Engine, maps: Iterable[Path] = ()) -> "Timeouts":
@@ -49,6 +52,9 @@ class Timeouts:
         return cls(given.launch_s or launch_s, given.load_s or load_s, given.tick_s or tick_s, given.agent_s)
 
 
+NO_TIMEOUTS = Timeouts(math.inf, math.inf, math.inf, math.inf, math.inf)
+
+
 @dataclass(frozen=True)
 class RunContext:
     execution: Execution
@@ -58,6 +64,7 @@ class RunContext:
     secrets: Secrets
     stop: threading.Event = field(default_factory=threading.Event)
     cancelled: Callable[[], bool] = lambda: False  # each worker has a context of its own for this
+    terminal: Terminal | None = None  # the agent's, in a drive that a user attends
 
     @classmethod
     def of(cls, execution: Execution, arms: Mapping[str, Arm], study: StudyFolder) -> "RunContext":
@@ -67,6 +74,10 @@ class RunContext:
             secrets.refuse_in_agent_config(agent.config)
         runtime = make_runtime(execution.runtime, study.label)
         return cls(execution, arms, runtime, study.attempts, secrets)
+
+    def harness_timeouts(self, engine: Engine, maps: Iterable[Path] = ()) -> Timeouts:
+        """There are none at a terminal, where the agent may stand at a breakpoint for any time."""
+        return NO_TIMEOUTS if self.terminal else Timeouts.of(self.execution.timeouts, engine, maps)
 
     def check_not_stopped(self) -> None:
         if self.stop.is_set():

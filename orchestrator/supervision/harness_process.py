@@ -12,9 +12,11 @@ from orchestrator.config.secrets import Secrets
 from orchestrator.runtimes import roles
 from orchestrator.runtimes.job_runner import PYTHON, Job, JobRunner
 from orchestrator.runtimes.roles import Role
+from orchestrator.runtimes.terminal import Terminal
 from orchestrator.supervision.diagnosis import describe_exit
 from orchestrator.supervision.server import last_line
 from routekit.agents.bridge.channel import AGENT, Peer
+from routekit.episode.debugger import INTERRUPTED_STATUS
 from routekit.episode.entry_point import CHECK_FILE, SETUP_FILE
 from routekit.errors import InputError
 from routekit.files import write_json
@@ -46,21 +48,31 @@ class Companion:
 
 
 class HarnessProcess:
-    """Building one starts it, and its companions with it."""
+    """Building one starts it, and its companions with it. `terminal` goes to the process that has the agent."""
 
-    def __init__(self, arm: Arm, folder: Path, runners: Mapping[Role, JobRunner], agent_s: float) -> None:
+    def __init__(
+        self,
+        arm: Arm,
+        folder: Path,
+        runners: Mapping[Role, JobRunner],
+        agent_s: float,
+        terminal: Terminal | None,
+    ) -> None:
         self.arm, self.folder = arm, folder
         self._client = client = runners[roles.CLIENT]
         write_json(folder / SETUP_FILE, asdict(arm.setup))
-        self.job = client.start(
-            "harness", client.client_command(MODULES[arm.harness], str(folder), "--wait"), reap=True
-        )
+        bridged = arm.setup.agent.bridged
+        command = client.client_command(MODULES[arm.harness], str(folder), "--wait")
+        self.job = client.start("harness", command, reap=True, terminal=None if bridged else terminal)
         self.agent: Companion | None = None
         self.renderer: Companion | None = None
-        if arm.setup.agent.bridged:
+        if bridged:
             runner = runners[roles.AGENT]
-            command = [PYTHON, "-m", "routekit.agents.bridge", str(folder), f"--stall-s={agent_s / 3}"]
-            self.agent = Companion(AGENT, runner, runner.start("agent", command, reap=True))
+            command = [PYTHON, "-m", "routekit.agents.bridge", str(folder)]
+            command += [] if terminal else [f"--stall-s={agent_s / 3}"]
+            self.agent = Companion(
+                AGENT, runner, runner.start("agent", command, reap=True, terminal=terminal)
+            )
         if arm.setup.mirror:
             runner = runners[roles.RENDER_CLIENT]
             command = runner.client_command("routekit.mirror", str(folder))
@@ -70,6 +82,11 @@ class HarnessProcess:
     @property
     def alive(self) -> bool:
         return self.job.status is None and all(each.job.status is None for each in self._companions)
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether Ctrl-C, or quitting the debugger, has ended it or its agent."""
+        return INTERRUPTED_STATUS in (self.job.status, *(each.job.status for each in self._companions))
 
     @property
     def companion_ended_early(self) -> Companion | None:

@@ -6,10 +6,12 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from orchestrator import cache
 from orchestrator.config.engines import Engine, load_profile, shipped_versions
+from orchestrator.runtimes.roles import CLIENT, RENDER_CLIENT
 from orchestrator.supervision.server import ServerFacts
 from routekit.errors import InputError
 from routekit.files import write_atomically, write_json
@@ -31,6 +33,15 @@ def maps_of(engine: Engine, facts: ServerFacts, towns: Sequence[str]) -> dict[st
                 "install the map, or leave its routes out"
             )
     return {town: facts.maps[engine.profile.map_name(town)] for town in towns}
+
+
+def checked_imports(engine: Engine, reported: dict[str, Any]) -> dict[str, Any]:
+    """What a harness says that it imported, with its renderer's under `render_KEY`. Each client is checked."""
+    facts = {key: value for key, value in reported.items() if key != "renderer"}
+    facts |= {f"render_{key}": value for key, value in reported.get("renderer", {}).items()}
+    for part, role in zip(engine.parts, (CLIENT, RENDER_CLIENT), strict=False):
+        check_client(part, facts[role])
+    return facts
 
 
 def check_client(engine: Engine, client: str) -> None:

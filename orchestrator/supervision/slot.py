@@ -65,7 +65,7 @@ class Slot:
         self, context: RunContext, spec: SlotSpec, containers: Containers, runners: Mapping[Role, JobRunner]
     ) -> None:
         self._context, self._runners, self._gpu = context, runners, spec.agent_container.gpu
-        self._timeouts = Timeouts.of(context.execution.timeouts, spec.world.engine)
+        self._timeouts = context.harness_timeouts(spec.world.engine)
         self._spare: HarnessProcess | None = None
         self.servers = Servers(context, spec, containers, runners)
         self._watch = FaultWatch(context, containers, runners.values(), self.servers)
@@ -92,7 +92,9 @@ class Slot:
             self.drop_spare()
         if not self._spare:
             folder = self._context.attempts.new_running_folder()
-            self._spare = HarnessProcess(arm, folder, self._runners, self._timeouts.agent_s)
+            self._spare = HarnessProcess(
+                arm, folder, self._runners, self._timeouts.agent_s, self._context.terminal
+            )
         return self._spare
 
     def drop_spare(self) -> None:
@@ -119,7 +121,7 @@ class Slot:
         arm = self._context.arms[task.episode.arm]
         started = time.monotonic()
         town = self._context.attempts.study / "maps" / arm.engine.name / f"{task.route.town}.xodr"
-        timeouts = Timeouts.of(self._context.execution.timeouts, arm.engine, [town])
+        timeouts = self._context.harness_timeouts(arm.engine, [town])
         harness, self._spare = self.prepare(arm), None
         server_logs = {server.log_name: server.job.log for server in self.servers if server.job}
         for server_log in server_logs.values():

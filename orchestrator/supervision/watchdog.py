@@ -6,8 +6,6 @@ from pathlib import Path
 from orchestrator.supervision.context import Timeouts
 from routekit.episode.heartbeat import Phase, last_beat
 
-CLEANUP_S = 30.0
-
 
 class Watchdog:
     def __init__(self, folder: Path, timeouts: Timeouts) -> None:
@@ -24,7 +22,11 @@ class Watchdog:
                 "tick_s",
             ),
             Phase.AGENT: (timeouts.agent_s, "the agent returned no control", "agent_s"),
-            Phase.CLEANUP: (min(CLEANUP_S, timeouts.tick_s), "the clean-up did not finish", "tick_s"),
+            Phase.CLEANUP: (
+                min(timeouts.cleanup_s, timeouts.tick_s),
+                "the clean-up did not finish",
+                "tick_s",
+            ),
         }
         self.beat, self._since = last_beat(folder), time.monotonic()
 

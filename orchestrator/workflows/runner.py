@@ -16,7 +16,7 @@ from orchestrator.config.sections import Execution, RouteSelection
 from orchestrator.routes.configured import has_scenarios, selected_routes
 from orchestrator.routes.crossed_maps import refuse_other_lanes
 from orchestrator.routes.route_plan import EngineRoutes, RoutePlan, plan_routes
-from orchestrator.runtimes.roles import CLIENT, RENDER_CLIENT, SERVERS
+from orchestrator.runtimes.roles import SERVERS
 from orchestrator.runtimes.slot_spec import slot_spec
 from orchestrator.scheduling.local import local_scheduler
 from orchestrator.scheduling.monitor import monitoring
@@ -183,16 +183,15 @@ class Runner:
         """What each arm's harness imports. No server starts."""
         self.inputs.announce(self._arms.values())
         found = self.scheduler.check()
-        for name, answer in found.items():
-            engine, facts = self._arms[name].engine, answer["facts"]
-            facts |= {f"render_{key}": value for key, value in facts.pop("renderer", {}).items()}
-            for part, role in zip(engine.parts, (CLIENT, RENDER_CLIENT), strict=False):
-                server_facts.check_client(part, facts[role])
+        facts = {
+            name: server_facts.checked_imports(self._arms[name].engine, answer["facts"])
+            for name, answer in found.items()
+        }
         inputs = {
             name: FoundInputs(Inputs(**each["used"]), Inputs(**each["probed"]))
             for name, each in found.items()
         }
-        return {name: answer["facts"] for name, answer in found.items()}, inputs
+        return facts, inputs
 
     def _server_images(self, arm: Arm) -> list[tuple[Engine, str | None]]:
         """The plain engine of each of the arm's servers, with its image's digest if it has one."""

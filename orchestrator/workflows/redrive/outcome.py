@@ -1,0 +1,161 @@
+"""What a redrive came to, and its folder: a study of one route and seed whose arms are the two drives."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from orchestrator.analysis.divergence import TraceComparison, compare_traces
+from orchestrator.config.arms import Arm
+from orchestrator.results.episodes import Episode
+from orchestrator.results.registration import RouteSeed
+from orchestrator.scheduling.foreground import ForegroundDrive
+from orchestrator.study.attempts import AttemptHistory
+from orchestrator.study.folder import StudyFolder
+from orchestrator.study.identity import changes
+from orchestrator.study.manifest import ArmRecord, Manifest
+from orchestrator.workflows.redrive.stored_episode import REDRIVE_ARM, StoredEpisode
+from routekit.agents.hosting.recording import FILE_NAME as CAMERA_FILE
+from routekit.episode import inputs
+from routekit.episode.file import FILE_NAME as EPISODE_FILE
+from routekit.episode.result import FILE_NAME as RESULT_FILE
+from routekit.errors import InputError
+from routekit.trace import FILE_NAME as TRACE_FILE
+from routekit.trace import Cause, Trace, read_trace
+
+STORED_ARM = "stored"
+
+
+@dataclass(frozen=True)
+class DriveOutcome:
+    """How one of the two drives ended."""
+
+    ds: float | None  # None unless it was driven to an end that the rules know
+    ending: str  # the leaderboard's status with any crash of the agent, or why there is no score
+    time_s: float | None  # simulated; None without a trace
+    folder: Path | None  # of the attempt, with its trace and logs
+
+
+@dataclass(frozen=True)
+class Redrive:
+    episode: Episode  # of the study
+    simulator: Literal["standin", "carla"]  # of the new drive
+    stored: DriveOutcome
+    new: DriveOutcome
+    interrupted: bool  # the user ended it early
+    comparison: TraceComparison | None  # None unless both have ticks, of one length
+    identical: bool  # on every tick, and in the score and the ending
+    changes: list[str]  # what is known to differ from the stored drive: settings, versions, the agent's files
+    folder: Path | None  # `orchestrator clip` takes it; None if the drive never began
+
+
+def file_and_compare(stored: StoredEpisode, folder: StudyFolder, arm: Arm, drive: ForegroundDrive) -> Redrive:
+    """Raises InputError if the harness refused the agent."""
+    history = folder.attempts.history(stored.episode._replace(arm=REDRIVE_ARM))
+    attempt, result = history.attempts[-1] if history.attempts else (None, None)
+    if result and result.outcome == "refused" and not drive.interrupted:
+        raise InputError(f"{stored.episode}: {result.reason}")
+    old_trace, new_trace = _trace(stored.attempt), _trace(attempt)
+    old, new = _outcome(stored.history, stored.attempt, old_trace), _outcome(history, attempt, new_trace)
+    if interrupted := drive.interrupted and new.ds is None:
+        new = DriveOutcome(None, "stopped by you", new.time_s, attempt)
+    comparable = old_trace and new_trace and old_trace.header.tick_s == new_trace.header.tick_s
+    comparison = compare_traces(old_trace, new_trace) if old_trace and new_trace and comparable else None
+    same_end = new.ds is not None and (old.ds, old.time_s, _status(old)) == (new.ds, new.time_s, _status(new))
+    if attempt:
+        _copy_stored_attempt(stored, folder)
+        folder.save(_manifest(stored, folder, arm, drive))
+    return Redrive(
+        stored.episode,
+        "standin" if drive.standin or not arm.engine.real else "carla",
+        old,
+        new,
+        interrupted,
+        comparison,
+        identical=bool(comparison and not comparison.divergence and same_end),
+        changes=list(_changes(stored, arm, drive, attempt)),
+        folder=folder.folder if attempt else None,
+    )
+
+
+def _trace(attempt: Path | None) -> Trace | None:
+    with contextlib.suppress(InputError):
+        return read_trace(attempt, partial=True) if attempt else None
+    return None
+
+
+def _outcome(history: AttemptHistory, attempt: Path | None, trace: Trace | None) -> DriveOutcome:
+    time_s = max(tick.time_s for tick in trace.ticks()) if trace else None
+    stopped = trace is not None and trace.ending is not None and trace.ending.cause is Cause.STOPPED
+    if not history.scored or stopped:
+        return DriveOutcome(None, history.reasons or "it was not driven to its end", time_s, attempt)
+    result = history.scored[1]
+    assert result.record
+    ending = result.record["status"] + (f" ({result.reason})" if result.reason else "")
+    return DriveOutcome(result.record["scores"]["score_composed"], ending, time_s, attempt)
+
+
+def _status(outcome: DriveOutcome) -> str:
+    """Without the line of a crash, which an added print moves."""
+    return outcome.ending.partition(" (")[0]
+
+
+def _changes(stored: StoredEpisode, arm: Arm, drive: ForegroundDrive, attempt: Path | None) -> Iterator[str]:
+    before, now = {**stored.arm.facts, "harness": stored.arm.harness}, {**drive.facts, "harness": arm.harness}
+    if told := stored.episode_file:
+        before, now = before | dict(_flat(asdict(told.setup))), now | dict(_flat(asdict(arm.setup)))
+    known = {key: value for key, value in now.items() if key in before}
+    yield from (line.strip() for line in changes(before, known, whole=False).splitlines())
+    if stored.attempt and attempt:
+        written = inputs.read_written(stored.study.folder / inputs.STUDY_FOLDER)
+        found = inputs.changes(inputs.Inputs.read(stored.attempt), inputs.Inputs.read(attempt), written)
+        yield from (line.strip() for line in inputs.listing(found).splitlines())
+
+
+def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", list(value) if isinstance(value, tuple) else value
+
+
+def _copy_stored_attempt(stored: StoredEpisode, folder: StudyFolder) -> None:
+    if source := stored.attempt:
+        target = folder.attempts.folder(stored.episode._replace(arm=STORED_ARM)) / "attempt-1"
+        target.mkdir(parents=True)
+        for name in (EPISODE_FILE, RESULT_FILE, TRACE_FILE, CAMERA_FILE):
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copyfile(source / name, target / name)
+
+
+def _manifest(stored: StoredEpisode, folder: StudyFolder, arm: Arm, drive: ForegroundDrive) -> Manifest:
+    """Its identity matches no run's, so that nothing resumes it or reuses a drive that a debugger could alter."""
+    manifest, record, study = stored.manifest, stored.arm, stored.study.folder
+    agent: Any = manifest.config["agents"]
+    names = (STORED_ARM, REDRIVE_ARM)
+    arms = [
+        record.model_copy(update={"name": STORED_ARM, "agent": STORED_ARM, "calibration_scores": {}}),
+        ArmRecord(
+            name=REDRIVE_ARM,
+            agent=REDRIVE_ARM,
+            engine=arm.engine.name,
+            harness=arm.harness,
+            facts={**drive.facts, "agent": Path(arm.agent.file).name},
+        ),
+    ]
+    changed = {
+        "simulator": "standin" if drive.standin else manifest.simulator,
+        "identity": {REDRIVE_ARM: str(study)},
+        "config": {**manifest.config, "agents": dict.fromkeys(names, agent[record.agent])},
+        "attempts": 1,
+        "arms": arms,
+        "routes": [route for route in manifest.routes if route.id == stored.episode.route_id],
+        "route_seeds": [RouteSeed(*stored.episode[1:4])],
+        "maps": {town: os.path.relpath(study / path, folder.folder) for town, path in manifest.maps.items()},
+        "notes": [f"A redrive of {stored.episode}, for debugging. It is no part of any study's scores."],
+    }
+    return manifest.model_copy(update=changed)
