@@ -153,7 +153,9 @@ class EvaluatorDrive:
 
     def _finish(self, result: AttemptResult, official: dict[str, Any]) -> None:
         trace, limits = read_trace(self._attempt.folder), self._episode.setup.limits
-        parity = check_parity(trace, official, self._checkout.rules, limits, self._hooks.collisions)
+        parity = check_parity(
+            trace, official, self._checkout.rules, limits, self._hooks.collisions, self._hooks.ending_rules
+        )
         flags = [*result.flags, *parity.flags, *self._checkout.flags()]
         self._attempt.finish(
             replace(result, official_record=official, disagreements=parity.disagreements, flags=flags)

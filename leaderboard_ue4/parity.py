@@ -32,13 +32,15 @@ def check_parity(
     rules: Rules,
     limits: Limits,
     callbacks: Sequence[CollisionCallback],
+    ended_by: Rules | None = None,
 ) -> Parity:
     """Compare the two records. A difference that vanishes when each contact is given the frame that the
-    evaluator's callback read is that thread's race, and only flagged.
+    evaluator's callback read is that thread's race, and only flagged. `ended_by` is as for `score`.
     """
 
     def differences_with(contacts: list[Contact]) -> list[str]:
-        return differences(route_record(score(replace(trace, contacts=contacts), rules, limits)), official)
+        ours = score(replace(trace, contacts=contacts), rules, limits, ended_by)
+        return differences(route_record(ours), official)
 
     found = differences_with(trace.contacts)
     all_recorded = set(trace.contacts).issuperset(contact for contact, _ in callbacks)
@@ -62,7 +64,9 @@ def _measures(record: Mapping[str, Any]) -> dict[str, Any]:
     infractions = dict(record["infractions"])
     # The evaluator prints a collision's place on whichever frame its thread read. Only carla_garage adds the others.
     for kind in (*COLLISIONS, Kind.EMERGENCY_VEHICLE, Kind.SCENARIO_TIMEOUT):
-        infractions[kind.value] = [message.partition(" at (")[0] for message in infractions[kind.value]]
+        infractions[kind.value] = [
+            message.partition(" at (")[0] for message in infractions.get(kind.value, ())
+        ]
     return {
         "score_composed": None,  # first, as what a reader wants to know
         **record["scores"],

@@ -72,6 +72,8 @@ def patch_evaluator(
     _use_the_studys_ego(episode.server.ego_blueprint)
     _acknowledge_controls(checkout)
     _use_the_studys_limits(checkout, episode.setup.limits)
+    if hooks.ending_rules:
+        _leave_the_ending_to_the_recorder(checkout)
     _use_the_studys_traffic(checkout, hooks)
     _read_scenarios_on_any_python(checkout)
     _build_scenarios_on_simulation_time(checkout, hooks)
@@ -228,6 +230,18 @@ def _use_the_studys_limits(checkout: Checkout, limits: Limits) -> None:
     _wrap(checkout.scenario.RunningStopTest, "point_inside_boundingbox", is_inside)
     if limits.max_ticks != BENCH2DRIVE.limits.max_ticks:
         _wrap(checkout.evaluator.ScenarioManager, "_tick_scenario", uncapped_tick)
+
+
+def _leave_the_ending_to_the_recorder(checkout: Checkout) -> None:
+    """Leaderboard 1.0 may allow more time, and may see the goal reached later. Its other endings are no later."""
+    running = checkout.scenario.py_trees.common.Status.RUNNING
+
+    def without_ending(update: Wrapper, test: Any) -> Any:
+        update(test)
+        return running
+
+    _wrap(checkout.scenario.RouteCompletionTest, "update", without_ending)
+    _wrap(checkout.scenario.RouteTimeoutBehavior, "update", lambda *_: running)
 
 
 def _use_the_studys_traffic(checkout: Checkout, hooks: ScenarioHooks) -> None:

@@ -14,6 +14,7 @@ from routekit.episode.validity import check_dense_route
 from routekit.errors import BrokenAttempt
 from routekit.float32 import vector_of
 from routekit.routes.route import DensePoint, RoadOption
+from routekit.rules import RULES
 from routekit.trace import Contact
 from routekit.world.client import client_version, reported_weather, weather_is_enabled
 from routekit.world.driving.controls import SleepingCars
@@ -32,6 +33,9 @@ class ScenarioHooks:
     def __init__(self, checkout: Checkout, episode: EpisodeFile, attempt: AttemptFolder) -> None:
         self._module, self._episode, self._attempt = checkout.scenario, episode, attempt
         self._player = ScenarioPlayer(episode, PROFILES[episode.setup.agent.profile].seeds_global_generators)
+        rules = RULES[episode.setup.rules]
+        # The study's rules, if they end a route elsewhere than the checkout would. Our recorder then ends it.
+        self.ending_rules = rules if rules.major_version != checkout.rules.major_version else None
         self._traffic: Traffic | None = None
         self._facts: dict[str, Any] = {}
         self.collisions: list[CollisionCallback] = []
@@ -80,7 +84,10 @@ class ScenarioHooks:
         def record() -> None:
             self.recorder.tick(world.get_snapshot(), game_time().get_time())
 
-        criteria.insert_child(self._node("Recorder", record, ends=lambda: self.recorder.stalled), 0)
+        def ends() -> bool:
+            return self.recorder.ended if self.ending_rules else self.recorder.stalled
+
+        criteria.insert_child(self._node("Recorder", record, ends), 0)
         return criteria
 
     def build_scenarios(self, build: Callable[..., None], scenario: Any, ego: Any, **options: Any) -> None:

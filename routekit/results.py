@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Dict, Iterable, Mapping, Sequence
 
 from routekit.events import EndingKind, Event, Kind
-from routekit.rules import BENCH2DRIVE, Rules
+from routekit.rules import BENCH2DRIVE, LEADERBOARD_2_0, Rules
 from routekit.trace import Cause
 
 Record = Dict[str, Any]
@@ -38,6 +38,7 @@ _INFRACTION_LABELS = {
     Kind.SCENARIO_TIMEOUT: "Scenario timeouts",
     Kind.MIN_SPEED: "Min speed infractions",
 }
+_KINDS_OF_1_0 = list(_INFRACTION_LABELS)[:9]  # the last three came with 2.0
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,12 @@ class RouteScore:
     town: str
     rules: Rules
     completion: float  # percent
+    arrived: bool  # over 99% of the route was driven, to within 10 m of its end
     events: tuple[Event, ...]  # by criterion, then by time
     cause: Cause | None
     decided: bool  # false: the ticks ran out first, so this is only the score so far
     ticks: int
-    length_m: float
+    length_m: float  # as the rules' evaluator measures it
     duration_s: float
     wall_s: float
 
@@ -72,6 +74,8 @@ class RouteScore:
 
 
 def route_record(score: RouteScore) -> Record:
+    if score.rules.major_version == 1:
+        return _record_1_0(score)
     penalty = score.rules.penalty(score.events)
     name = f"RouteScenario_{score.route_id}_rep0"
     bench2drive = score.rules is BENCH2DRIVE
@@ -81,9 +85,7 @@ def route_record(score: RouteScore) -> Record:
         **({"scenario_name": None, "weather_id": None, "save_name": name} if bench2drive else {}),
         "status": _status(score),
         "num_infractions": len(score.events),
-        "infractions": {
-            kind.value: [event.message for event in score.events if event.kind is kind] for kind in Kind
-        },
+        "infractions": _messages(score, Kind),
         "scores": {
             "score_route": round(score.completion, 6),
             "score_penalty": round(penalty, 6),
@@ -98,27 +100,69 @@ def route_record(score: RouteScore) -> Record:
     }
 
 
+def _record_1_0(score: RouteScore) -> Record:
+    """Leaderboard 1.0 rounds nothing, sorts its keys, and calls no drive perfect."""
+    penalty = score.rules.penalty(score.events)
+    completion = 100.0 if score.arrived else score.completion
+    return {
+        "index": 0,
+        "infractions": _messages(score, sorted(_KINDS_OF_1_0)),
+        "meta": {
+            "duration_game": score.duration_s,
+            "duration_system": score.wall_s,
+            "route_length": score.length_m,
+        },
+        "route_id": f"RouteScenario_{score.route_id}",
+        "scores": {
+            "score_composed": max(completion * penalty, 0.0),
+            "score_penalty": penalty,
+            "score_route": completion,
+        },
+        "status": "Completed" if score.arrived else _failed(score),
+    }
+
+
+def _messages(score: RouteScore, kinds: Iterable[Kind]) -> dict[str, list[str]]:
+    return {kind.value: [event.message for event in score.events if event.kind is kind] for kind in kinds}
+
+
 def _status(score: RouteScore) -> str:
     if score.completion >= 100:
         return "Completed" if score.events else "Perfect"
+    return _failed(score)
+
+
+def _failed(score: RouteScore) -> str:
     if isinstance(score.failure, Kind):
         return f"Failed - {_FAILURES[score.failure]}"
     return f"Failed - {score.failure.value}" if score.failure else "Failed"
 
 
-def results_json(records: Sequence[Mapping[str, Any]], sensors: Sequence[str], planned_total: int) -> Record:
+def results_json(
+    records: Sequence[Mapping[str, Any]],
+    sensors: Sequence[str],
+    planned_total: int,
+    rules: Rules = LEADERBOARD_2_0,
+) -> Record:
     """A whole results file. While records are missing it is `Started` and has no totals."""
     numbered = [{**record, "index": index} for index, record in enumerate(records)]
     finished = 0 < len(numbered) == planned_total
-    totals = _global_record(numbered) if finished else {}
-    values = _labelled_values(totals) if finished else {}
+    status, totals, values = "Started", {}, {}
+    if finished and rules.major_version == 1:
+        totals = _global_record_1_0(numbered)
+        values = _labelled_values(totals["scores"], totals["infractions"], "{:.3f}")
+        blamed = any("Agent" in record["status"] for record in numbered)
+        status = "Finished with agent errors" if blamed else "Finished"
+    elif finished:
+        status, totals = "Finished", _global_record(numbered)
+        values = _labelled_values(totals["scores_mean"], totals["infractions"], "{}")
     return {
         "_checkpoint": {
             "global_record": totals,
             "progress": [len(numbered), planned_total],
             "records": numbered,
         },
-        "entry_status": "Finished" if finished else "Started",
+        "entry_status": status,
         "eligible": finished,
         "sensors": list(sensors),
         "values": list(values.values()),
@@ -126,10 +170,12 @@ def results_json(records: Sequence[Mapping[str, Any]], sensors: Sequence[str], p
     }
 
 
-def _labelled_values(totals: Record) -> dict[str, str]:
-    scores = {label: totals["scores_mean"][key] for key, label in _SCORE_LABELS.items()}
-    rates = {label: totals["infractions"][kind.value] for kind, label in _INFRACTION_LABELS.items()}
-    return {label: str(value) for label, value in {**scores, **rates}.items()}
+def _labelled_values(means: Record, rates: Record, form: str) -> dict[str, str]:
+    values = {label: means[key] for key, label in _SCORE_LABELS.items()}
+    values.update(
+        {label: rates[kind.value] for kind, label in _INFRACTION_LABELS.items() if kind.value in rates}
+    )
+    return {label: form.format(value) for label, value in values.items()}
 
 
 def _global_record(records: Sequence[Record]) -> Record:
@@ -143,13 +189,39 @@ def _global_record(records: Sequence[Record]) -> Record:
         "status": "Failed" if failed else "Perfect" if perfect else "Completed",
         "infractions": _infraction_rates(records),
         "scores_mean": means,
-        "scores_std_dev": {key: _deviation(scores[key], means[key]) for key in scores},
-        "meta": {
-            "total_length": _total(record["meta"]["route_length"] for record in records),
-            "duration_game": _total(record["meta"]["duration_game"] for record in records),
-            "duration_system": _total(record["meta"]["duration_system"] for record in records),
-            "exceptions": [[record["route_id"], record["index"], record["status"]] for record in failed],
+        "scores_std_dev": {key: round(_deviation(scores[key], means[key]), 3) for key in scores},
+        "meta": _meta(records, failed),
+    }
+
+
+def _global_record_1_0(records: Sequence[Record]) -> Record:
+    """Its figure for an infraction is no rate: it is each route's count per kilometre, summed over the routes."""
+    scores = {key: [record["scores"][key] for record in records] for key in _SCORE_LABELS}
+    means = {key: _total(values) / len(records) for key, values in scores.items()}
+    failed = [record for record in records if record["status"] != "Completed"]
+    driven = [(r, r["scores"]["score_route"] / 100 * r["meta"]["route_length"] / 1000.0) for r in records]
+    return {
+        "index": -1,
+        "route_id": -1,
+        "status": "Failed" if failed else "Completed",
+        "infractions": {
+            kind.value: _total(len(record["infractions"][kind.value]) / km for record, km in driven if km)
+            for kind in _KINDS_OF_1_0
         },
+        "scores": means,
+        "scores_std_dev": {
+            key: _deviation(scores[key], means[key]) if len(records) > 1 else "NaN" for key in scores
+        },
+        "meta": {key: value for key, value in _meta(records, failed).items() if value != []},
+    }
+
+
+def _meta(records: Sequence[Record], failed: Sequence[Record]) -> Record:
+    return {
+        "total_length": _total(record["meta"]["route_length"] for record in records),
+        "duration_game": _total(record["meta"]["duration_game"] for record in records),
+        "duration_system": _total(record["meta"]["duration_system"] for record in records),
+        "exceptions": [[record["route_id"], record["index"], record["status"]] for record in failed],
     }
 
 
@@ -170,7 +242,7 @@ def _infraction_rates(records: Sequence[Record]) -> dict[str, float]:
 def _deviation(values: Sequence[float], mean: float) -> float:
     if len(values) == 1:
         return 0
-    return round(math.sqrt(_total((value - mean) ** 2 for value in values) / (len(values) - 1)), 3)
+    return math.sqrt(_total((value - mean) ** 2 for value in values) / (len(values) - 1))
 
 
 def _total(values: Iterable[float]) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Callable, Sequence
+from typing import Callable, Literal, Sequence
 
 from routekit.events import Event, Kind
 
@@ -46,6 +46,7 @@ class Rules:
     penalty: Callable[[Sequence[Event]], float]  # from events in the criteria's order
     speed_checkpoints: int = 4
     lists_every_checkpoint: bool = False  # else only those where the ego was slower than the traffic
+    major_version: Literal[1, 2] = 2  # of the leaderboard whose criteria and results file these rules have
 
 
 def _shortfall(event: Event) -> float:
@@ -80,7 +81,7 @@ def _reciprocal(events: Sequence[Event]) -> float:
     return in_lane * (1 / (1 + weight))
 
 
-LEADERBOARD_1_0 = Rules("leaderboard-1.0", Limits(), _product_at_any_speed)
+LEADERBOARD_1_0 = Rules("leaderboard-1.0", Limits(), _product_at_any_speed, major_version=1)
 LEADERBOARD_2_0 = Rules("leaderboard-2.0", Limits(), _product)
 LEADERBOARD_2_1 = Rules("leaderboard-2.1", Limits(), _reciprocal)
 BENCH2DRIVE = Rules(

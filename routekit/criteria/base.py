@@ -21,6 +21,7 @@ class ScoringContext:
     def __init__(self, header: Header, rules: Rules, limits: Limits) -> None:
         self.header, self.rules, self.limits = header, rules, limits
         self.points = [point.location for point in header.route]
+        self.forwards: Sequence[Vector] = [point.forward for point in header.route]
         steps = map(distance, self.points, self.points[1:])
         self.along_m = list(itertools.accumulate(steps, initial=0.0))
         self.length_m = self.along_m[-1]
@@ -38,8 +39,11 @@ class ScoringContext:
         return index
 
     def has_passed(self, location: Vector, index: int) -> bool:
-        origin, forward = self.header.route[index]
-        return is_ahead(location, origin, forward)
+        return is_ahead(location, self.points[index], self.forwards[index])
+
+    def recorded_length_m(self) -> float:
+        """What the route's record gives as its length."""
+        return self.length_m
 
 
 class Criterion(ABC):

@@ -20,22 +20,25 @@ class Completion(Criterion):
         super().__init__(context)
         self.percentage: float = 0  # the file has the integers 0 and 100 at the two ends
         self._index = 0
-        self._arrived = False
+        self.arrived = False
 
     def judge(self, number: int, tick: Tick) -> None:
-        if self._arrived:
+        if self.arrived:
             self.ends_route = True  # a tick late, so the other criteria judge one more
             return
         context = self.context
         index = context.last_passed(tick.location, self._index, 2)
         if index > self._index or (index == 0 and context.has_passed(tick.location, 0)):
             self._index = index
-            self.percentage = round(context.along_m[index] / context.length_m * 100, 2)
+            self.percentage = self.percentage_at(context.along_m[index])
         if (
             self.percentage > COMPLETE_PERCENTAGE
             and distance_beyond(tick.location, context.points[-1], GOAL_M) < 0
         ):
-            self.percentage, self._arrived = 100, True
+            self.percentage, self.arrived = 100, True
+
+    def percentage_at(self, along_m: float) -> float:
+        return round(along_m / self.context.length_m * 100, 2)
 
 
 class Deviation(Criterion):
@@ -98,7 +101,7 @@ class Timeout(Criterion):
         super().__init__(context)
         self._index = 0
         self._started_at_s = 0.0
-        self._budget_s = 300.0
+        self._budget_s = self.starting_budget_s()
 
     @property
     def deadline_s(self) -> float:
@@ -107,11 +110,18 @@ class Timeout(Criterion):
     def judge(self, number: int, tick: Tick) -> None:
         if number == 0:
             self._started_at_s = tick.time_s
-        index = self.context.last_passed(tick.location, self._index, 3)
-        if index > self._index and tick.speed_limit_kmh > 0:  # the evaluator crashes on a limit of 0
-            gained_m = self.context.along_m[index] - self.context.along_m[self._index]
-            self._budget_s += gained_m / (tick.speed_limit_kmh / 3.6 * 10 / 100)
-        self._index = index
+        self._budget_s += self.earned_s(tick)
         if tick.time_s - self._started_at_s > self._budget_s:
             self.ends_route = True
             self.report(Kind.ROUTE_TIMEOUT, "Route timeout.", number, tick)
+
+    def starting_budget_s(self) -> float:
+        return 300.0
+
+    def earned_s(self, tick: Tick) -> float:
+        """The time that the ego has earned since the tick before."""
+        before, self._index = self._index, self.context.last_passed(tick.location, self._index, 3)
+        if tick.speed_limit_kmh <= 0:  # the evaluator crashes on a limit of 0
+            return 0.0
+        gained_m = self.context.along_m[self._index] - self.context.along_m[before]
+        return gained_m / (tick.speed_limit_kmh / 3.6 * 10 / 100)

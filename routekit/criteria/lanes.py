@@ -13,6 +13,8 @@ MARGIN_M = 0.5
 class OutsideLanes(Criterion):
     """Gives one event at most, placed where the ego first left its lanes."""
 
+    margin_m = MARGIN_M  # beyond the edge of the nearest lane
+
     def __init__(self, context: ScoringContext) -> None:
         super().__init__(context)
         self._index = 0
@@ -40,12 +42,16 @@ class OutsideLanes(Criterion):
         elif number == 0 or lane.road_id != before.road_id or lane.lane_id != before.lane_id:
             if before.in_junction:
                 self._wrong_way = 120 <= _turn_deg(lane.yaw, tick.rotation[1]) <= 240
-            elif 150 < _turn_deg(before.yaw, lane.yaw) < 210:
-                self._wrong_way = not self._wrong_way
+            else:
+                self._wrong_way = self.is_wrong_way_after(_turn_deg(before.yaw, lane.yaw))
+
+    def is_wrong_way_after(self, turn_deg: float) -> bool:
+        """After a move to a lane whose direction differs by that angle from the last one's."""
+        return self._wrong_way != (150 < turn_deg < 210)
 
     def _advance(self, step_m: float, number: int, tick: Tick) -> None:
         self._total_m += step_m
-        if (self._wrong_way and self._wrong_way_counts) or _is_off_road(tick):
+        if (self._wrong_way and self._wrong_way_counts) or _is_off_road(tick, self.margin_m):
             self._wrong_m += step_m
         if self._wrong_m:
             self._first_outside = self._first_outside or (number, tick)
@@ -62,8 +68,8 @@ def _turn_deg(yaw: float, other_yaw: float) -> float:
     return (yaw % 360 - other_yaw % 360) % 360
 
 
-def _is_off_road(tick: Tick) -> bool:
+def _is_off_road(tick: Tick, margin_m: float) -> bool:
     gap_m, width_m = tick.lane_gap_m, tick.lane.width_m
     if tick.parking is not None and tick.parking[0] <= gap_m:
         gap_m, width_m = tick.parking
-    return gap_m > width_m / 2 + MARGIN_M
+    return gap_m > width_m / 2 + margin_m

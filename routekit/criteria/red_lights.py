@@ -16,13 +16,15 @@ _REACH_M = 15.0
 
 
 class RedLights(Criterion):
+    half_line_in_lane_widths = 0.6
+
     def __init__(self, context: ScoringContext) -> None:
         super().__init__(context)
         self._last_id: int | None = None
         self._signalled = {line[:2] for light in context.header.lights for line in light.stop_lines}
 
     def judge(self, number: int, tick: Tick) -> None:
-        if tick.tail_lane not in self._signalled:
+        if self.tail_lane(tick) not in self._signalled:
             return
         for light, state in zip(self.context.header.lights, tick.lights):
             if state != LightState.RED or light.id == self._last_id or not is_in_reach(light, tick.location):
@@ -32,10 +34,13 @@ class RedLights(Criterion):
                 message = f"Agent ran a red light {light.id} at {place(light.location)}"
                 self.report(Kind.RED_LIGHT, message, number, tick)
 
+    def tail_lane(self, tick: Tick) -> tuple[int, int]:
+        return tick.tail_lane
+
     def _is_on(self, line: Lane, tick: Tick) -> bool:
-        if tick.tail_lane != (line.road_id, line.lane_id) or dot(tick.forward, line.forward) <= 0:
+        if self.tail_lane(tick) != (line.road_id, line.lane_id) or dot(tick.forward, line.forward) <= 0:
             return False
-        reach_m = 0.6 * line.width_m
+        reach_m = self.half_line_in_lane_widths * line.width_m
         across = moved(line.centre, reach_m, line.yaw + 90), moved(line.centre, reach_m, line.yaw - 90)
         return _intersect(tail(tick.location, tick.rotation[1], self.context.header.ego.extent[0]), across)
 

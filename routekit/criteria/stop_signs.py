@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Sequence
+
 from routekit.criteria.base import STANDSTILL_MPS, Criterion, ScoringContext, place, planar_speed
 from routekit.events import Kind
-from routekit.float32 import distance_beyond, dot, single
+from routekit.float32 import Vector, distance_beyond, dot, single
 from routekit.trace import Lane, StopSign, Tick
 
 LOOK_AHEAD_STEPS = 8
@@ -31,8 +33,7 @@ class StopSigns(Criterion):
         self._target = None
         if not self._stopped and sign.id != self._last_id:
             self._last_id = sign.id
-            message = f"Agent ran a stop with id={sign.id} at {place(sign.location)}"
-            self.report(Kind.STOP_SIGN, message, number, tick)
+            self.report(Kind.STOP_SIGN, message(sign), number, tick)
 
     def _sign_ahead(self, tick: Tick) -> StopSign | None:
         if not tick.look_ahead:
@@ -42,15 +43,21 @@ class StopSigns(Criterion):
         return next((sign for sign in self.context.header.stop_signs if self._affects(sign, tick)), None)
 
     def _affects(self, sign: StopSign, tick: Tick) -> bool:
-        """Whether the next 4 m of lane touch the sign's box, which upstream aligns with the world's axes."""
+        """Whether the next 4 m of lane touch the sign's box."""
         if not is_in_reach(sign, tick.lane):
             return False
         smallest_m = single(self.context.limits.min_stop_extent_m)
-        half_x, half_y = (1.2 * max(extent, smallest_m) for extent in sign.trigger_extent[:2])
-        centre_x, centre_y, _ = sign.trigger_centre
-        return any(
-            _is_inside(x, centre_x, half_x) and _is_inside(y, centre_y, half_y) for x, y in tick.look_ahead
-        )
+        half_sizes = [1.2 * max(extent, smallest_m) for extent in sign.trigger_extent[:2]]
+        return any(is_in_box(point, sign.trigger_centre, half_sizes) for point in tick.look_ahead)
+
+
+def message(sign: StopSign) -> str:
+    return f"Agent ran a stop with id={sign.id} at {place(sign.location)}"
+
+
+def is_in_box(point: Sequence[float], centre: Vector, half_sizes: Sequence[float]) -> bool:
+    """Seen from above. Upstream aligns a sign's box with the world's axes, whichever way the sign faces."""
+    return _is_inside(point[0], centre[0], half_sizes[0]) and _is_inside(point[1], centre[1], half_sizes[1])
 
 
 def is_in_reach(sign: StopSign, lane: Lane) -> bool:

@@ -32,6 +32,7 @@ FORMAT = b"2\n"
 READABLE_FORMATS = (b"1\n", FORMAT)
 # A reader skips a tag in lower case that it does not know. One in upper case may change the score, and is refused.
 HEADER, BODY, TICK, CONTACT, MARK, ENDING = b"H", b"B", b"T", b"C", b"M", b"E"
+ANSWERS_1_0 = b"a"  # the fields of the next tick that only leaderboard 1.0 reads, if it has any
 RECORD = struct.Struct("<cI")  # tag, payload bytes
 
 
@@ -57,12 +58,15 @@ def _values(kind: Any, stored: Any) -> list[Any]:
 
 def decode_header(payload: bytes) -> tuple[Header, TickDecoder]:
     stored = json.loads(payload)
-    route_id, town, route, ego, start_lane, lights, stop_signs, scenarios, tick_s = _values(Header, stored)
+    *values, keypoints, lane_forwards = _values(Header, stored)
+    route_id, town, route, ego, start_lane, lights, stop_signs, scenarios, tick_s = values
     points = tuple(RoutePoint(*map(_vector, point)) for point in route)
     if not any(math.dist(point.location, points[0].location) > 0.1 for point in points):
         raise ValueError("its route has no length")
     if not 1 / HIGHEST_TICK_HZ <= number(tick_s) <= 1 / LOWEST_TICK_HZ:
         raise ValueError(f"a tick of {tick_s!s:.12} s is not one of {LOWEST_TICK_HZ} to {HIGHEST_TICK_HZ} Hz")
+    if len(lane_forwards) not in (0, len(points)):
+        raise ValueError("its route and its lanes' directions differ in number")
     signals = tuple(map(_light, lights)), tuple(map(_stop_sign, stop_signs))
     header = Header(
         str(route_id),
@@ -73,6 +77,8 @@ def decode_header(payload: bytes) -> tuple[Header, TickDecoder]:
         *signals,
         tuple(map(_site, scenarios)),
         number(tick_s),
+        tuple(map(_vector, keypoints)),
+        tuple(map(_vector, lane_forwards)),
     )
     if isinstance(stored, list):  # format 1, which had the same fields and did not list them
         return header, TickDecoder(TICK_LAYOUT, POSE_LAYOUT, len(lights))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from routekit.float32 import Vector
 
+START_RAISE_M = 0.5  # the evaluator lifts the route's first point in place, to spawn the ego there
 TICK_S = 0.05  # the leaderboard's; an agent's profile may have another
 # CARLA's physics makes at most 10 substeps of 0.01 s in a tick, so in a longer one the cars would lag behind the clock.
 LOWEST_TICK_HZ, HIGHEST_TICK_HZ = 10, 100
@@ -91,6 +92,9 @@ class Header(NamedTuple):
     stop_signs: tuple[StopSign, ...]  # likewise
     scenarios: tuple[ScenarioSite, ...] = ()
     tick_s: float = TICK_S
+    # For leaderboard 1.0's rules. Older traces have neither.
+    keypoints: tuple[Vector, ...] = ()  # the route file's
+    lane_forwards: tuple[Vector, ...] = ()  # of the driving lane nearest to each point of the route
 
 
 class Control(NamedTuple):
@@ -121,6 +125,11 @@ class Tick(NamedTuple):
     tail_lane: tuple[int, int]  # road and lane id behind the ego; (0, 0) when no light is near
     lights: bytes  # a LightState for each of the header's lights
     look_ahead: tuple[tuple[float, float], ...]  # x and y along the lane; empty when no stop sign is near
+    # Leaderboard 1.0 looks 20 m along the lane, and asks for the lane behind the ego at twice the ego's height.
+    far_look_ahead: tuple[
+        tuple[float, float], ...
+    ] = ()  # only the points that are close to a stop sign's box
+    raised_tail_lane: tuple[int, int] | None = None  # None: it is `tail_lane`
 
 
 class Pose(NamedTuple):

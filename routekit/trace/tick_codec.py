@@ -41,6 +41,7 @@ MAX_MAGNITUDE = 1e12
 
 _ABSENT = -1.0  # in fields that are otherwise never negative
 _POINT = struct.Struct("<2f")
+_LANE_ID = struct.Struct("<2i")
 _CODE = re.compile(r"([1-9][0-9]?)?[?bBhHiIqQfd]")
 
 
@@ -76,6 +77,22 @@ def encode_tick(tick: Tick, others: Iterable[Pose]) -> bytes:
     points = [_POINT.pack(*point) for point in tick.look_ahead]
     poses = [_POSE.pack(pose.body.id, pose.x, pose.y, pose.yaw) for pose in others]
     return b"".join([fixed, tick.lights, *points, *poses])
+
+
+def encode_answers_1_0(tick: Tick) -> bytes:
+    """The raised tail lane's road and lane id, then the far look-ahead points. Empty on most ticks."""
+    if not (tick.far_look_ahead or tick.raised_tail_lane):
+        return b""
+    points = [_POINT.pack(*point) for point in tick.far_look_ahead]
+    return b"".join([_LANE_ID.pack(*(tick.raised_tail_lane or tick.tail_lane)), *points])
+
+
+def with_answers_1_0(tick: Tick, payload: bytes) -> Tick:
+    lane, points = _LANE_ID.unpack_from(payload), _POINT.iter_unpack(payload[_LANE_ID.size :])
+    return tick._replace(
+        far_look_ahead=tuple((number(x), number(y)) for x, y in points),
+        raised_tail_lane=None if lane == tick.tail_lane else lane,
+    )
 
 
 class TickDecoder:

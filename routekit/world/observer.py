@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import carla
 
 from routekit.criteria import lanes, red_lights, stop_signs
+from routekit.criteria import leaderboard_1_0 as v1
 from routekit.criteria.base import planar_speed
 from routekit.episode.file import EpisodeFile
 from routekit.errors import BrokenAttempt
@@ -46,6 +47,7 @@ class Observer:
         waypoint = self._map.get_waypoint(here)
         lane, lane_gap_m = lane_of(waypoint), here.distance(waypoint.transform.location)
         traffic_mps, others = self._road_users(snapshot, location)
+        tail_lane, raised_tail_lane = self._tail_lanes(location, turned.yaw)
         tick = Tick(
             frame=snapshot.frame,
             time_s=time_s,
@@ -63,9 +65,11 @@ class Observer:
             lane=lane,
             lane_gap_m=lane_gap_m,
             parking=self._parking(here, lane_gap_m),
-            tail_lane=self._tail_lane(location, turned.yaw),
+            tail_lane=tail_lane,
             lights=bytes([light.state for light in self._lights]),
             look_ahead=self._look_ahead(waypoint, lane),
+            far_look_ahead=self._far_look_ahead(waypoint, location),
+            raised_tail_lane=None if raised_tail_lane == tail_lane else raised_tail_lane,
         )
         return tick, others
 
@@ -76,20 +80,23 @@ class Observer:
         waypoint = self._map.get_waypoint(here, lane_type=carla.LaneType.Parking)
         return here.distance(waypoint.transform.location), waypoint.lane_width
 
-    def _tail_lane(self, location: Vector, yaw: float) -> tuple[int, int]:
+    def _tail_lanes(self, location: Vector, yaw: float) -> tuple[tuple[int, int], tuple[int, int]]:
+        """The lane behind the ego, asked for at its height and, as leaderboard 1.0 does, at twice that."""
         if not any(red_lights.is_in_reach(light, location) for light in self.header.lights):
-            return red_lights.NO_LANE
-        _, far_end = red_lights.tail(location, yaw, self.header.ego.extent[0])
-        waypoint = self._map.get_waypoint(carla.Location(*far_end))
-        return waypoint.road_id, waypoint.lane_id
+            return red_lights.NO_LANE, red_lights.NO_LANE
+        _, (x, y, z) = red_lights.tail(location, yaw, self.header.ego.extent[0])
+        level, raised = (self._map.get_waypoint(carla.Location(x, y, height_m)) for height_m in (z, 2 * z))
+        return (level.road_id, level.lane_id), (raised.road_id, raised.lane_id)
 
     def _look_ahead(self, waypoint: Any, lane: Lane) -> tuple[tuple[float, float], ...]:
         if not any(stop_signs.is_in_reach(sign, lane) for sign in self.header.stop_signs):
             return ()
-        chain = [waypoint]
-        for _ in range(stop_signs.LOOK_AHEAD_STEPS):
-            chain += chain[-1].next(stop_signs.LOOK_AHEAD_STEP_M)[:1]
-        return tuple(vector_of(link.transform.location)[:2] for link in chain)
+        return (lane.centre[:2], *_along(waypoint, stop_signs.LOOK_AHEAD_STEPS, stop_signs.LOOK_AHEAD_STEP_M))
+
+    def _far_look_ahead(self, waypoint: Any, location: Vector) -> tuple[tuple[float, float], ...]:
+        signs = [sign for sign in self.header.stop_signs if v1.is_in_reach(sign, location)]
+        points = _along(waypoint, v1.LOOK_AHEAD_STEPS, v1.LOOK_AHEAD_STEP_M) if signs else []
+        return v1.close_to_boxes(points, signs)
 
     def _road_users(self, snapshot: Any, ego_location: Vector) -> tuple[float | None, list[Pose]]:
         """The background traffic's mean speed at any distance, and the vehicles, walkers and props near the ego."""
@@ -120,3 +127,15 @@ class Observer:
                 body = body_of(actor)
                 if math.isfinite(sum(body.extent)):  # a prop whose mesh did not load has no size
                     self._known[actor.id] = _RoadUser(body, is_background)
+
+
+def _along(waypoint: Any, steps: int, step_m: float) -> list[tuple[float, float]]:
+    """x and y after each step along the lane, by the first way at a fork, until a dead end."""
+    points = []
+    for _ in range(steps):
+        if not (ahead := waypoint.next(step_m)):
+            break
+        waypoint = ahead[0]
+        place = waypoint.transform.location
+        points.append((place.x, place.y))
+    return points

@@ -78,6 +78,11 @@ class Recorder:
         """Whether the stall limit has ended the drive, which the evaluator's own criteria do not know."""
         return self._scorer.stalled
 
+    @property
+    def ended(self) -> bool:
+        """Whether a criterion of the study's rules, or the stall limit, has ended the drive."""
+        return self._scorer.ended
+
     def result(
         self,
         cause: Cause | None = None,

@@ -11,9 +11,9 @@ from routekit.episode.file import EpisodeFile
 from routekit.float32 import Vector, moved, single, vector_of
 from routekit.routes.route import DensePoint
 from routekit.trace import Body, Header, Lane, Light, RoutePoint, ScenarioSite, StopSign
-from routekit.world.upstream import START_RAISE_M
+from routekit.trace.model import START_RAISE_M
 
-NEAR_M = 60.0  # a route ends 30 m from itself, and no criterion reaches farther than 15 m from the ego
+NEAR_M = 60.0  # a route ends 30 m from itself, and no criterion looks more than 20 m of lane ahead
 
 
 def trace_header(world: Any, road_map: Any, ego: Any, episode: EpisodeFile) -> tuple[Header, list[Any]]:
@@ -41,6 +41,8 @@ def trace_header(world: Any, road_map: Any, ego: Any, episode: EpisodeFile) -> t
             if trigger
         ),
         tick_s=episode.setup.tick_s,
+        keypoints=tuple(vector_of(carla.Location(*point)) for point in episode.route.keypoints),
+        lane_forwards=tuple(_lane_forward(road_map, point.location) for point in route),
     )
     return header, lights
 
@@ -69,6 +71,10 @@ def _route(dense_route: tuple[DensePoint, ...]) -> tuple[RoutePoint, ...]:
         RoutePoint(point[:3], vector_of(carla.Rotation(*point[3:6]).get_forward_vector()))
         for point in (first, *dense_route[1:])
     )
+
+
+def _lane_forward(road_map: Any, location: Vector) -> Vector:
+    return vector_of(road_map.get_waypoint(carla.Location(*location)).transform.get_forward_vector())
 
 
 def _signal(actor: Any) -> tuple[int, Vector, Vector]:

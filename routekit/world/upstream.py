@@ -14,6 +14,7 @@ import carla
 from routekit.episode.file import Checkouts
 from routekit.errors import InputError
 from routekit.routes.route import DensePoint, RoadOption
+from routekit.trace.model import START_RAISE_M
 from routekit.world import substitutes
 from routekit.world.client import supply_missing_names, transform_of
 
@@ -28,7 +29,6 @@ _SUBSTITUTED = {
     _PROVIDER: ("CarlaDataProvider",),
     _TIMER: ("GameTime",),
 }
-START_RAISE_M = 0.5  # the evaluator lifts the route's first point in place, to spawn the ego there
 
 
 def provide_modules(checkouts: Checkouts | None) -> None:

@@ -9,7 +9,7 @@ import pytest
 from routekit.episode.file import Checkouts
 from routekit.episode.heartbeat import last_beat
 from routekit.files import write_json
-from routekit.routes.route import Weather
+from routekit.routes.route import Point, Weather
 from routekit.rules import Limits
 from routekit.trace import read_trace
 from tests.executor_ue5.drives import (
@@ -123,6 +123,22 @@ def test_every_fork_is_held_to_the_studys_limits(port, tmp_path, name):
     result = official(episode(port, agent_file(tmp_path, ""), name, limits=Limits(blocked_s=2.0)), tmp_path)
     assert result.official_record["status"] == "Failed - Agent got blocked"
     assert (result.official_record["meta"]["duration_game"], result.disagreements) == (2.05, [])
+
+
+@pytest.mark.parametrize(
+    ("body", "name", "status"),
+    [("", "2.0", "Failed - Agent timed out"), (FULL_THROTTLE, "bench2drive", "Completed")],
+)
+def test_both_harnesses_end_a_drive_where_leaderboard_1_0_would(port, tmp_path, body, name, status):
+    """This route earns 12 s. The checkout's own 300 s, which a long route would outlast, are cut to 2."""
+    head = "from srunner.scenariomanager import timer; timer.RouteTimeoutBehavior.MIN_TIMEOUT = 2"
+    planned = episode(port, agent_file(tmp_path, body, head), name, rules="leaderboard-1.0")
+    ends = tuple(Point(*planned.dense_route[index][:3]) for index in (0, 10))
+    planned = episode_of(port, planned.setup, replace(planned.route, keypoints=ends))
+    ours, theirs = drive(planned, tmp_path / "executor"), official(planned, tmp_path)
+    assert (theirs.record["status"], theirs.disagreements) == (status, [])
+    assert (theirs.record["scores"], theirs.ticks) == (ours.record["scores"], ours.ticks)
+    assert (ours.ticks == 12 * 20 + 1) == (not body) and theirs.ticks == len(read_trace(tmp_path / "attempt"))
 
 
 def test_the_official_record_is_checked_under_the_evaluators_own_formula(port, tmp_path):

@@ -35,9 +35,9 @@ def test_our_record_of_a_recorded_drive_is_the_official_one_to_the_letter(folder
 
 def test_the_recorded_drives_trigger_every_criterion_and_rule_set():
     records = [golden["record"] for golden in GOLDEN.values()]
-    triggered = {kind for kind in Kind if any(one["infractions"][kind.value] for one in records)}
+    triggered = {kind for kind in Kind if any(one["infractions"].get(kind.value) for one in records)}
     assert triggered == set(Kind)
-    assert {golden["rules"] for golden in GOLDEN.values()} == set(RULES) - {"leaderboard-1.0"}
+    assert {golden["rules"] for golden in GOLDEN.values()} == set(RULES)
 
 
 def test_the_recorded_drives_have_every_switch_of_a_scenario_under_every_rule_set():
@@ -46,7 +46,8 @@ def test_the_recorded_drives_have_every_switch_of_a_scenario_under_every_rule_se
         for folder, golden in GOLDEN.items()
         for mark in read_trace(folder).marks
     }
-    assert seen == {(rules, switch) for rules in RULES.keys() - {"leaderboard-1.0"} for switch in Switch}
+    with_switches = [name for name, rules in RULES.items() if rules.major_version == 2]
+    assert seen == {(rules, switch) for rules in with_switches for switch in Switch}
 
 
 CRASH = cruise(0, 50) + stand(49.75, 20) + cruise(50)

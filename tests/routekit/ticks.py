@@ -42,7 +42,8 @@ def sign_at(x, half_m=1.0):
 
 def header(length_m=200, lights=(), signs=()):
     route = tuple(RoutePoint((float(x), 0.0, 0.0), EAST) for x in range(length_m + 1))
-    return Header("7", "Gridley", route, EGO, lane_at(0.0), tuple(lights), tuple(signs))
+    road = Header("7", "Gridley", route, EGO, lane_at(0.0), tuple(lights), tuple(signs))
+    return road._replace(keypoints=(ZERO, route[-1].location), lane_forwards=(EAST,) * len(route))
 
 
 def at(x, y=0.0, mps=10.0, **changes):
