@@ -1,0 +1,1 @@
+"""Our scorer against the whole leaderboard 1.0 evaluator, on live drives."""
