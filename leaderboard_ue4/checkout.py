@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import argparse
+import ast
 import contextlib
 import hashlib
 import inspect
@@ -61,6 +63,13 @@ class Checkout:
             f"this fork ends a route at {self.complete_percentage:g}%, and it was driven to {COMPLETE_PERCENTAGE}%"
         ]
 
+    def option_defaults(self) -> dict[str, Any]:
+        """The evaluator's command-line options, read from its source, since only its `main` builds the parser."""
+        tree = ast.parse(Path(self.evaluator.__file__).read_bytes())
+        calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
+        options = (_option(call) for call in calls if getattr(call.func, "attr", "") == "add_argument")
+        return dict(filter(None, options))
+
     def facts(self) -> dict[str, Any]:
         if _module_file(self.paths, _GARAGE_EVALUATOR).is_file():
             fork = "carla_garage"
@@ -94,6 +103,19 @@ def import_checkout(paths: Checkouts, garage_agent: bool) -> Checkout:
         _formula(statistics),
         scenario.RouteCompletionTest.PERCENTAGE_THRESHOLD,
     )
+
+
+def _option(call: ast.Call) -> tuple[str, Any] | None:
+    """The name and default that an `add_argument` call gives, if it spells them out."""
+    given = {keyword.arg: keyword.value for keyword in call.keywords}
+    with contextlib.suppress(ValueError, TypeError, argparse.ArgumentError):
+        keywords = {
+            key: ast.literal_eval(given[key]) for key in ("action", "default", "dest") if key in given
+        }
+        parser = argparse.ArgumentParser(add_help=False)
+        option = parser.add_argument(*map(ast.literal_eval, call.args), **keywords)
+        return option.dest, option.default
+    return None
 
 
 def _module_file(paths: Checkouts, name: str) -> Path:

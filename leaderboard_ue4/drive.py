@@ -78,8 +78,9 @@ class EvaluatorDrive:
         self._evaluator.traffic_manager.shut_down()
 
     def _options(self) -> Namespace:
+        """An option that only this fork has, such as SparseDriveV2's `gpu_rank`, keeps its default."""
         server, folder = self._episode.server, self._attempt.folder
-        return Namespace(
+        ours = Namespace(
             host=HOST,
             port=server.port,
             traffic_manager_port=server.traffic_manager_port,
@@ -93,6 +94,7 @@ class EvaluatorDrive:
             agent_config="",  # the hosted agent has the config, and has checked the track and the sensors
             track=None,
         )
+        return Namespace(**{**self._checkout.option_defaults(), **vars(ours)})
 
     def _route_config(self) -> Any:
         file = self._attempt.folder / ROUTES_FILE

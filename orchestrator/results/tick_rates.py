@@ -26,7 +26,10 @@ def tick_rate_notes(comparison: Comparison) -> list[str]:
         return []
     if len(names) > 1:
         listed = "; ".join(f"{', '.join(arms)}: {hz:g} Hz" for hz, arms in names.items())
-        notes = [f"The arms differ in their tick rate ({listed}), which is part of any gap between them."]
+        notes = [
+            f"The arms differ in their tick rate ({listed}). CARLA's traffic drives differently at each, "
+            "which is part of any gap between them."
+        ]
     else:
         [(hz, arms)] = names.items()
         who = "The simulation" if len(arms) == len(comparison.arms) else ", ".join(arms)
