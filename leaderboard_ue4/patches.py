@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import importlib
+import signal
 import sys
 from types import ModuleType, SimpleNamespace
 from typing import Any, Callable, Iterator, NoReturn
@@ -66,6 +67,7 @@ def patch_evaluator(
     _start_no_processes(checkout)
     _accept_any_client_package(checkout)
     _leave_time_outs_to_the_host(checkout)
+    _let_ctrl_c_out(checkout)
     _leave_sensor_checks_to_the_host(checkout)
     _let_failures_out(checkout)
     _admit_routes_without_scenarios(checkout)
@@ -152,6 +154,11 @@ def _leave_time_outs_to_the_host(checkout: Checkout) -> None:
             return True
 
     checkout.evaluator.Watchdog = checkout.manager.Watchdog = NoWatchdog
+
+
+def _let_ctrl_c_out(checkout: Checkout) -> None:
+    """The evaluator would only end its loop, so that a redrive which its user stops would look like a failure."""
+    checkout.evaluator.LeaderboardEvaluator._signal_handler = staticmethod(signal.default_int_handler)
 
 
 def _leave_sensor_checks_to_the_host(checkout: Checkout) -> None:

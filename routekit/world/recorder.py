@@ -46,6 +46,7 @@ class Recorder:
         blueprint = world.get_blueprint_library().find("sensor.other.collision")
         self._sensor = world.spawn_actor(blueprint, carla.Transform(), attach_to=ego)
         self._sensor.listen(self._on_contact)
+        attempt.result_so_far = lambda: self.result(Cause.STOPPED)
 
     def tick(self, snapshot: Any, game_time_s: float) -> bool:
         """Call after `apply_control` and the traffic's and scenarios' step. True means that the drive is over."""
