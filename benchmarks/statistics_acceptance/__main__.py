@@ -15,6 +15,7 @@ from benchmarks.statistics_acceptance.designs import (
 )
 from benchmarks.statistics_acceptance.figures import STUDIES
 from benchmarks.statistics_acceptance.noise import bands_and_flags, drift_alarm, noise_bands
+from benchmarks.statistics_acceptance.paper_tables import paper_intervals
 from benchmarks.statistics_acceptance.several_arms import families
 from benchmarks.statistics_acceptance.sites import shared_sites
 from benchmarks.statistics_acceptance.stored_episodes import reuse, running_ahead
@@ -31,6 +32,7 @@ CHECKS = (
     bands_and_flags,
     noise_bands,
     drift_alarm,
+    paper_intervals,
 )
 
 

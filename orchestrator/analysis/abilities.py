@@ -58,10 +58,12 @@ def bench2drive_results(comparison: Comparison) -> list[Bench2DriveResult]:
 def over_220_routes(
     arm: ArmResults, comparison: Comparison, read: Callable[[EpisodeResult], float]
 ) -> float | None:
-    """The sum of the routes' means over 220; None unless the arm is meant as the benchmark."""
+    """The sum of the routes' means over 220; None unless the arm is meant as the benchmark and has a score."""
     if not (
         comparison.rules.startswith(BENCH2DRIVE.name) and _is_meant_as_the_benchmark(arm, comparison.routes)
     ):
+        return None
+    if not any(one.score and not one.repeat for one in arm.episodes):
         return None
     means = [fmean(map(read, own)) for own in _records(arm, comparison.routes).values()]
     return sum(means) / BENCHMARK_ROUTES if len(means) <= BENCHMARK_ROUTES else None

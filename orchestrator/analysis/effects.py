@@ -35,7 +35,11 @@ class Estimates:
     sites: Sites  # of those routes
     like: Estimate | None
     these: Estimate | None
-    second_mean: float | None = None  # with the broken drives counted, if the effect's arms have any
+    second: "Estimates | None" = None  # with the broken drives counted, if the effect's arms have any
+
+    @property
+    def second_mean(self) -> float | None:
+        return self.second.mean if self.second else None
 
     @property
     def mean(self) -> float:
@@ -110,5 +114,5 @@ def estimate_both_readings(effect: Effect, routes: Sequence[RouteInfo]) -> Estim
         first.sites,
         under_both(first.like, second.like),
         under_both(first.these, second.these),
-        second.mean,
+        second,
     )

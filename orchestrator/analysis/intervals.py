@@ -1,4 +1,4 @@
-"""Descriptive 95% intervals for shares and rates, which are too skewed for Student's t.
+"""Descriptive 95% intervals for bounded scores, shares and rates, which are too skewed for Student's t.
 
 Each function takes one value for each route, with the seeds already averaged, and allows for routes that
 share a site. Each also allows for an outcome that has not been seen yet, so that 100% success or no
@@ -17,11 +17,11 @@ from orchestrator.results.contrasts import Range
 
 
 def share_interval(shares: Floats, sites: Sites = ()) -> Range | None:
-    """Clopper and Pearson's interval, extended to several seeds and to routes that share a site.
+    """Clopper and Pearson's interval, extended to any values from 0 to 1 and to routes that share a site.
 
     Each limit is a quantile of the Bayesian bootstrap's mean, with one more site that fails throughout (for the
     lower) or passes throughout. A beta distribution with the same two moments stands in for the resampling.
-    With one seed and one route at each site, that is exactly their interval.
+    For passes and failures with one route at each site, that is exactly their interval.
     """
     if (count := site_count(sites, len(shares))) < 2:
         return None
@@ -31,7 +31,7 @@ def share_interval(shares: Floats, sites: Sites = ()) -> Range | None:
     spread = found.variance * (trials - 1)
 
     def limit(unseen: float, quantile: float) -> float:
-        if mean == unseen:
+        if abs(mean - unseen) < 1e-9:
             return unseen
         centre = (trials * mean + unseen) / (trials + 1)
         squares = trials * (spread + (mean - centre) ** 2) + (unseen - centre) ** 2
@@ -39,6 +39,12 @@ def share_interval(shares: Floats, sites: Sites = ()) -> Range | None:
         return float(special.betaincinv(centre * size, (1 - centre) * size, quantile))
 
     return limit(0.0, ALPHA / 2), limit(1.0, 1 - ALPHA / 2)
+
+
+def score_interval(scores: Floats, top: float, sites: Sites = ()) -> Range | None:
+    """For the mean of scores from 0 to `top`. A good agent's few bad routes skew them as they do a share."""
+    found = share_interval(np.clip(scores / top, 0, 1), sites)
+    return (found[0] * top, found[1] * top) if found else None
 
 
 def share_difference_interval(deltas: Floats, sites: Sites = ()) -> Range | None:

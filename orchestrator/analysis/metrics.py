@@ -15,7 +15,7 @@ from orchestrator.analysis.effects import Effect
 from orchestrator.analysis.inference import like_these_routes
 from orchestrator.analysis.pairing import as_scored, scored_arms, sites_of, whole_pairs
 from orchestrator.analysis.sites import Floats, Sites, site_count
-from orchestrator.results.comparison import Comparison
+from orchestrator.results.comparison import Comparison, EpisodeResult
 from orchestrator.results.contrasts import Difference, Range
 from orchestrator.results.metrics import Measured, Metrics
 from orchestrator.results.penalties import is_priced
@@ -27,7 +27,7 @@ _KINDS = tuple(Kind)  # quicker to go through than the enumeration
 
 
 @dataclass(frozen=True)
-class _Sample:
+class Sample:
     """The episodes that an effect rests on, as means over the seeds by arm and route."""
 
     weights: Sequence[float]
@@ -37,7 +37,7 @@ class _Sample:
     success: Floats
     km: Floats  # NaN where a record lacks its route's length
     counts: dict[Kind, Floats]
-    total_km: float
+    episodes: Sequence[EpisodeResult] = ()
 
     @property
     def is_difference(self) -> bool:
@@ -77,34 +77,38 @@ def _row(effect: Effect, comparison: Comparison, driving_score: Measured, second
     faults = np.sum([own for kind, own in sample.counts.items() if kind is not Kind.MIN_SPEED], axis=0)
     # Rules that put no price on slowness list every checkpoint, or none.
     kinds = [kind for kind in Kind if kind is not Kind.MIN_SPEED or is_priced(kind, comparison.rules)]
+    km_driven = sum(_km(one.score) for one in sample.episodes if one.score)
     return Metrics(
         name=effect.name,
         weights=weights,
         routes=routes,
         sites=site_count(sample.sites, routes),
+        episodes=len(sample.episodes),
+        seeds=sorted({one.seed for one in sample.episodes}),
         driving_score=driving_score,
         driving_score_with_broken_drives=second,
-        route_completion=_mean(sample, sample.completion, 100),
-        infraction_score=_mean(sample, sample.penalty, 1),
-        success_rate=_share(sample),
-        infractions_per_km=_rate(sample, faults) if has_km else None,
-        per_km_by_kind={kind.value: _rate(sample, sample.counts[kind]) for kind in kinds if has_km},
-        km_driven=sample.total_km if has_km and not sample.is_difference else None,
+        route_completion=mean_score(sample, sample.completion, 100),
+        infraction_score=mean_score(sample, sample.penalty, 1),
+        success_rate=success_rate(sample),
+        infractions_per_km=rate(sample, faults) if has_km else None,
+        per_km_by_kind={kind.value: rate(sample, sample.counts[kind]) for kind in kinds if has_km},
+        km_driven=km_driven if has_km and not sample.is_difference else None,
     )
 
 
-def _sample(effect: Effect, comparison: Comparison) -> _Sample:
+def _sample(effect: Effect, comparison: Comparison) -> Sample:
     """An arm of weight 0 only narrows down the episodes that count."""
     paired = [
         (route, row) for route in comparison.routes if (row := whole_pairs(effect.arms, route.id, as_scored))
     ]
     weighted = [number for number, weight in enumerate(effect.weights) if weight]
     cells = [row[number] for number in weighted for _, row in paired]
-    values = np.array([_values(one.score) for cell in cells for one in cell if one.score])
+    episodes = [one for cell in cells for one in cell]
+    values = np.array([_values(one.score) for one in episodes if one.score])
     sizes = np.array(list(map(len, cells)))
     means = np.add.reduceat(values, sizes.cumsum() - sizes) / sizes[:, None]
     km, completion, penalty, success, *counts = means.T.reshape(-1, len(weighted), len(paired))
-    return _Sample(
+    return Sample(
         [effect.weights[number] for number in weighted],
         sites_of([route for route, _ in paired]),
         completion,
@@ -112,34 +116,45 @@ def _sample(effect: Effect, comparison: Comparison) -> _Sample:
         success,
         km,
         dict(zip(Kind, counts, strict=True)),
-        float(values[:, 0].sum()),
+        episodes,
     )
 
 
 def _values(score: EpisodeScore) -> list[float]:
-    """The kilometres driven are the leaderboard's: the route's length times the share that was completed."""
     counts = Counter([infraction.kind for infraction in score.infractions])
+    return [
+        _km(score),
+        score.completion,
+        score.penalty,
+        score.succeeded,
+        *(counts.get(kind, 0) for kind in _KINDS),
+    ]
+
+
+def _km(score: EpisodeScore) -> float:
+    """As the leaderboard has it: the route's length times the share that was completed."""
     known = score.route_length_m or not score.completion
-    km = score.route_length_m / 1000 * score.completion / 100 if known else np.nan
-    return [km, score.completion, score.penalty, score.succeeded, *(counts.get(kind, 0) for kind in _KINDS)]
+    return score.route_length_m / 1000 * score.completion / 100 if known else np.nan
 
 
-def _mean(sample: _Sample, values: Floats, top: float) -> Measured:
-    """Of a score from 0 to `top`, with the interval that the Driving Score has."""
-    by_route = np.dot(sample.weights, values)
-    found = like_these_routes((by_route * (100 / top)).tolist(), sample.sites)
-    low, high = found.interval() if found else (0, 0)
-    interval = (low * top / 100, high * top / 100) if found else None
+def mean_score(sample: Sample, values: Floats, top: float) -> Measured:
+    """Of a score from 0 to `top`, by the methods that the Driving Score has."""
+    by_route, interval = np.dot(sample.weights, values), None
+    if not sample.is_difference:
+        interval = intervals.score_interval(by_route, top, sample.sites)
+    elif found := like_these_routes((by_route * (100 / top)).tolist(), sample.sites):
+        low, high = found.interval()
+        interval = low * top / 100, high * top / 100
     return _measured(float(by_route.mean()), interval, _possible(sample.weights, top))
 
 
-def _share(sample: _Sample) -> Measured:
+def success_rate(sample: Sample) -> Measured:
     by_route = np.dot(sample.weights, sample.success)
     method = intervals.share_difference_interval if sample.is_difference else intervals.share_interval
     return _measured(float(by_route.mean()), method(by_route, sample.sites), _possible(sample.weights, 1))
 
 
-def _rate(sample: _Sample, counts: Floats) -> Measured:
+def rate(sample: Sample, counts: Floats) -> Measured:
     value = float(np.dot(sample.weights, counts.sum(axis=1) / sample.km.sum(axis=1)))
     if sample.is_difference:
         return _measured(
@@ -156,6 +171,5 @@ def _possible(weights: Sequence[float], top: float) -> Range:
 def _measured(value: float, interval: Range | None, possible: Range = (-np.inf, np.inf)) -> Measured:
     if interval is None:
         return Measured(value=value)
-    # A fork's penalty can exceed 1, so the value itself may lie outside what is possible.
-    least, most = min(possible[0], value), max(possible[1], value)
-    return Measured(value=value, low=max(interval[0], least), high=min(interval[1], most))
+    low, high = max(interval[0], possible[0]), min(interval[1], possible[1])
+    return Measured(value=value, low=min(low, value), high=max(high, value))  # a fork's penalty can exceed 1

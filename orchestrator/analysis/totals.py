@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
-from orchestrator.analysis.effects import Effect, estimate_both_readings
+import numpy as np
+
+from orchestrator.analysis.effects import Effect, Estimates, estimate_both_readings
+from orchestrator.analysis.intervals import score_interval
 from orchestrator.analysis.pairing import Cell, pair, scored_arms
 from orchestrator.analysis.scenarios import scenario_kinds
 from orchestrator.results.comparison import ArmResults, Comparison
-from orchestrator.results.contrasts import Totals
+from orchestrator.results.contrasts import Range, Totals
 from orchestrator.results.summary import ArmSummary
 
 
@@ -31,6 +34,13 @@ def totals(arm: ArmResults, paired: Sequence[Cell]) -> Totals:
     )
 
 
+def _interval(found: Estimates) -> Range | None:
+    """Of an arm's mean. It covers both readings."""
+    readings = [score_interval(np.array(one.deltas), 100, one.sites) for one in (found, found.second) if one]
+    ends = [end for interval in readings if interval for end in interval]
+    return (min(ends), max(ends)) if all(readings) else None
+
+
 def arm_summaries(comparison: Comparison) -> list[ArmSummary]:
     scored = scored_arms(comparison.arms)
     pairing = pair(scored, comparison.routes)
@@ -40,7 +50,7 @@ def arm_summaries(comparison: Comparison) -> list[ArmSummary]:
         cells = cells_of.get(arm.name, ())
         alone = Effect(scored, [int(other is arm) for other in scored])
         found = estimate_both_readings(alone, comparison.routes) if cells else None
-        interval = found.like.interval() if found and found.like else None
+        interval = _interval(found) if found else None
         by_route = {route.id: cell for route, cell in zip(pairing.routes, cells, strict=False)}
         summaries.append(
             ArmSummary(
@@ -51,8 +61,8 @@ def arm_summaries(comparison: Comparison) -> list[ArmSummary]:
                 simulator=arm.simulator,
                 mean=found.mean if found else None,
                 mean_with_broken_drives=found.second_mean if found else None,
-                low=max(interval[0], 0.0) if interval else None,
-                high=min(interval[1], 100.0) if interval else None,
+                low=interval[0] if interval else None,
+                high=interval[1] if interval else None,
                 routes={route: cell.mean for route, cell in by_route.items()},
                 sites=found.site_count if found else 0,
                 scenario_kinds=scenario_kinds(arm, comparison.routes, by_route),

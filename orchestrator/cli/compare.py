@@ -34,8 +34,15 @@ def compare(
         float | None,
         typer.Option(min=0, max=100, help="Differences within this many DS count as equivalent (default 5)."),
     ] = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--name", metavar="NAME", help="What the tables call a source; give one for each, in order."
+        ),
+    ] = None,
     out: Annotated[
-        Path | None, typer.Option(help="Write the report, tables and summary to this folder.")
+        Path | None,
+        typer.Option(help="Write the report, the summary and the paper's tables and figure to this folder."),
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -56,6 +63,7 @@ def compare(
         margin=margin,
         out=out,
         stall_s=stall_s,
+        names=names,
     )
     show(results.summary, as_json)
     if not as_json:

@@ -5,14 +5,18 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
+from typing import TypeVar
 
-from orchestrator.report import headline, scenarios
+from orchestrator.report import headline, latex, scenarios
 from orchestrator.report.remarks import remarks
 from orchestrator.report.table import Column, retries_by_route, tables
 from orchestrator.report.wording import printable
 from orchestrator.results.contrasts import Contrast, RouteScores
 from orchestrator.results.episode_rows import EpisodeRow
+from orchestrator.results.metric_rows import MetricRow
 from orchestrator.results.summary import Summary
+
+FlatRow = TypeVar("FlatRow", EpisodeRow, MetricRow)
 
 ROLES = ("baseline", "candidate")
 ARM_FIELDS = ("name", "harness", "mean", "runs", "reruns", "band_low", "band_high", "band_from")
@@ -22,18 +26,6 @@ ROUTE_FIELDS = (
     *("reused", "stall_s"),
 )
 FORMULA_STARTS = ("=", "+", "-", "@")
-LATEX_SYMBOLS = str.maketrans(
-    {
-        **{char: "\\" + char for char in "&%$#_{}"},
-        **{char: f"{{{char}}}" for char in "[]*"},  # after \\ these would be read as its options
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
 
 
 def as_csv(summary: Summary) -> str:
@@ -43,8 +35,8 @@ def as_csv(summary: Summary) -> str:
     return _csv(columns, (row for contrast in summary.sections for row in _csv_rows(summary, contrast)))
 
 
-def episodes_csv(rows: Iterable[EpisodeRow]) -> str:
-    return _csv([field.name for field in fields(EpisodeRow)], map(vars, rows))
+def rows_csv(kind: type[FlatRow], rows: Iterable[FlatRow]) -> str:
+    return _csv([field.name for field in fields(kind)], map(vars, rows))
 
 
 def _csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
@@ -104,14 +96,15 @@ def _csv_cell(value: object) -> object:
     return value
 
 
-def as_markdown(summary: Summary) -> str:
-    def escape(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", printable(text))
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", printable(text))
 
-    title, *paragraphs = map(escape, _caption(summary))
+
+def as_markdown(summary: Summary) -> str:
+    title, *paragraphs = map(markdown_text, _caption(summary))
     blocks = []
     for table in tables(summary):
-        heading, *body = (f"| {' | '.join(cells)} |" for cells in _lines(table.columns, escape))
+        heading, *body = (f"| {' | '.join(cells)} |" for cells in _lines(table.columns, markdown_text))
         rule = f"|{'|'.join('--:' if column.numeric else ':--' for column in table.columns)}|"
         blocks.append("\n".join([heading, rule, *body]))
     return "\n\n".join([f"**{title}**", *blocks, *paragraphs]) + "\n"
@@ -123,7 +116,7 @@ def as_latex(summary: Summary) -> str:
     def escape(text: str) -> str:
         text = printable(text)
         is_signed = re.fullmatch(r"[+-]\d+\.\d|\[[-+0-9.]+, [-+0-9.]+\]", text)
-        return f"${text}$" if is_signed else text.translate(LATEX_SYMBOLS)
+        return f"${text}$" if is_signed else latex.escape(text, longest_word=len(text))
 
     lines = [r"% Needs \usepackage{booktabs,longtable}"]
     for number, table in enumerate(tables(summary)):

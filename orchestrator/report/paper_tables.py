@@ -38,6 +38,7 @@ class PaperTable:
     headings: Sequence[Heading]
     rows: Sequence[Row]
     notes: Sequence[str]  # sentences that go under it
+    shows_routes: bool = True  # false: every row has as many as the caption says
 
 
 INFRACTIONS = {
@@ -55,6 +56,15 @@ INFRACTIONS = {
     Kind.MIN_SPEED: Heading("Too slow"),
 }
 DESCRIPTIVE = "descriptive 95% intervals for routes like these, with no correction for multiple comparisons"
+TABLES = ("table", "infractions", "bench2drive", "abilities", "scenarios")  # their names
+MINUS = "\N{MINUS SIGN}"
+METRICS = {  # the short headings, and in words
+    "DS": "Driving Score",
+    "RC (%)": "Route completion",
+    "IS": "Infraction score",
+    "SR (%)": "Success rate",
+    "Infractions/km": "Infractions/km",
+}
 KEY = "DS: Driving Score. RC: route completion. IS: infraction score. SR: success rate."
 
 
@@ -69,23 +79,32 @@ def metrics_table(summary: Summary) -> PaperTable | None:
     if not (rows := _all_metrics(summary)):
         return None
     digits = _rate_digits([row.infractions_per_km for row in rows])
+    scores = [row.infraction_score for row in rows]
+    is_fine = any(one.high - one.low < 0.03 for one in scores if one.low is not None and one.high is not None)
 
     def cells(row: Metrics) -> Iterator[Cell]:
         signed = row.is_difference
         yield cell(row.driving_score, signed)
         yield cell(row.route_completion, signed)
-        yield cell(row.infraction_score, signed, digits=2)
+        yield cell(row.infraction_score, signed, digits=3 if is_fine else 2)
         yield cell(row.success_rate, signed, scale=100)
         yield cell(row.infractions_per_km, signed, digits=digits)
 
-    what = "Driving performance" + " and its paired differences" * bool(summary.difference_metrics)
+    what = "Driving performance" + " and paired differences" * bool(summary.difference_metrics)
     return PaperTable(
         "table",
         caption(summary, what, ", with confidence intervals in brackets"),
         "Arm",
-        list(map(Heading, ("DS", "RC (%)", "IS", "SR (%)", "Infractions/km"))),
+        list(map(Heading, METRICS)),
         [Row(row.name, row.routes, list(cells(row)), row.is_difference) for row in rows],
-        [KEY, interval_note(summary), *_pairing_notes(summary), *_second_readings(rows)],
+        [
+            KEY,
+            interval_note(summary),
+            *_rate_note(summary),
+            *_pairing_notes(summary),
+            *_second_readings(rows),
+        ],
+        shows_routes=_differ_in_routes(summary),
     )
 
 
@@ -114,6 +133,14 @@ def tested_intervals(summary: Summary) -> str:
         + f", corrected for {corrected}" * bool(corrected)
         + "."
     )
+
+
+def _rate_note(summary: Summary) -> Iterator[str]:
+    if summary.rules.startswith(("leaderboard-1.", "longest6")):
+        yield (
+            "Rates divide all infractions by all kilometres, as leaderboard 2 does; "
+            "the totals in a leaderboard 1.0 file are computed otherwise."
+        )
 
 
 def _pairing_notes(summary: Summary) -> Iterator[str]:
@@ -147,6 +174,7 @@ def infractions_table(summary: Summary) -> PaperTable | None:
         "Counts are over the distance driven: each route's length times its completion.",
         f"Brackets hold {DESCRIPTIVE}.",
     ]
+    notes += _rate_note(summary)
     if Kind.OUTSIDE_LANES in seen:
         notes.append("Off lane counts the episodes that left the lane, not the distance outside it.")
     if Kind.MIN_SPEED in seen:
@@ -168,6 +196,7 @@ def infractions_table(summary: Summary) -> PaperTable | None:
             for row in rows
         ],
         notes,
+        shows_routes=_differ_in_routes(summary),
     )
 
 
@@ -217,7 +246,12 @@ def abilities_table(summary: Summary) -> PaperTable | None:
     def cells(own: Bench2DriveResult) -> list[Cell]:
         return [_ability_cell(one) for one in (*map(own.abilities.get, names), *[own.mean] * has_mean)]
 
-    notes = ["Each arm is over all of its own records, unpaired.", f"Brackets hold {DESCRIPTIVE}."]
+    sizes = [max(own.abilities[name].routes for own in results if name in own.abilities) for name in names]
+    notes = [
+        "Each arm is over all of its own records, unpaired.",
+        f"From the left, the abilities have up to {', '.join(map(str, sizes))} routes.",
+        f"Brackets hold {DESCRIPTIVE}.",
+    ]
     if absent := [name.replace("_", " ") for name in ABILITIES if name not in names]:
         notes.append(f"No route tests {' or '.join(absent)}, so there is no mean.")
     if TRAFFIC_SIGNS in names:
@@ -285,7 +319,12 @@ def scenarios_table(summary: Summary) -> PaperTable | None:
 def caption(summary: Summary, what: str, more: str = "") -> str:
     """One sentence about the routes that the arms' means are over."""
     where = "".join(f" on {routes_at(row.routes, row.sites)}" for row in summary.arm_metrics[:1])
-    return _sentence(summary, f"{what}{where} under the {summary.rules} rules{more}")
+    return _sentence(summary, f"{what}{where} under the {rules_name(summary.rules)} rules{more}")
+
+
+def rules_name(rules: str) -> str:
+    """As prose spells it."""
+    return rules.replace("bench2drive", "Bench2Drive").replace("longest6", "Longest6").replace("-", " ")
 
 
 def _sentence(summary: Summary, start: str) -> str:
@@ -298,6 +337,15 @@ def _sentence(summary: Summary, start: str) -> str:
     if summary.registration and summary.registration.stop is None:
         warnings.append("the study is unfinished")
     return f"{'; '.join([start, *warnings])}."
+
+
+def typeset_label(label: str, is_difference: bool) -> str:
+    """With the true signs for minus and times."""
+    return (
+        label.replace(" - ", f" {MINUS} ").replace(") x (", ") \N{MULTIPLICATION SIGN} (")
+        if is_difference
+        else label
+    )
 
 
 def cell(found: Measured | None, signed: bool = False, digits: int = 1, scale: float = 1) -> Cell:
@@ -317,7 +365,11 @@ def number(value: float | None, signed: bool = False, digits: int = 1, scale: fl
 
 def _rate_digits(rates: Sequence[Measured | None]) -> int:
     """Long routes have few infractions a kilometre."""
-    return 2 if any(rate and rate.value >= 1 for rate in rates) else 3
+    return 3 if 0 < max((rate.value for rate in rates if rate), default=0) < 1 else 2
+
+
+def _differ_in_routes(summary: Summary) -> bool:
+    return not summary.arm_metrics or len({row.routes for row in _all_metrics(summary)}) > 1
 
 
 def _all_metrics(summary: Summary) -> list[Metrics]:

@@ -22,6 +22,8 @@ class Metrics(ResultModel):
     weights: dict[str, float]  # by arm: 1 for an arm's own row, and -1 and 1 for a difference
     routes: int
     sites: int
+    episodes: int  # that count, of all arms with a weight
+    seeds: list[int]  # of those episodes; for other evaluators' files they only number a route's runs
     driving_score: Measured  # 0 to 100
     driving_score_with_broken_drives: float | None  # the second reading, which the interval covers too
     route_completion: Measured  # percent

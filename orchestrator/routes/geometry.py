@@ -23,6 +23,8 @@ SHORTEST_M = 5.0
 LONG_WAY, DETOUR, SLACK_M = 2.0, 4.0, 50.0
 ON_ROUTE_M = 2.0
 OVERLAP_M = 2.0  # what a keypoint adds to a route's length when it changes nothing: its two legs overlap
+AHEAD_M = 0.1
+POINTS_PAST_JUNCTION = 8  # in Bench2Drive's Traffic Signs ability
 PLANNING_CODE = ("routekit/planner.py", "routekit/routes/*.py", "orchestrator/routes/*.py")
 
 
@@ -45,13 +47,14 @@ def check_route(
 
     def as_json() -> list[Any]:
         plan, findings = _check(route, planner, allow_flaws)
-        return [plan and [plan.dense, plan.settled], list(map(asdict, findings))]
+        return [plan and [plan.dense, plan.settled, plan.past_junction], list(map(asdict, findings))]
 
     code = cache.source_hash(*PLANNING_CODE), client_orders_like_0_9_15()
     key = [planner.map_hash, route.id, route.keypoints, allow_flaws, code]
     plan, findings = cache.json_value("planned-routes", key, as_json)
     return (
-        plan and PlannedRoute(route, dense_route_from_json(plan[0]), tuple(map(Point._make, plan[1]))),
+        plan
+        and PlannedRoute(route, dense_route_from_json(plan[0]), tuple(map(Point._make, plan[1])), plan[2]),
         [Finding(**{**found, "removals": tuple(map(tuple, found["removals"]))}) for found in findings],
     )
 
@@ -76,8 +79,21 @@ def _check(route: Route, planner: Planner, allow_flaws: bool) -> tuple[PlannedRo
         return None, [*findings, Finding(route.id, f"{error}; {remedy}", removals=_either_end(error.leg))]
     waypoints = [planner.snap(keypoint) for keypoint in settled]
     findings += with_flaws_allowed(_RouteChecker(route, planner, waypoints, legs).findings(), allow_flaws)
-    refused = any(finding.refuses for finding in findings)
-    return None if refused else PlannedRoute(route, tuple(itertools.chain(*legs)), settled), findings
+    if any(finding.refuses for finding in findings):
+        return None, findings
+    dense = tuple(itertools.chain(*legs))
+    past_junction = _past_junction(dense, planner) if route.scenarios else None
+    return PlannedRoute(route, dense, settled, past_junction), findings
+
+
+def _past_junction(dense: Sequence[DensePoint], planner: Planner) -> float | None:
+    """A lane's last point is also the first of the next, and counts as that: so look a little ahead of each."""
+    for number, point in enumerate(dense, 1):
+        yaw = math.radians(point.yaw)
+        ahead = Point(point.x + AHEAD_M * math.cos(yaw), point.y + AHEAD_M * math.sin(yaw), point.z)
+        if planner.snap(ahead).is_junction:
+            return (number + POINTS_PAST_JUNCTION) / len(dense)
+    return None
 
 
 def _nudged(route: Route, settled: tuple[Point, ...]) -> Finding:

@@ -41,12 +41,14 @@ def compare(
     margin: float | None = None,
     out: str | os.PathLike[str] | None = None,
     stall_s: StallLimit = None,
+    names: Sequence[str] | None = None,
 ) -> Results:
     """Compare each later source with the first, and write the report to `out` if that is given.
 
     A source is a study, a result file, a folder of them or a pattern. `engine` is the one to take from
     studies that have several, and `rules` and `stall_s` re-score studies first. The verdicts are about
-    `estimand` (default: like) with a `margin` of equivalence (default: 5 DS).
+    `estimand` (default: like) with a `margin` of equivalence (default: 5 DS). `names` has one for each
+    source, to stand in the tables in place of its path.
     """
     if not sources:
         raise InputError("nothing to compare; give studies, result files or folders of them")
@@ -54,8 +56,12 @@ def compare(
         raise InputError(f"estimand {estimand!r}: should be one of {', '.join(ESTIMANDS)}")
     if margin is not None and not 0 <= margin <= 100:
         raise InputError(f"margin {margin}: should be from 0 to 100 DS")
+    if names and (
+        isinstance(names, str) or not len(sources) == len(names) == len({*map(str.strip, names)} - {""})
+    ):
+        raise InputError(f"--name: give each of the {len(sources)} sources a name of its own, in their order")
     comparison = compare_sources(
-        list(map(Path, sources)), engine and engine.lower(), rules and rules.lower(), stall_s
+        list(map(Path, sources)), engine and engine.lower(), rules and rules.lower(), stall_s, names
     )
     if (own := comparison.registration) and (
         estimand not in (None, own.estimand) or margin not in (None, own.margin_ds)
@@ -71,7 +77,11 @@ def compare(
 
 
 def compare_sources(
-    locations: Sequence[Path], engine: str | None = None, rules: str | None = None, stall_s: StallLimit = None
+    locations: Sequence[Path],
+    engine: str | None = None,
+    rules: str | None = None,
+    stall_s: StallLimit = None,
+    names: Sequence[str] | None = None,
 ) -> Comparison:
     """One comparison of all the locations, of which the first is the baseline.
 
@@ -84,11 +94,15 @@ def compare_sources(
         for path in locations
     ]
     if len(studies) == 1 and studies[0] and not engine:
+        if names:
+            raise InputError(
+                f"--name: {locations[0]} by itself keeps the names of its own arms; leave --name out"
+            )
         return studies[0]
     engine = engine or _shared_engine([study for study in studies if study])
     sources = [
         source
-        for location, name, study in zip(locations, _names(locations), studies, strict=True)
+        for location, name, study in zip(locations, names or _names(locations), studies, strict=True)
         for source in (_from_study(study, location, name, engine) if study else [_from_files(location, name)])
     ]
     if len({source.arm.name for source in sources}) < len(sources):

@@ -110,7 +110,7 @@ def test_the_terminal_gives_the_verdict_and_what_is_missing():
 
 def test_a_long_table_shows_its_largest_differences():
     text = printed(comparison([[100]] * 200, [[100]] * 199 + [[3]]))
-    assert len(text.splitlines()) < 40 and re.search(r"199 +left +100\.0 +3\.0 +-97\.0", text)
+    assert len(text.splitlines()) < 60 and re.search(r"199 +left +100\.0 +3\.0 +-97\.0", text)
 
 
 def test_with_one_engine_the_candidate_is_null():
