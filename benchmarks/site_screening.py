@@ -24,6 +24,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from orchestrator.config.agent import hosted_agent
+from orchestrator.config.agent_profile import resolve_profile
+from orchestrator.config.agent_section import AgentConfig
 from orchestrator.config.engines import load_profile
 from orchestrator.routes.matching import MatchedRoute
 from orchestrator.routes.placing.balance import balanced
@@ -138,9 +141,11 @@ class Screen:
             "ue5": Simulator("ue5", options.ue5_python, options.map),
         }
         folders = garage / "leaderboard", garage / "scenario_runner", checkout("carla/PythonAPI/carla")
+        checkouts = Checkouts(*map(str, folders))
+        expert = AgentConfig(file=str(garage / "team_code/autopilot.py"), profile="carla_garage", track="MAP")
         self._expert = Setup(
-            Agent(str(garage / "team_code/autopilot.py"), profile="carla_garage", track="MAP"),
-            Checkouts(*map(str, folders)),
+            hosted_agent(expert, resolve_profile(expert, folders[0]), checkouts),
+            checkouts,
             "official",
             LEADERBOARD_2_0.name,
             Limits(max_ticks=EXPERT_TICKS, min_stop_extent_m=0.5),

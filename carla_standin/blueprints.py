@@ -14,10 +14,16 @@ Value = bool | int | float | str | tuple[int, ...]  # a tuple is a colour
 
 PAINTS = ((20, 40, 150), (170, 25, 25), (235, 235, 235), (20, 20, 20))
 _MEASURING: dict[str, Value] = {"sensor_tick": 0.0, "noise_seed": 0}
+_CAMERA: dict[str, Value] = {
+    **{"sensor_tick": 0.0, "image_size_x": 800, "image_size_y": 600, "fov": 90.0},
+    **{"lens_circle_multiplier": 0.0, "lens_circle_falloff": 5.0},  # accepted, and not drawn
+}
 SENSORS: dict[str, dict[str, Value]] = {
     "other.collision": {},
     "other.lane_invasion": {},  # the client computes it
-    "camera.rgb": {"sensor_tick": 0.0, "image_size_x": 800, "image_size_y": 600, "fov": 90.0},
+    "camera.rgb": {**_CAMERA, "chromatic_aberration_intensity": 0.0, "chromatic_aberration_offset": 0.0},
+    "camera.depth": _CAMERA,
+    "camera.semantic_segmentation": _CAMERA,
     "lidar.ray_cast": {
         **_MEASURING,
         "channels": 32,

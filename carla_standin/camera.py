@@ -1,5 +1,6 @@
-"""The RGB camera: a pinhole that paints flat-shaded polygons, the ground first and then from far to near."""
+"""The cameras: pinholes that paint flat-shaded polygons, the ground first and then from far to near."""
 
+import functools
 import math
 import struct
 from collections.abc import Iterator
@@ -12,14 +13,15 @@ from carla_standin.actors import Actor
 from carla_standin.errors import Refused
 from carla_standin.faults import Kind
 from carla_standin.geometry import Footprint
-from carla_standin.profiles import Colour
+from carla_standin.profiles import Colour, Look
 from carla_standin.scene import Mesh
 from carla_standin.sensors import Payload, Sensor
-from carla_standin.wire import SensorType
+from carla_standin.wire import Label, SensorType
 from carla_standin.world import World
 
 LARGEST_SIDE_PX = 4096
 NEAR_M, SIGHT_M, HORIZON_M = 0.2, 150.0, 3000.0
+DEPTH_RANGE_M = 1000.0
 BLANKS = {Kind.BLACK_FRAMES: (0, 0, 0), Kind.WHITE_FRAMES: (255, 255, 255)}
 
 Polygon = tuple[float, list[float], list[int]]  # distance, pixel coordinates in pairs, colour
@@ -40,12 +42,17 @@ class Camera(Sensor):
 
     def measure(self, world: World, step_s: float) -> Payload:
         blank = next((colour for kind, colour in BLANKS.items() if kind in world.faults.active), None)
-        image = Image.new("RGBA", self._size, _bgra(blank or world.profile.look.sky))
+        image = Image.new(
+            "RGBA", self._size, _bgra(blank or self._paint(world, math.inf, world.profile.look.sky))
+        )
         if blank is None:
             draw = ImageDraw.Draw(image)
-            for _, pixels, colour in self._polygons(world):
-                draw.polygon(pixels, fill=_bgra(colour))
+            for distance_m, pixels, colour in self._polygons(world):
+                draw.polygon(pixels, fill=_bgra(self._paint(world, distance_m, colour)))
         return struct.pack("<IIf", *self._size, self.settings["fov"]), image.tobytes()
+
+    def _paint(self, world: World, distance_m: float, colour: Colour | list[int]) -> Colour | list[int]:
+        return colour
 
     def _polygons(self, world: World) -> Iterator[Polygon]:
         pose, look = self.actor.viewpoint(), world.profile.look
@@ -76,6 +83,41 @@ class Camera(Sensor):
         for index in np.flatnonzero((points[..., 2] < NEAR_M).any(axis=1)):
             outlines[index] = _clipped(points[index].tolist())
         return zip(distances, outlines, mesh.colours[in_sight[~is_hidden]].tolist(), strict=True)
+
+
+class DepthCamera(Camera):
+    """In CARLA's 24-bit code, red lowest. A whole polygon has the distance of its centre."""
+
+    def _paint(self, world: World, distance_m: float, colour: Colour | list[int]) -> list[int]:
+        is_far = tuple(colour) == world.profile.look.verge  # one polygon, centred on the camera
+        share = 1.0 if is_far else min(distance_m / DEPTH_RANGE_M, 1.0)
+        return list(round(share * (2**24 - 1)).to_bytes(3, "little"))
+
+
+class SemanticCamera(Camera):
+    """The label is in the red channel, as in CARLA. It is told from the colour that the polygon would have."""
+
+    def _paint(self, world: World, distance_m: float, colour: Colour | list[int]) -> list[int]:
+        return [_labels(world.profile.look).get(tuple(colour), Label.CAR), 0, 0]
+
+
+@functools.cache
+def _labels(look: Look) -> dict[tuple[int, ...], Label]:
+    shaded = {
+        scene.WALKER_COLOUR: Label.PEDESTRIAN,
+        scene.PROP_COLOUR: Label.STATIC,
+        **dict.fromkeys([scene.POLE_COLOUR, *scene.LAMP_COLOURS.values()], Label.TRAFFIC_LIGHT),
+    }
+    return {
+        **{
+            scene.shaded(colour, shade): label
+            for colour, label in shaded.items()
+            for shade in (1, *scene.SIDE_SHADES)
+        },
+        **{look.sky: Label.SKY, look.verge: Label.TERRAIN, look.hedge: Label.VEGETATION},
+        **{look.road: Label.ROAD, look.sidewalk: Label.SIDEWALK},
+        **dict.fromkeys([look.white_paint, look.yellow_paint], Label.ROAD_LINE),
+    }
 
 
 def _clipped(corners: list[list[float]]) -> list[float]:

@@ -110,11 +110,15 @@ def _surface(a: _Sample, b: _Sample, beyond_m: float = 0.0) -> Quad:
     return a.beside(-1, beyond_m), a.beside(1, beyond_m), b.beside(1, beyond_m), b.beside(-1, beyond_m)
 
 
+def shaded(colour: Colour, shade: float) -> Colour:
+    red, green, blue = (int(channel * shade) for channel in colour)
+    return red, green, blue
+
+
 def _box(footprint: Footprint, bottom_m: float, top_m: float, sides: Colour, top: Colour) -> Iterator[Face]:
     a, b, c, d = footprint.corners()
     for (start, end), shade in zip(((a, b), (b, c), (c, d), (d, a)), SIDE_SHADES, strict=True):
-        red, green, blue = (int(channel * shade) for channel in sides)
-        yield ((*start, bottom_m), (*end, bottom_m), (*end, top_m), (*start, top_m)), (red, green, blue)
+        yield ((*start, bottom_m), (*end, bottom_m), (*end, top_m), (*start, top_m)), shaded(sides, shade)
     yield ((*a, top_m), (*b, top_m), (*c, top_m), (*d, top_m)), top
 
 

@@ -30,6 +30,8 @@ SENSOR_CLASSES = {
     "sensor.other.radar": "carla_standin.ranging:Radar",
     "sensor.lidar.ray_cast": "carla_standin.ranging:Lidar",
     "sensor.camera.rgb": "carla_standin.camera:Camera",
+    "sensor.camera.depth": "carla_standin.camera:DepthCamera",
+    "sensor.camera.semantic_segmentation": "carla_standin.camera:SemanticCamera",
 }
 
 

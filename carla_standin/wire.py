@@ -48,12 +48,16 @@ class SensorType(IntEnum):
 class Label(IntEnum):
     NONE = 0
     ROAD = 1
+    SIDEWALK = 2
     TRAFFIC_LIGHT = 7
     TRAFFIC_SIGN = 8
     VEGETATION = 9
+    TERRAIN = 10
+    SKY = 11
     PEDESTRIAN = 12
     CAR = 14
     STATIC = 20
+    ROAD_LINE = 24
 
 
 class LightState(IntEnum):

@@ -16,7 +16,6 @@ from executor_ue5.world_setup import set_up_world
 from routekit.agents.hosting.agent import HostedAgent
 from routekit.agents.hosting.faults import AgentCrashed
 from routekit.agents.hosting.loading import LoadedAgent
-from routekit.agents.hosting.profiles import PROFILES
 from routekit.agents.loading import load_agent
 from routekit.episode.entry_point import AttemptFolder
 from routekit.episode.file import EpisodeFile, Setup
@@ -83,7 +82,7 @@ class ExecutorDrive:
             world_setup.client, world, world_setup.traffic_manager, ego, episode, register_actor
         )
         self._sleeping_cars = SleepingCars(world_setup.client, world, ego, episode.setup)
-        player = ScenarioPlayer(episode, PROFILES[episode.setup.agent.profile].seeds_global_generators)
+        player = ScenarioPlayer(episode, episode.setup.agent.interface.seed_generators)
         self._recorder = Recorder(world, ego, episode, attempt, player)
         self._scenarios = ScenarioTrees(player, world, ego, plan, episode)
         data_provider().set_runtime_init_mode(True)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import carla
 
-from routekit.agents.hosting.profiles import PROFILES
 from routekit.episode.file import EpisodeFile
 from routekit.errors import BrokenAttempt
 from routekit.world.client import connect, find_blueprint, open_traffic_manager
@@ -67,7 +66,7 @@ def _fill_provider(client: carla.Client, world: carla.World, episode: EpisodeFil
     if not episode.route.scenarios:
         postpone_route_planner()
     provider.set_world(world)
-    if PROFILES[episode.setup.agent.profile].seeds_global_generators and hasattr(provider, "set_random_seed"):
+    if episode.setup.agent.interface.seed_generators and hasattr(provider, "set_random_seed"):
         provider.set_random_seed(episode.traffic_seed)
 
 

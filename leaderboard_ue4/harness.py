@@ -12,6 +12,7 @@ from leaderboard_ue4.patches import patched_imports
 from routekit.agents.loading import load_agent
 from routekit.episode.entry_point import AttemptFolder
 from routekit.episode.file import EpisodeFile, Setup
+from routekit.episode.interface import GARAGE_CALLS
 from routekit.errors import InputError
 from routekit.mirror.crossing import open_mirror
 from routekit.world.client import client_version
@@ -27,7 +28,7 @@ class OfficialEvaluator:
         self._mirror = open_mirror(setup, folder)
         self._loaded = load_agent(setup, folder)
         with patched_imports():
-            self._checkout = import_checkout(setup.checkouts, self._loaded.profile.garage_calls)
+            self._checkout = import_checkout(setup.checkouts, setup.agent.interface.calls == GARAGE_CALLS)
 
     def facts(self) -> dict[str, Any]:
         return {

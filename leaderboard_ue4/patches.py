@@ -23,6 +23,7 @@ from leaderboard_ue4.postponed_imports import postponed_imports
 from leaderboard_ue4.scenario_hooks import ScenarioHooks
 from routekit.criteria.endings import COMPLETE_PERCENTAGE
 from routekit.episode.file import EpisodeFile, ServerInfo
+from routekit.episode.sensor_specs import KINDS, OPENDRIVE, SPEEDOMETER, Spec, blueprint_attributes
 from routekit.errors import BrokenAttempt
 from routekit.rules import BENCH2DRIVE, Limits
 from routekit.world.client import (
@@ -34,6 +35,7 @@ from routekit.world.client import (
     weather_is_enabled,
 )
 from routekit.world.driving.controls import acknowledge_controls
+from routekit.world.sensors import mount_of
 from routekit.world.upstream import data_provider, postpone_route_planner
 
 Wrapper = Callable[..., Any]  # takes the original, then the original's arguments
@@ -69,6 +71,7 @@ def patch_evaluator(
     _leave_time_outs_to_the_host(checkout)
     _let_ctrl_c_out(checkout)
     _leave_sensor_checks_to_the_host(checkout)
+    _use_the_agents_sensor_attributes(checkout)
     _let_failures_out(checkout)
     _admit_routes_without_scenarios(checkout)
     _use_the_studys_ego(episode.server.ego_blueprint)
@@ -164,6 +167,26 @@ def _let_ctrl_c_out(checkout: Checkout) -> None:
 def _leave_sensor_checks_to_the_host(checkout: Checkout) -> None:
     """The agent's sensors are checked once, by the same code under both harnesses, whatever the fork allows."""
     checkout.evaluator.validate_sensor_configuration = _nothing
+
+
+def _use_the_agents_sensor_attributes(checkout: Checkout) -> None:
+    """They are those of the agent's own evaluator, which need not be this one, and the executor sets the same."""
+
+    def preprocess(original: Wrapper, wrapper: Any, spec: Spec) -> Any:
+        if spec["type"] in (SPEEDOMETER, OPENDRIVE):
+            return original(wrapper, spec)
+        blueprint = find_blueprint(data_provider().get_world().get_blueprint_library(), spec["type"])
+        attributes = {
+            name: text for name, text in blueprint_attributes(spec).items() if blueprint.has_attribute(name)
+        }
+        return spec["type"], spec["id"], mount_of(spec), attributes
+
+    checkout.evaluator.sensors_to_icons = {type_id: kind.listed_as for type_id, kind in KINDS.items()}
+    _wrap(
+        sys.modules[checkout.manager.AgentWrapperFactory.__module__].AgentWrapper,
+        "_preprocess_sensor_spec",
+        preprocess,
+    )
 
 
 def _let_failures_out(checkout: Checkout) -> None:

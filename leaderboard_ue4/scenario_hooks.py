@@ -7,7 +7,6 @@ from typing import Any, Callable
 
 from leaderboard_ue4.checkout import Checkout
 from leaderboard_ue4.parity import CollisionCallback
-from routekit.agents.hosting.profiles import PROFILES
 from routekit.episode.entry_point import AttemptFolder
 from routekit.episode.file import EpisodeFile
 from routekit.episode.validity import check_dense_route
@@ -32,7 +31,7 @@ class ScenarioHooks:
 
     def __init__(self, checkout: Checkout, episode: EpisodeFile, attempt: AttemptFolder) -> None:
         self._module, self._episode, self._attempt = checkout.scenario, episode, attempt
-        self._player = ScenarioPlayer(episode, PROFILES[episode.setup.agent.profile].seeds_global_generators)
+        self._player = ScenarioPlayer(episode, episode.setup.agent.interface.seed_generators)
         rules = RULES[episode.setup.rules]
         # The study's rules, if they end a route elsewhere than the checkout would. Our recorder then ends it.
         self.ending_rules = rules if rules.major_version != checkout.rules.major_version else None

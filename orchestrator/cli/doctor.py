@@ -11,28 +11,30 @@ from orchestrator.cli.run import config_flags
 
 def init(
     agent: Annotated[
-        str | None, typer.Option(help="An agent file, reference or noisy.", metavar="FILE")
+        str | None, typer.Option(help="An agent file, its repository, reference or noisy.", metavar="FILE")
+    ] = None,
+    agent_config: Annotated[
+        str | None, typer.Option(help="The text that the agent's setup() is given.")
     ] = None,
     routes: options.Routes = None,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
 ) -> None:
-    """Write a short ./orchestrator.yaml for what this node has.
+    """Write a short ./orchestrator.yaml for what this node has, and for the agent's own evaluator.
 
     Example: orchestrator init --agent team_code/my_agent.py
     """
     from orchestrator.config.loading import DEFAULT_FILE
     from orchestrator.config.route_sets import route_file
     from orchestrator.workflows.init import starter_config
-    from routekit.agents import BUILT_IN
+    from orchestrator.workflows.init_agent import find_agent
     from routekit.errors import InputError
     from routekit.files import write_atomically
 
     if DEFAULT_FILE.exists() and not force:
         raise InputError(f"{DEFAULT_FILE}: exists already; edit it, or replace it with --force")
-    for name in (routes and route_file(routes), None if agent in BUILT_IN else agent):
-        if name and not Path(name).expanduser().is_file():
-            raise InputError(f"{name}: no such file; correct the path")
-    text = starter_config(agent, routes)
+    if routes and not route_file(routes).expanduser().is_file():
+        raise InputError(f"{route_file(routes)}: no such file; correct the path")
+    text = starter_config(agent and find_agent(agent), routes, agent_config)
     try:
         write_atomically(DEFAULT_FILE, text)
     except OSError as error:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from orchestrator.config.agent_profile import AgentProfile
 from orchestrator.config.agent_section import AgentConfig
 from orchestrator.config.engines import Engine
 from routekit.episode.file import Setup
@@ -15,6 +16,7 @@ class Arm:
     name: str  # `agent/engine`, or the part that varies if only one does
     agent_name: str
     agent: AgentConfig
+    profile: AgentProfile
     engine: Engine
     harness: str  # leaderboard or executor; for the controls of `explain`, also replay or capture
     setup: Setup

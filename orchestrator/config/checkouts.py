@@ -1,18 +1,19 @@
 """Where the user's leaderboard, scenario_runner and CARLA `agents` package are."""
 
 import os
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from orchestrator.config.engines import Engine
+from orchestrator.config.evaluator_source import EVALUATOR_FILE, EvaluatorSource
 from orchestrator.config.sections import CheckoutsConfig
 from routekit.episode.file import Checkouts
 from routekit.errors import InputError
 
 AGENTS_IN_RELEASE = Path("PythonAPI", "carla")
 HOW_TO_NAME_CHECKOUTS = (
-    "Set LEADERBOARD_ROOT, SCENARIO_RUNNER_ROOT and CARLA_ROOT, or `checkouts` in the config"
+    "Set LEADERBOARD_ROOT, SCENARIO_RUNNER_ROOT and CARLA_ROOT, or `checkouts` in the config, to leaderboard 2.0 "
+    "or later"
 )
 
 CopyFromImage = Callable[[str, Path], Path]  # from an image and a folder in it, to a copy of that folder
@@ -22,8 +23,8 @@ def find_checkouts(
     given: CheckoutsConfig, engines: Sequence[Engine], copy_from_image: CopyFromImage | None
 ) -> Checkouts | None:
     """From the config, else the environment. `agents` may also come from an engine that the leaderboard runs on."""
-    leaderboard = given.leaderboard or _from_environment("LEADERBOARD_ROOT")
-    if not leaderboard:
+    leaderboard = find_leaderboard(given)
+    if not leaderboard or EvaluatorSource(leaderboard).is_version_1:  # which only says what its agents get
         return None
     scenario_runner = find_scenario_runner(given)
     donors = [engine for engine in engines if engine.profile.official_evaluator]
@@ -34,19 +35,14 @@ def find_checkouts(
         carla = copy_from_image(image or profile.image, profile.image_root / AGENTS_IN_RELEASE)
     agents = carla / AGENTS_IN_RELEASE if carla and (carla / AGENTS_IN_RELEASE).is_dir() else carla
     return Checkouts(
-        _holding(leaderboard, "leaderboard/leaderboard_evaluator.py", "LEADERBOARD_ROOT", "leaderboard"),
+        _holding(leaderboard, EVALUATOR_FILE, "LEADERBOARD_ROOT", "leaderboard"),
         _holding(scenario_runner, "srunner/scenariomanager", "SCENARIO_RUNNER_ROOT", "scenario_runner"),
         _holding(agents, "agents/navigation", "CARLA_ROOT", "carla"),
     )
 
 
-def is_bench2drive(checkouts: Checkouts) -> bool:
-    """Told as the harness tells it, by a minimum-speed penalty that is marked unused, but without an import."""
-    try:
-        source = Path(checkouts.leaderboard, "leaderboard/utils/statistics_manager.py").read_bytes()
-    except OSError:
-        return False
-    return re.search(rb"^[^#\n]*MIN_SPEED_INFRACTION\s*:[^#\n]*unused", source, re.MULTILINE) is not None
+def find_leaderboard(given: CheckoutsConfig) -> Path | None:
+    return given.leaderboard or _from_environment("LEADERBOARD_ROOT")
 
 
 def find_scenario_runner(given: CheckoutsConfig) -> Path | None:

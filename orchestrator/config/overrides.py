@@ -62,12 +62,14 @@ def _keys_within(model: type[BaseModel], parts: list[str]) -> tuple[list[str], t
 def _value(text: str, section: type[BaseModel] | None, key: str, source: str) -> Any:
     if section is AgentConfig and key == "file":
         return text if not text.endswith(".py") else str(yaml_file.expand_home(text).resolve())
-    if section is None or section.model_fields[key].annotation is str:
+    if section is None or section.model_fields[key].annotation is str or key == "config_suffix":
         return text
     value = yaml_file.parse(text.encode(), source) if text.startswith("[") or text in ("", "null") else text
     checked = yaml_file.validate_key(section, key, value, source, Path.cwd())
-    has_paths = any(isinstance(each, Path) for each in (checked if isinstance(checked, list) else [checked]))
-    return checked if has_paths else value
+    may_be_located = any(
+        isinstance(each, Path | str) for each in (checked if isinstance(checked, list) else [checked])
+    )
+    return checked if may_be_located else value
 
 
 def _assign(data: dict[str, Any], keys: Sequence[str], value: Any) -> None:

@@ -5,9 +5,15 @@ from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
-from orchestrator.config.agent import expand_homes
+from orchestrator.config.agent import hosted_agent
+from orchestrator.config.agent_profile import AgentProfile, resolve_profile
 from orchestrator.config.arms import Arm
-from orchestrator.config.checkouts import HOW_TO_NAME_CHECKOUTS, CopyFromImage, find_checkouts, is_bench2drive
+from orchestrator.config.checkouts import (
+    HOW_TO_NAME_CHECKOUTS,
+    CopyFromImage,
+    find_checkouts,
+    find_leaderboard,
+)
 from orchestrator.config.engines import (
     DEFAULT_ROUTES,
     Crossing,
@@ -16,12 +22,14 @@ from orchestrator.config.engines import (
     load_profile,
     shipped_versions,
 )
+from orchestrator.config.evaluator_source import EvaluatorSource
 from orchestrator.config.loading import load_config
 from orchestrator.config.schema import Config
 from orchestrator.config.sections import EngineConfig
 from orchestrator.config.yaml_file import validate
-from routekit.agents.hosting.profiles import PROFILES
-from routekit.episode.file import Agent, Checkouts, MirrorSetup, Setup
+from routekit.agents import BUILT_IN
+from routekit.episode.file import Checkouts, MirrorSetup, Setup
+from routekit.episode.interface import CALLS_1_0
 from routekit.errors import InputError
 from routekit.rules import BENCH2DRIVE, RULES, Rules
 
@@ -91,15 +99,15 @@ def resolve_arms(
     checkouts = find_checkouts(config.checkouts, list(known.values()), copy_from_image)
     if config.traffic == "official" and not checkouts:
         raise InputError(f"`official` traffic comes from the evaluator's checkouts. {HOW_TO_NAME_CHECKOUTS}")
-    rules = _rules(config, checkouts)
+    profiles = resolve_profiles(config)
+    rules = _rules(config, checkouts, profiles)
     limits = replace(rules.limits, **config.limits.model_dump(exclude_unset=True))
     traffic = config.traffic or ("official" if scenarios else "seeded")
     match_models = matches_models(config, scenarios)
     arms: dict[str, Arm] = {}
     for agent_name, agent in config.agents.items():
-        hosted = Agent(
-            agent.file, expand_homes(agent.config), agent.profile, agent.track, agent.bridge is not None
-        )
+        profile = profiles[agent_name]
+        hosted = hosted_agent(agent, profile, checkouts)
         for engine in engines:
             setup = Setup(
                 hosted,
@@ -113,7 +121,7 @@ def resolve_arms(
                 linear_steering=engine.settings.linear_steering,
                 match_models=match_models,
                 mirror=_mirror(engine),
-                tick_s=1 / (agent.tick_hz or 20),
+                tick_s=1 / profile["tick_hz"],
             )
             name = _arm_name(config, agent_name, engine.name)
             slot = name.replace("/", ".")
@@ -121,10 +129,18 @@ def resolve_arms(
                 raise InputError(
                     f"the arms {clash.name} and {name} would share the name {slot}; rename one part"
                 )
-            arms[name] = Arm(
-                name, agent_name, agent, engine, _harness(config, engine, checkouts), setup, slot
-            )
+            harness = _harness(config, engine, checkouts, profiles)
+            arms[name] = Arm(name, agent_name, agent, profile, engine, harness, setup, slot)
     return arms
+
+
+def resolve_profiles(config: Config) -> dict[str, AgentProfile]:
+    """By the agents' names."""
+    checkout = find_leaderboard(config.checkouts)
+    return {
+        name: resolve_profile(agent, checkout, "agent" if len(config.agents) == 1 else f"agents.{name}")
+        for name, agent in config.agents.items()
+    }
 
 
 def _mirror(engine: Engine) -> MirrorSetup | None:
@@ -181,15 +197,12 @@ def _arm_name(config: Config, agent: str, engine: str) -> str:
     return agent if len(config.engine) == 1 else f"{agent}/{engine}"
 
 
-def _rules(config: Config, checkouts: Checkouts | None) -> Rules:
+def _rules(config: Config, checkouts: Checkouts | None, profiles: Mapping[str, AgentProfile]) -> Rules:
     """One set for all arms: the config's, else Bench2Drive's with its checkout, else the agents' profiles'."""
-    for name, agent in config.agents.items():
-        if agent.profile not in PROFILES:
-            key = "agent" if len(config.agents) == 1 else f"agents.{name}"
-            raise InputError(f"{key}.profile: {agent.profile!r} should be one of {', '.join(PROFILES)}")
-    if not config.rules and checkouts and is_bench2drive(checkouts):
+    if not config.rules and checkouts and EvaluatorSource(Path(checkouts.leaderboard)).is_bench2drive:
         return BENCH2DRIVE
-    wanted = sorted({config.rules or PROFILES[agent.profile].rules for agent in config.agents.values()})
+    deciding = [name for name, agent in config.agents.items() if agent.profile or agent.file not in BUILT_IN]
+    wanted = sorted({config.rules or profiles[name].rules for name in deciding or profiles})
     if len(wanted) > 1:
         raise InputError(
             f"the agents' profiles imply different rules ({', '.join(wanted)}); choose one with `rules`"
@@ -197,7 +210,9 @@ def _rules(config: Config, checkouts: Checkouts | None) -> Rules:
     return RULES[wanted[0]]
 
 
-def _harness(config: Config, engine: Engine, checkouts: Checkouts | None) -> str:
+def _harness(
+    config: Config, engine: Engine, checkouts: Checkouts | None, profiles: Mapping[str, AgentProfile]
+) -> str:
     if engine.settings.harness == "leaderboard" and not checkouts:
         raise InputError(
             f"engines.{engine.name}.harness: the official evaluator runs from your own checkouts. "
@@ -207,7 +222,11 @@ def _harness(config: Config, engine: Engine, checkouts: Checkouts | None) -> str
         return engine.settings.harness
     if not engine.profile.official_evaluator:
         return "executor"
-    harness = config.harness or ("leaderboard" if checkouts or config.real else "executor")
+    has_no_evaluator = any(
+        profile["calls"] == CALLS_1_0 for profile in profiles.values()
+    )  # 1.0's cannot drive
+    wants_one = config.real and not has_no_evaluator
+    harness = config.harness or ("leaderboard" if checkouts or wants_one else "executor")
     if harness == "leaderboard" and not checkouts:
         raise InputError(
             f"the official evaluator runs from your own checkouts. {HOW_TO_NAME_CHECKOUTS}; "

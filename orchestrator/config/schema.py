@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from orchestrator.config.agent_section import AgentConfig
+from orchestrator.config.agent_section import AgentConfig, RulesName
 from orchestrator.config.design import Design
 from orchestrator.config.engines import DEFAULT_ENGINES, plain_town, shipped_versions
 from orchestrator.config.sections import (
@@ -24,18 +24,11 @@ from orchestrator.config.sections import (
     TimeoutsConfig,
 )
 from orchestrator.config.yaml_file import AnyCase, ExistingPath, Section, UserPath
-from routekit.rules import RULES
 
 MAX_ARMS = 32
 MAX_NAME = 40
 _RESERVED_NAMES = ("both", "controls")  # a value of `engine`, and the folder of `explain`'s episodes
 _KEYS_OF_A_CROSSED_ENGINE = {"world", "sensors", "routes", "harness", "weather", "linear_steering"}
-
-
-def _known_rules(name: str) -> str:
-    if name not in RULES:
-        raise ValueError(f"should be one of {', '.join(RULES)}")
-    return name
 
 
 def _usable_name(name: str) -> str:
@@ -107,7 +100,7 @@ class Config(Section):
     design: Design = Design()
     traffic: Annotated[Literal["seeded", "none", "official"] | None, AnyCase] = None  # None: by the routes
     matching_models: bool | None = None  # None: if the engines' models require it
-    rules: Annotated[str, AnyCase, AfterValidator(_known_rules)] | None = None
+    rules: RulesName | None = None
     limits: LimitsConfig = LimitsConfig()
     harness: Harness = None
     checkouts: CheckoutsConfig = CheckoutsConfig()

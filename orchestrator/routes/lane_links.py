@@ -10,7 +10,9 @@ class LaneLinks:
     """Everything is in the order of the graph's edges, which is the same with every client library."""
 
     def __init__(self, graph: LaneGraph) -> None:
-        self.lanes = {pair: edge for pair, edge in graph.edges.items() if edge.option == RoadOption.LANEFOLLOW}
+        self.lanes = {
+            pair: edge for pair, edge in graph.edges.items() if edge.option == RoadOption.LANEFOLLOW
+        }
         self.leaving: dict[int, list[NodePair]] = defaultdict(list)
         self.entering: dict[int, list[NodePair]] = defaultdict(list)
         for pair in self.lanes:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from orchestrator.config.agent import agent_config_paths, agent_environment, agent_folder
+from orchestrator.config.agent import agent_config_paths, agent_environment, agent_folders
 from orchestrator.config.arms import Arm
 from orchestrator.config.engines import Engine
 from orchestrator.config.secrets import declaration, with_secrets
@@ -166,8 +166,9 @@ def _client_and_agent(
     agent, checkouts = arm.agent, arm.setup.checkouts
     roots = (checkouts.leaderboard, checkouts.scenario_runner, checkouts.agents) if checkouts else ()
     client = replace(_client(arm.engine.world, execution, study), read_only=tuple(map(Path, roots)))
-    code = (*filter(None, [agent_folder(agent)]), *client.read_only)
-    in_image = agent_folder(agent) and execution.runtime != "process"
+    own_code = agent_folders(arm.setup.agent)
+    code = (*own_code, *client.read_only)
+    in_image = own_code and execution.runtime != "process"
     hosting = replace(
         client,
         home=AgentHome(study / HOMES / arm.slot, model_caches()) if in_image else None,

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from pydantic import JsonValue
 
+from orchestrator.config.agent_section import ProfileItems
 from orchestrator.study.manifest import ArmRecord, Identity, Manifest
 
 _LISTS = ("engines", "agents", "routes")
-_OF_AN_AGENT = r"(\.(?:config|profile|track|env\.\w+))?"
+_ITEMS = "|".join([*ProfileItems.model_fields, "qualifier_limits"])
+_OF_AN_AGENT = rf"(\.(?:config|profile|track|env\.\w+|(?:{_ITEMS})(?:\.sensor\.[\w.]+)?))?"
 _OF_A_ROUTE = ("route ", "map ", "rendering map ")
 _CROSSING = "world and sensors"
 

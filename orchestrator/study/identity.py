@@ -21,7 +21,7 @@ VERSION_KEY, CODE_KEY = "carla_orchestrator", "carla_orchestrator's client code"
 
 def settings_identity(arms: Sequence[Arm]) -> Identity:
     """The part of the identity that the config decides. Paths and the number of slots are not in it."""
-    setup, agents = arms[0].setup, {arm.agent_name: arm.agent for arm in arms}
+    setup, agents = arms[0].setup, {arm.agent_name: arm for arm in arms}
     identity: Identity = {
         "engines": list(dict.fromkeys(arm.engine.name for arm in arms)),
         "agents": list(agents) if len(agents) > 1 else "one",
@@ -35,12 +35,13 @@ def settings_identity(arms: Sequence[Arm]) -> Identity:
         "rendering": setup.rendering,
         "simulator": "carla" if arms[0].engine.real else "standin",
     }
-    for name, agent in agents.items():
-        key = "agent" if len(agents) == 1 else f"agents.{name}"
+    for name, arm in agents.items():
+        agent, key = arm.agent, "agent" if len(agents) == 1 else f"agents.{name}"
         identity |= {
             key: Path(agent.file).name,
             f"{key}.config": agent.config,
-            f"{key}.profile": agent.profile,
+            f"{key}.profile": arm.profile.name,
+            **{f"{key}.{item}": value for item, value in arm.profile.changes.items()},
             f"{key}.track": agent.track,
             **{f"{key}.env.{name}": value for name, value in agent.env.items() if not is_secret(name, value)},
         }

@@ -1,29 +1,31 @@
 """A first config, from what this node has."""
 
-import json
 import os
 import shutil
 from pathlib import Path
 
 from orchestrator.config.engines import DEFAULT_ENGINES, load_profile, shipped_versions
 from orchestrator.runtimes import gpus
+from orchestrator.workflows.init_agent import agent_lines, quoted
 from routekit.errors import InputError
 
 READY_MADE_ROUTES = "town10hd-20"
 
 
-def starter_config(agent: str | None, routes: Path | None) -> str:
+def starter_config(agent: str | None, routes: Path | None, agent_config: str | None = None) -> str:
     """It names real servers only if some are here."""
     images, release = _official_images(), _release()
+    of_agent = agent_lines(agent or "noisy", agent_config, "ue4" in images)
+    has_checkouts = any(line.startswith("checkouts:") for line in of_agent)
     if images or release:
         lines = [
             *_real_servers(images, release),
-            f"routes: {_quoted(routes or READY_MADE_ROUTES)}",
-            *_real_options(),
+            f"routes: {quoted(routes or READY_MADE_ROUTES)}",
+            *_real_options(has_checkouts),
         ]
     else:
         own_routes = [
-            f"routes: {_quoted(routes)}",
+            f"routes: {quoted(routes)}",
             "# map: Town10HD.xodr  # the stand-in needs their town's road network",
         ]
         lines = [*_standin(), *(own_routes if routes else [])]
@@ -31,10 +33,7 @@ def starter_config(agent: str | None, routes: Path | None) -> str:
         [
             "# Written by `orchestrator init`. Next: orchestrator doctor, then smoke, then run.",
             *lines,
-            "agent:",
-            f"  file: {_quoted(agent or 'noisy')}  # a leaderboard agent file, or the built-in reference or noisy",
-            "  # config: weights/model.pt  # what its setup() is given",
-            "  # env: {HF_TOKEN: null}  # null: a secret, taken from your environment and never stored",
+            *of_agent,
             "seeds: 2",
             "reruns: 1  # repeats of seed 0, for the noise bands",
             "",
@@ -51,7 +50,7 @@ def _real_servers(images: list[str], release: tuple[str, Path] | None) -> list[s
             f"engine: [{engine}]  # add each further engine here and below",
             "engines:",
             f"  # Add `python:` if the {load_profile(engine).version} client is elsewhere.",
-            f"  {engine}: {{release: {_quoted(folder)}}}",
+            f"  {engine}: {{release: {quoted(folder)}}}",
         ]
     build = " ".join(f"--engine {engine}" for engine in images)
     absent = [load_profile(engine).image for engine in DEFAULT_ENGINES if engine not in images]
@@ -63,14 +62,14 @@ def _real_servers(images: list[str], release: tuple[str, Path] | None) -> list[s
     ]
 
 
-def _real_options() -> list[str]:
+def _real_options(has_checkouts: bool) -> list[str]:
     cards = ", ".join(f"{card.index} ({card.name})" for card in gpus.allowed(None))
     return [
         f"# gpus: [0]  # default: all of {cards}"
         if cards
         else "rendering: false  # no GPU was found, so the servers run with -nullrhi, and agents get no camera",
-        "# The official evaluator in $LEADERBOARD_ROOT drives the engines that it runs on."
-        if os.environ.get("LEADERBOARD_ROOT")
+        "# Your checkout of the evaluator drives the engines that it runs on."
+        if has_checkouts or os.environ.get("LEADERBOARD_ROOT")
         else "harness: executor  # leaderboard, once LEADERBOARD_ROOT and SCENARIO_RUNNER_ROOT are set",
     ]
 
@@ -117,7 +116,3 @@ def _release() -> tuple[str, Path] | None:
         if any(root.glob(f"PythonAPI/carla/dist/carla-{load_profile(name).version}*"))
     ]
     return ([*named, *engines][0], root) if engines else None
-
-
-def _quoted(value: object) -> str:
-    return json.dumps(str(value), ensure_ascii=False)  # which YAML reads too

@@ -6,9 +6,9 @@ from orchestrator.config.agent_section import AgentConfig
 from orchestrator.config.secrets import is_secret
 
 
-def reference_agent(replaced: AgentConfig) -> AgentConfig:
-    """It keeps only the tick rate, and the settings through which the client or the evaluator may find its own libraries."""
-    reference = AgentConfig(file="reference", profile=replaced.profile, tick_hz=replaced.tick_hz)
+def reference_agent(replaced: AgentConfig, profile: str, tick_hz: float) -> AgentConfig:
+    """Of the rest it keeps only the settings through which the client or the evaluator may find its libraries."""
+    reference = AgentConfig(file="reference", profile=profile, tick_hz=tick_hz)
     if replaced.bridge:  # then the client ran without any of them
         return reference
     return reference.model_copy(

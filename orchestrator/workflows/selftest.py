@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from orchestrator.config.arms import Arm
+from orchestrator.config.resolving import resolve_profiles
 from orchestrator.config.schema import Config
 from orchestrator.results.episodes import Episode
 from orchestrator.routes.configured import read_engine_routes
@@ -82,7 +83,8 @@ def _with_reference_agent(config: Config) -> Config:
 
     Of a crossed engine it takes the world, where all infractions are judged.
     """
-    agent = reference_agent(next(iter(config.agents.values())))
+    name, profile = next(iter(resolve_profiles(config).items()))
+    agent = reference_agent(config.agents[name], profile.name, profile["tick_hz"])
     changes = {"traffic": "seeded", "drop_scenarios": True, "drop_weather": True}
     worlds = list(dict.fromkeys(config.engine_config(name).world or name for name in config.engine))
     return config.with_executor().model_copy(

@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 
 from routekit.agents.hosting.loading import LoadedAgent, import_agent, start_watch
-from routekit.agents.hosting.profiles import PROFILES
 from routekit.episode.file import Setup
 from routekit.world.upstream import provide_modules, provide_road_options
 
@@ -19,6 +18,6 @@ def load_agent(setup: Setup, folder: Path) -> LoadedAgent:
     from routekit.agents.bridge import link, proxy  # like any agent, the proxy needs those modules
 
     line = proxy.ProxyAgent.link = link.link_of(folder)
-    profile, file = PROFILES[setup.agent.profile], Path(proxy.__file__)
-    facts = {"bridge": line.facts}
-    return LoadedAgent(setup.agent, profile, file, proxy.ProxyAgent, setup.rendering, facts)
+    return LoadedAgent(
+        setup.agent, Path(proxy.__file__), proxy.ProxyAgent, setup.rendering, {"bridge": line.facts}
+    )

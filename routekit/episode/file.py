@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from routekit.episode.engine import EngineTraits
+from routekit.episode.interface import AgentInterface
 from routekit.files import read_versioned, write_json
 from routekit.routes.route import DensePoint, Route, dense_route_from_json
 from routekit.rules import Limits
@@ -33,9 +34,14 @@ class ServerInfo:
 class Agent:
     source: str  # the name of a built-in agent, or the path of a leaderboard agent file
     config: str = ""
-    profile: str = "leaderboard"
+    profile: str = "leaderboard"  # for the record; `interface` has its effects
     track: str | None = None  # None: the track that the agent declares
     bridged: bool = False  # it runs in a process of its own, and the harness loads a proxy
+    interface: AgentInterface = field(default_factory=AgentInterface)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Agent:
+        return cls(**{**data, "interface": AgentInterface.from_json(data.get("interface", {}))})
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,7 @@ class Setup:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Setup:
         nested = {
-            "agent": Agent(**data["agent"]),
+            "agent": Agent.from_json(data["agent"]),
             "checkouts": data["checkouts"] and Checkouts(**data["checkouts"]),
             "limits": Limits(**data["limits"]),
             "engine": EngineTraits(**data.get("engine", {})),

@@ -47,12 +47,20 @@ def _imu(imu: carla.IMUMeasurement) -> NDArray[np.float64]:
 
 
 _PAYLOADS: dict[str, Callable[[Any], Any]] = {
-    kinds.CAMERA: _image,
+    **dict.fromkeys(kinds.CAMERAS, _image),
     kinds.LIDAR: _points,
     kinds.RADAR: lambda radar: _points(radar)[:, ::-1],
     kinds.GNSS: lambda fix: np.array([fix.latitude, fix.longitude, fix.altitude]),
     kinds.IMU: _imu,
 }
+
+
+def mount_of(spec: Spec) -> carla.Transform:
+    angles = () if spec["type"] == kinds.GNSS else ("pitch", "yaw", "roll")
+    return carla.Transform(
+        carla.Location(*(float(spec[axis]) for axis in "xyz")),
+        carla.Rotation(*(float(spec[angle]) for angle in angles)),
+    )
 
 
 class SensorRig:
@@ -109,12 +117,7 @@ class SensorRig:
         self.missing_attributes += [
             f"{spec['type']}.{name}" for name in attributes if not blueprint.has_attribute(name)
         ]
-        angles = () if spec["type"] == kinds.GNSS else ("pitch", "yaw", "roll")
-        mount = carla.Transform(
-            carla.Location(*(float(spec[axis]) for axis in "xyz")),
-            carla.Rotation(*(float(spec[angle]) for angle in angles)),
-        )
-        actor = self.actors[spec["id"]] = self._world.spawn_actor(blueprint, mount, self._ego)
+        actor = self.actors[spec["id"]] = self._world.spawn_actor(blueprint, mount_of(spec), self._ego)
         actor.listen(lambda measurement: self._arrive(spec["id"], measurement))
 
     def _arrive(self, name: str, measurement: Any) -> None:

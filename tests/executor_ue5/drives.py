@@ -7,9 +7,13 @@ import subprocess
 import sys
 import textwrap
 from dataclasses import asdict, replace
+from pathlib import Path
 
+from orchestrator.config.agent import hosted_agent
+from orchestrator.config.agent_profile import resolve_profile
+from orchestrator.config.agent_section import AgentConfig
 from orchestrator.config.engines import load_profile
-from routekit.episode.file import Agent, Checkouts, EpisodeFile, ServerInfo, Setup
+from routekit.episode.file import Checkouts, EpisodeFile, ServerInfo, Setup
 from routekit.episode.result import AttemptResult
 from routekit.files import write_json
 from routekit.planner import Planner
@@ -26,10 +30,11 @@ def planner(town):
     return Planner(town.read_text())
 
 
-def setup_of(agent="reference", traffic="none", checkouts=None, limits=None, **agent_settings):
-    return Setup(
-        Agent(str(agent), **agent_settings), checkouts, traffic, "leaderboard-2.0", limits or Limits()
-    )
+def setup_of(agent="reference", traffic="none", checkouts=None, limits=None, bridged=False, **agent_settings):
+    section = AgentConfig(file=str(agent), **agent_settings)
+    profile = resolve_profile(section, checkouts and Path(checkouts.leaderboard))
+    hosted = replace(hosted_agent(section, profile, checkouts), bridged=bridged)
+    return Setup(hosted, checkouts, traffic, "leaderboard-2.0", limits or Limits())
 
 
 def episode_of(port, setup=None, route=None, engine="ue4", town=GRIDLEY, seed=0, **options):

@@ -12,11 +12,13 @@ from orchestrator.errors import Unavailable
 from orchestrator.routes.configured import has_scenarios, read_engine_routes, selected_routes
 from orchestrator.study.folder import StudyFolder, new_folder
 from orchestrator.supervision import server_facts
+from orchestrator.workflows.doctor.agents import agent_checks
 from orchestrator.workflows.doctor.bug_report import write_bug_report
 from orchestrator.workflows.doctor.check import Check, failure
 from orchestrator.workflows.doctor.engines import engine_checks, pair_checks
 from orchestrator.workflows.doctor.node import node_checks
 from orchestrator.workflows.runner import Runner, arms_of, open_runner
+from routekit.agents import BUILT_IN
 from routekit.errors import InputError
 
 REMEDIES = {
@@ -80,6 +82,9 @@ class Checklist:
             arms = arms_of(self._config)
             if checkouts := next(iter(arms.values())).setup.checkouts:
                 yield Check("checkouts", "ok", ", ".join(asdict(checkouts).values()))
+            agents = {arm.agent_name: arm for arm in arms.values() if arm.agent.file not in BUILT_IN}
+            for name, arm in agents.items():
+                yield from agent_checks(arm, f"{name} " if len(self._config.agents) > 1 else "")
             self._step = "routes"
             routes = read_engine_routes(arms.values(), selection)
             counts = (f"{len(engine.routes)} in {engine.source}" for engine in routes)

@@ -67,8 +67,8 @@ def control_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[st
     """The stored config with `reference` for its agent, under the executor, at the first agent's tick rate."""
     stored: dict[str, Any] = manifest.config
     agent = AgentConfig.model_construct(**stored["agents"][manifest.arms[0].agent])  # its files may be gone
-    tick_hz = 1 / _setup_used(study, manifest).tick_s
-    agents = {"reference": {**reference_agent(agent).model_dump(), "tick_hz": tick_hz}}
+    used = _setup_used(study, manifest)
+    agents = {"reference": reference_agent(agent, used.agent.profile, 1 / used.tick_s).model_dump()}
     return stored_config(study, manifest, {**overrides, "agents": agents}).with_executor()
 
 

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import contextlib
 import math
+import random
+import sys
 import traceback
 from pathlib import Path
 from typing import Any, Iterator
 
 import carla
+import numpy as np
 
-from routekit.agents.hosting import fork_compat
+from routekit.agents.hosting.base_class import give_hero_access
 from routekit.agents.hosting.engine_adapter import EngineAdapter
 from routekit.agents.hosting.faults import blame
 from routekit.agents.hosting.first_frames import FLAG_WORDS, save_first_frames
 from routekit.agents.hosting.loading import ROUTES_FILE, LoadedAgent
 from routekit.agents.hosting.recording import front_camera, record_frame
 from routekit.episode.file import EpisodeFile
+from routekit.episode.interface import CALLS_1_0, GARAGE_CALLS
 from routekit.episode.sensor_specs import CAMERA, GNSS, KINDS, TRACKS, Spec
 from routekit.episode.validity import check_first_gnss
 from routekit.errors import BrokenAttempt, InputError
@@ -36,7 +40,8 @@ class HostedAgent:
 
     def __init__(self, loaded: LoadedAgent, episode: EpisodeFile, folder: Path) -> None:
         self._loaded, self._episode, self._folder = loaded, episode, folder
-        self._profile = loaded.profile
+        self._interface = loaded.settings.interface
+        self._garage_calls = self._interface.calls == GARAGE_CALLS
         self._save_name = f"RouteScenario_{episode.route.id}_rep0_{episode.route.town}"
         self._adapter = EngineAdapter(loaded, episode.setup)
         self._agent: Any = None
@@ -50,8 +55,9 @@ class HostedAgent:
         """Construct the agent and give it the dense plans."""
         self._gps_start = dict(gps_plan[0][0])
         self._prepare(gps_plan)
-        plain = (HOST, self._episode.server.port, 0)
-        arguments = (self._config(), self._save_name) if self._profile.garage_calls else plain
+        arguments = {GARAGE_CALLS: (self._config(), self._save_name), CALLS_1_0: (self._config(),)}.get(
+            self._interface.calls, (HOST, self._episode.server.port, 0)
+        )
         with blame(self._loaded.file, "constructing the agent"):
             self._agent = self._loaded.cls(*arguments)
             self._agent.set_global_plan(gps_plan, world_plan)
@@ -59,13 +65,17 @@ class HostedAgent:
     def setup(self, *_: Any) -> None:
         """Set the agent up, and check its track and sensors."""
         arguments: list[Any] = [self._config()]
-        if self._profile.garage_calls:
+        if self._garage_calls:
             port = data_provider().get_traffic_manager_port()
             arguments += [self._save_name, data_provider().get_client().get_trafficmanager(port)]
         with blame(self._loaded.file, "setting the agent up"):
-            self._agent.setup(*arguments)
-            self._specs = self._agent.sensors()
-            self._loaded.check_sensors(self._specs, self._checked_track())
+            if (
+                self._interface.calls != CALLS_1_0 or self._loaded.settings.bridged
+            ):  # else its constructor did
+                self._agent.setup(*arguments)
+            specs = self._agent.sensors()
+            self._loaded.check_sensors(specs, self._checked_track())
+        self._specs = [self._interface.sensors.with_attributes(spec) for spec in specs]
         self._refuse_changed_inputs()
         self._watch_steps()
 
@@ -83,7 +93,7 @@ class HostedAgent:
     def __call__(self, sensors: list[Any] | None = None) -> carla.VehicleControl:
         """One step. `sensors` is what carla_garage passes on: an [id, actor] pair per spawned sensor."""
         with blame(self._loaded.file, "driving", driving=True):
-            control = self._agent(sensors) if self._profile.garage_calls else self._agent()
+            control = self._agent(sensors) if self._garage_calls else self._agent()
         self._calls += 1
         if self._calls == 1:  # many agents load their model only now
             self._refuse_changed_inputs()
@@ -93,7 +103,7 @@ class HostedAgent:
         """As in the evaluator, a failure here is only printed."""
         try:
             if self._agent is not None:
-                self._agent.destroy(*([None] if self._profile.garage_calls else []))
+                self._agent.destroy(*([None] if self._garage_calls else []))
         except Exception:
             traceback.print_exc()
         if self._loaded.watch:
@@ -138,16 +148,13 @@ class HostedAgent:
 
             (self._folder / ROUTES_FILE).write_text(routes_xml([self._episode.route]), encoding="utf-8")
         hide_layered_map_suffix()
-        if self._profile.plan_spacing_m:
-            fork_compat.space_plans(self._profile.plan_spacing_m)
-        if self._profile.hero_access:
-            fork_compat.give_hero_access(gps_plan)
-        if self._profile.seeds_global_generators:
-            fork_compat.seed_global_generators(self._episode.traffic_seed)
+        if self._interface.hero_access:
+            give_hero_access(gps_plan)
+        if self._interface.seed_generators:
+            _seed_generators(self._episode.traffic_seed)
 
     def _config(self) -> str:
-        config = self._loaded.settings.config
-        return f"{config}+{self._save_name}" if self._profile.save_name_suffix else config
+        return self._loaded.settings.config + self._interface.config_suffix.replace("{name}", self._save_name)
 
     def _checked_track(self) -> str:
         declared, wanted = getattr(self.track, "value", None), self._loaded.settings.track
@@ -193,6 +200,13 @@ class HostedAgent:
                 "it must return a carla.VehicleControl"
             )
         return control
+
+
+def _seed_generators(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)
+    if "torch" in sys.modules:
+        sys.modules["torch"].manual_seed(seed)
 
 
 @contextlib.contextmanager

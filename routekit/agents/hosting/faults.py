@@ -15,6 +15,7 @@ from typing import Any, Iterator
 
 import carla
 
+from routekit.agents.hosting.remedies import remedy
 from routekit.agents.inputs.roots import packages_folder
 from routekit.episode import debugger
 from routekit.episode.secrets import mask_own
@@ -63,7 +64,7 @@ def blame(agent_file: Path, doing: str, driving: bool = False) -> Iterator[None]
             raise BrokenAttempt(f"the agent's machinery failed at {line}") from error
         if driving and not isinstance(error, ImportError):
             raise AgentCrashed(line) from error
-        raise InputError(f"{line} (while {doing}){_remedy(error)}") from error
+        raise InputError(f"{line} (while {doing}){remedy(error, agent_file)}") from error
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -156,11 +157,3 @@ def place_of_error(error: BaseException, agent_file: Path) -> str:
 
 def _summary(error: BaseException) -> str:
     return f"{type(error).__name__}: {' '.join(mask_own(str(error)).split())[:_MAX_MESSAGE_CHARS]}"
-
-
-def _remedy(error: BaseException) -> str:
-    if not isinstance(error, ImportError):
-        return ""
-    if (error.name or "").partition(".")[0] in ("leaderboard", "srunner", "agents"):
-        return "; point LEADERBOARD_ROOT, SCENARIO_RUNNER_ROOT and CARLA_ROOT at the agent's own checkouts"
-    return "; install it in the environment that runs the agent"

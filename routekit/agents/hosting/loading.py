@@ -7,16 +7,16 @@ import importlib.util
 import os
 import sys
 from dataclasses import dataclass, field
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
 
 from routekit.agents import BUILT_IN
+from routekit.agents.hosting.base_class import provide_base_class
 from routekit.agents.hosting.faults import blame
-from routekit.agents.hosting.profiles import PROFILES, AgentProfile
+from routekit.agents.hosting.workers import agent_spec, prepare_workers
 from routekit.agents.inputs.hooks import InputWatch, watch_inputs
 from routekit.episode.file import Agent, Setup
-from routekit.episode.sensor_specs import CAMERA, first_fault
+from routekit.episode.sensor_specs import CAMERAS
 from routekit.errors import InputError
 from routekit.world.upstream import provide_modules, provide_road_options
 
@@ -27,7 +27,6 @@ ROUTES_FILE = f"{SAVE_FOLDER}/route.xml"
 @dataclass(frozen=True)
 class LoadedAgent:
     settings: Agent
-    profile: AgentProfile
     file: Path
     cls: Any
     rendering: bool = True
@@ -44,10 +43,10 @@ class LoadedAgent:
         return f"{code.co_filename}:{code.co_firstlineno}" if code else str(self.file)
 
     def check_sensors(self, specs: Any, track: str) -> None:
-        fault = first_fault(specs, track, self.profile.mount_radius_m)
+        fault = self.settings.interface.sensors.first_fault(specs, track)
         if fault:
             raise InputError(f"{self.place_of('sensors')}: invalid sensors(): {fault}")
-        if not self.rendering and any(spec["type"] == CAMERA for spec in specs):
+        if not self.rendering and any(spec["type"] in CAMERAS for spec in specs):
             raise InputError(
                 f"{self.place_of('sensors')}: the agent asks for a camera, which gets no picture with "
                 "`rendering: false`; remove that key"
@@ -70,58 +69,65 @@ class LoadedAgent:
 
 def start_watch(setup: Setup, folder: Path) -> InputWatch | None:
     """Record what this process reads from now on. It forks, so call it before any thread starts."""
-    in_root = PROFILES[setup.agent.profile].works_in_root and setup.agent.source not in BUILT_IN
-    return watch_inputs(
-        setup, folder, Path(setup.agent.source).absolute().parent.parent if in_root else Path.cwd()
-    )
+    return watch_inputs(setup, folder, Path(setup.agent.interface.workdir or Path.cwd()))
 
 
 def import_agent(setup: Setup, folder: Path, watch: InputWatch | None) -> LoadedAgent:
     """Import the checkouts (or our substitutes) and the agent. `folder` is the attempt's."""
-    profile = PROFILES[setup.agent.profile]
     file = BUILT_IN.get(setup.agent.source) or Path(setup.agent.source).absolute()
     if not file.is_file():
         raise InputError(f"{file}: no such agent file; give a path, or one of {', '.join(BUILT_IN)}")
+    is_users = setup.agent.source not in BUILT_IN
+    if is_users:
+        _set_variables(setup.agent, folder)
     provide_modules(setup.checkouts)
-    if setup.agent.source not in BUILT_IN:
-        _prepare_process(file, profile, setup, folder)
+    if is_users:
+        _enter_folders(setup.agent, file)
     provide_road_options()
+    provide_base_class(setup.agent.interface)
+    name = _module_name(file)
+    if is_users:
+        prepare_workers(setup, name, str(file))
     if watch:
         watch.before_import()
     with blame(file, "importing the agent"):
-        cls = _entry_point(_import(file), file)
-    loaded = LoadedAgent(setup.agent, profile, file, cls, setup.rendering, watch=watch)
+        cls = _entry_point(_import(name, file), file)
+    loaded = LoadedAgent(setup.agent, file, cls, setup.rendering, watch=watch)
     loaded.check_offline()
     if watch:
         watch.catch_up()
     return loaded
 
 
-def _prepare_process(file: Path, profile: AgentProfile, setup: Setup, folder: Path) -> None:
-    """Agents read these variables while they are imported."""
+def _set_variables(agent: Agent, folder: Path) -> None:
+    """Agents and evaluators read these while they are imported."""
     (folder / SAVE_FOLDER).mkdir(exist_ok=True)
-    os.environ.update(SAVE_PATH=f"{folder / SAVE_FOLDER}{os.sep}", ROUTES=str(folder / ROUTES_FILE))
-    if setup.agent.track:
-        os.environ["CHALLENGE_TRACK_CODENAME"] = setup.agent.track
-    for name, value in profile.environment:
-        os.environ.setdefault(name, value)
+    if agent.track:
+        os.environ["CHALLENGE_TRACK_CODENAME"] = agent.track
+    for name, value in agent.interface.variables.items():
+        os.environ[name] = (value or "").replace("{folder}", str(folder / SAVE_FOLDER))
+        if value is None:
+            del os.environ[name]
+
+
+def _enter_folders(agent: Agent, file: Path) -> None:
     sys.path.insert(0, str(file.parent))
-    if profile.imports_from_root:
-        sys.path.append(str(file.parent.parent))
-    if profile.works_in_root:
-        os.chdir(file.parent.parent)
+    sys.path += agent.interface.import_folders
+    if agent.interface.workdir:
+        os.chdir(agent.interface.workdir)
 
 
-def _import(file: Path) -> Any:
-    """Under its file name, as siblings and pickles expect, unless a module that is in use has that name."""
+def _module_name(file: Path) -> str:
+    """Its file's name, as siblings and pickles expect, unless a module that is in use has that name."""
     name = file.name.partition(".")[0]
-    if name in sys.modules:
-        name += "_agent"
-    loader = SourceFileLoader(name, str(file))
-    spec = importlib.util.spec_from_file_location(name, file, loader=loader)
-    assert spec is not None
+    return f"{name}_agent" if name in sys.modules else name
+
+
+def _import(name: str, file: Path) -> Any:
+    spec = agent_spec(name, str(file))
+    assert spec.loader is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    loader.exec_module(module)
+    spec.loader.exec_module(module)
     return module
 
 
@@ -135,8 +141,8 @@ def _entry_point(module: Any, file: Path) -> Any:
             f"{file}:{module.get_entry_point.__code__.co_firstlineno}: get_entry_point() returned {name!r}; "
             "it must return the name of a class in this file"
         )
-    if not hasattr(cls, "get_ros_version"):
+    if not hasattr(cls, "set_global_plan"):
         raise InputError(f"{file}: {name} must derive from the leaderboard's AutonomousAgent")
-    if cls.get_ros_version() != -1:
+    if getattr(cls, "get_ros_version", lambda: -1)() != -1:
         raise InputError(f"{file}: {name} is a ROS agent, and only Python agents are supported")
     return cls

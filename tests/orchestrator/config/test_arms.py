@@ -84,7 +84,11 @@ def test_one_config_serves_every_agent_and_several_go_in_order(arms):
         ("agents: {controls: reference}", {}, "reserved"),
         ("agents: {a: {file: noisy, confg: x}}", {}, 'unknown key "agents.a.confg"; did you mean "config"?'),
         ("agent: {confg: x}", {}, 'unknown key "agent.confg"'),
-        ("agents: {a: noisy, b: {file: noisy, profile: bench2drive}}", {}, "choose one with `rules`"),
+        (
+            "agents: {a: {file: noisy, profile: leaderboard}, b: {file: noisy, profile: bench2drive}}",
+            {},
+            "choose one with `rules`",
+        ),
         ("engines: {ue5: {weather: {cloudiness: 5}}}", {}, "0.10.0 cannot change its weather"),
         ("engines: {ue4: {weather: {clouds: 5}}}", {}, "has no field clouds"),
         ("routes: town10hd-30", {}, "name one of town10hd-10, town10hd-20"),

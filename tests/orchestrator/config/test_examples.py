@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from orchestrator.config.agent_section import shipped_profiles
 from orchestrator.config.loading import load_config
-from routekit.agents.hosting.profiles import PROFILES
 from tests.support import ROOT
 
 
@@ -22,4 +22,4 @@ def test_an_example_config_loads_once_the_users_files_are_there(tmp_path, monkey
             path.mkdir(parents=True, exist_ok=True)
     config = load_config(file)
     [agent] = config.agents.values()
-    assert config.real and agent.profile in PROFILES and config.routes.is_file()
+    assert config.real and agent.profile in (None, *shipped_profiles()) and config.routes.is_file()

@@ -15,7 +15,7 @@ from PIL import Image
 
 from routekit.agents.hosting.faults import AgentCrashed, blame
 from routekit.agents.hosting.first_frames import save_first_frames
-from routekit.episode.sensor_specs import KINDS, first_fault
+from routekit.episode.sensor_specs import KINDS, SensorRules
 from routekit.errors import BrokenAttempt, InputError
 from routekit.trace import read_trace
 from tests.executor_ue5.drives import agent_file, check, drive, episode_of, setup_of
@@ -183,14 +183,14 @@ def test_other_failures_leave_no_score(spare_port, tmp_path, body, outcome, reas
         ([CAMERA, CAMERA], "SENSORS", "2 sensors have the id 'front'"),
         ([{**CAMERA, "id": str(n)} for n in range(9)], "SENSORS", "allows 8"),
         ([{**CAMERA, "id": str(n)} for n in range(5)], "SENSORS_QUALIFIER", "allows 4"),
-        ([{**CAMERA, "z": 3.1}], "SENSORS", "3.1 m from the car"),
+        ([{**CAMERA, "z": 3.1}], "SENSORS", "`agent.sensor_radius_m: 4`"),
         ([{**CAMERA, "fov": None}], "SENSORS", "needs a number under 'fov'"),
         ([{"type": "sensor.opendrive_map", "id": "m", "reading_frequency": 1}], "SENSORS", "SENSORS forbids"),
         (None, "SENSORS", "must return a list"),
     ],
 )
 def test_sensor_lists_that_the_leaderboard_rejects_are_refused(specs, track, fault):
-    assert fault in first_fault(specs, track, 3.0)
+    assert fault in SensorRules().first_fault(specs, track)
 
 
 VALUES = st.one_of(st.none(), st.floats(), st.text(max_size=3), st.sampled_from(list(KINDS)), st.just([]))
@@ -198,8 +198,8 @@ VALUES = st.one_of(st.none(), st.floats(), st.text(max_size=3), st.sampled_from(
 
 @given(st.dictionaries(st.sampled_from(list(CAMERA)), VALUES))
 def test_any_damage_to_a_sensor_gets_an_answer_and_no_exception(damage):
-    fault = first_fault([{**CAMERA, **damage}], "MAP", 3.0)
-    assert fault is None or (damage and fault.startswith(("sensor", "item")))
+    fault = SensorRules().first_fault([{**CAMERA, **damage}], "MAP")
+    assert fault is None or (damage and fault.startswith(("sensor", "item", "it lists")))
 
 
 def test_black_and_white_first_frames_are_flagged(tmp_path):

@@ -15,7 +15,6 @@ from carla_standin.geodesy import mirrored_transverse_mercator
 from orchestrator.config.engines import load_profile
 from routekit.agents.hosting.engine_adapter import EngineAdapter
 from routekit.agents.hosting.loading import LoadedAgent
-from routekit.agents.hosting.profiles import PROFILES
 from routekit.episode.engine import EngineTraits
 from routekit.episode.validity import gnss_gap_m
 from routekit.errors import InputError
@@ -52,7 +51,7 @@ def test_a_bad_trait_is_bad_input(tmp_path, traits):
 def test_a_bridged_agent_is_adapted_in_the_harness_and_not_again_in_its_own_process():
     traits = EngineTraits(steering_exponent=2, gnss_matches_plan=False)
     setup = replace(setup_of("mine.py", bridged=True), engine=traits, linear_steering=True)
-    proxy = LoadedAgent(setup.agent, PROFILES["leaderboard"], Path("proxy.py"), object)
+    proxy = LoadedAgent(setup.agent, Path("proxy.py"), object)
     in_own_process = EngineAdapter(replace(proxy, settings=replace(setup.agent, bridged=False)), setup)
     control = in_own_process.control(carla.VehicleControl(0.5, 0.25, reverse=True))
     assert EngineAdapter(proxy, setup).control(control) == carla.VehicleControl(0.5, 0.5, reverse=True)

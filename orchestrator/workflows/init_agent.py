@@ -1,0 +1,89 @@
+"""The agent's part of a first config, from its repository."""
+
+import json
+import os
+from pathlib import Path
+
+from orchestrator.config.agent_profile import resolve_profile, shown
+from orchestrator.config.agent_section import AgentConfig
+from orchestrator.config.checkouts import AGENTS_IN_RELEASE, find_leaderboard
+from orchestrator.config.evaluator_source import EvaluatorSource, source_of
+from orchestrator.config.own_evaluator import suggested_profile
+from orchestrator.config.sections import CheckoutsConfig
+from routekit.agents import BUILT_IN
+from routekit.errors import InputError
+
+_AGENT_FILES = ("*.py", "team_code*/*.py", "*/team_code*/*.py")
+_SHOWN_ITEMS = ("tick_hz", "plan_spacing_m", "config_suffix", "sensor_radius_m", "save_path")
+
+
+def find_agent(given: str) -> str:
+    """A built-in agent, a file, or the only agent in a repository."""
+    path = Path(given).expanduser()
+    if given in BUILT_IN or path.is_file():
+        return given
+    if not path.is_dir():
+        raise InputError(f"{given}: no such file; correct the path")
+    files = sorted({file for pattern in _AGENT_FILES for file in path.glob(pattern)})
+    agents = [str(file) for file in files if b"def get_entry_point" in source_of(file)]
+    if len(agents) != 1:
+        found = (
+            f"holds {len(agents)} agents: {', '.join(agents)}" if agents else "holds no agent in `team_code`"
+        )
+        raise InputError(f"{given}: {found}; give --agent the file that defines get_entry_point()")
+    return agents[0]
+
+
+def agent_lines(agent: str, config: str | None, has_carla_image: bool) -> list[str]:
+    """Values that are read from the evaluator stand as comments, so that they follow its later edits."""
+    lines = [
+        "agent:",
+        f"  file: {quoted(agent)}  # a leaderboard agent file, or the built-in reference or noisy",
+        f"  config: {quoted(config)}"
+        if config
+        else "  # config: weights/model.pt  # what its setup() is given",
+        "  # env: {HF_TOKEN: null}  # null: a secret, taken from your environment and never stored",
+    ]
+    if agent in BUILT_IN:
+        return lines
+    file, checkout = Path(agent).expanduser().resolve(), find_leaderboard(CheckoutsConfig())
+    profile = resolve_profile(AgentConfig(file=str(file)), checkout)
+    if profile.evaluator is None:
+        return lines
+    name = suggested_profile(file, profile.evaluator)
+    profile = resolve_profile(AgentConfig(file=str(file), profile=name), checkout)
+    lines.append(f"  profile: {name}")
+    if profile.repository and profile.repository != Path.cwd() and not config:
+        lines.append(f"  workdir: {_near(profile.repository)}  # paths in `config` start here")
+    lines.append(
+        f"  # These are read from {_near(profile.evaluator or file)} on each run. Set one to replace it."
+    )
+    items = ((key, profile.items[key]) for key in _SHOWN_ITEMS)
+    lines += [
+        f"  # {key}: {shown(item.value)}" for key, item in items if item.is_read and item.value is not None
+    ]
+    return lines + (
+        _checkouts(profile.evaluator, has_carla_image) if profile.evaluator and profile.repository else []
+    )
+
+
+def _checkouts(evaluator: Path, has_carla_image: bool) -> list[str]:
+    """The repository's own, if they can drive. They need CARLA's `agents` package."""
+    source = EvaluatorSource(evaluator)
+    if source.is_version_1 or not (scenario_runner := source.scenario_runner):
+        return []
+    line = f"checkouts: {{leaderboard: {_near(evaluator)}, scenario_runner: {_near(scenario_runner)}}}"
+    if os.environ.get("CARLA_ROOT") or has_carla_image:
+        return [line]
+    return [
+        f"# To drive with its evaluator, set CARLA_ROOT to a folder with {AGENTS_IN_RELEASE}, and use:",
+        f"# {line}",
+    ]
+
+
+def _near(path: Path) -> str:
+    return quoted(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def quoted(value: object) -> str:
+    return json.dumps(str(value), ensure_ascii=False)  # which YAML reads too

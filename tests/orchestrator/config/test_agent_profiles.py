@@ -1,0 +1,258 @@
+"""What an agent will get: from the config, its own evaluator or its profile."""
+
+import ast
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from orchestrator.config.agent_section import shipped_profiles
+from orchestrator.config.loading import load_config
+from orchestrator.config.python_source import UNKNOWN, SourceReader
+from orchestrator.config.resolving import resolve_arms
+from orchestrator.study.identity import settings_identity
+from orchestrator.workflows.doctor.agents import agent_checks
+from routekit.episode.sensor_specs import CAMERA, DEPTH, GNSS, LIDAR, SensorRules
+from routekit.errors import InputError
+from tests.executor_ue5.drives import agent_file
+from tests.forks import fork
+from tests.support import checkout, orchestrator
+
+
+@pytest.fixture(autouse=True)
+def in_its_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def arm_of(file, *overrides, config=None, **section):
+    options = {
+        "agent": {"file": file, **section},
+        "engine": "ue5",
+        "overrides": list(overrides),
+        **(config or {}),
+    }
+    return resolve_arms(load_config(None, options))["ue5"]
+
+
+def official(leaderboard="leaderboard", scenario_runner="scenario_runner"):
+    folders = {"leaderboard": leaderboard, "scenario_runner": scenario_runner, "carla": "carla"}
+    return {"checkouts": {key: checkout(name) for key, name in folders.items()}}
+
+
+def test_each_value_is_read_from_the_evaluator_in_the_agents_repository_without_running_it(tmp_path):
+    suffix = "args.agent_config + '+' + save_name + '+' + str(args.gpu_rank)"
+    evaluator = fork(tmp_path, rate=10.0, spacing=2, radius=70.0, config=suffix)
+    arm = arm_of(agent_file(evaluator, ""))
+    interface = arm.setup.agent.interface
+
+    assert (arm.setup.tick_s, arm.profile["plan_spacing_m"], interface.config_suffix) == (0.1, 2, "+{name}+0")
+    assert (interface.sensors.radius_m, interface.evaluator) == (70, str(evaluator))
+    assert [interface.sensors.limits[kind] for kind in (CAMERA, DEPTH, LIDAR)] == [10, 2, 0]
+    assert interface.sensors.attributes[DEPTH]["lens_circle_multiplier"] == "3.0"
+    assert interface.sensors.attributes[GNSS] == {"noise_lat_stddev": "0.25", "noise_lat_bias": "0.0"}
+    assert interface.import_folders == [str(evaluator), str(tmp_path)]
+    assert arm.profile.notes == () and not (tmp_path / "was-run").exists()
+
+
+def test_a_setting_that_depends_on_a_variable_follows_the_agents_env(tmp_path):
+    fork(tmp_path)
+    arm = arm_of(agent_file(tmp_path, ""), env={"COLLECTING": "1"})
+    assert arm.setup.agent.interface.sensors.attributes[GNSS] == {"noise_lat_bias": "0.0"}
+
+
+def test_an_evaluator_that_checks_no_sensor_sets_no_limit(tmp_path):
+    fork(tmp_path, checks_sensors=False)
+    rules = arm_of(agent_file(tmp_path, "")).setup.agent.interface.sensors
+    assert rules.radius_m is None and set(rules.limits.values()) == {None}
+
+
+def test_a_key_replaces_the_evaluators_value_and_that_is_said(tmp_path):
+    evaluator = fork(tmp_path, rate=10.0, spacing=2)
+    arm = arm_of(agent_file(tmp_path, ""), tick_hz=20, plan_spacing_m=2)
+    [note] = arm.profile.notes
+    assert arm.setup.tick_s == 0.05
+    assert (
+        "tick_hz is 20" in note and f"gives 10 ({evaluator}/leaderboard/leaderboard_evaluator.py:7)" in note
+    )
+
+
+def test_doctor_names_where_each_value_came_from(tmp_path):
+    fork(tmp_path, rate=10.0)
+    arm = arm_of(agent_file(tmp_path, ""), sensor_radius_m=40, env={"HF_TOKEN": "hf_abcdefgh"})
+    said = {check.name: check.detail for check in agent_checks(arm, "") if check.status == "ok"}
+    assert said["tick_hz"] == "10 (leaderboard/leaderboard_evaluator.py:7)"
+    assert said["sensor_radius_m"] == "40 (the config's agent.sensor_radius_m)"
+    assert said["hero_access"] == "false (the leaderboard profile)"
+    assert "lens_circle_multiplier=3.0" in said["camera.rgb"] and "hf_abcdefgh" not in said["variables"]
+
+
+def test_a_rate_that_only_a_run_could_tell_must_be_given(tmp_path):
+    fork(tmp_path, rate="rate_from_somewhere()", lens="somewhere()")
+    with pytest.raises(InputError, match=r"leaderboard_evaluator.py:\d+: .* set `agent.tick_hz`"):
+        arm_of(agent_file(tmp_path, ""))
+    notes = arm_of(agent_file(tmp_path, ""), tick_hz=10).profile.notes
+    assert any("sensor.camera.rgb" in note and "could not be read" in note for note in notes)
+
+
+def test_a_rate_that_cannot_be_driven_is_refused_at_its_line(tmp_path):
+    fork(tmp_path, rate=1000.0)
+    with pytest.raises(InputError, match=r"leaderboard_evaluator.py:7: .*tick_hz"):
+        arm_of(agent_file(tmp_path, ""))
+
+
+def test_a_version_1_evaluator_gives_its_profile_and_never_drives(tmp_path):
+    evaluator = fork(tmp_path / "fork", version_1=True, spacing=50)
+    real = {"simulator": "carla", "routes": "town10hd-10", "engine": "ue4"}
+    options = {
+        "agent": str(agent_file(tmp_path / "agent", "")),
+        "checkouts": {"leaderboard": evaluator},
+        **real,
+    }
+    [arm] = resolve_arms(load_config(None, options)).values()
+    assert (arm.profile.name, arm.setup.rules) == ("leaderboard-1.0", "leaderboard-1.0")
+    assert (arm.harness, arm.setup.checkouts, arm.setup.agent.interface.evaluator) == (
+        "executor",
+        None,
+        str(evaluator),
+    )
+
+
+def test_a_clone_beside_the_agents_own_repository_is_not_its_evaluator(tmp_path):
+    fork(tmp_path, rate=10.0)
+    (tmp_path / "mine/.git").mkdir(parents=True)
+    assert arm_of(agent_file(tmp_path / "mine", "")).profile.evaluator is None
+    assert arm_of(agent_file(tmp_path / "mine", ""), evaluator=tmp_path).setup.tick_s == 0.1
+
+
+def test_two_agents_of_different_forks_each_get_their_own(tmp_path):
+    for name, rate in (("a", 10.0), ("b", 25.0)):
+        fork(tmp_path / name, rate=rate)
+    agents = {name: {"file": agent_file(tmp_path / name, "")} for name in "ab"}
+    arms = resolve_arms(load_config(None, {"agents": agents, "engine": "ue5"}))
+    identity = settings_identity(list(arms.values()))
+    assert (identity["agents.a.tick_hz"], identity["agents.b.tick_hz"]) == (10, 25)
+
+
+@pytest.mark.parametrize(
+    ("head", "script", "is_set"),
+    [
+        ("FOLDER = os.environ.get('SAVE_PATH', None)", None, False),
+        ("COLLECTS = 'SAVE_PATH' in os.environ", None, False),
+        ("FOLDER = os.environ.get('SAVE_PATH', None)", "export SAVE_PATH=data/eval\n", True),
+        ("FOLDER = os.environ.get('SAVE_PATH') + 'eval'", None, True),
+        ("FOLDER = os.environ['SAVE_PATH']", None, True),
+    ],
+)
+def test_save_path_is_unset_for_an_agent_that_asks_for_it_and_whose_evaluator_has_none(
+    tmp_path, head, script, is_set
+):
+    evaluator = fork(tmp_path)
+    if script:
+        (evaluator / "run.sh").write_text(script)
+    variables = arm_of(agent_file(tmp_path, "", head)).setup.agent.interface.variables
+    assert (variables["SAVE_PATH"] is not None) == is_set
+
+
+def test_a_profile_file_and_set_reach_every_item(tmp_path):
+    (tmp_path / "mine.yaml").write_text(
+        "based_on: bench2drive\ntick_hz: 10\nenv: {PLANNER_TYPE: only_traj}\n"
+    )
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere/config.yaml").write_text(f"agent: {agent_file(tmp_path, '')}\nengine: ue5")
+    overrides = [
+        "agent.profile=mine.yaml",
+        "agent.config_suffix=",
+        f"agent.sensor_limits.{CAMERA}=12",
+        f"agent.sensor_attributes.{LIDAR}.rotation_frequency=20",
+    ]
+    [arm] = resolve_arms(load_config(tmp_path / "elsewhere/config.yaml", {"overrides": overrides})).values()
+    interface = arm.setup.agent.interface
+    assert (arm.setup.rules, arm.setup.tick_s, interface.config_suffix) == ("bench2drive", 0.1, "")
+    assert interface.variables["PLANNER_TYPE"] == "only_traj" and interface.sensors.limits[CAMERA] == 12
+    assert interface.sensors.attributes[LIDAR] == {
+        **SensorRules().attributes[LIDAR],
+        "rotation_frequency": "20",
+    }
+
+
+@pytest.mark.parametrize(
+    ("section", "advice"),
+    [
+        ({"profile": "garage"}, ", ".join(shipped_profiles())),
+        ({"sensor_limits": {"camera": 3}}, "those are sensor.camera.rgb"),
+        ({"sensor_attributes": {CAMERA: {"gamma": "2,2"}}}, "should be a number"),
+        ({"config_suffix": "+{route}"}, "only {name}"),
+        ({"evaluator": "."}, "has no leaderboard/leaderboard_evaluator.py"),
+    ],
+)
+def test_a_wrong_item_is_refused_with_advice(tmp_path, section, advice):
+    with pytest.raises(InputError) as refusal:
+        arm_of(agent_file(tmp_path, ""), **section)
+    assert advice in str(refusal.value)
+
+
+def test_an_agent_that_runs_in_its_repository_still_finds_a_config_that_was_named_from_elsewhere(tmp_path):
+    (tmp_path / "weights").mkdir()
+    arm = arm_of(
+        agent_file(tmp_path / "garage", ""), profile="carla_garage", config={"agent_config": "weights"}
+    )
+    assert arm.setup.agent.config == str(tmp_path / "weights")
+
+
+def test_init_writes_a_config_from_the_repository(tmp_path):
+    fork(tmp_path / "repository", version_1=True, rate=10.0, spacing=50)
+    agent_file(tmp_path / "repository/leaderboard", "")
+    assert orchestrator("init", "--agent", "repository", cwd=tmp_path).returncode == 0
+    assert "# tick_hz: 10\n" in (tmp_path / "orchestrator.yaml").read_text()
+    arm = resolve_arms(load_config(None))["ue5"]
+    assert (arm.agent.profile, arm.agent.workdir, arm.setup.tick_s) == (
+        "leaderboard-1.0",
+        tmp_path / "repository",
+        0.1,
+    )
+
+
+@pytest.mark.parametrize(
+    ("profile", "folders"),
+    [
+        ("leaderboard", ("leaderboard",)),
+        ("leaderboard", ("leaderboard21",)),
+        ("bench2drive", ("b2d/leaderboard", "b2d/scenario_runner")),
+        ("carla_garage", ("garage/leaderboard", "garage/scenario_runner")),
+    ],
+)
+def test_each_shipped_profile_says_what_its_evaluator_says(tmp_path, profile, folders):
+    found = arm_of(agent_file(tmp_path, ""), profile=profile, config=official(*folders)).profile
+    assert sum(item.is_read for item in found.items.values()) >= 25 and found.notes == ()
+    assert [key for key in found.changes if profile != "carla_garage" or "_limits" not in key] == []
+
+
+def test_a_checkout_of_another_family_does_not_change_a_named_profile_in_silence(tmp_path):
+    arm = arm_of(agent_file(tmp_path, ""), profile="bench2drive", config=official())
+    [note] = arm.profile.notes
+    assert arm.setup.agent.interface.plan_spacing_m == 50 and "is 50" in note and "has 200" in note
+
+
+EXPRESSIONS = st.recursive(
+    st.sampled_from(["0", "2", "0.5", "'a'", "None", "known", "unknown", "(2, 'a')"]),
+    lambda inner: st.builds(
+        str.format,
+        st.sampled_from(
+            [f"({{}} {word} {{}})" for word in ("+", "-", "/", "==", "!=", "in", "and", "or")]
+            + ["(not {})", "str({})", "int({})", "({} if {} else 2)"]
+        ),
+        inner,
+        inner,
+    ),
+    max_leaves=6,
+)
+
+
+@given(EXPRESSIONS)
+def test_a_value_that_is_read_is_the_one_that_python_computes(expression):
+    reader = SourceReader({})
+    reader.follow(ast.parse(f"known = 3\nresult = {expression}").body)
+    if (value := reader.names["result"].value) is not UNKNOWN:
+        for unknown in (0, "b"):
+            computed = eval(expression.replace("(2, 'a')", "[2, 'a']"), {"known": 3, "unknown": unknown})
+            assert value == computed
