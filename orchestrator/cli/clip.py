@@ -46,5 +46,5 @@ def clip(
         say(reason)
     for arm, playback in made.playbacks.items():
         for moment in playback.moments:
-            say(f"{arm} at {moment.time_s:.1f} s: {moment.what}{moment.during}")
+            say(f"{arm} at {moment.time_s:.1f} s: {moment.what}{moment.during}{moment.aftermath}")
     print(file)

@@ -38,11 +38,12 @@ def make_clip(
     episodes = [_find_episode(arm, route_id, seed, repeat) for arm in comparison.arms]
     roads = roads_around(comparison, route_id)
     mark = " stand-in" if comparison.simulator == "standin" else ""
-    views, left_out = {}, []
+    views, ends_s, left_out = {}, [], []
     classes = arm_classes(arm.name for arm in comparison.arms)
     for arm, episode in zip(comparison.arms, episodes, strict=True):
         try:
             playback = read_playback(episode)
+            ends_s.append(playback.ticks[-1].time_s)
         except InputError as error:
             left_out.append(f"{arm.name} cannot be shown: {error if episode.score else episode.why_missing}")
             continue
@@ -52,7 +53,7 @@ def make_clip(
         )
     if not views:
         raise InputError("; ".join(left_out))
-    times_s, speed = _shown_times(max(view.playback.ticks[-1].time_s for view in views.values()), at_s)
+    times_s, speed = _shown_times(max(ends_s), at_s)
     words = [STAND_IN] * bool(mark) + [f"route {printable(route_id):.16}, seed {seed}"]
     words += [f"rerun {repeat}"] * bool(repeat) + [f"{speed}x speed"] * (speed > 1)
     webp = _encode(list(views.values()), times_s, "  |  ".join(words))

@@ -89,8 +89,10 @@ class View:
         captions = [
             (f"{moment.what} at {moment.time_s:.1f} s", ALARM)
             for moment in self.playback.moments
-            if 0 <= now.time_s - moment.time_s < (math.inf if moment.stuck else CAPTION_S)
+            if (moment.stuck or not moment.wait)
+            and 0 <= now.time_s - moment.time_s < (math.inf if moment.stuck else CAPTION_S)
         ]
+        captions += [(w.words, SOFT) for w in self.playback.waits if w.start_s <= now.time_s <= w.end_s]
         for row, (text, colour) in enumerate(captions + [(self.playback.score.status, INK)] * over):
             _caption(pen, BAR_PX + 20 + 28 * row, text, colour)
         for row, name in enumerate(self.playback.running(tick)):

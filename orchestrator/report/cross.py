@@ -4,25 +4,32 @@ from collections.abc import Iterator, Sequence
 
 from rich.console import Console
 
-from orchestrator.analysis.inference import MIN_ROUTES
 from orchestrator.report import headline
-from orchestrator.report.explanation import agent_name, capitalised
+from orchestrator.report.explanation import agent_name, print_title
 from orchestrator.report.table import Column, Table, both_readings
 from orchestrator.report.terminal import print_table, say
-from orchestrator.report.wording import ABSENT, count, percent, points, routes_at, signed
+from orchestrator.report.wording import (
+    ABSENT,
+    CLAIMS,
+    MOST_DS,
+    capitalised,
+    count,
+    percent,
+    points,
+    routes_at,
+    signed,
+    span,
+)
 from orchestrator.results.cross import PARTS, Cross, Part, ShamPictures, ShamScores, Split
 from orchestrator.results.explanation import Attribution, Engines, Explanation
-from orchestrator.results.registration import ESTIMANDS
-from orchestrator.results.settings import stall_note
 
-STAND_IN = "These episodes ran on the stand-in, not on CARLA: they say nothing of UE4 or UE5."
+TWO_PARTS = "Rendering is what the sensors show. The world is all else: physics, the car, traffic and lights."
+MIRROR = "The mirror is the second server, which draws the world for the agent's sensors."
 LABELS = {"total": "The gap", "rendering": "Rendering", "world": "World", "interaction": "Interaction"}
 
 
 def print_cross(explanation: Explanation, console: Console) -> None:
-    say(console, title(explanation.sides), "bold")
-    say(console, STAND_IN if explanation.simulator == "standin" else "", "yellow")
-    say(console, stall_note(explanation.stall_s), "yellow")
+    print_title(title(explanation.sides), explanation, console)
     for agent in explanation.agents:
         if (cross := agent.cross) is None:
             continue
@@ -67,11 +74,11 @@ def _claim(part: Part) -> str:
 
 
 def interval(part: Part, name: str) -> str:
-    """Cut to what is possible for the part of that name, which an interval from a few routes can exceed."""
-    if part.low is None or part.high is None:
-        return ABSENT
-    most = 200 if name == "interaction" else 100
-    return f"{signed(max(part.low, -most))} to {signed(min(part.high, most))}"
+    return span(part.interval(part.estimand), largest_possible(name))
+
+
+def largest_possible(name: str) -> float:
+    return 2 * MOST_DS if name == "interaction" else MOST_DS
 
 
 def parts_table(split: Split) -> Table:
@@ -83,14 +90,14 @@ def parts_table(split: Split) -> Table:
         Column("Verdict", [headline.verdict(part).lower() for part in found], numeric=False),
     ]
     legend = [
-        f"{percent(total.level)} intervals for {ESTIMANDS[total.estimand]}, over "
+        f"{percent(total.level)} intervals for {CLAIMS[total.estimand]}, over "
         f"{routes_at(total.routes, total.sites)}.",
-        "Rendering and world are each averaged over the other, so they add up to the gap.",
-        "The world is all that is simulated: physics, the car, traffic and lights.",
+        TWO_PARTS,
+        "Each is averaged over the other, so they add up to the gap.",
         "The interaction is how much the effect of one depends on the other.",
     ]
     if total.verdict is None:
-        legend += [f"A verdict takes {MIN_ROUTES} {'sites' if total.sites < total.routes else 'routes'}."]
+        legend += [headline.too_few(total.sites < total.routes)]
     if any(part.mean_with_broken_drives is not None for part in found):
         legend += [f"{headline.BROKEN_DRIVES} gives the second figure; the intervals hold under both."]
     return Table(columns, " ".join(legend))
@@ -168,9 +175,9 @@ def remarks(agent: Attribution, split: Split, explanation: Explanation) -> Itera
             "If it has grown, repeat `orchestrator explain --cross`."
         )
     if split.flags:
-        yield f"Worth a look: {count(len(split.flags), 'finding')} in added episodes; the first is {split.flags[0]}."
+        yield f"Added episodes are worth a look in {count(len(split.flags), 'case')}; the first is {split.flags[0]}."
     if split.retried:
-        yield f"Retried: {count(split.retried, 'added episode')}."
+        yield f"An attempt broke and was driven again in {count(split.retried, 'added episode')}."
 
 
 def sham_warning(cross: Cross) -> str:
@@ -181,13 +188,11 @@ def sham_warning(cross: Cross) -> str:
     if cross.sham.moves:
         evidence = [_sham_scores(scores)] if scores and scores.outcome == "moves" else []
         evidence += map(_sham_pictures, pictures)
-        return " ".join(["The mirror itself is a cause, so the split below may be wrong.", *evidence])
+        return " ".join(["The mirror itself is a cause, so this split may be wrong.", MIRROR, *evidence])
     if scores is None:
-        return "The sham control has no result, so the mirror itself is not ruled out as a cause."
+        return f"The sham control has no result, so the mirror itself is not ruled out as a cause. {MIRROR}"
     if scores.outcome == "unclear":
-        return (
-            f"The mirror itself may be a cause. {_sham_scores(scores)} On so few routes that can be chance."
-        )
+        return f"The mirror itself may be a cause. {MIRROR} {_sham_scores(scores)} On so few routes that can be chance."
     return ""
 
 
@@ -218,6 +223,7 @@ def missing(cross: Cross) -> str:
     if not cross.missing:
         return ""
     return (
-        f"Missing, and left out with their partners: {count(len(cross.missing), 'added episode')}; the first is "
+        f"There is no score for {count(len(cross.missing), 'added episode')}, so the split leaves out that "
+        "route and seed. The first is "
         f"{cross.missing[0]}. --retry-missing tries them again."
     )

@@ -1,11 +1,11 @@
 """What `explain` found, in the same words in the terminal and in the report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from rich.console import Console
 
 from orchestrator.report.terminal import say
-from orchestrator.report.wording import ABSENT, count, signed
+from orchestrator.report.wording import ABSENT, capitalised, count, listed, signed, span
 from orchestrator.results.explanation import (
     FACTORS,
     Attribution,
@@ -20,7 +20,14 @@ from orchestrator.results.explanation import (
 )
 from orchestrator.results.settings import stall_note
 
-STAND_IN = "These controls ran on the stand-in, not on CARLA: they say nothing of UE4 or UE5."
+STAND_IN = "These episodes ran on the stand-in, not on CARLA: they say nothing of UE4 or UE5."
+NOT_COVERED = "No control covers lidar, radar, or the look of other road users."
+MEANINGS: dict[Factor, str] = {
+    "harness": "the program that drives an episode: the official evaluator, or our own executor",
+    "world": "all that is simulated: physics, the car, traffic, lights and the map",
+    "physics": "how the car answers the same throttle, brake and steering",
+    "rendering": "how the world looks to a camera",
+}
 MANOEUVRES = {  # the title, and the figure that sums each up with its name and unit
     "pull_away": ("Pull-away", "acceleration_mps2", "acceleration", "m/s²"),
     "braking": ("Braking", "deceleration_mps2", "deceleration", "m/s²"),
@@ -29,9 +36,7 @@ MANOEUVRES = {  # the title, and the figure that sums each up with its name and 
 
 
 def print_explanation(explanation: Explanation, console: Console) -> None:
-    say(console, title(explanation.sides), "bold")
-    say(console, STAND_IN if explanation.simulator == "standin" else "", "yellow")
-    say(console, stall_note(explanation.stall_s), "yellow")
+    print_title(title(explanation.sides), explanation, console)
     for name in FACTORS:
         console.print()
         say(console, heading(name, explanation), "bold")
@@ -42,6 +47,12 @@ def print_explanation(explanation: Explanation, console: Console) -> None:
         say(console, conclusion(agent, explanation))
         say(console, correlation(agent))
     say(console, missing(explanation))
+
+
+def print_title(text: str, explanation: Explanation, console: Console) -> None:
+    say(console, text, "bold")
+    say(console, STAND_IN if explanation.simulator == "standin" else "", "yellow")
+    say(console, stall_note(explanation.stall_s), "yellow")
 
 
 def title(engines: Engines) -> str:
@@ -86,38 +97,38 @@ def conclusion(agent: Attribution, explanation: Explanation) -> str:
     differing = [name for name, control in explanation.factors.items() if control.differs]
     if gap.mean is None:
         return f"{subject} has no paired route, and so no gap to explain."
-    interval = f" (interval {signed(gap.low)} to {signed(gap.high)})" if gap.low is not None else ""
+    interval = "" if gap.low is None or gap.high is None else f" (interval {span((gap.low, gap.high))})"
     size = f"{subject}'s DS on {engines.candidate} minus {engines.baseline} is {signed(gap.mean)}{interval}."
     if gap.shown:
-        return " ".join([size, *_suspects(agent, explanation)])
+        return " ".join([size, *suspects(agent, explanation), NOT_COVERED])
     unsettled = gap.verdict in (None, "inconclusive")
     absent = "That does not establish a gap" if unsettled else "That is within the study's margin"
     if not differing:
         return f"{size} {absent}, and no control found a difference."
     verb = "differ" if len(differing) > 1 else "differs"
-    return f"{size} {absent}, so nothing is blamed, although {_listed(differing)} {verb}."
+    return f"{size} {absent}, so nothing is blamed, although {listed(differing)} {verb}."
 
 
-def _suspects(agent: Attribution, explanation: Explanation) -> Iterator[str]:
-    suspects = agent.suspects
-    if not suspects:
+def suspects(agent: Attribution, explanation: Explanation) -> Iterator[str]:
+    """What can account for a gap that the study has established."""
+    names = agent.suspects
+    if not names:
         yield "No control found a difference that could account for it."
-    elif len(suspects) == 1:
-        yield f"Of what was measured, only {suspects[0]} can account for it. That is by elimination, not proof."
-    elif suspects == ["world", "physics"]:
+    elif len(names) == 1:
+        yield f"Of what was measured, only {names[0]} can account for it. That is by elimination, not proof."
+    elif names == ["world", "physics"]:
         yield "Physics can account for it, and shows in the world control too, as would traffic or the map."
     else:
-        yield f"Any of {_listed(suspects)} can account for it, and these controls cannot say how much each does."
-        if "rendering" in suspects:
+        yield f"Any of {listed(names)} can account for it, and these controls cannot say how much each does."
+        if "rendering" in names:
             yield (
-                "The crossed arms, in the report, split the gap between rendering and the rest."
+                "`orchestrator explain --cross` has split the gap between rendering and the rest; see the report."
                 if agent.cross and agent.cross.ran
                 else "`orchestrator explain --cross` drives the agent to split the gap between rendering and the rest."
             )
     not_run = [name for name, control in explanation.factors.items() if not control.ran]
     if unknown := [name for name in not_run if name not in agent.ruled_out]:
-        yield f"Not measured, and so not ruled out: {_listed(unknown)}."
-    yield "No control covers lidar, radar, or the look of other road users."
+        yield f"The controls did not measure {listed(unknown)}, so that is not ruled out."
 
 
 def correlation(agent: Attribution) -> str:
@@ -136,7 +147,7 @@ def missing(explanation: Explanation) -> str:
     if not (lines := explanation.missing):
         return ""
     return (
-        f"Missing, and left out: {count(len(lines), 'control episode')}; the first is {lines[0]}. "
+        f"There is no result for {count(len(lines), 'control episode')}; the first is {lines[0]}. "
         "--retry-missing tries them again."
     )
 
@@ -191,7 +202,7 @@ def _rendering(rendering: RenderingControl, engines: Engines) -> Iterator[str]:
         f"average, against {pixels.floor:.1f} for two captures on {engines.baseline}."
     )
     if rendering.blank_poses:
-        yield f"Left out for a blank frame: {count(rendering.blank_poses, 'pose')}."
+        yield f"That leaves out {count(rendering.blank_poses, 'pose')} with a blank frame."
     if kid is None:
         yield f"No KID: {rendering.kid_reason}."
         return
@@ -199,11 +210,3 @@ def _rendering(rendering: RenderingControl, engines: Engines) -> Iterator[str]:
         f"KID is {figure(kid.value)} (95% interval {figure(kid.low)} to {figure(kid.high)}; same-engine "
         f"floor {figure(kid.floor)}) with {kid.model.name}; other weights give other values."
     )
-
-
-def capitalised(text: str) -> str:
-    return text[0].upper() + text[1:]
-
-
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

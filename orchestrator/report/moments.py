@@ -1,4 +1,4 @@
-"""Each infraction and each drive that got stuck, as a small picture that replays the seconds around it."""
+"""Each infraction, long wait and drive that got stuck, as a small picture that replays the seconds around it."""
 
 import contextlib
 import math
@@ -10,14 +10,17 @@ import numpy as np
 
 from orchestrator.report.paths import roads_around, svg_path
 from orchestrator.report.playback import Moment, Playback, Polyline, is_prop, outline, read_playback
+from orchestrator.report.route_order import by_interest
 from orchestrator.results.comparison import Comparison, EpisodeResult
 from orchestrator.results.summary import Summary
 from routekit.errors import InputError
-from routekit.events import Kind
+from routekit.events import Event, Kind
 from routekit.trace import Body, Pose
+from routekit.trace.model import ticks_in
 
 MAX_SCENES = 150
 MAX_PER_EPISODE = 8
+MAX_SEARCHED = 300  # episodes; only its trace tells whether one without an infraction has a long wait
 MAX_OTHERS, MAX_PROPS = 8, 12
 SIZE_M = 50.0
 BEFORE_S, AFTER_S, STEP_S = 5.0, 3.0, 0.5
@@ -58,12 +61,14 @@ class Scene:
 @dataclass(frozen=True)
 class Moments:
     scenes: list[Scene]
-    cut_short: int  # episodes with moments that found no room
+    cut_short: int  # episodes that have moments, or may have, which found no room
 
-    def at(self, episode: EpisodeResult, event: object) -> Scene | None:
-        return next(
-            (scene for scene in self.scenes if scene.episode is episode and scene.moment.event == event), None
-        )
+    def at(self, episode: EpisodeResult, event: Event | None, time_s: float = 0.0) -> Scene | None:
+        """The scene of that infraction or, without one, of the wait that starts at that time."""
+        own = (scene for scene in self.scenes if scene.episode is episode)
+        if event:
+            return next((scene for scene in own if scene.moment.event == event), None)
+        return next((scene for scene in own if scene.moment.wait and scene.moment.time_s == time_s), None)
 
     def stuck_on(self, arm: str, route_id: str) -> list[Scene]:
         return [s for s in self.scenes if s.moment.stuck and (s.arm, s.episode.route_id) == (arm, route_id)]
@@ -76,46 +81,44 @@ class Moments:
 
 
 def moments(comparison: Comparison, summary: Summary) -> Moments:
-    """Where there is no room for all, flips come first, and then the routes that differ most."""
+    """Where there is no room for all, infractions come before waits, and flips before the largest differences."""
     scenes: list[Scene] = []
     cut_short = 0
-    for arm, episode in _eventful_episodes(comparison, summary):
+    for searched, (arm, episode) in enumerate(_by_interest(comparison, summary)):
         room = min(MAX_PER_EPISODE, MAX_SCENES - len(scenes))
-        if not room:
+        if not room or searched >= MAX_SEARCHED:
             cut_short += 1
             continue
         with contextlib.suppress(InputError):  # the scores stand without their picture
             playback, roads = read_playback(episode), roads_around(comparison, episode.route_id)
             cut_short += len(playback.moments) > room
-            kept = sorted(playback.moments, key=lambda moment: not moment.stuck)[:room]
+            kept = sorted(playback.moments, key=lambda one: (not one.stuck, one.wait is not None))[:room]
             for moment in sorted(kept, key=lambda moment: moment.tick):
                 scenes.append(_scene(len(scenes) + 1, arm, episode, playback, moment, roads))
     return Moments(scenes, cut_short)
 
 
-def _eventful_episodes(comparison: Comparison, summary: Summary) -> list[tuple[str, EpisodeResult]]:
-    gaps: dict[str, float] = defaultdict(float)
-    flips = set()
-    for contrast in summary.sections:
-        for row in contrast.routes:
-            gaps[row.id] = max(gaps[row.id], abs(row.delta or 0))
-            flips |= {(arm, row.id) for arm, own in zip(contrast.names, row.arms, strict=True) if own.flips}
+def _by_interest(comparison: Comparison, summary: Summary) -> list[tuple[str, EpisodeResult]]:
+    """The episodes that have a trace."""
+    ranks = {route: rank for rank, route in enumerate(by_interest(summary))}
+    flips = {
+        (arm, row.id)
+        for contrast in summary.sections
+        for row in contrast.routes
+        for arm, own in zip(contrast.names, row.arms, strict=True)
+        if own.flips
+    }
 
-    def urgency(item: tuple[str, EpisodeResult]) -> tuple[bool, float, str, int, int]:
+    def order(item: tuple[str, EpisodeResult]) -> tuple[bool, bool, int, int, int]:
         arm, episode = item
-        assert episode.score
-        flip = (arm, episode.route_id) in flips and episode.score.ending == "stuck"
-        gap = gaps[episode.route_id] if summary.contrasts else 100 - episode.score.ds
-        return not flip, -gap, episode.route_id, episode.seed, episode.repeat
+        score = episode.score
+        assert score
+        flip = (arm, episode.route_id) in flips and score.ending == "stuck"
+        clean = episode.completed and all(one.kind is Kind.MIN_SPEED for one in score.infractions)
+        return not flip, clean, ranks.get(episode.route_id, len(ranks)), episode.seed, episode.repeat
 
-    eventful = ((arm.name, one) for arm in comparison.arms for one in arm.episodes if _is_eventful(one))
-    return sorted(eventful, key=urgency)
-
-
-def _is_eventful(episode: EpisodeResult) -> bool:
-    if not (episode.folder and (score := episode.score)):
-        return False
-    return score.ending != "completed" or any(one.kind is not Kind.MIN_SPEED for one in score.infractions)
+    traced = ((arm.name, one) for arm in comparison.arms for one in arm.episodes if one.folder and one.score)
+    return sorted(traced, key=order)
 
 
 def _scene(
@@ -126,7 +129,7 @@ def _scene(
     moment: Moment,
     roads: Sequence[Polyline],
 ) -> Scene:
-    step = max(round(STEP_S / playback.tick_s), 1)
+    step = ticks_in(STEP_S, playback.tick_s)
     before, after = (step * round(seconds / (step * playback.tick_s)) for seconds in (BEFORE_S, AFTER_S))
     first = max(moment.tick - before, moment.tick % step)
     ticks = range(first, min(moment.tick + after + 1, len(playback.ticks)), step)

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from orchestrator.report import exports
-from orchestrator.report.explanation_section import explanation_section
 from orchestrator.report.html import report_html
 from orchestrator.report.paper import write_paper
 from orchestrator.results.comparison import Comparison
@@ -18,6 +17,5 @@ def write_outputs(comparison: Comparison, summary: Summary, folder: Path) -> Non
     write_atomically(folder / "table.csv", exports.as_csv(summary))
     write_atomically(folder / "table.md", exports.as_markdown(summary))
     write_atomically(folder / "table.tex", exports.as_latex(summary))
-    page = report_html(comparison, summary, explanation_section(folder, summary))
-    write_atomically(folder / "report.html", page)
+    write_atomically(folder / "report.html", report_html(comparison, summary, folder))
     write_paper(summary, folder)

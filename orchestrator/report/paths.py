@@ -11,12 +11,10 @@ from typing import Any
 import numpy as np
 
 from orchestrator import cache
-from orchestrator.report.playback import Polyline, read_playback
-from orchestrator.report.table import rows_by_route
-from orchestrator.results.comparison import Comparison, EpisodeResult
-from orchestrator.results.contrasts import RouteRow
+from orchestrator.report.playback import PLACELESS, Polyline, read_playback
+from orchestrator.report.route_order import ShownRoute
+from orchestrator.results.comparison import Comparison, EpisodeResult, RouteInfo
 from orchestrator.results.penalties import is_priced
-from orchestrator.results.summary import Summary
 from routekit.errors import InputError
 from routekit.events import Event, Kind
 from routekit.files import text_hash, write_json
@@ -26,7 +24,6 @@ from routekit.routes.route_xml import read_routes
 MAX_PANELS = 9
 BORDER_M = 12.0
 SAME_PLACE_M = 0.5
-PLACELESS = (Kind.MIN_SPEED, Kind.OUTSIDE_LANES)  # summed over a stretch of the route
 
 
 @dataclass(frozen=True)
@@ -52,44 +49,30 @@ class Panel:
     drives: Sequence[tuple[DrivenPath, str]]
 
 
-def panels(comparison: Comparison, summary: Summary) -> list[Panel]:
-    """Of each route, the seed on which the arms are furthest apart. Imported results have no traces."""
-    widest = (max(rows, key=lambda row: abs(row.delta or 0)) for rows in rows_by_route(summary).values())
+def panels(comparison: Comparison, routes: Sequence[ShownRoute]) -> list[Panel]:
+    """Of the first of these routes. Imported results have no traces, and so no panels."""
     drawn = []
-    for row in sorted(widest, key=lambda row: (-abs(row.delta or 0), row.baseline.mean))[:MAX_PANELS]:
-        traced = (_drive(arm, episode) for arm, episode in _furthest_apart(comparison, row).items())
+    for shown in routes[:MAX_PANELS]:
+        traced = (_drive(arm, episode, comparison.rules) for arm, episode in shown.episodes.items())
         if drives := [drive for drive in traced if drive]:
-            drawn.append(_panel(row, drives, roads_around(comparison, row.id)))
+            drawn.append(_panel(shown.route, drives, roads_around(comparison, shown.route.id)))
     return drawn
 
 
-def _furthest_apart(comparison: Comparison, row: RouteRow) -> dict[str, EpisodeResult]:
-    def spread(episodes: dict[str, EpisodeResult]) -> tuple[int, float, float]:
-        scores = [episode.score.ds for episode in episodes.values() if episode.score]
-        return len(scores), max(scores) - min(scores), -min(scores)
-
-    def of_seed(seed: int) -> dict[str, EpisodeResult]:
-        driven = ((arm.name, one) for arm in comparison.arms for one in arm.by_route.get(row.id, ()))
-        return {arm: one for arm, one in driven if (one.seed, one.repeat) == (seed, 0)}
-
-    return max(map(of_seed, row.baseline.seeds), key=spread)
-
-
-def _drive(arm: str, episode: EpisodeResult) -> DrivenPath | None:
+def _drive(arm: str, episode: EpisodeResult, rules: str) -> DrivenPath | None:
     """None where the trace is gone or damaged: the scores stand without their picture."""
     try:
         playback = read_playback(episode)
+        path = playback.path
     except InputError:
         return None
     events, score = playback.events, playback.score
     marks = [event for event in events if event.kind not in PLACELESS]
-    unmarked = [
-        kind for kind in PLACELESS if is_priced(kind, playback.rules) and any(e.kind is kind for e in events)
-    ]
-    return DrivenPath(arm, episode, score.ds, score.status, playback.route, playback.path, marks, unmarked)
+    unmarked = [kind for kind in PLACELESS if is_priced(kind, rules) and score.count(kind)]
+    return DrivenPath(arm, episode, score.ds, score.status, playback.route, path, marks, unmarked)
 
 
-def _panel(row: RouteRow, drives: Sequence[DrivenPath], roads: Sequence[Polyline]) -> Panel:
+def _panel(route: RouteInfo, drives: Sequence[DrivenPath], roads: Sequence[Polyline]) -> Panel:
     points = np.concatenate([line for drive in drives for line in (drive.route, drive.path)])
     size_m = float(np.ptp(points, axis=0).max()) + 2 * BORDER_M
     corner = (points.min(axis=0) + points.max(axis=0) - size_m) / 2
@@ -99,8 +82,8 @@ def _panel(row: RouteRow, drives: Sequence[DrivenPath], roads: Sequence[Polyline
         if (np.abs(lane - corner - size_m / 2) < size_m / 2 + BORDER_M).all(axis=1).any()
     ]
     return Panel(
-        route_id=row.id,
-        type=row.type,
+        route_id=route.id,
+        type=route.type,
         corner=(round(corner[0], 1), round(corner[1], 1)),
         size_m=round(size_m, 1),
         roads=svg_path(near),

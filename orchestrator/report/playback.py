@@ -2,25 +2,30 @@
 
 import bisect
 import itertools
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from orchestrator.report.waits import Sample, Wait, long_waits
 from orchestrator.report.wording import CAUSES, printable
 from orchestrator.results.comparison import EpisodeResult
 from orchestrator.results.records import EpisodeScore
+from routekit.criteria.base import STANDSTILL_MPS, planar_speed
 from routekit.episode.file import EpisodeFile
+from routekit.episode.result import AttemptResult
 from routekit.errors import InputError
 from routekit.events import Event, Kind
 from routekit.rules import RULES
 from routekit.scorer import score
 from routekit.trace import Body, LightState, Pose, Switch, Tick, Trace, read_trace
+from routekit.trace.model import ticks_in
 
-MOVING_MPS = 0.1
+SAMPLE_S = 0.5
+PLACELESS = (Kind.MIN_SPEED, Kind.OUTSIDE_LANES)  # summed over a stretch of the route
 STANDSTILLS = (Kind.BLOCKED, Kind.ROUTE_TIMEOUT)  # reported long after the car stopped
 LIGHT_COLOURS = {LightState.RED: "#d62f2f", LightState.YELLOW: "#e8b10c", LightState.GREEN: "#2e9e4f"}
 UNLIT = "#8b949e"
@@ -40,6 +45,12 @@ class Moment:
     event: Event | None = None
     stuck: bool = False
     scenarios: tuple[str, ...] = ()  # the names of those that were running
+    wait: Wait | None = None  # the one that starts here
+
+    @property
+    def aftermath(self) -> str:
+        """Of a drive that stopped for good: how long it then stood, and where."""
+        return f", then {self.wait.words}" if self.stuck and self.wait else ""
 
     @property
     def during(self) -> str:
@@ -49,10 +60,23 @@ class Moment:
 @dataclass(frozen=True)
 class Playback:
     score: EpisodeScore
-    rules: str  # those that it was driven under
     trace: Trace
-    ticks: Sequence[Tick]
+    tick_count: int  # a stricter limit in re-scoring ends a drive before its trace does
     events: Sequence[Event]
+
+    @cached_property
+    def ticks(self) -> list[Tick]:
+        return list(itertools.islice(self.trace.ticks(), self.tick_count))
+
+    @cached_property
+    def samples(self) -> list[Sample]:
+        """A tick of each half second, which is all that speeds and waits need, and far quicker to read."""
+        every = ticks_in(SAMPLE_S, self.tick_s)
+        return list(zip(range(0, self.tick_count, every), self.trace.ticks(every), strict=False))
+
+    @cached_property
+    def waits(self) -> list[Wait]:
+        return list(long_waits(self.trace, self.samples))
 
     @cached_property
     def route(self) -> Polyline:
@@ -113,29 +137,33 @@ class Playback:
 
     @cached_property
     def moments(self) -> list[Moment]:
-        """One for each infraction except minimum speed, which has no time, and one where a drive failed for good."""
+        """Each long wait, each infraction but minimum speed, which has no time, and where a drive failed for good."""
         found = [
-            self._moment(self._tick_of(event), CAUSES[event.kind.value], event)
+            self._moment(self._tick_of(event), CAUSES[event.kind.value], event=event)
             for event in self.events
             if event.kind not in (Kind.MIN_SPEED, *STANDSTILLS)
         ]
         if self.score.ending == "stuck":
             found.append(self._standstill())
         if self.score.ending == "agent crashed":
-            found.append(self._moment(len(self.ticks) - 1, "The agent crashed"))
+            found.append(self._moment(self.tick_count - 1, "The agent crashed"))
+        told = [moment.wait for moment in found]
+        found += [self._moment(wait.tick, wait.words, wait=wait) for wait in self.waits if wait not in told]
         return sorted(found, key=lambda moment: moment.tick)
 
     def _standstill(self) -> Moment:
-        moving = (
-            index for index, tick in enumerate(self.ticks) if math.hypot(*tick.velocity[:2]) > MOVING_MPS
-        )
-        tick = max(moving, default=0)
-        what = "Out of time" if tick == len(self.ticks) - 1 else "Stopped for good"
         event = next((event for event in self.events if event.kind in STANDSTILLS), None)
+        if self.waits and (wait := self.waits[-1]).end_s == self.samples[-1][1].time_s:
+            return self._moment(wait.tick, "Stopped for good", event, wait, stuck=True)
+        moving = (n for n, tick in enumerate(self.ticks) if planar_speed(tick.velocity) > STANDSTILL_MPS)
+        tick = max(moving, default=0)
+        what = "Out of time" if tick == self.tick_count - 1 else "Stopped for good"
         return self._moment(tick, what, event, stuck=True)
 
-    def _moment(self, tick: int, what: str, event: Event | None = None, stuck: bool = False) -> Moment:
-        return Moment(tick, self.ticks[tick].time_s, what, event, stuck, self.running(tick))
+    def _moment(
+        self, tick: int, what: str, event: Event | None = None, wait: Wait | None = None, stuck: bool = False
+    ) -> Moment:
+        return Moment(tick, self.ticks[tick].time_s, what, event, stuck, self.running(tick), wait)
 
     def _tick_of(self, event: Event) -> int:
         """Driving off the lane is summed over the route; its moment is where the car strayed furthest."""
@@ -159,15 +187,19 @@ def read_playback(episode: EpisodeResult) -> Playback:
     if episode.folder is None or episode.score is None:
         raise InputError("it has no scored attempt")
     trace = read_trace(episode.folder)
-    try:
-        setup = EpisodeFile.read(episode.folder).setup
-    except (OSError, ValueError) as error:
-        raise InputError(f"{episode.folder}: its episode file is gone or damaged; restore it") from error
-    # A stricter limit in re-scoring ends a drive before its trace does.
-    ticks = list(itertools.islice(trace.ticks(), round(episode.score.game_s / trace.header.tick_s)))
-    if not ticks:
+    tick_count = min(round(episode.score.game_s / trace.header.tick_s), len(trace))
+    if not tick_count:
         raise InputError("it ended before its first tick")
-    events = score(trace, RULES[setup.rules], setup.limits).events
-    return Playback(
-        episode.score, setup.rules, trace, ticks, [one for one in events if one.tick < len(ticks)]
-    )
+    events = [event for event in _events(episode.folder, trace) if event.tick < tick_count]
+    return Playback(episode.score, trace, tick_count, events)
+
+
+def _events(folder: Path, trace: Trace) -> Sequence[Event]:
+    """As the drive was scored. Release 0.1 did not store them, so its traces are scored again."""
+    try:
+        if (result := AttemptResult.read(folder)) and result.ending:
+            return result.events
+        setup = EpisodeFile.read(folder).setup
+    except (OSError, ValueError) as error:
+        raise InputError(f"{folder}: its result or episode file is gone or damaged; restore it") from error
+    return score(trace, RULES[setup.rules], setup.limits).events

@@ -27,8 +27,9 @@ def remarks(summary: Summary) -> Iterator[str]:
     kinds = [kind for arm in summary.arms for kind in arm.scenario_kinds]
     if unreached := [one for one in summary.untriggered if not one.route_completed]:
         yield (
-            f"Not reached, because the drive failed first: {count(len(unreached), 'scenario')} "
-            f"of {sum(kind.planned for kind in kinds)}{_by_arm(summary, unreached)}. {_first(unreached)}"
+            f"The drive failed before it reached {len(unreached)} of "
+            f"{count(sum(kind.planned for kind in kinds), 'scenario')}{_by_arm(summary, unreached)}. "
+            f"{_first(unreached)}"
         )
     elif not summary.untriggered and (planned := sum(kind.planned for kind in kinds)):
         unknown = [arm.name for arm in summary.arms if arm.simulator == "imported"]
@@ -44,7 +45,7 @@ def remarks(summary: Summary) -> Iterator[str]:
         ]
         if lowest and len(scored) > NAMED_KINDS:
             named = (f"{one.kind} {points(one.mean)} ({count(one.routes, 'route')})" for one in lowest)
-            yield f"Of {len(scored)} kinds of scenario, the lowest scores: {', '.join(named)}."
+            yield f"Of {len(scored)} kinds of scenario, these score lowest: {', '.join(named)}."
 
 
 def largest_contributions(contrast: Contrast) -> Iterator[str]:
@@ -52,7 +53,7 @@ def largest_contributions(contrast: Contrast) -> Iterator[str]:
     largest = [group for group in groups[:NAMED_KINDS] if round(group.delta, 1)]
     if largest and len(groups) > NAMED_KINDS:
         named = (f"{one.name} {signed(one.delta)} ({count(one.routes, 'route')})" for one in largest)
-        yield f"By kind of scenario, the differences that weigh most (not tested): {', '.join(named)}."
+        yield f"These kinds of scenario weigh most in the difference, though none was tested: {', '.join(named)}."
 
 
 def _by_arm(summary: Summary, cases: Sequence[Untriggered]) -> str:
@@ -65,38 +66,18 @@ def _first(cases: Sequence[Untriggered]) -> str:
     return f"{'The first is' if len(cases) > 1 else 'It is'} {cases[0].name} of {episode(cases[0])}."
 
 
-def kinds_table(summary: Summary) -> Table | None:
-    """None without scenarios."""
-    if not (kinds := summary.arms[0].scenario_kinds):
-        return None
+def triggers_table(summary: Summary) -> Table | None:
+    """None without scenarios, and for other evaluators' files, which do not record what triggered."""
 
     def triggered(own: Sequence[ScenarioKind]) -> str:
         planned = sum(kind.planned for kind in own)
         return f"{sum(kind.triggered for kind in own)} of {planned}" if planned else ABSENT
 
-    routes = [
-        max(kind.routes for kind in row)
-        for row in zip(*(a.scenario_kinds for a in summary.arms), strict=True)
-    ]
     columns = [
-        Column("Kind", [kind.kind for kind in kinds], "All", numeric=False),
-        Column("Routes", list(map(str, routes)), str(max(len(arm.routes) for arm in summary.arms))),
-    ]
-    columns += [
-        Column(arm.name, [points(kind.mean) for kind in arm.scenario_kinds], points(arm.mean))
-        for arm in summary.arms
-    ]
-    columns += [
-        Column(
-            f"Triggered on {arm.name}",
-            [triggered([kind]) for kind in arm.scenario_kinds],
-            triggered(arm.scenario_kinds),
-        )
+        Column(arm.name, [triggered([kind]) for kind in arm.scenario_kinds], triggered(arm.scenario_kinds))
         for arm in summary.arms
         if any(kind.planned for kind in arm.scenario_kinds)
     ]
-    legend = (
-        "The mean Driving Score of the routes that have each kind, so a route with several counts under each. "
-        "Triggers are counted over all scored episodes, reruns included."
-    )
-    return Table(columns, legend)
+    kinds = Column("Kind", [kind.kind for kind in summary.arms[0].scenario_kinds], "All", numeric=False)
+    legend = "These are the scenarios that triggered, in all scored episodes, reruns included."
+    return Table([kinds, *columns], legend) if columns else None

@@ -1,15 +1,20 @@
 """The words and number formats that the terminal, the tables and the report share."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from orchestrator.results.comparison import Simulator
-from orchestrator.results.contrasts import Interval, Range
+from orchestrator.results.contrasts import Interaction, Interval, MeanDifference, Range
 from orchestrator.results.settings import stall_note
 from orchestrator.results.summary import Incident
 
 ABSENT = "-"
-HARNESSES = {"leaderboard": "the official leaderboard", "executor": "the executor"}
+MOST_DS = 100.0
+CLAIMS = {  # what an interval is about, by estimand
+    "like": "routes like these in general",
+    "these": "exactly these routes",
+}
+HARNESSES = {"leaderboard": "the official leaderboard evaluator", "executor": "our own executor"}
 SIMULATORS = {
     "standin": "on the stand-in",
     "carla": "on CARLA",
@@ -65,8 +70,25 @@ def routes_at(routes: int, sites: int) -> str:
     return count(routes, "route") + f" at {count(sites, 'site')}" * (sites < routes)
 
 
-def span(interval: Interval | None) -> str:
-    return f"{signed(interval.low)} to {signed(interval.high)}" if interval else ABSENT
+def span(bounds: Interval | Range | None, most: float = MOST_DS) -> str:
+    """An interval of a difference, cut to what is possible, which one from a few routes can exceed."""
+    if bounds is None:
+        return ABSENT
+    low, high = (bounds.low, bounds.high) if isinstance(bounds, Interval) else bounds
+    return f"{signed(max(low, -most))} to {signed(min(high, most))}"
+
+
+def largest_possible(found: MeanDifference) -> float:
+    """An interaction is a difference of two differences."""
+    return 2 * MOST_DS if isinstance(found, Interaction) else MOST_DS
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]
 
 
 def brackets(band: Range | None) -> str:
@@ -94,11 +116,11 @@ def what_ran(
         sentences.append(f"{whose} are from the stand-in, not from CARLA: they say nothing of UE4 or UE5.")
     sentences += filter(None, [stall_note(stall_s)])
     drivers = [
-        f"{HARNESSES.get(harness, harness)} on {', '.join(arm for arm in harnesses if harnesses[arm] == harness)}"
+        f"{HARNESSES.get(harness, harness)} drove {listed([arm for arm in harnesses if harnesses[arm] == harness])}"
         for harness in dict.fromkeys(harnesses.values())
         if harness
     ]
-    return " ".join([*sentences, f"Harness: {'; '.join(drivers)}."] if drivers else sentences)
+    return " ".join([*sentences, f"{capitalised('; '.join(drivers))}."] if drivers else sentences)
 
 
 def round_name(label: Incident) -> str:

@@ -133,4 +133,6 @@ def test_a_bench2drive_summary_has_each_arms_three_figures(tmp_path):
         "efficiency": 50.0,
         "smoothness": 1.0,
     }
-    assert "ue4: success rate 50.0%, efficiency 50.0%, smoothness 100.0%." in remarks(summary)
+    assert "On ue4, Bench2Drive's efficiency is 50.0% and its smoothness is 100.0%" in " ".join(
+        remarks(summary)
+    )

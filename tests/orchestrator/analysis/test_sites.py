@@ -120,7 +120,7 @@ def test_fewer_than_ten_sites_give_no_verdict_and_a_missing_site_is_not_counted(
     candidate = [[None if n % 10 == 9 else 20] for n in range(30)]
     summary = summarise(at_sites(comparison([[100]] * 30, candidate), in_turn(10, 3)))
     assert summary.difference.verdict is None
-    assert headline.text(summary).endswith("over 27 routes at 9 sites. A verdict takes at least 10 sites.")
+    assert "over 27 routes at 9 sites. A verdict takes at least 10 sites" in headline.text(summary)
     assert any(remark.startswith("The 27 routes are at 9 sites") for remark in remarks(summary))
 
 

@@ -1,11 +1,11 @@
 """Clips, moments and first frames, of a real study with an infraction, a flip and a dead camera."""
 
 import io
-import json
 import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -20,9 +20,11 @@ from orchestrator.report.playback import read_playback
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.results import read_comparison
 from routekit.agents.hosting.recording import FILE_NAME, Recording, front_camera, record_frame
+from routekit.episode.result import AttemptResult
 from routekit.trace import Body, Mark, Pose, ScenarioSite, Switch, TraceWriter, read_trace
 from tests.executor_ue5.drives import agent_file
-from tests.support import needs, orchestrator
+from tests.orchestrator.report.browser import in_browser
+from tests.support import orchestrator
 
 # It follows the route and heeds nothing. In one episode it stops for good; in one its camera is dead.
 AGENT = """
@@ -50,13 +52,15 @@ def run_step(self, data, time_s):
     return carla.VehicleControl(0.7 * float(hero.get_velocity().length() < 7), float(np.clip(turn, -1, 1)))
 """
 PROVIDER = "from srunner.scenariomanager.carla_data_provider import CarlaDataProvider as Provider"
-PLAY = """<iframe src="report.html" width="1100" height="900" onload="
-const page = this.contentDocument, scene = page.querySelector('.moments svg'), ego = scene.querySelector('.ego');
+PLAY = """
+page.querySelector('#moments').closest('details').open = true;
+const scene = page.querySelector('.moments svg'), ego = scene.querySelector('.ego');
 const place = () => { const m = ego.transform.animVal[0].matrix; return [m.e, m.f]; }, still = place();
 scene.pauseAnimations(); scene.dispatchEvent(new MouseEvent('click'));
 scene.setCurrentTime(scene.getCurrentTime() + 0.01);
-setTimeout(() => document.title = JSON.stringify({still, start: place(),
-  widths: [...page.querySelectorAll('.frames img')].map(image => image.naturalWidth)}), 500)"></iframe>"""
+await new Promise(done => setTimeout(done, 500));
+return {still, start: place(), widths: [...page.querySelectorAll('.frames img')].map(image => image.naturalWidth)};
+"""
 
 
 @pytest.fixture(scope="module")
@@ -123,6 +127,7 @@ def test_arms_with_different_tick_rates_are_shown_at_the_same_times(study, tmp_p
     for tick in fast.ticks[1::2]:
         writer.tick(tick)
     writer.close(fast.trace.ending)
+    replace(AttemptResult.read(episode.folder), ending=None).write(episode.folder)  # so it is scored again
     slow = read_playback(episode)
     assert len(slow.ticks) == len(fast.ticks) // 2
     for time_s in (0.1, 3.0, 7.7):
@@ -159,6 +164,8 @@ def scenario_study(study, tmp_path_factory):
     ):
         writer.mark(Mark(ticks[tick].frame, switch, on, scenario))
     writer.close(trace.ending)
+    # As from release 0.1, which stored no events: the trace is scored again.
+    replace(AttemptResult.read(episode.folder), ending=None, events=[]).write(episode.folder)
     return comparison, episode
 
 
@@ -220,21 +227,18 @@ def test_the_report_shows_each_first_frame_and_flags_the_blank_one(study, tmp_pa
 
 
 def test_in_a_browser_a_click_replays_the_moment(study, tmp_path):
-    needs(shutil.which("chromium"), "chromium")
-    shutil.copy(study / "report.html", tmp_path)
-    (tmp_path / "frame.html").write_text(PLAY)
-    options = ["--headless", "--no-sandbox", "--allow-file-access-from-files", "--virtual-time-budget=3000"]
-    command = [
-        "chromium",
-        *options,
-        f"--user-data-dir={tmp_path}/profile",
-        "--dump-dom",
-        tmp_path / "frame.html",
-    ]
-    page = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-    seen = json.loads(re.search("<title>(.*)</title>", page)[1])
+    [seen] = in_browser(tmp_path, [(study / "report.html", 1100, 900)], PLAY)
     assert np.hypot(*np.subtract(seen["still"], seen["start"])) > 5
     assert seen["widths"] == [96] * 4
+
+
+def test_the_route_has_both_arms_speed_with_links_to_the_infractions(study):
+    page = (study / "report.html").read_text()
+    [figure] = re.findall(r'<figure id="speed-1">.*?</figure>', page, re.DOTALL)
+    assert re.findall(r'<path class="speed (\w+)"', figure) == ["baseline", "candidate"]
+    assert '<a href="#speed-1">0</a>' in page and re.search(r'href="#moment-\d+">Stop sign<', figure)
+    targets = re.findall(r' id="(.*?)"', page)
+    assert len(set(targets)) == len(targets) and set(re.findall(r'href="#(.*?)"', page)) <= set(targets)
 
 
 def test_the_front_camera_is_the_one_that_looks_ahead():

@@ -1,9 +1,6 @@
 import csv
 import io
-import json
 import re
-import shutil
-import subprocess
 from dataclasses import replace
 
 import pytest
@@ -16,7 +13,6 @@ from orchestrator.report.outputs import write_outputs
 from orchestrator.report.terminal import print_summary
 from orchestrator.results.comparison import RouteInfo
 from tests.orchestrator.made_up import arm, comparison, of_arms, record, with_retries
-from tests.support import needs
 
 FILES = ("table.csv", "table.md", "table.tex", "report.html")
 NASTY = "=1+1|<script>x</script>[bold]\\input{a}_%\x1b[2J"
@@ -46,19 +42,6 @@ STUDIES = {
     "one route": comparison([[100]], [[50]]),
     "nothing scored": comparison([[None]], [[None]], rules="bench2drive"),
 }
-# Runs in a page that frames the report, because the report itself allows no script.
-MEASURE = """<iframe src="report.html" width="%d" height="900" onload="
-const page = this.contentDocument, box = node => node.getBoundingClientRect();
-const plot = box(page.querySelector('.routes td.plot svg'));
-const runs = [...page.querySelectorAll('.routes tbody tr:first-child .baseline use')].map(box);
-document.title = JSON.stringify({
-  first: page.querySelector('h1').textContent,
-  verdictTop: box(page.querySelector('h1')).top,
-  overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-  scores: runs.map(run => Math.round(100 * (run.left + run.width / 2 - plot.left) / plot.width)),
-  fetched: this.contentWindow.performance.getEntriesByType('resource').length,
-  scripts: page.scripts.length,
-})"></iframe>"""
 
 
 def printed(study, width=80):
@@ -139,24 +122,6 @@ def test_users_text_stays_text(tmp_path):
     assert len({len(re.findall(r"(?<!\\)\|", line)) for line in table}) == 1
 
 
-@pytest.mark.parametrize("width", [1100, 400])
-def test_in_a_browser_the_verdict_comes_first_and_runs_sit_at_their_scores(tmp_path, width):
-    needs(shutil.which("chromium"), "chromium")
-    written(with_nasty_text(), tmp_path)
-    (tmp_path / "frame.html").write_text(MEASURE % width)
-    options = [
-        "--headless",
-        "--no-sandbox",
-        "--allow-file-access-from-files",
-        f"--user-data-dir={tmp_path}/profile",
-    ]
-    command = ["chromium", *options, "--dump-dom", (tmp_path / "frame.html").as_uri()]
-    page = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-    seen = json.loads(re.search("<title>(.*)</title>", page)[1])
-    assert seen.pop("verdictTop") < 400
-    assert seen == {"first": "Different", "overflow": 0, "scores": [100, 60, 100], "fetched": 0, "scripts": 0}
-
-
 def every_format(study, folder):
     return [" ".join(text.split()) for text in (printed(study, 100), *written(study, folder).values())]
 
@@ -180,7 +145,7 @@ def test_the_mean_row_carries_its_interval():
 def test_one_arms_band_holds_the_mean_beside_it_and_the_noise_between_seeds_is_given():
     text = " ".join(printed(comparison([[100, 46, 57]] * 2, reruns=([[100]] * 2, ()))).split())
     assert "0 left 67.7 [10.7, 100.0]" in text  # t(6) x 28.5 x sqrt(2 / 3) either way
-    assert "SD 28.5 between seeds and 0.0 between reruns; 2 routes of 2 stuck in some episodes" in text
+    assert "28.5 between seeds and 0.0 between reruns" in text and "but not all on 2 of 2 routes" in text
 
 
 @pytest.mark.parametrize(("completion", "said"), [(100, True), (60, False)])

@@ -68,7 +68,7 @@ def test_a_failed_drive_is_told_from_a_completed_route_whose_scenario_never_star
     assert re.search(
         r"Warning: 1 scenario on 1 route never triggered.* ParkingExit_1 of route 2, seed 0 on ue5", text
     )
-    assert "the drive failed first: 1 scenario of 10. It is Accident_1 of route 0" in text
+    assert "failed before it reached 1 of 10 scenarios. It is Accident_1 of route 0" in text
     assert re.findall(r"^(\d) .*\? *$", printed(STUDY), re.MULTILINE) == ["2"]
 
 

@@ -106,7 +106,7 @@ def test_a_factor_is_a_suspect_only_if_it_reaches_an_agent_that_has_a_gap(
 
 def test_a_control_that_did_not_run_is_not_ruled_out():
     found = explanation_of(controls("physics", rendering=NotRun(reason="blank")), study(-30, "different"))
-    assert "not ruled out: rendering" in conclusion(found.agents[0], found)
+    assert "did not measure rendering, so that is not ruled out" in conclusion(found.agents[0], found)
 
 
 @pytest.mark.parametrize(

@@ -197,17 +197,17 @@ def test_a_harmless_look_is_not_blamed():
         {"pictures": [ShamPictures(engine="ue5", pairs=4, gap=9, floor=0, moves=True, sample=None)]},
     ],
 )
-def test_the_report_leads_with_the_split_and_warns_first_if_the_sham_moved(tmp_path, moved):
+def test_the_report_gives_the_split_as_the_cause_and_warns_first_if_the_sham_moved(tmp_path, moved):
     plain, summary, found = explained(four(90, 50, 80, 20), **moved)
     (tmp_path / "explain.json").write_text(json.dumps(found.as_json()))
     assert read_crosses(tmp_path / "explain.json") == {"agent": found.agents[0].cross}
     write_outputs(plain, summary, tmp_path)
     page = (tmp_path / "report.html").read_text()
     order = [
+        "ue5 scores 70.0",
         "The mirror itself is a cause",
         "rendering accounts for -50.0",
-        'class="parts"',
-        "ue5 scores 70.0",
+        'class="effects parts"',
     ]
     assert sorted(order, key=page.index) == order
     assert "<b>wheels" not in page and "&lt;b&gt;wheels" in page
