@@ -33,8 +33,8 @@ from tests.executor_ue5.drives import GRIDLEY, episode_of, finish, planner, star
 
 AGENT = Path(__file__).with_name("agent.py").resolve()
 MISDEEDS = (
-    *("rush,ram", "rush,clip", "rush,swerve", "rush,straddle", "stray", "rush,weave,ram"),
-    *("rush,stall", "rush,crash,swerve", "rammed", "rush,reverse,ram", "crawl,dawdle", "rush,overtake"),
+    *("rush,ram", "clip,rush", "rush,swerve", "rush,straddle", "stray", "rush,weave,ram"),
+    *("rush,stall", "rush,crash,swerve", "rammed", "rush,reverse,ram", "crawl,dawdle", "clip,rush,crawl"),
 )
 FULL_BLOCKED_LIMIT = 6  # the episode that stands for all of 180 s
 
@@ -142,7 +142,7 @@ def main():
         parser.add_argument(name, type=lambda text: Path(text).resolve())
     parser.add_argument("--map", type=lambda text: Path(text).resolve(), action="append", default=[])
     parser.add_argument("--python", default=sys.executable)
-    parser.add_argument("--episodes", type=int, default=48)
+    parser.add_argument("--episodes", type=int, default=96)
     parser.add_argument("--golden", action="store_true")
     options = parser.parse_args()
     checkouts = Checkouts(str(options.leaderboard), str(options.scenario_runner), str(options.agents))
