@@ -6,7 +6,7 @@ same episodes, and have descriptive intervals.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from orchestrator.analysis.pairing import as_scored, scored_arms, sites_of, whol
 from orchestrator.analysis.sites import Floats, Sites, site_count
 from orchestrator.results.comparison import Comparison, EpisodeResult
 from orchestrator.results.contrasts import Difference, Range
+from orchestrator.results.leaderboard_1_0 import has_keypoint_lengths
 from orchestrator.results.metrics import Measured, Metrics
 from orchestrator.results.penalties import is_priced
 from orchestrator.results.records import EpisodeScore
@@ -77,7 +78,7 @@ def _row(effect: Effect, comparison: Comparison, driving_score: Measured, second
     faults = np.sum([own for kind, own in sample.counts.items() if kind is not Kind.MIN_SPEED], axis=0)
     # Rules that put no price on slowness list every checkpoint, or none.
     kinds = [kind for kind in Kind if kind is not Kind.MIN_SPEED or is_priced(kind, comparison.rules)]
-    km_driven = sum(_km(one.score) for one in sample.episodes if one.score)
+    km_driven = sum(_km(score) for score in _scores(sample.episodes, comparison))
     return Metrics(
         name=effect.name,
         weights=weights,
@@ -104,7 +105,7 @@ def _sample(effect: Effect, comparison: Comparison) -> Sample:
     weighted = [number for number, weight in enumerate(effect.weights) if weight]
     cells = [row[number] for number in weighted for _, row in paired]
     episodes = [one for cell in cells for one in cell]
-    values = np.array([_values(one.score) for one in episodes if one.score])
+    values = np.array([_values(score) for score in _scores(episodes, comparison)])
     sizes = np.array(list(map(len, cells)))
     means = np.add.reduceat(values, sizes.cumsum() - sizes) / sizes[:, None]
     km, completion, penalty, success, *counts = means.T.reshape(-1, len(weighted), len(paired))
@@ -118,6 +119,19 @@ def _sample(effect: Effect, comparison: Comparison) -> Sample:
         dict(zip(Kind, counts, strict=True)),
         episodes,
     )
+
+
+def _scores(episodes: Sequence[EpisodeResult], comparison: Comparison) -> list[EpisodeScore]:
+    """With the route's own length, where a record has that between its keypoints, which can be far less."""
+    by_keypoints = has_keypoint_lengths(comparison.rules)
+    lengths_m = {route.id: route.length_m for route in comparison.routes if by_keypoints}
+    return [
+        replace(one.score, route_length_m=length_m)
+        if (length_m := lengths_m.get(one.route_id))
+        else one.score
+        for one in episodes
+        if one.score
+    ]
 
 
 def _values(score: EpisodeScore) -> list[float]:

@@ -14,6 +14,7 @@ from orchestrator.analysis.power import power_reached
 from orchestrator.analysis.totals import arm_summaries
 from orchestrator.results.comparison import Comparison, EpisodeResult
 from orchestrator.results.contrasts import Difference, Interaction
+from orchestrator.results.leaderboard_1_0 import published_test_note
 from orchestrator.results.registration import Registration
 from orchestrator.results.summary import (
     FailedAttemptNote,
@@ -79,7 +80,11 @@ def summarise(comparison: Comparison, rule: DecisionRule | None = None) -> Summa
         untriggered=[case for label, one in episodes for case in _untriggered(label, one)],
         registration=status,
         settings=comparison.settings,
-        notes=[*comparison.notes, *tick_rate_notes(comparison)],
+        notes=[
+            *comparison.notes,
+            *tick_rate_notes(comparison),
+            *filter(None, [published_test_note(comparison)]),
+        ],
     )
 
 

@@ -62,7 +62,8 @@ Traffic = Annotated[
     ),
 ]
 Rules = Annotated[
-    str | None, _option("--rules", "leaderboard-2.0, leaderboard-2.1 or bench2drive.", "NAME", WHAT)
+    str | None,
+    _option("--rules", "leaderboard-1.0, leaderboard-2.0, leaderboard-2.1 or bench2drive.", "NAME", WHAT),
 ]
 DropScenarios = Annotated[
     bool | None,

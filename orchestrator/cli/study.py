@@ -56,7 +56,10 @@ def report(folder: options.Study, as_json: options.AsJson = False) -> None:
 def rescore(
     folder: options.Study,
     rules: Annotated[
-        str | None, typer.Option(help="leaderboard-2.0, leaderboard-2.1 or bench2drive.", metavar="NAME")
+        str | None,
+        typer.Option(
+            help="leaderboard-1.0, leaderboard-2.0, leaderboard-2.1 or bench2drive.", metavar="NAME"
+        ),
     ] = None,
     stall_s: options.StallLimit = None,
     as_json: options.AsJson = False,

@@ -7,6 +7,7 @@ from dataclasses import replace
 from orchestrator.results import tick_rates
 from orchestrator.results.comparison import RouteInfo
 from orchestrator.results.importing import Source
+from orchestrator.results.leaderboard_1_0 import has_keypoint_lengths
 from orchestrator.results.penalties import MODIFIED
 from orchestrator.results.provenance import ArmOrigin
 from routekit.errors import InputError
@@ -49,11 +50,18 @@ def _follows(source: Source, rules: str) -> bool:
 def shared_routes(sources: Sequence[Source]) -> list[RouteInfo]:
     """Every source's routes. Raises InputError if one id stands for different routes."""
     routes: dict[str, RouteInfo] = {}
+    driven_m = {  # which only we know, where another evaluator's files have the length between the keypoints
+        route.id: route.length_m
+        for source in sources
+        if source.origin and has_keypoint_lengths(source.origin.rules)
+        for route in source.routes
+    }
     for route in (route for source in sources for route in source.routes):
         known = routes.setdefault(route.id, route)
         routes[route.id] = replace(
             known,
             approximate=known.approximate or route.approximate,
+            length_m=driven_m.get(route.id, known.length_m),
             site=known.site or route.site,
             scenarios=known.scenarios or route.scenarios,
             past_junction=known.past_junction or route.past_junction,
@@ -77,8 +85,16 @@ def shared_routes(sources: Sequence[Source]) -> list[RouteInfo]:
 
 
 def _same_ids(first: Source, second: Source) -> list[tuple[RouteInfo, RouteInfo]]:
-    by_id = {route.id: route for route in first.routes}
-    return [(by_id[route.id], route) for route in second.routes if route.id in by_id]
+    by_id = {route.id: route for route in _routes_beside(first, second)}
+    return [(by_id[route.id], route) for route in _routes_beside(second, first) if route.id in by_id]
+
+
+def _routes_beside(source: Source, other: Source) -> Sequence[RouteInfo]:
+    """With their lengths measured as the other source's were."""
+    if other.origin or not (source.origin and has_keypoint_lengths(source.origin.rules)):
+        return source.routes
+    recorded = {one.route_id: one.score.route_length_m for one in source.arm.episodes if one.score}
+    return [replace(route, length_m=recorded.get(route.id)) for route in source.routes]
 
 
 def shared_stall_limit(sources: Sequence[Source]) -> float | None:

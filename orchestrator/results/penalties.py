@@ -6,9 +6,8 @@ from functools import cache
 
 from orchestrator.results.records import EpisodeScore, Infraction
 from routekit.events import Event, Kind
-from routekit.rules import BENCH2DRIVE, LEADERBOARD_2_1, RULES
+from routekit.rules import LEADERBOARD_1_0, LEADERBOARD_2_1, RULES
 
-LEADERBOARD_1_0 = "leaderboard-1.0"
 LONGEST6 = "longest6"
 MODIFIED = " (modified)"  # after the name of rules whose formula a fork has changed
 COMPLETION, OFF_LANE = "completion", "off_lane_and_other"
@@ -20,9 +19,8 @@ PRICED = (
 Formula = Callable[[Sequence[Event]], float]
 FORMULAS: dict[str, Formula] = {
     **{name: rules.penalty for name, rules in RULES.items()},
-    # Rules that only imported files follow. Like Bench2Drive, 1.0 is the 2.0 product with no minimum speed.
-    LEADERBOARD_1_0: BENCH2DRIVE.penalty,
-    LONGEST6: lambda events: BENCH2DRIVE.penalty([e for e in events if e.kind is not Kind.STOP_SIGN]),
+    # Only imported files follow these rules.
+    LONGEST6: lambda events: LEADERBOARD_1_0.penalty([e for e in events if e.kind is not Kind.STOP_SIGN]),
 }
 
 

@@ -2,10 +2,10 @@
 
 import math
 
-from orchestrator.results.penalties import LEADERBOARD_1_0, LONGEST6, MODIFIED, penalty
+from orchestrator.results.penalties import LONGEST6, MODIFIED, penalty
 from orchestrator.results.records import EpisodeScore, Record
 from routekit.events import Kind
-from routekit.rules import BENCH2DRIVE, LEADERBOARD_2_0, LEADERBOARD_2_1
+from routekit.rules import BENCH2DRIVE, LEADERBOARD_1_0, LEADERBOARD_2_0, LEADERBOARD_2_1
 
 TOLERANCE = 1e-3  # the messages round their percentages
 
@@ -17,7 +17,7 @@ def possible_rules(record: Record, score: EpisodeScore) -> list[str]:
     elif Kind.MIN_SPEED.value in record["infractions"]:
         family = [LEADERBOARD_2_0.name, LEADERBOARD_2_1.name]
     else:
-        family = [LEADERBOARD_1_0, LONGEST6]
+        family = [LEADERBOARD_1_0.name, LONGEST6]
     if not score.completion:  # nothing to penalise; people fill these in by hand
         return [*family, family[0] + MODIFIED]
     fitting = [

@@ -7,6 +7,7 @@ from typing import Any
 
 from orchestrator.results.comparison import Comparison
 from orchestrator.results.episodes import Episode
+from orchestrator.results.leaderboard_1_0 import published_test_note
 from orchestrator.results.provenance import ArmOrigin, with_provenance
 from orchestrator.results.settings import stall_note
 from orchestrator.study import bench2drive_files
@@ -16,7 +17,7 @@ from orchestrator.study.manifest import ArmRecord
 from orchestrator.study.results import RESULTS, result_file
 from routekit.files import text_hash, write_atomically, write_json
 from routekit.results import results_json
-from routekit.rules import BENCH2DRIVE
+from routekit.rules import BENCH2DRIVE, RULES
 
 STAND_IN_NOTE = "STAND-IN.txt"  # for people; the records say so too
 
@@ -56,6 +57,8 @@ def write_leaderboard_files(study: StudyFolder, comparison: Comparison, folder: 
     """
     for_bench2drive = comparison.rules == BENCH2DRIVE.name
     warning = {"stall limit": stall_note(comparison.stall_s)} if comparison.stall_s else {}
+    if note := published_test_note(comparison):
+        warning["comparability"] = note
     routes = {route.id: route for route in comparison.routes}
     for described, arm in zip(study.manifest().arms, comparison.arms, strict=True):
         origin, by_file = arm_origin(study, described, comparison), defaultdict(list)
@@ -72,7 +75,8 @@ def write_leaderboard_files(study: StudyFolder, comparison: Comparison, folder: 
                 continue  # the arm's attempts are gone, so nothing is known that the file does not hold
             records = [with_provenance(one, routes[one.route_id], origin) for one in episodes if one.score]
             sensors: Any = arm.facts.get("sensors", [])
-            write_json(path, {**results_json(records, sensors, len(episodes)), **warning}, indent=4)
+            results = results_json(records, sensors, len(episodes), RULES[comparison.rules])
+            write_json(path, {**results, **warning}, indent=4)
             if for_bench2drive:
                 bench2drive_files.write_round(
                     folder / bench2drive_files.FOLDER / arm.name / path.stem, episodes, records, warning

@@ -178,6 +178,7 @@ def scenario_note(arms: Sequence[Arm], route_plan: RoutePlan) -> str | None:
         "some kinds are left out": bool(route_plan.dropped_kinds),
         "the weather is not the routes'": route_plan.dropped_weather
         or any(engine.settings.weather is not None for engine in engines),
+        "leaderboard 1.0 has none of these scenarios": RULES[setup.rules].major_version == 1,
         "the limits are not those of the rules": setup.limits != RULES[setup.rules].limits,
     }
     said = "Scenarios keep upstream's own models and draws"

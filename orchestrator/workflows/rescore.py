@@ -101,7 +101,7 @@ def _rescore(rules: str, limits: Limits, episode: EpisodeResult) -> EpisodeResul
     assert episode.folder
     found = score_finished(episode.folder, RULES[rules], limits)
     record = route_record(found)
-    if found.cause is Cause.STALLED:
+    if episode.score and round(found.duration_s, 3) < round(episode.score.game_s, 3):  # these end it sooner
         episode = replace(episode, scenarios=[_as_of(found.duration_s, one) for one in episode.scenarios])
     return replace(episode, score=EpisodeScore.of(record, found.ending, found.events), record=record)
 

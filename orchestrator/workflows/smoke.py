@@ -17,7 +17,9 @@ from orchestrator.study.attempts import AttemptHistory
 from orchestrator.study.folder import StudyFolder, new_folder
 from orchestrator.supervision.task import tasks_for
 from orchestrator.workflows.runner import arms_of, open_runner
+from routekit.episode.file import EpisodeFile
 from routekit.episode.result import AttemptResult
+from routekit.routes.route import steps_m
 
 DRIVE_S = 20.0
 
@@ -97,7 +99,7 @@ def _checks(facts: Mapping[str, object], history: AttemptHistory, full: bool) ->
     if not history.scored:
         yield Check("drive", False, history.reasons)
         return
-    result = history.scored[1]
+    folder, result = history.scored
     assert result.record
     yield Check("world", True, f"loaded in {result.seconds.get('loading', 0):.1f} s")
     yield Check("agent set-up", True, f"{result.seconds.get('agent_setup', 0):.1f} s")
@@ -107,9 +109,8 @@ def _checks(facts: Mapping[str, object], history: AttemptHistory, full: bool) ->
         yield Check("mirror", True, f"actors copied: {mirror['puppets']}, traffic lights: {mirror['lights']}")
         yield from (Check("note", True, loss) for loss in mirror["lost"])
     yield Check("drive", not result.reason, result.reason or _pace(result))
-    scores, meta = result.record["scores"], result.record["meta"]
-    driven_m = scores["score_route"] * meta["route_length"] / 100
-    yield Check("progress", True, f"{driven_m:.0f} of {meta['route_length']:.0f} m")
+    scores, length_m = result.record["scores"], sum(steps_m(EpisodeFile.read(folder).dense_route))
+    yield Check("progress", True, f"{scores['score_route'] * length_m / 100:.0f} of {length_m:.0f} m")
     if result.official_record:
         differences = "; ".join(result.disagreements)
         yield Check("scorer", not result.disagreements, differences or "equals the official record")

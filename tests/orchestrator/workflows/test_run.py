@@ -5,8 +5,12 @@ import shutil
 
 import pytest
 
+import orchestrator as api
 from orchestrator.results.episodes import Episode, episodes_of
+from orchestrator.results.leaderboard_1_0 import NOT_THE_PUBLISHED_TEST
 from orchestrator.routes.configured import DEFAULT_ROUTES
+from routekit.errors import InputError
+from tests.orchestrator.made_up import result_file
 from tests.orchestrator.studies import scores, summary_of
 from tests.support import orchestrator, shared
 
@@ -95,6 +99,26 @@ def test_rescoring_keeps_the_studys_own_results(finished, copy):
     for route, (ue4, _) in scores(other).items():  # it has no minimum-speed penalty
         assert all(new >= old for new, old in zip(ue4, scores(same)[route][0], strict=True))
     assert json.loads((copy / "summary.json").read_bytes()) == finished[1]
+
+
+def test_under_the_1_0_rules_a_study_pairs_with_that_evaluators_files_and_claims_no_more(copy, tmp_path):
+    study = api.rescore(copy, "leaderboard-1.0")
+    assert NOT_THE_PUBLISHED_TEST in study.summary.notes
+    ours = json.loads((copy / "rescored/leaderboard-1.0/results/ue4/seed-0.json").read_bytes())
+    assert (
+        ours["comparability"] == NOT_THE_PUBLISHED_TEST and "scores" in ours["_checkpoint"]["global_record"]
+    )
+    records = [{**record, "carla_orchestrator": None} for record in ours["_checkpoint"]["records"]]
+    theirs = result_file(tmp_path / "theirs.json", records)
+    assert api.compare(theirs).summary.notes.count(NOT_THE_PUBLISHED_TEST) == 0
+    both = api.compare(theirs, copy, rules="leaderboard-1.0").summary
+    assert NOT_THE_PUBLISHED_TEST in both.notes
+    driven_m = sum(route.length_m for route in study.comparison.routes)
+    assert sum(record["meta"]["route_length"] for record in records) < 0.9 * driven_m  # between the keypoints
+    assert both.arm_metrics[0].km_driven == pytest.approx(driven_m / 1000)
+    records[0]["meta"]["route_length"] += 50
+    with pytest.raises(InputError, match="drove different routes"):
+        api.compare(result_file(theirs, records), copy, rules="leaderboard-1.0")
 
 
 def test_rescoring_names_a_trace_that_is_cut_off(copy):

@@ -117,6 +117,10 @@ def test_a_profile_file_can_give_an_engine_bicycles_if_it_lists_as_many(resolve,
     [
         ({"simulator": "carla"}, "own models and draws, so scores are comparable with those published"),
         ({}, "but the server is the stand-in."),
+        (
+            {"simulator": "carla", "rules": "leaderboard-1.0"},
+            "but leaderboard 1.0 has none of these scenarios.",
+        ),
         ({"simulator": "carla", "traffic": "none"}, "but there is no background traffic."),
         ({"simulator": "carla", "engine": "both"}, "substitution table on every engine, so scores are not"),
     ],
