@@ -59,7 +59,11 @@ class Simulator:
             raise Refused("fixed_delta_seconds must be between 0.000001 and 10")
         self.settings, self.is_synchronous = settings, settings[0]
         # Clients add up the 32-bit step that a frame carries; so does this clock.
-        (self.step_s,) = struct.unpack("f", struct.pack("f", step_s))
+        self.step_s = _float32(step_s)
+        substeps, substep_s, most = settings[3:6]
+        # Unreal drops the part of a step that its substeps do not cover, and the clock runs on.
+        covered_s = max(wire.read_number(substep_s) * wire.read_number(most), 1e-6) if substeps else step_s
+        self._physics_s = _float32(min(step_s, covered_s))
 
     def load(self, map_name: str) -> None:
         if map_name not in self.towns:
@@ -97,7 +101,7 @@ class Simulator:
         world = self.world
         touched = {(contact.body, contact.other) for contact in world.contacts}
         self.frame += 1
-        world.step(self.step_s)
+        world.step(self.step_s, self._physics_s)
         faults = world.faults.active
         crashes.on_tick(faults, self.profile)
         heard = [sensor for key, sensor in self._sensors.items() if self.streams[key].takes_frame()]
@@ -135,3 +139,8 @@ class Simulator:
                     )
                     sent = True
         return sent
+
+
+def _float32(value: float) -> float:
+    rounded: float = struct.unpack("f", struct.pack("f", value))[0]
+    return rounded

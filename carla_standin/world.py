@@ -70,7 +70,8 @@ class World:
         self.bodies = [body for body in self.bodies if body is not actor]
         self._attached = [child for child in self._attached if child is not actor]
 
-    def step(self, step_s: float) -> None:
+    def step(self, step_s: float, physics_s: float) -> None:
+        """The clock and the lights advance by `step_s`, and bodies with physics by `physics_s`."""
         self.time_s += step_s
         self.faults.step()
         faults = self.faults.active
@@ -78,7 +79,7 @@ class World:
             group.step(step_s)
         for body in self.bodies:
             if body.has_physics:
-                self._move(body, step_s)
+                self._move(body, physics_s)
             elif Kind.SINKING_ACTORS in faults and body.can_move and self._is_buried(body):
                 physics.sink(body, step_s)
         has_ghosts = Kind.GHOST_WALKERS in faults

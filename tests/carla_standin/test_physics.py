@@ -167,3 +167,13 @@ def test_leaving_the_road_ends_at_scenery_with_id_zero(session):
     other = collisions.get(timeout=30).other_actor
     assert (other.id, other.type_id) == (0, "static.vegetation")
     assert car.get_location().y + car.bounding_box.extent.x == pytest.approx(180 + 7 + 2 + 3, abs=0.1)
+
+
+@pytest.mark.parametrize(("step_s", "moved_m"), [(0.05, 0.5), (0.1, 1.0), (0.2, 1.0)])
+def test_physics_covers_no_more_of_a_tick_than_its_substeps(session, step_s, moved_m):
+    car = session.car(at(200))
+    car.enable_constant_velocity(carla.Vector3D(10, 0, 0))
+    session.world.apply_settings(carla.WorldSettings(synchronous_mode=True, fixed_delta_seconds=step_s))
+    before = car.get_location()
+    session.world.tick()
+    assert car.get_location().distance(before) == pytest.approx(moved_m, abs=0.01)
