@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from orchestrator.analysis.broken_drives import first_broken_drive
@@ -11,6 +12,7 @@ from orchestrator.analysis.physics_gap import physics_gap
 from orchestrator.analysis.summary import summarise
 from orchestrator.workflows.compare import compare
 from routekit import bench2drive
+from routekit.agents.hosting.recording import Recording, record_frame
 from routekit.criteria.waiting import PHYSICS_STALL_S
 from routekit.episode.file import Checkouts
 from routekit.episode.manoeuvres import MANOEUVRES
@@ -138,6 +140,14 @@ def test_a_contact_excuses_pushing_in_vain_for_a_second(tmp_path, hz, beyond_s, 
         3.0, round(hz * (PHYSICS_STALL_S + beyond_s)), control=Control(1.0, 0.0, 0.0, False, False)
     )
     assert bool(physics_stall(trace_at(hz, tmp_path, pushing, [hit(-1)]))) == stalled
+
+
+@pytest.mark.parametrize("hz", [10, 20, 40])
+def test_the_film_has_five_frames_a_second(tmp_path, hz):
+    for tick in range(hz):
+        record_frame(np.zeros((2, 2, 4), np.uint8), tick, tmp_path, 1 / hz)
+    film = Recording(tmp_path, 1 / hz)
+    assert len(film) == 5 and film.png_at(hz - 1) and not film.png_at(hz)
 
 
 def test_metric_info_has_a_row_for_each_tick_of_the_drive(tmp_path):

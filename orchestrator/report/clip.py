@@ -49,7 +49,11 @@ def make_clip(
             continue
         title = f"{arm.name}{mark}: DS {playback.score.ds:.1f}"
         views[arm.name] = View(
-            title, COLOURS[classes[arm.name]], roads, playback, Recording(playback.trace.path.parent)
+            title,
+            COLOURS[classes[arm.name]],
+            roads,
+            playback,
+            Recording(playback.trace.path.parent, playback.trace.header.tick_s),
         )
     if not views:
         raise InputError("; ".join(left_out))

@@ -181,7 +181,7 @@ class HostedAgent:
         if self._first_frames is None:
             self._inspect_first(readings)
         if self._episode.setup.record and (camera := front_camera(self._specs)) in readings:
-            record_frame(readings[camera][1], self._steps, self._folder)
+            record_frame(readings[camera][1], self._steps, self._folder, self._episode.setup.tick_s)
         self._steps += 1
 
     def _inspect_first(self, readings: dict[str, Any]) -> None:

@@ -13,9 +13,10 @@ import numpy as np
 
 from routekit.agents.hosting.first_frames import png, shrunk
 from routekit.episode.sensor_specs import CAMERA, Spec
+from routekit.trace.model import TICK_S, ticks_in
 
 FILE_NAME = "camera.frames"
-EVERY_TICKS = 4
+_EVERY_S = 0.2
 _MAX_SIDE_PX = 272
 _KEPT_BITS = 0b11111000  # the rest is mostly noise, which does not compress
 _PREFIX = struct.Struct("<II")
@@ -32,9 +33,9 @@ def front_camera(specs: list[Spec]) -> str | None:
     return min(cameras, key=offset)["id"] if cameras else None
 
 
-def record_frame(image: Any, tick: int, folder: Path) -> None:
+def record_frame(image: Any, tick: int, folder: Path, tick_s: float = TICK_S) -> None:
     """Append a BGRA image, if this tick is one that is kept."""
-    if tick % EVERY_TICKS == 0:
+    if tick % ticks_in(_EVERY_S, tick_s) == 0:
         frame = png(np.bitwise_and(shrunk(image, _MAX_SIDE_PX), _KEPT_BITS))
         with (folder / FILE_NAME).open("ab") as file:
             file.write(_PREFIX.pack(tick, len(frame)) + frame)
@@ -43,8 +44,8 @@ def record_frame(image: Any, tick: int, folder: Path) -> None:
 class Recording:
     """The frames in an attempt's folder, read one at a time. It is empty if nothing was recorded."""
 
-    def __init__(self, folder: Path) -> None:
-        self._path = folder / FILE_NAME
+    def __init__(self, folder: Path, tick_s: float = TICK_S) -> None:
+        self._path, self._step = folder / FILE_NAME, ticks_in(_EVERY_S, tick_s)
         self._places: dict[int, tuple[int, int]] = {}  # by tick: offset and length
         if self._path.exists():
             self._index(self._path.stat().st_size)
@@ -53,7 +54,7 @@ class Recording:
         return len(self._places)
 
     def png_at(self, tick: int) -> bytes | None:
-        place = self._places.get(tick - tick % EVERY_TICKS)
+        place = self._places.get(tick - tick % self._step)
         if place is None:
             return None
         with self._path.open("rb") as file:
@@ -65,7 +66,7 @@ class Recording:
         with self._path.open("rb") as file:
             while file.tell() + _PREFIX.size <= size:
                 tick, length = _PREFIX.unpack(file.read(_PREFIX.size))
-                if tick != EVERY_TICKS * len(self) or file.tell() + length > size:
+                if tick != self._step * len(self) or file.tell() + length > size:
                     return
                 self._places[tick] = file.tell(), length
                 file.seek(length, 1)
