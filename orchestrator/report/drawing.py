@@ -13,7 +13,6 @@ from typing import Any, Literal, NamedTuple
 
 from fontTools.pens.basePen import BasePen
 from fontTools.ttLib import TTFont
-from matplotlib import get_data_path
 
 from orchestrator.report.wording import printable
 
@@ -150,6 +149,8 @@ class _PdfPen(BasePen):  # type: ignore[misc]
 @functools.cache
 def _font() -> tuple[dict[int, str], Any, float]:
     """The glyphs' names by code point, the glyphs by name, and the size of their unit."""
+    from matplotlib import get_data_path  # here, so that a command that draws nothing does not wait for it
+
     font = TTFont(Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
     return font.getBestCmap(), font.getGlyphSet(), 1 / font["head"].unitsPerEm
 

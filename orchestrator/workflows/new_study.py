@@ -215,6 +215,7 @@ def _route_info(route: MatchedRoute, engine: str, site: str | None) -> RouteInfo
         scenarios=tuple(scenario.kind for scenario in driven.scenarios),
         scenario_hash=route.baseline.scenario_hash,
         site=site,
+        past_junction=route.baseline.past_junction,
     )
 
 
