@@ -27,7 +27,7 @@ from orchestrator.report.explanation_figures import control_figures, cross_figur
 from orchestrator.report.first_frames import first_frames
 from orchestrator.report.moments import moments
 from orchestrator.report.next_step import next_steps
-from orchestrator.report.paper_tables import paper_tables
+from orchestrator.report.paper_tables import paper_tables, typeset_label
 from orchestrator.report.paths import panels, roads_in
 from orchestrator.report.plots import difference_axis
 from orchestrator.report.route_order import by_interest, rows_by_interest, shown_routes
@@ -68,6 +68,7 @@ def _environment() -> jinja2.Environment:
         speeds=speeds,
         waits=waits,
         parts=PARTS,
+        typeset_label=typeset_label,
         rows_by_interest=rows_by_interest,
         runs_of=_runs_of,
         short_list=SHORT_LIST,
