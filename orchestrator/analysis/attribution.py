@@ -74,11 +74,12 @@ def agent_gap(difference: Difference | None) -> AgentGap:
     if difference is None:
         return AgentGap()
     verdict = difference.verdict
-    interval = difference.interval(difference.estimand) if verdict else difference.these or difference.like
+    estimand = difference.estimand if verdict else "these" if difference.these else "like"
+    interval = difference.interval(estimand)
     low, high = (interval.low, interval.high) if interval else (None, None)
     excludes_zero = interval is not None and interval.low * interval.high > 0
     shown = verdict == "different" if verdict else excludes_zero
-    return AgentGap(mean=difference.mean, low=low, high=high, verdict=verdict, shown=shown)
+    return AgentGap(mean=difference.mean, low=low, high=high, verdict=verdict, shown=shown, estimand=estimand)
 
 
 def _correlation(rendering: RenderingControl | NotRun, contrast: Contrast) -> Correlation:

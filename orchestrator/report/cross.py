@@ -159,8 +159,9 @@ def remarks(agent: Attribution, split: Split, explanation: Explanation) -> Itera
         f"{meaning}."
     )
     if steering := split.steering:
-        bounds = f", with an interval of {interval(steering.curve, 'world')}" * (
-            steering.curve.low is not None
+        curve = steering.curve
+        bounds = f"; for {CLAIMS[curve.estimand]}, that is {interval(curve, 'world')}" * (
+            curve.low is not None
         )
         yield (
             f"With the pictures of {engines.baseline}, the world changes the score by "

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.console import Console
 
 from orchestrator.report.terminal import say
-from orchestrator.report.wording import ABSENT, capitalised, count, listed, signed, span
+from orchestrator.report.wording import ABSENT, CLAIMS, capitalised, count, listed, signed, span
 from orchestrator.results.explanation import (
     FACTORS,
     Attribution,
@@ -73,7 +73,7 @@ def finding(name: Factor, explanation: Explanation) -> str:
     control, sentences = explanation.factors[name], list[str]()
     match control:
         case NotRun():
-            sentences += [f"It did not run: {control.reason}."]
+            sentences += [f"This control did not run: {control.reason}."]
         case HarnessControl():
             sentences += _harness(control, explanation.sides)
         case WorldControl():
@@ -97,7 +97,8 @@ def conclusion(agent: Attribution, explanation: Explanation) -> str:
     differing = [name for name, control in explanation.factors.items() if control.differs]
     if gap.mean is None:
         return f"{subject} has no paired route, and so no gap to explain."
-    interval = "" if gap.low is None or gap.high is None else f" (interval {span((gap.low, gap.high))})"
+    bounds = None if gap.low is None or gap.high is None else (gap.low, gap.high)
+    interval = f" ({span(bounds)} for {CLAIMS[gap.estimand]})" if bounds else ""
     size = f"{subject}'s DS on {engines.candidate} minus {engines.baseline} is {signed(gap.mean)}{interval}."
     if gap.shown:
         return " ".join([size, *suspects(agent, explanation), NOT_COVERED])

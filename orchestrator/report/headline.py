@@ -155,6 +155,7 @@ def too_few(routes_share_sites: bool) -> str:
 
 def _findings_of_many(summary: Summary) -> Iterator[str]:
     gaps, found = established(summary), differences(summary)
+    crossed = [one for one in summary.interactions if one.verdict == "different"]
     for number, contrast in enumerate(gaps[:NAMED_GAPS]):
         assert contrast.difference
         yield f"{_scores(contrast, contrast.difference)}{_bounds(contrast.difference, with_claim=not number)}."
@@ -167,9 +168,9 @@ def _findings_of_many(summary: Summary) -> Iterator[str]:
             )
         else:
             yield "No route has a score with the same seed on every arm."
-        if any(one.verdict for one in found):
+        if any(one.verdict for one in found) and not crossed:
             yield f"No comparison shows a gap of more than {found[0].margin:g} DS."
-    if crossed := [one for one in summary.interactions if one.verdict == "different"]:
+    if crossed:
         largest = max(crossed, key=lambda one: abs(one.mean))
         yield f"{_fares(largest)}, so the effect of the engine depends on the agent."
 

@@ -72,7 +72,7 @@ def _larger(summary: Summary, studies: Sequence[LargerStudy], opening: str) -> I
         )
     yield Step(
         "The sizes are estimated from the noise in these episodes, as `orchestrator plan --pilot` does it. With fewer "
-        "than 30 routes they are rough, and lean high. They assume that no attempt breaks."
+        "than 30 routes, or only one seed, they are rough. They assume that no attempt breaks."
     )
 
 

@@ -74,7 +74,8 @@ def _circumstance(trace: Trace, number: int, tick: Tick) -> str:
         return "on the throttle without moving"
     others = trace.others(number)
     in_lane = [(ahead_m(tick, (one.x, one.y), LANE_HALF_WIDTH_M), one) for one in others]
-    gap_m, nearest = min(in_lane, key=lambda pair: pair[0], default=(math.inf, None))
+    in_front = [(gap_m, one) for gap_m, one in in_lane if gap_m > 0]
+    gap_m, nearest = min(in_front, key=lambda pair: pair[0], default=(math.inf, None))
     obstacle = _obstacle(tick, nearest) if nearest and gap_m < WAITING_GAP_M else ""
     light = awaited_light(trace.header.lights, tick, queued=obstacle == "behind a vehicle")
     signal = "" if light is None else _LIGHTS.get(LightState(tick.lights[light]), "")

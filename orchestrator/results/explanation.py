@@ -9,6 +9,7 @@ from typing import Annotated, Literal, TypeVar, get_args
 
 from pydantic import Field, JsonValue, SerializerFunctionWrapHandler, model_serializer
 
+from orchestrator.config.design import Estimand
 from orchestrator.results.contrasts import ResultModel, Verdict
 from orchestrator.results.cross import Cross
 from routekit.errors import InputError
@@ -203,6 +204,7 @@ class AgentGap(ResultModel):
     high: float | None = None
     verdict: Verdict | None = None
     shown: bool = False  # the study establishes that there is a gap
+    estimand: Annotated[Estimand, Field(exclude=True)] = "like"  # the claim that the interval is for
 
 
 class CorrelatedRoute(ResultModel):

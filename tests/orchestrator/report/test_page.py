@@ -121,6 +121,15 @@ def test_no_interval_is_wider_than_scores_can_differ(tmp_path):
     assert {high for _, high in intervals if float(high) >= 100} == {"+100.0", "+200.0"}  # an interaction's
 
 
+def test_the_interval_of_a_gap_that_is_explained_names_its_claim(tmp_path):
+    (tmp_path / "explain.json").write_text(controls("physics").model_dump_json())
+    assert "for routes like these in general). Of what" in text_of(page_of(GAP, tmp_path), "explain")
+    too_few_for_a_verdict = comparison([[100, 100]] * 4, [[20, 20]] * 4)
+    assert "for exactly these routes). Of what" in text_of(
+        page_of(too_few_for_a_verdict, tmp_path), "explain"
+    )
+
+
 def test_the_cause_is_the_best_that_is_known(tmp_path):
     unexplained = text_of(page_of(GAP), "cause")
     assert "-60.0 DS, is scored under “route not completed”" in unexplained

@@ -76,6 +76,7 @@ CAR = actor("vehicle.mini.cooper", 57)
         (header(), b"", [CAR._replace(y=3.5)], "with vehicles, pedestrians or props nearby"),
         (header(), b"", [CAR._replace(x=40)], "with nothing in the way"),
         (header(), b"", [actor("walker.pedestrian.0001", 55)], "waiting for a pedestrian"),
+        (header(), b"", [actor("walker.pedestrian.0001", 49)], "with vehicles, pedestrians or props nearby"),
         (header(), b"", [actor("static.prop.constructioncone", 55)], "behind an obstacle"),
     ],
 )
