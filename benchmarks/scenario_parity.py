@@ -15,8 +15,6 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-import carla
-
 from benchmarks.scorer_parity import (
     EVALUATORS,
     HARNESSES,
@@ -27,6 +25,7 @@ from benchmarks.scorer_parity import (
     result_of,
     tally,
 )
+from orchestrator.routes.placing.proposals import Proposals
 from routekit.episode.file import Agent, Setup
 from routekit.routes.route_xml import read_routes
 from routekit.routes.scenario_classes import checkout_kinds
@@ -57,28 +56,12 @@ ON_GRIDLEY = (
 )
 
 
-def bicycle_route(routes, town, folder):
+def bicycle_route(town, folder):
     """Town10HD has no biking lane, so this route is on a copy whose pavements are biking lanes."""
     edited = folder / "BikeTown.xodr"
     edited.write_text(town.read_text().replace('type="sidewalk"', 'type="biking"'))
-    route = next(route for route in routes if route.scenarios[0].kind == "SignalizedJunctionRightTurn")
-    scenario, roads = route.scenarios[0], planner(edited).map
-    trigger = carla.Location(*scenario.trigger[:3])
-    around = (trigger + carla.Location(x, y) for x in range(-40, 41, 10) for y in range(-40, 41, 10))
-    lanes = (roads.get_waypoint(place, lane_type=carla.LaneType.Biking) for place in around)
-    source = next(
-        lane for lane in lanes if not lane.is_junction and crosses_a_junction(lane)
-    ).transform.location
-    flow = {"start_actor_flow": {axis: str(getattr(source, axis)) for axis in "xyz"}}
-    scenario = scenario._replace(name="CrossingBicycleFlow_1", kind="CrossingBicycleFlow", parameters=flow)
-    return replace(route, town=edited.stem, scenarios=(scenario,)), edited
-
-
-def crosses_a_junction(lane):
-    way = [lane]
-    while len(way) < 80 and (ahead := way[-1].next(2.0)):
-        way.append(ahead[0])
-    return len(way) == 80 and any(point.is_junction for point in way[:20])
+    proposals = Proposals(edited.stem, {"map": planner(edited)})
+    return next(proposals.of("CrossingBicycleFlow", seed=0)).baseline.route, edited
 
 
 def draw_episode(number, routes, towns, checkouts, hz, port):
@@ -127,7 +110,7 @@ def main():
     options.out.mkdir(parents=True, exist_ok=True)
     checkouts = checkouts_at(options.checkouts, options.hz, options.out)
     routes = [route for file in options.routes for route in read_routes(file)]
-    bicycles, edited = bicycle_route(routes, options.map, options.out)
+    bicycles, edited = bicycle_route(options.map, options.out)
     routes, towns = [*routes, bicycles], {file.stem: file for file in (GRIDLEY, options.map, edited)}
     servers = {engine: Server(towns.values(), "--profile", version) for engine, version in PROFILES.items()}
     counts, kinds = Counter(), defaultdict(lambda: defaultdict(set))

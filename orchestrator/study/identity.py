@@ -1,4 +1,4 @@
-"""What must stay the same for episodes to belong in one table."""
+"""A study's identity: the settings and versions that must stay the same for its episodes to be comparable."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -51,7 +51,7 @@ def settings_identity(arms: Sequence[Arm]) -> Identity:
 
 
 def client_code_digest() -> str:
-    """Of our code that drives and scores, which a checkout can change under one version number."""
+    """A hash of our code that drives and scores. In a git checkout it can change while the version does not."""
     folders = map(package_folder, CLIENT_PACKAGES)
     files = sorted(
         (file.relative_to(folder.parent), file) for folder in folders for file in folder.rglob("*.py")
@@ -76,7 +76,7 @@ def engine_identity(engine: Engine) -> Identity:
 
 
 def sensors_label(engine: str) -> str:
-    """How the entries of a crossed engine's second server begin."""
+    """The prefix of the identity's keys for a crossed engine's rendering server."""
     return f"{engine} rendering"
 
 
@@ -109,7 +109,7 @@ def refuse_changes(study: Path, before: Mapping[str, Any], now: Mapping[str, Any
 
 def not_comparable(study: Path, listing: str, hint: str = "") -> InputError:
     return InputError(
-        f"{study}: cannot be resumed, because its episodes would not be comparable:\n{listing}\n"
+        f"{study} cannot be resumed, because its episodes would not be comparable:\n{listing}\n"
         f"Undo that to resume, or give another --out to start a new study.{hint}"
     )
 

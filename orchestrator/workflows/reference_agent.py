@@ -7,7 +7,9 @@ from orchestrator.config.secrets import is_secret
 
 
 def reference_agent(replaced: AgentConfig, profile: str, tick_hz: float) -> AgentConfig:
-    """Of the rest it keeps only the settings through which the client or the evaluator may find its libraries."""
+    """The config of `reference`, with the replaced agent's settings that the client or evaluator may need to
+    import.
+    """
     reference = AgentConfig(file="reference", profile=profile, tick_hz=tick_hz)
     if replaced.bridge:  # then the client ran without any of them
         return reference

@@ -10,14 +10,14 @@ from routekit.world.upstream import provide_modules, provide_road_options
 
 
 def load_agent(setup: Setup, folder: Path) -> LoadedAgent:
-    """Returns once the agent is imported, here or in its own process. `folder` is the attempt's."""
+    """Import the agent, or wait until its own process has done so behind the bridge. `folder` is the attempt's."""
     if not setup.agent.bridged:
         return import_agent(setup, folder, start_watch(setup, folder))
     provide_modules(setup.checkouts)
     provide_road_options()
     from routekit.agents.bridge import link, proxy  # like any agent, the proxy needs those modules
 
-    line = proxy.ProxyAgent.link = link.link_of(folder)
+    connection = proxy.ProxyAgent.link = link.link_of(folder)
     return LoadedAgent(
-        setup.agent, Path(proxy.__file__), proxy.ProxyAgent, setup.rendering, {"bridge": line.facts}
+        setup.agent, Path(proxy.__file__), proxy.ProxyAgent, setup.rendering, {"bridge": connection.facts}
     )

@@ -156,9 +156,8 @@ class Switch(str, Enum):
     BLOCKED_TEST = "blocked_test"  # the route's own; each switch restarts its clock
     WRONG_WAY_TEST = "wrong_way_test"  # the route's own
     COLLISION_TEST = "collision_test"  # a second one, which the scenario brings
-    TIMED_OUT = (
-        "timed_out"  # this and the next cost points if they are on when the scenario or the route ends
-    )
+    # These two cost points if they are on when the scenario or the route ends.
+    TIMED_OUT = "timed_out"
     NOT_YIELDED = "not_yielded"
 
 

@@ -1,4 +1,4 @@
-"""Reads a trace, and refuses anything else by name."""
+"""Reads a trace. A damaged, truncated or foreign file raises InputError, which names it."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class Trace:
 
     def ticks(self, every: int = 1) -> Iterator[Tick]:
         """All of them, or ticks 0, `every`, 2 x `every` and so on."""
-        with _blaming(self.path):
+        with _as_input_error(self.path):
             for number in range(0, len(self), every):
                 tick, answers = self._decoder.tick(self._ticks[number]), self._answers_1_0.get(number)
                 yield with_answers_1_0(tick, answers) if answers else tick
@@ -50,7 +50,7 @@ class Trace:
     def others(self, tick: int) -> list[Pose]:
         """The vehicles, walkers and props that were near the ego on that tick."""
         payload = self._ticks[tick]
-        with _blaming(self.path):
+        with _as_input_error(self.path):
             return self._decoder.others(payload, self._bodies)
 
     def _take(self, tag: bytes, payload: bytes) -> None:
@@ -79,7 +79,7 @@ class Trace:
 def read_trace(folder: Path, *, partial: bool = False) -> Trace:
     """The trace in an attempt's folder. With `partial`, what a killed attempt left is accepted too."""
     path = folder / codec.FILE_NAME
-    with _blaming(path), gzip.GzipFile(path) as file:
+    with _as_input_error(path), gzip.GzipFile(path) as file:
         _check_format(path, file)
         records = _records(path, file)
         tag, payload = next(records, (b"", b""))
@@ -125,7 +125,7 @@ def _records(path: Path, file: gzip.GzipFile) -> Iterator[tuple[bytes, bytes]]:
 
 
 @contextlib.contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _as_input_error(path: Path) -> Iterator[None]:
     try:
         yield
     except EOFError:

@@ -1,4 +1,4 @@
-"""Turns a world snapshot into a tick, asking the map whatever the criteria will want to know."""
+"""Turns a world snapshot into a trace's tick, with the map queries that the criteria need."""
 
 from __future__ import annotations
 
@@ -74,7 +74,10 @@ class Observer:
         return tick, others
 
     def _parking(self, here: Any, lane_gap_m: float) -> tuple[float, float] | None:
-        """The slowest query, so it is skipped where it cannot matter."""
+        """The distance to the nearest parking lane, and its width.
+
+        The query is slow, so it is made only off the lane.
+        """
         if lane_gap_m <= lanes.MARGIN_M or not self._has_parking:
             return None
         waypoint = self._map.get_waypoint(here, lane_type=carla.LaneType.Parking)
@@ -104,7 +107,7 @@ class Observer:
         for state in snapshot:
             actor_id = state.id
             if actor_id not in self._known:
-                self._meet_newcomers(snapshot)
+                self._describe_new_actors(snapshot)
             user = self._known[actor_id]
             if user is None:
                 continue
@@ -117,7 +120,7 @@ class Observer:
                 near.append(Pose(user.body, location[0], location[1], pose.rotation.yaw))
         return (total_mps / count if count else None), near
 
-    def _meet_newcomers(self, snapshot: Any) -> None:
+    def _describe_new_actors(self, snapshot: Any) -> None:
         ids = [state.id for state in snapshot if state.id not in self._known]
         self._known.update(dict.fromkeys(ids))
         for actor in self._world.get_actors(ids):

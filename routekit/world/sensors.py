@@ -20,9 +20,9 @@ WARM_UP_TICKS = 10  # as in the evaluator
 
 
 class _Borrowed:
-    """Lends a measurement's memory to NumPy and keeps it alive, which `raw_data` does not.
+    """Exposes a measurement's memory to NumPy and keeps the measurement alive, which `raw_data` does not.
 
-    No one else reads that memory, so the array is writable, as the official copy is.
+    Nothing else reads that memory, so the array is writable, like the official copy.
     """
 
     def __init__(self, measurement: Any) -> None:
@@ -132,7 +132,7 @@ class SensorRig:
         return {spec["id"]: {"opendrive": self._world.get_map().to_opendrive()}}
 
     def _forward_speed_mps(self) -> Any:
-        """In double precision and by NumPy, so that it equals the official reading to the last bit."""
+        """The speedometer's reading. NumPy computes it in double precision, to equal the official one exactly."""
         velocity, rotation = self._ego.get_velocity(), self._ego.get_transform().rotation
         pitch, yaw = np.deg2rad(rotation.pitch), np.deg2rad(rotation.yaw)
         level = np.cos(pitch)

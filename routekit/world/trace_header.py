@@ -1,4 +1,4 @@
-"""What a trace says once: the route, the ego's size, and the lights and stop signs along the way."""
+"""Builds a trace's header: the route, the ego's size, and the lights and stop signs along the way."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def lane_of(waypoint: Any) -> Lane:
 
 
 def _route(dense_route: tuple[DensePoint, ...]) -> tuple[RoutePoint, ...]:
-    """The evaluator raises the first point to spawn the ego, and its criteria then measure from there."""
+    """The dense route with its first point raised, as the evaluator raises it before its criteria measure from it."""
     first = dense_route[0]._replace(z=single(dense_route[0].z + START_RAISE_M))
     return tuple(
         RoutePoint(point[:3], vector_of(carla.Rotation(*point[3:6]).get_forward_vector()))

@@ -33,6 +33,9 @@ APPROACH = 24  # steps from the start to the junction, where the stretch has the
 LEAD = 2  # from the start to the trigger
 SOURCE, SINK = 40, 25  # of a flow, before and past the junction, where the stretches have them
 TOUCHING_M = 2.0  # between two ways' centre lines
+# CrossingBicycleFlow follows its lane in these steps until it is this far from where it left the junction.
+BICYCLE_STEP_M, BICYCLE_END_M = 2.0, 40.0
+MOST_BICYCLE_STEPS = 300  # over all the lane's branches
 
 Condition = Callable[[Way], bool]
 Place = Callable[[Way, random.Random], Placement | None]
@@ -215,9 +218,33 @@ def _highway_cut_in(way: Way, _: random.Random) -> Placement | None:
 def _bicycle_flow(way: Way, rng: random.Random) -> Placement | None:
     """A right turn across the biking lane beside the ego, or a left turn across the opposite one."""
     for other in _straight_from("own" if _right(way) else "opposite", way):
-        if lane := other.entry.to_the_right(carla.LaneType.Biking, _source(other.entry).number):
+        lane = other.entry.to_the_right(carla.LaneType.Biking, _source(other.entry).number)
+        if lane and _leads_past_a_junction(lane):
             return _route(way, start_actor_flow=dense_point(lane), **flow(rng))
     return None
+
+
+def _leads_past_a_junction(start: carla.Waypoint) -> bool:
+    """Whether every branch of the lane crosses a junction and then gets BICYCLE_END_M away from it.
+
+    The scenario's class raises an error at a dead end, and never returns on a lane that circles a small block.
+    """
+    # Each branch's waypoint, whether it has entered the junction, and where it left it.
+    branches: list[tuple[carla.Waypoint, bool, carla.Location | None]] = [(start, False, None)]
+    for _ in range(MOST_BICYCLE_STEPS):
+        if not branches:
+            return True
+        point, has_entered, left_at = branches.pop()
+        if not (following := point.next(BICYCLE_STEP_M)):
+            return False
+        for ahead in following:
+            here = ahead.transform.location
+            if left_at is None:
+                leaves = has_entered and not ahead.is_junction
+                branches.append((ahead, has_entered or ahead.is_junction, here if leaves else None))
+            elif here.distance(left_at) <= BICYCLE_END_M:
+                branches.append((ahead, True, left_at))
+    return False
 
 
 def _stops(way: Way) -> bool:
@@ -234,7 +261,9 @@ _LIT_TURN = Rule("a turn at lights", _where(_plain, _turns, _lit))
 
 RULES: dict[str, Rule[Way]] = {
     "BlockedIntersection": _TURN_WITH_ROOM,
-    "CrossingBicycleFlow": Rule("a turn across a biking lane", _where(_bicycle_flow, _turns)),
+    "CrossingBicycleFlow": Rule(
+        "a turn across a biking lane that goes on for 40 m", _where(_bicycle_flow, _turns)
+    ),
     "EnterActorFlow": _MERGE,
     "EnterActorFlowV2": _MERGE,
     "HighwayCutIn": Rule(

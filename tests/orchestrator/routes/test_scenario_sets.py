@@ -120,11 +120,22 @@ def test_a_flow_that_the_ego_merges_into_ends_on_its_route_and_starts_off_it():
         assert start_m > 20 and end_m < 3
 
 
-def test_a_biking_lane_lets_a_map_host_the_bicycle_flow():
-    text = gridley.TEXT.replace('type="sidewalk"', 'type="biking"')
-    for _, _, parameters in placed("CrossingBicycleFlow", text):
-        start = at(parameters["start_actor_flow"])
-        assert gridley.planner(text).map.get_waypoint(start, False, carla.LaneType.Biking)
+def with_biking_lanes(text):
+    return text.replace('type="sidewalk"', 'type="biking"')
+
+
+def test_the_bicycle_flow_is_not_placed_on_a_lane_that_ends_at_the_junction():
+    assert not list(proposals(with_biking_lanes(gridley.TEXT)).of("CrossingBicycleFlow", 1))
+
+
+def test_the_bicycle_flow_is_placed_on_biking_lanes_but_not_on_one_that_circles_a_small_block():
+    """There the scenario's class would plan for ever."""
+    text = with_biking_lanes(shared("data/maps/Town10HD.xodr").read_text())
+    starts = [at(parameters["start_actor_flow"]) for _, _, parameters in placed("CrossingBicycleFlow", text)]
+    assert all(
+        gridley.planner(text).map.get_waypoint(start, False, carla.LaneType.Biking) for start in starts
+    )
+    assert min(start.distance(carla.Location(83.9, 58.5)) for start in starts) > 5
 
 
 def test_a_map_without_junctions_hosts_the_kinds_that_need_none():
