@@ -19,15 +19,6 @@ class Effect:
     arms: Sequence[ArmResults]
     weights: Sequence[float] = CONTRAST
 
-    @property
-    def name(self) -> str:
-        """Such as "ue5 - ue4"; for an interaction, "(b - a) x (ue5 - ue4)"."""
-        first, last = self.arms[0], self.arms[-1]
-        if self.weights == INTERACTION:
-            return f"({last.agent} - {first.agent}) x ({last.engine} - {first.engine})"
-        weighted = [arm.name for arm, weight in zip(self.arms, self.weights, strict=True) if weight]
-        return " - ".join(reversed(weighted))
-
 
 @dataclass(frozen=True)
 class Estimates:

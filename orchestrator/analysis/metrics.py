@@ -50,6 +50,7 @@ def arm_metrics(comparison: Comparison, summaries: Sequence[ArmSummary]) -> list
     scored = scored_arms(comparison.arms)
     return [
         _row(
+            own.name,
             Effect(scored, [int(arm.name == own.name) for arm in scored]),
             comparison,
             Measured(value=own.mean, low=own.low, high=own.high),
@@ -60,17 +61,19 @@ def arm_metrics(comparison: Comparison, summaries: Sequence[ArmSummary]) -> list
     ]
 
 
-def difference_metrics(effect: Effect, comparison: Comparison, tested: Difference) -> Metrics:
+def difference_metrics(name: str, effect: Effect, comparison: Comparison, tested: Difference) -> Metrics:
     """`tested` is the effect's difference in Driving Score."""
     driving_score = _measured(
         tested.mean,
         None if tested.low is None or tested.high is None else (tested.low, tested.high),
         _possible(effect.weights, 100),
     ).model_copy(update={"level": tested.level, "estimand": tested.estimand, "corrected": True})
-    return _row(effect, comparison, driving_score, tested.mean_with_broken_drives)
+    return _row(name, effect, comparison, driving_score, tested.mean_with_broken_drives)
 
 
-def _row(effect: Effect, comparison: Comparison, driving_score: Measured, second: float | None) -> Metrics:
+def _row(
+    name: str, effect: Effect, comparison: Comparison, driving_score: Measured, second: float | None
+) -> Metrics:
     sample = _sample(effect, comparison)
     routes = sample.km.shape[1]
     weights = {arm.name: weight for arm, weight in zip(effect.arms, effect.weights, strict=True) if weight}
@@ -80,7 +83,7 @@ def _row(effect: Effect, comparison: Comparison, driving_score: Measured, second
     kinds = [kind for kind in Kind if kind is not Kind.MIN_SPEED or is_priced(kind, comparison.rules)]
     km_driven = sum(_km(score) for score in _scores(sample.episodes, comparison))
     return Metrics(
-        name=effect.name,
+        name=name,
         weights=weights,
         routes=routes,
         sites=site_count(sample.sites, routes),

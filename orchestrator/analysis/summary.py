@@ -13,7 +13,7 @@ from orchestrator.analysis.metrics import arm_metrics, difference_metrics
 from orchestrator.analysis.power import power_reached
 from orchestrator.analysis.totals import arm_summaries
 from orchestrator.results.comparison import Comparison, EpisodeResult
-from orchestrator.results.contrasts import Difference, Interaction
+from orchestrator.results.contrasts import Interaction
 from orchestrator.results.leaderboard_1_0 import published_test_note
 from orchestrator.results.registration import Registration
 from orchestrator.results.summary import (
@@ -44,8 +44,13 @@ def summarise(comparison: Comparison, rule: DecisionRule | None = None) -> Summa
         status = _registration_status(registration, where)
     groups = [effect.arms for effect in contrasts(counted.arms)] or [counted.arms]
     found = [contrast(arms, counted, comparison, rule) for arms in groups]
-    crossed = [(effect, difference(effect, counted.routes, rule)) for effect in interactions(counted.arms)]
-    tested = [*zip(contrasts(counted.arms), (own.difference for own in found), strict=False), *crossed]
+    crossed = list(_interactions(counted, rule))
+    tested = [
+        (own.name, effect, own.difference)
+        for effect, own in zip(contrasts(counted.arms), found, strict=False)
+        if own.difference
+    ]
+    tested += [(own.name, effect, own) for effect, own in crossed]
     arms = arm_summaries(counted)
     episodes = list(_labelled(counted))
     return Summary(
@@ -55,9 +60,9 @@ def summarise(comparison: Comparison, rule: DecisionRule | None = None) -> Summa
         arms=arms,
         contrasts=found if len(counted.arms) > 1 else [],
         main=found[0] if len(counted.arms) <= 2 else None,
-        interactions=[_interaction(effect, own) for effect, own in crossed if own],
+        interactions=[own for _, own in crossed],
         arm_metrics=arm_metrics(counted, arms),
-        difference_metrics=[difference_metrics(effect, counted, own) for effect, own in tested if own],
+        difference_metrics=[difference_metrics(name, effect, counted, own) for name, effect, own in tested],
         bench2drive_results=bench2drive_results(counted),
         tests=tests,
         scored_episodes=sum(one.score is not None for one in comparison.episodes),
@@ -88,10 +93,12 @@ def summarise(comparison: Comparison, rule: DecisionRule | None = None) -> Summa
     )
 
 
-def _interaction(effect: Effect, found: Difference) -> Interaction:
-    first, last = effect.arms[0], effect.arms[-1]
-    engines = (str(first.engine), str(last.engine))
-    return Interaction(**dict(found), agents=(first.agent, last.agent), engines=engines)
+def _interactions(comparison: Comparison, rule: DecisionRule) -> Iterator[tuple[Effect, Interaction]]:
+    for effect in interactions(comparison.arms):
+        if found := difference(effect, comparison.routes, rule):
+            first, last = effect.arms[0], effect.arms[-1]
+            engines = (str(first.engine), str(last.engine))
+            yield effect, Interaction(**dict(found), agents=(first.agent, last.agent), engines=engines)
 
 
 def _labelled(comparison: Comparison) -> Iterator[tuple[_Label, EpisodeResult]]:

@@ -13,7 +13,7 @@ from orchestrator.report.ticks import round_ticks
 from orchestrator.results.metrics import Metrics
 from orchestrator.results.summary import Summary
 
-WIDTH, MARGIN = 237.0, 9.0
+WIDTH, MARGIN = 237.0, 11.0
 FONT, LINE = 7.5, 9.5
 ROUTES_HEIGHT, PLAIN_HEIGHT = 14.0, 6.0  # of a row's plot, with and without its routes
 BIN_DS = 2.5

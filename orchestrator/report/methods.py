@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from orchestrator.report.paper_tables import rules_name, tested_intervals
 from orchestrator.report.wording import HARNESSES, count, routes_at
+from orchestrator.results import tick_rates
 from orchestrator.results.settings import StudySettings, stall_note
 from orchestrator.results.summary import ArmSummary, RegistrationStatus, Summary
 from orchestrator.version import __version__
@@ -45,6 +46,8 @@ def _origin(arm: ArmSummary) -> str:
         f"a CPU stand-in that imitates CARLA {server}" if arm.simulator == "standin" else f"CARLA {server}"
     )
     details = [f"client {arm.facts['client']}"] if "client" in arm.facts else []
+    if tick_rates.FACT in arm.facts:
+        details.append(f"{arm.facts[tick_rates.FACT]:g} Hz")
     if "render_server" in arm.facts:
         details.append(f"sensors rendered by {arm.facts['render_server']}")
     details += _checkouts(arm)

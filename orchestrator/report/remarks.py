@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-from orchestrator.analysis.bench2drive import BENCHMARK_ROUTES
 from orchestrator.analysis.inference import MIN_ROUTES
 from orchestrator.analysis.planning import Size
 from orchestrator.analysis.sizing import why_stricter
@@ -148,15 +147,6 @@ def _bench2drive(contrast: Contrast) -> Iterator[str]:
         ]
         if shown:
             yield f"On {name}, Bench2Drive's {' and its '.join(shown)} over {count(len(contrast.routes), 'route')}."
-    totals = dict(contrast.each(contrast.totals))
-    for name, headline in (
-        contrast.each(contrast.bench2drive_headline) if contrast.bench2drive_headline else ()
-    ):
-        if (own := totals[name]).routes < BENCHMARK_ROUTES:
-            yield (
-                f"{name} averages {own.mean:.2f} over its {count(own.routes, 'route')}; "
-                f"Bench2Drive's headline, with the rest of {BENCHMARK_ROUTES} at 0, is {headline:.2f}."
-            )
 
 
 def _breakages(summary: Summary) -> Iterator[str]:

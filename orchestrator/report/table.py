@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from orchestrator.report import headline
 from orchestrator.report.wording import ABSENT, brackets, percent, points, round_name, signed, signed_brackets
-from orchestrator.results.contrasts import Contrast, Difference, Interaction, RouteRow
+from orchestrator.results.contrasts import Difference, Interaction, RouteRow
 from orchestrator.results.registration import ESTIMANDS
 from orchestrator.results.summary import ArmSummary, Summary
 
@@ -173,16 +173,9 @@ def _interval(found: Difference | None) -> str:
 
 def labelled_effects(summary: Summary) -> list[tuple[str, Difference | None]]:
     """Every contrast and interaction, in the order in which they are numbered."""
-
-    def of_contrast(contrast: Contrast) -> str:
-        return f"{contrast.sides.candidate} - {contrast.sides.baseline}"
-
     return [
-        *((of_contrast(contrast), contrast.difference) for contrast in summary.contrasts),
-        *(
-            (f"({i.agents[1]} - {i.agents[0]}) x ({i.engines[1]} - {i.engines[0]})", i)
-            for i in summary.interactions
-        ),
+        *((contrast.name, contrast.difference) for contrast in summary.contrasts),
+        *((interaction.name, interaction) for interaction in summary.interactions),
     ]
 
 

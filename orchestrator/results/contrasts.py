@@ -82,6 +82,10 @@ class Interaction(Difference):
     agents: tuple[str, str]
     engines: tuple[str, str]
 
+    @property
+    def name(self) -> str:
+        return f"({self.agents[1]} - {self.agents[0]}) x ({self.engines[1]} - {self.engines[0]})"
+
 
 class RouteScores(ResultModel):
     """One arm's episodes of one route."""
@@ -229,6 +233,11 @@ class Contrast(ResultModel):
     @property
     def names(self) -> list[str]:
         return [name for name in (self.sides.baseline, self.sides.candidate) if name is not None]
+
+    @property
+    def name(self) -> str:
+        """Such as "ue5 - ue4"."""
+        return " - ".join(reversed(self.names))
 
     def each(self, values: ByRole[T]) -> list[tuple[str, T]]:
         """The name and value of each arm that has one."""

@@ -111,13 +111,19 @@ def test_the_methods_give_versions_seeds_retries_missing_episodes_and_the_regist
     registration = register(
         Design(), Assumptions(), StudyShape(), dict.fromkeys(map(str, range(12)), ""), 2, 0, 3
     )
-    facts = {"server": "0.9.15", "client": "0.9.15", "evaluator": {"leaderboard": {"commit": "abc123" * 5}}}
+    facts = {
+        "server": "0.9.15",
+        "client": "0.9.15",
+        "tick_hz": 10.0,
+        "evaluator": {"leaderboard": {"commit": "abc123" * 5}},
+    }
     first = replace(TWO.arms[0], simulator="carla", harness="leaderboard", facts=facts)
     study = replace(TWO, arms=[first, TWO.arms[1]], registration=registration)
     text = methods(summarise(with_retries(study, "ue4", [0], 5)))
     for words in (
         f"carla-orchestrator {orchestrator.__version__}",
-        "ue4 ran on CARLA 0.9.15 (client 0.9.15, leaderboard commit abc123abc123), driven by the official leaderboard",
+        "ue4 ran on CARLA 0.9.15 (client 0.9.15, 10 Hz, leaderboard commit abc123abc123)",
+        "driven by the official leaderboard",
         "cover 11 routes, with seeds 0 and 1",
         "a retry of 4 episodes (2 of ue4, 2 of ue5). In 2 of those",
         "no score for 2 episodes (2 of ue5)",

@@ -219,6 +219,10 @@ def test_a_scenario_study_runs_on_both_engines_and_is_never_mixed_with_the_bare_
     summary = summary_of(done)
     assert [arm["harness"] for arm in summary["arms"]] == ["executor", "leaderboard"]
     assert "substitution table" in done.stderr and "substitution table" in json.dumps(summary["notes"])
+    [planned] = json.loads((tmp_path / "a/study.json").read_bytes())["routes"]
+    assert planned["past_junction"] == pytest.approx(
+        (66 + 8) / 140, abs=0.02
+    )  # for the Traffic Signs ability
     with (tmp_path / "a/episodes.csv").open() as file:
         assert [(row["route"], row["scenarios"]) for row in csv.DictReader(file)] == [
             ("1", "ControlLoss")
