@@ -19,7 +19,7 @@ _SIGNAL_11 = (
     "Engine crash handling finished; re-raising signal 11 for the default handler. Good bye.\n"
     "Segmentation fault (core dumped)\n"
 )
-LAST_WORDS = {
+CRASH_OUTPUT = {
     Kind.VULKAN: (_BANNER, 1),
     Kind.ROOT_USER: ("Refusing to run with the root privileges.\n", 134),
     Kind.PERMISSION_DENIED: ("bash: {launcher}: Permission denied\n", 126),
@@ -42,7 +42,7 @@ def at_launch(faults: Iterable[Fault], profile: Profile) -> None:
             timer = threading.Timer(delay_s, _die, (fault.kind, profile))
             timer.daemon = True
             timer.start()
-        elif fault.kind in LAST_WORDS:
+        elif fault.kind in CRASH_OUTPUT:
             _die(fault.kind, profile)
 
 
@@ -50,12 +50,12 @@ def on_tick(active: Collection[Kind], profile: Profile) -> None:
     for kind in active:
         if kind is Kind.FREEZE:
             threading.Event().wait()
-        elif kind in LAST_WORDS:
+        elif kind in CRASH_OUTPUT:
             _die(kind, profile)
 
 
 def _die(kind: Kind, profile: Profile) -> NoReturn:
-    text, status = LAST_WORDS[kind]
-    last_words = text.format(banner=profile.engine_banner, launcher=profile.launcher)
-    print(last_words, end="", file=sys.stderr, flush=True)
+    text, status = CRASH_OUTPUT[kind]
+    output = text.format(banner=profile.engine_banner, launcher=profile.launcher)
+    print(output, end="", file=sys.stderr, flush=True)
     os._exit(status)

@@ -1,4 +1,4 @@
-"""The two ways in which the stand-in says no."""
+"""The stand-in's errors: one for its set-up, and one for a client's request."""
 
 
 class SetupError(Exception):

@@ -107,12 +107,12 @@ class FaultScript:
     path: Path | None = None
 
     def for_launch(self) -> list[Fault]:
-        """A launch takes only the next line, so that it cannot jump ahead of a script's episodes."""
+        """The faults of this launch. Only the file's next line is considered, so that the script keeps its order."""
         faults = self._draw(lambda queue: [fault for fault in queue[:1] if fault.kind in AT_LAUNCH])
         return [fault for fault in faults if fault.kind in AT_LAUNCH]
 
     def for_episode(self, ego: Pose | None) -> list[Fault]:
-        """Only an episode with an ego uses up a line, so that probes do not."""
+        """The faults of this episode. A line is used up only once an ego has spawned, so probes use none."""
         faults = self._draw(lambda queue: [fault for fault in queue if ego and fault.strikes(ego)])
         return [fault for fault in faults if fault.strikes(ego)]
 

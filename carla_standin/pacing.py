@@ -1,10 +1,10 @@
-"""When a cued frame may be made, to spare a plain client one of the Traffic Manager's two lost wake-ups.
+"""Delays a frame slightly, so that an unpatched client does not hit one of the Traffic Manager's lost wake-ups.
 
-Its worker thread ends a cycle with `get_episode_settings` and then goes to sleep on a condition variable,
-which `world.tick()` signals without holding the mutex. If the two coincide the signal is lost and the client
-hangs for good. So a cue waits until that call is answered and the worker has had time to fall asleep.
+The Traffic Manager's worker ends a cycle with `get_episode_settings` and then sleeps on a condition variable, which
+`world.tick()` signals without holding the mutex. If the two coincide, the client hangs for good. So a tick waits
+until that call is answered and the worker has had time to fall asleep.
 
-A cycle is known by its opening pair of calls. The client's own thread may make either of them alone.
+A cycle is recognised by its first two calls together, since the client's own thread may make either alone.
 """
 
 import time

@@ -118,7 +118,10 @@ class Server:
                 rpcs.PROCEDURES[CONTROL](self._simulator, *arguments)
 
     def _answer_cues(self) -> None:
-        """The answer follows the frame, because a client that has it spins until the frame arrives."""
+        """Make a frame for each waiting tick.
+
+        The reply follows the frame, as a client that has it spins until then.
+        """
         sim = self._simulator
         while self._cues and not self._pacing.cycle_left_s():
             client, number = self._cues.popleft()

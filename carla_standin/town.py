@@ -63,7 +63,7 @@ class Town:
 
     @functools.cached_property
     def signal_sites(self) -> list[SignalSite]:
-        """From landmarks, not from <signal> elements: the map also makes stop signs of painted ones."""
+        """The lights and signs. They come from the map's landmarks, which also include painted stop signs."""
         references: dict[str, list[Any]] = {}
         for landmark in self.map.get_all_landmarks():
             if landmark.type in SIGNAL_TYPES:
@@ -130,7 +130,7 @@ def loader(path: Path) -> Callable[[], Town]:
 
 
 def check_untrusted(path: Path) -> None:
-    """The library crashes on some broken networks, such as a link to a missing road, so a child tries it."""
+    """Load the map in a child process first. The library crashes on some faults, such as a link to a missing road."""
     if (child := os.fork()) == 0:
         status = 1
         try:

@@ -19,14 +19,14 @@ class AgentHome:
         return {HOME_IN_CONTAINER / place: cache for place, cache in self.caches.items()}
 
     def make(self) -> dict[Path, Path]:
-        """Give all its mounts. Docker would make the missing mount points as root."""
+        """Create the folder and its mount points, which Docker would create as root. Returns all its mounts."""
         for place in ("", *self.caches):
             (self.folder / place).mkdir(parents=True, exist_ok=True)
         return {HOME_IN_CONTAINER: self.folder, **self.cache_mounts}
 
 
 def model_caches() -> dict[str, Path]:
-    """Those that the caller has. Of Hugging Face's folder only the models: the token lies beside them."""
+    """The caller's model caches that exist, by their place under a home. Hugging Face's token is left out."""
 
     def setting(name: str, default: Path) -> Path:
         return Path(os.environ.get(name) or default).expanduser()

@@ -117,7 +117,7 @@ class DockerRuntime(Scratch):
             yield DockerContainers(containers)
 
     def _close_ports(self, client: ContainerSpec, folder: Path, network: str) -> None:
-        """In a container of its own, so that the agent's never has the right to open them again."""
+        """Run the firewall script in a container of its own, so that the agent's container cannot undo it."""
         try:
             self._docker.containers.run(
                 client.image,

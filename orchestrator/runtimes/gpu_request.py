@@ -7,7 +7,7 @@ from typing import Any
 
 
 def served_forms(docker_info: Mapping[str, Any]) -> list[str]:
-    """Best first. `gpus` runs only the toolkit's hook, which brings less of the graphics driver."""
+    """The forms that this machine supports, best first. `gpus` is last, as it mounts less of the graphics driver."""
     cdi_folders = map(Path, docker_info.get("CDISpecDirs") or ())  # none unless the daemon has CDI enabled
     served = {
         "runtime": "nvidia" in docker_info["Runtimes"],

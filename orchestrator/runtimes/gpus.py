@@ -26,7 +26,7 @@ class Card:
 
 
 def _nvidia_smi(*options: str) -> str:
-    """Empty on a node with no working driver."""
+    """The output of nvidia-smi; empty on a node with no working driver."""
     if not shutil.which("nvidia-smi"):
         return ""
     try:

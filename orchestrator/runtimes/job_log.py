@@ -1,4 +1,4 @@
-"""A job's output. It arrives through a pipe, so only its two ends are kept, and never unmasked on a disk."""
+"""A job's output, read from a pipe. Only its start and end are kept, and secrets are masked before it is saved."""
 
 import contextlib
 import fcntl

@@ -22,7 +22,7 @@ def prctl(option: int, value: int) -> None:
 
 
 def start(script: str) -> int:
-    """In a process group of its own, so that the SIGTERM for this one never reaches an agent's handler."""
+    """Start the job in its own process group, so that a SIGTERM for the reaper never reaches an agent's handler."""
     if (job := os.fork()) == 0:
         os.setpgid(0, 0)
         prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
@@ -46,7 +46,7 @@ def wait_for(job: int) -> int:
 
 
 def kill_descendants() -> None:
-    """A generation at a time: the children of those killed become ours."""
+    """Kill all children, again and again: as a subreaper, this process inherits the children of those killed."""
     with contextlib.suppress(ChildProcessError):
         while True:
             if os.waitpid(-1, os.WNOHANG)[0]:

@@ -57,7 +57,10 @@ class AdapterSearch:
         self._candidates = [self.current]
 
     def cannot_verify(self) -> bool:
-        """The driver hides its processes, so only the first guess is trusted. Whether that is the current one."""
+        """Fall back to the first guess, as the driver does not show its processes.
+
+        True if the server used that one.
+        """
         trusted, self.current = self.current == self._index, self._index
         self.confirm()
         return trusted

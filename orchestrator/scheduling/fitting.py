@@ -37,7 +37,7 @@ class Load:
 
 @dataclass
 class Share:
-    """What a card is to run."""
+    """How many episodes a card drives at once, and how many spare servers it keeps."""
 
     slots: int
     spares: int = 0
@@ -68,7 +68,7 @@ class _Trial:
         return self.ticks[arm] > 0 and self.driving_s.get(arm, 0.0) >= MEASURE_S * sum(self.slots.values())
 
     def ticks_per_s(self, arms: Collection[str]) -> float:
-        """The node's, if each arm has as many ticks to do: the mix that happened to run does not count."""
+        """The node's ticks a second if every arm had equally many to do, whichever arms happened to run."""
         speeds = [self.ticks[arm] / self.driving_s[arm] for arm in arms]
         return statistics.mean(self.driving) * statistics.harmonic_mean(speeds)
 
@@ -118,7 +118,7 @@ class Fitting:
             self._conclude(trial, arms)
 
     def short_cards(self, load: Load, reserve: float = 1 - HEADROOM) -> list[CardId]:
-        """Those with less than that share of their memory free. If RAM is short, the busiest card."""
+        """The cards with less than `reserve` of their memory free. If only RAM is short, the busiest card."""
         short = [
             card for card, gb in load.free_gb.items() if gb < reserve * self._idle.free_gb.get(card, 0.0)
         ]

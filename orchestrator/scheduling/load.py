@@ -17,7 +17,7 @@ from routekit.episode.heartbeat import Beat, Phase, last_beat
 CGROUPS = Path("/sys/fs/cgroup")
 
 
-class Drive(NamedTuple):
+class RunningAttempt(NamedTuple):
     """An attempt that is under way."""
 
     card: CardId
@@ -31,8 +31,8 @@ class LoadMeter:
         self._beats: dict[Path, Beat] = {}
         self.cores = sorted(os.sched_getaffinity(0))
 
-    def sample(self, drives: Sequence[Drive] = ()) -> Load:
-        """Ticks count only between two samples that both saw the episode drive."""
+    def sample(self, drives: Sequence[RunningAttempt] = ()) -> Load:
+        """The load now. An episode's ticks count only if the previous sample also saw it drive."""
         before, self._beats = self._beats, {drive.folder: last_beat(drive.folder) for drive in drives}
         driving: Counter[CardId] = Counter()
         ticks: Counter[str] = Counter()
@@ -56,7 +56,7 @@ class LoadMeter:
 
 
 def free_ram_gb() -> float:
-    """The node's, within the limits of this process's control groups, by which Slurm and Docker ration it."""
+    """The free RAM of the node, or of this process's control groups if Slurm or Docker has limited it to less."""
     free = [psutil.virtual_memory().available]
     for line in Path("/proc/self/cgroup").read_text().splitlines():
         _, controllers, group = line.split(":", 2)

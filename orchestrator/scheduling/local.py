@@ -113,7 +113,7 @@ class LocalScheduler:
         if streak >= CRASH_STREAK:
             raise Paused(
                 f"the study is paused: the agent crashed in {streak} episodes in a row on {episode.arm}, last with "
-                f"{result.reason}. Mend it and start a new study, or repeat the command to go on"
+                f"{result.reason}. Fix it and start a new study, or repeat the command to go on"
             )
 
     def _on_home_workers(self, arms: list[Arm], act: Callable[[Worker, Arm], T]) -> dict[str, T]:

@@ -11,7 +11,7 @@ from orchestrator.study.results import read_comparison
 
 
 class Looks:
-    """Judges from the study folder alone, so each Slurm job reaches the same decisions by itself."""
+    """Decides from the study folder alone, so that every Slurm job reaches the same decisions by itself."""
 
     def __init__(
         self,
@@ -29,7 +29,7 @@ class Looks:
 
     @property
     def manifest(self) -> Manifest:
-        """It lists the current look's episodes, and none that was driven ahead."""
+        """The manifest with the current look's episodes, without those that were started ahead of it."""
         return self._manifests[self.current]
 
     def update(self, is_settled: Callable[[Episode], bool]) -> None:
@@ -49,5 +49,5 @@ class Looks:
         return bool(interim_status(read_comparison(self._study, self.manifest), self._registration).stop)
 
     def _counted(self) -> list[Episode]:
-        """Reruns give the noise bands, and no verdict waits for them."""
+        """The current look's episodes that its verdict waits for: all but the reruns."""
         return [episode for episode in self.manifest.episodes if not episode.repeat]

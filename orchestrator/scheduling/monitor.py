@@ -59,7 +59,7 @@ class Monitor:
         return done, done + len(self._workload.left())
 
     def time_left(self, drives: dict[Episode, Beat], now: float) -> str:
-        """Empty until something is known of the episodes' pace."""
+        """The time left, in words; empty until something is known of the episodes' pace."""
         left = self._workload.left()
         running = [
             (task, self._running(task, drives[task.episode], now)) for task in left if task.episode in drives
@@ -96,7 +96,7 @@ class Monitor:
         return f"about {until_look(last)} left"
 
     def _count_slots(self, running: int, episode_s: float, now: float) -> None:
-        """It forgets over the length of two episodes."""
+        """Update the moving average of running episodes, whose time constant is two episodes."""
         weight = min(1.0, (now - self._sampled) / (2 * episode_s)) if self._sampled and self._slots else 1.0
         self._slots += weight * (running - self._slots)
         self._sampled = now

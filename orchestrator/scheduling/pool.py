@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from orchestrator.runtimes.gpus import HEADROOM
 from orchestrator.scheduling.capacity import spare_gb, worker_cards
 from orchestrator.scheduling.fitting import CardId, Fitting, Share, spares_for
-from orchestrator.scheduling.load import Drive, LoadMeter
+from orchestrator.scheduling.load import LoadMeter, RunningAttempt
 from orchestrator.scheduling.turns import Turns
 from orchestrator.scheduling.worker import Worker
 from orchestrator.supervision.context import RunContext
@@ -68,7 +68,7 @@ class WorkerPool:
                 self._dismiss_one(staying)
 
     def _observe(self, fitting: Fitting, arms: Collection[str]) -> None:
-        drives = [Drive(worker.gpu, *drive) for worker in self.workers if (drive := worker.driving)]
+        drives = [RunningAttempt(worker.gpu, *drive) for worker in self.workers if (drive := worker.driving)]
         load = self._meter.sample(drives)
         leaving = [worker for worker in self.workers if worker.dismissed and worker.working]
         for worker in leaving:
@@ -76,7 +76,7 @@ class WorkerPool:
         fitting.observe(load, arms, bool(leaving))
 
     def _dismiss_one(self, workers: list[Worker]) -> None:
-        """One that is not driving, if there is one, and never the last that can use some slot."""
+        """Dismiss a worker, an idle one if possible, but never the last that can drive some arm."""
         for worker in sorted(workers, key=lambda worker: (worker.driving is not None, -worker.number)):
             others = [other.slot_names for other in self.workers if other is not worker]
             if worker.slot_names <= set().union(*others):
@@ -84,7 +84,7 @@ class WorkerPool:
                 return
 
     def _add_worker(self, card: CardId) -> None:
-        """It avoids the slots that all of the card's workers have given up."""
+        """Add a worker on the card. It leaves out the slots that all the card's other workers have given up."""
         peers = [worker.slot_names for worker in self.workers if worker.gpu == card and not worker.dismissed]
         names = set().union(*peers) if peers else set(self.slot_names)
         self.workers.append(Worker(self._context, len(self.workers), card, names, self._turns[card]))

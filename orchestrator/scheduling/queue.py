@@ -17,7 +17,7 @@ FAILURES_PER_WORKER = 2  # after these, an episode's next attempt is left to ano
 
 
 class Queue:
-    """A worker first readies a server, and takes an episode only once it can drive, so none waits behind another."""
+    """A worker takes an episode only once its server is ready, so that no episode waits for a launch."""
 
     def __init__(
         self, context: RunContext, workload: Workload, on_change: Callable[[], None], parallel: bool
@@ -68,7 +68,7 @@ class Queue:
             return None
 
     def give_back(self, worker: int, task: Task, claim: Claim, failed: bool) -> bool:
-        """Whether the episode is settled; if not, it is next in line."""
+        """Release the claim, and return whether the episode is settled. If it is not, it is retried next."""
         try:
             claim.release()
             with self._changed:
@@ -124,7 +124,10 @@ class Queue:
             return any(slot in slots for other, slots in self._workers.items() if other != worker)
 
     def _next_for_server(self, worker: int, slot: str | None, warm: bool) -> Task | None:
-        """It leaves one task to each server that is being launched, unless its own could drive that one now."""
+        """The task that the worker should ready a server for, if any.
+
+        One task is left for each server that is being launched, unless the worker's running server could drive it.
+        """
         spoken_for = Counter({name: n for name, n in self._launching.items() if not (warm and name == slot)})
 
         def is_free(task: Task) -> bool:
@@ -145,14 +148,14 @@ class Queue:
     def _suits(self, worker: int, task: Task) -> bool:
         if self._slot(task) not in self._workers[worker]:
             return False
-        return not self._is_worn(worker, task) or all(
-            self._is_worn(other, task) for other in self._able(task)
+        return not self._has_failed_often(worker, task) or all(
+            self._has_failed_often(other, task) for other in self._able(task)
         )
 
     def _able(self, task: Task) -> Collection[int]:
         return [worker for worker, slots in self._workers.items() if self._slot(task) in slots]
 
-    def _is_worn(self, worker: int, task: Task) -> bool:
+    def _has_failed_often(self, worker: int, task: Task) -> bool:
         return self._failures[worker, task.episode] >= FAILURES_PER_WORKER
 
     def _slot(self, task: Task) -> str:

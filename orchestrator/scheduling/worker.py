@@ -103,7 +103,7 @@ class Worker:
         self.slot_names.clear()
 
     def stop_server(self) -> None:
-        """An idle server renders flat out, and slows its neighbours threefold."""
+        """Stop the current slot's servers. An idle server renders at full speed, and slows the others threefold."""
         if self._current in self._slots:
             self._slots[self._current][0].servers.stop()
 
@@ -189,7 +189,7 @@ class Worker:
         return self._slots[arm.slot][0]
 
     def _launch(self, arm: Arm, towns: tuple[str, ...] = ()) -> list[ServerFacts]:
-        """A failed launch is retried here, and never counts against an episode."""
+        """Launch the arm's servers, up to LAUNCHES times. A failed launch never counts against an episode."""
         if self._current != arm.slot:
             self.stop_server()
             self._current = arm.slot
@@ -214,7 +214,7 @@ class Worker:
         raise failure
 
     def _drop_idle_harnesses(self) -> None:
-        """Each holds an imported agent in memory, which only two arms can afford."""
+        """With more than two arms, stop the other slots' waiting harnesses, as each holds an agent in memory."""
         for name, (slot, _) in self._slots.items():
             if name != self._current and len(self.slot_names) > 2:
                 slot.drop_spare()

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Workload:
-    """A Slurm job gets a copy. In one process, only one thread at a time may change it."""
+    """A Slurm job gets a copy of this. Within one process, only one thread at a time may change it."""
 
     def __init__(
         self,
@@ -43,7 +43,7 @@ class Workload:
         self.judge()
 
     def is_settled(self, episode: Episode) -> bool:
-        """As the study folder has it now, whoever drove the episode."""
+        """Whether the study folder now has a score for the episode, or enough failures to give it up."""
         if task := self.unsettled.get(episode):
             history = self._attempts.history(episode)
             if not history.is_settled(self._caps[episode]):
@@ -61,5 +61,5 @@ class Workload:
         return not (self.looks and self.looks.stopped and task.look > self.looks.current)
 
     def left(self) -> list[Task]:
-        """Those still wanted that were unsettled when last asked about."""
+        """The tasks that are still wanted, and were unsettled when last checked."""
         return [task for task in list(self.unsettled.values()) if self.wants(task)]

@@ -41,9 +41,7 @@ KNOWN_LINES = {
     "No space left on device": Diagnosis(
         "the disk is full", "free some space, then repeat the command", hopeless=True
     ),
-    "Address already in use": Diagnosis(
-        "one of its ports is taken", "each launch on the host's network picks others"
-    ),
+    "Address already in use": Diagnosis("one of its ports is taken", "the next launch picks other ports"),
     "timed out waiting for RenderThread": Diagnosis(
         "its render thread never started on this GPU",
         "data-centre cards such as the H100 do this; leave the card out with `gpus`, or use an RTX or A10",

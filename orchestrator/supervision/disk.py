@@ -11,7 +11,7 @@ LEAST_MB = 20
 
 
 def shortage(study: Path) -> str | None:
-    """The diagnosis, if the study's disk or the temporary one is full."""
+    """A message for the user if the study's disk or the temporary one is full, else None."""
     # `tempfile` silently passes over a TMPDIR that it cannot write to, but an agent's native code does not.
     temporary = [folder for folder in (os.environ.get("TMPDIR"), tempfile.gettempdir()) if folder]
     disks = [("the disk", study, ""), *(("the temporary disk", Path(f), " or set TMPDIR") for f in temporary)]

@@ -54,7 +54,10 @@ class FaultWatch:
         return None
 
     def exit_status(self, companion: Companion, limit_s: float = COMPANION_EXIT_S) -> int | None:
-        """None if it still runs after that time. A healthy one leaves when its harness does."""
+        """The companion's exit status, or None if it still runs after `limit_s`.
+
+        It should exit when its harness does.
+        """
         deadline = time.monotonic() + limit_s
         while companion.job.status is None and time.monotonic() < deadline:
             listen(self._runners, QUICK_POLL_S)
@@ -63,14 +66,19 @@ class FaultWatch:
     def _stall_fault(self, harness: HarnessProcess, phase: Phase, stall: str) -> SlotFault:
         if harness.agent and phase in AGENT_PHASES:
             return SlotFault(f"{stall}; see {harness.agent.log_name}")
-        if harness.renderer and phase in SERVER_PHASES:  # the harness waits alike for any of three
+        if (
+            harness.renderer and phase in SERVER_PHASES
+        ):  # either server or the renderer may be the one that hangs
             hung = self._hung_server()
             both_answer = SlotFault(f"{stall}; both servers answer, so see {harness.renderer.log_name} too")
             return self._dead_server() or hung or both_answer
         return SlotFault(stall)
 
     def _fault_of_companions(self, harness: HarnessProcess) -> SlotFault | None:
-        """The renderer is not blamed for failing to tidy up after a harness that crashed."""
+        """The fault of the agent's or the renderer's process.
+
+        The renderer's does not count if the harness crashed.
+        """
         suspects = (harness.agent, None if crashed(harness.job.status) else harness.renderer)
         return next(filter(None, (self._companion_fault(each) for each in suspects if each)), None)
 
@@ -91,7 +99,7 @@ class FaultWatch:
         return None
 
     def _dead_server(self) -> SlotFault | None:
-        """None if the servers run and their logs have no known fatal line."""
+        """The fault of a server that has exited or logged a known fatal line, or None."""
         for server in self._servers:
             if known := server.diagnosis():
                 return SlotFault(f"{server.title} died: {known}", of_server=True)

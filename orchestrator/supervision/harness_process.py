@@ -90,7 +90,10 @@ class HarnessProcess:
 
     @property
     def companion_ended_early(self) -> Companion | None:
-        """One that ended before the harness reported. Later the harness notices itself."""
+        """A companion that ended before the harness reported its imports.
+
+        After that, the harness notices by itself.
+        """
         ended = (each for each in self._companions if each.job.status is not None and not self.has_reported())
         return next(ended, None)
 

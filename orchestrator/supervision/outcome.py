@@ -20,15 +20,16 @@ class SlotFault:
 
     reason: str
     of_server: bool = False
-    explains: str | None = None  # the harness's own reason, if this one says more of the same
+    explains: str | None = None  # a reason that the harness may give, which this one states in more detail
 
 
 def conclude(
     context: RunContext, harness: HarnessProcess, fault: SlotFault | None, slot_s: float, gpu: str | None
 ) -> AttemptResult:
-    """A finished drive stands whatever happened next, since clients abort in ordinary clean-ups.
+    """Write and return the attempt's final result.
 
-    An agent's crash does not if the server failed too: that may be what it crashed on.
+    A finished drive keeps its score whatever failed afterwards, since clients often abort in clean-up. An agent's
+    crash is not scored if the server failed too, as that may have caused it.
     """
     result = AttemptResult.read(harness.folder)
     if result is None:

@@ -31,7 +31,7 @@ class Watchdog:
         self.beat, self._since = last_beat(folder), time.monotonic()
 
     def should_ping_server(self) -> bool:
-        """True now and then during a long step of the agent, which may be slow, or waiting for the server."""
+        """True at growing intervals during a long step of the agent, which may be waiting for a hung server."""
         waited_s = time.monotonic() - self._since
         due = self.beat.phase is Phase.AGENT and waited_s > self._tick_s * 2**self._doubts
         self._doubts += due

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from executor_ue5.build_only import cpu_limit
 from orchestrator.config.resolving import named_profiles
 from orchestrator.routes.check import RouteFileCheck
 from orchestrator.routes.placing.balance import balanced, kind_of, sites_of
@@ -17,7 +18,7 @@ from orchestrator.routes.placing.scenario_set import ScenarioSetSpec, generate_s
 from orchestrator.routes.scenario_kinds import kinds_needing, published_kinds
 from orchestrator.routes.subset import choose_subset
 from orchestrator.workflows.scenario_routes import ScenarioRoutes, parse_kinds
-from routekit.errors import InputError
+from routekit.errors import BrokenAttempt, InputError
 from routekit.routes.route import Point, RoadOption, Route, Scenario, Trigger
 from routekit.routes.route_xml import read_routes
 from tests import gridley
@@ -269,6 +270,12 @@ def test_the_checkouts_own_class_decides_what_builds(checkouts):
     # Twice in one place: the first one's cars must be gone.
     causes = ScenarioRoutes("Accident", None, None).build(gridley.TEXT, [sound, broken, sound])
     assert causes[0] is causes[2] is None and "'right' or 'left'" in causes[1]
+
+
+def test_a_class_that_never_returns_is_given_up():
+    with pytest.raises(BrokenAttempt, match="still being built"), cpu_limit(0.02):
+        while True:
+            pass
 
 
 def test_either_client_generates_the_same_set(checkouts, tmp_path):
