@@ -96,6 +96,15 @@ Harness = Annotated[
 Runtime = Annotated[
     str | None, _option("--runtime", "process (default), docker or apptainer.", "NAME", WHERE)
 ]
+Server = Annotated[
+    list[str] | None,
+    _option(
+        "--server",
+        "Use this running server, and launch none. With several engines: ENGINE=HOST:PORT, for each.",
+        "[HOST:]PORT",
+        WHERE,
+    ),
+]
 Slots = Annotated[int | None, _option("--slots", "Episodes at a time (default: what fits).", "N", WHERE)]
 Out = Annotated[
     Path | None,

@@ -37,6 +37,7 @@ def redrive(
     agent_config: Annotated[str | None, Option(help="Another text for its setup().", metavar="TEXT")] = None,
     overrides: options.Overrides = None,
     runtime: options.Runtime = None,
+    server: options.Server = None,
     out: Annotated[
         Path | None,
         Option(help="Where the new drive's folder goes (default: STUDY/redrives).", metavar="DIR"),
@@ -52,7 +53,8 @@ def redrive(
     import json
     from dataclasses import asdict
 
-    settings = {"agent": agent, "agent_config": agent_config, "overrides": overrides, "runtime": runtime}
+    settings = {"agent": agent, "agent_config": agent_config, "overrides": overrides}
+    settings |= {"runtime": runtime, "server": server}
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
         done = orchestrator.redrive(folder, arm, route, seed, rerun=rerun, out=out, **settings)
     if as_json:
@@ -108,6 +110,6 @@ def _parting(done: "Redrive") -> Iterator[str]:
         else:
             yield f"The two egos were first {APART_M:g} m apart at {found.apart_s:.2f} s."
     elif done.identical:
-        yield f"The drives are identical: the control, the ego, other actors and lights agree on all {compared.ticks} ticks."
+        yield f"The drives are identical: controls, ego, other actors and lights agree on all {compared.ticks} ticks."
     else:
         yield f"The drives agree on all {compared.ticks} ticks that both have, up to {compared.time_s:.2f} s."

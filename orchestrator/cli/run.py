@@ -21,7 +21,7 @@ def config_flags(context: typer.Context, arguments: dict[str, Any]) -> dict[str,
     return {
         name: arguments[name]
         for name in context.params
-        if name in (*Config.model_fields, "agent", "agent_config", "overrides")
+        if name in (*Config.model_fields, "agent", "agent_config", "server", "overrides")
     }
 
 
@@ -46,6 +46,7 @@ def run(
     allow_flaws: options.AllowFlaws = None,
     harness: options.Harness = None,
     runtime: options.Runtime = None,
+    server: options.Server = None,
     slots: options.Slots = None,
     out: options.Out = None,
     reuse: Annotated[
@@ -94,6 +95,7 @@ def smoke(
     allow_flaws: options.AllowFlaws = None,
     harness: options.Harness = None,
     runtime: options.Runtime = None,
+    server: options.Server = None,
     slots: options.Slots = None,
     out: options.LogsFolder = Path("studies"),
     as_json: options.AsJson = False,

@@ -37,6 +37,11 @@ class Arm:
         """Each server's plain engine, and whether it needs a GPU."""
         return list(zip(self.engine.parts, (self.world_renders, self.renders), strict=False))
 
+    @property
+    def launched_servers(self) -> list[tuple[Engine, bool]]:
+        """The same, without those that the user has started."""
+        return [(engine, renders) for engine, renders in self.servers if not engine.server_address]
+
 
 def environments_of(arms: Iterable[Arm]) -> list[Mapping[str, str | None]]:
     """Every `env` and `server_env` section of these arms."""

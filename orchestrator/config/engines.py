@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from orchestrator.config import yaml_file
 from orchestrator.config.sections import EngineConfig
+from orchestrator.config.server_address import ServerAddress
 from routekit.episode.engine import EngineTraits
 from routekit.errors import InputError
 from routekit.routes.route import Route, Weather
@@ -114,6 +115,11 @@ class Engine:
     def parts(self) -> "tuple[Engine, ...]":
         """The plain engine of each of its servers."""
         return self.crossing or (self,)
+
+    @property
+    def server_address(self) -> ServerAddress | None:
+        """Of a server that the user has started, which this engine uses in place of launching one."""
+        return ServerAddress.parse(self.settings.server) if self.settings.server else None
 
     @property
     def standin_maps(self) -> dict[str, Path]:

@@ -8,6 +8,7 @@ from typing import Any
 from orchestrator.config import yaml_file
 from orchestrator.config.overrides import with_overrides
 from orchestrator.config.schema import MAX_NAME, Config
+from orchestrator.config.server_address import ServerAddress
 from orchestrator.config.yaml_file import expand_home
 from routekit.agents import BUILT_IN
 from routekit.errors import InputError
@@ -25,7 +26,8 @@ def load_config(file: Path | str | None, options: Mapping[str, Any] | None = Non
     """The config in `file` (else ./orchestrator.yaml, if present), overridden by the options that are set.
 
     Options have the config's keys, and their paths start at the working folder. `agent` and `agent_config` are one
-    text or several, as `--agent` and `--agent-config` take them; `overrides` are the texts of `--set`.
+    text or several, as `--agent` and `--agent-config` take them; `overrides` are the texts of `--set`, and `server`
+    those of `--server`.
     """
     file = config_file_in_use(file)
     return make_config(yaml_file.read_mapping(file) if file else {}, file, options or {})
@@ -40,6 +42,7 @@ def make_config(data: RawSection, file: Path | None, options: Mapping[str, Any])
     base, given = file.resolve().parent if file else Path.cwd(), given_options(options)
     source = f"{file} with the options" if file and given else str(file or "options")
     overrides = _texts(given.pop("overrides", []))
+    servers = _texts(given.pop("server", []))
     if twice := given.keys() & {assignment.partition("=")[0].strip() for assignment in overrides}:
         raise InputError(f"--set {min(twice)}: is also given by its own option; keep one")
     data = with_overrides(data, overrides)
@@ -52,12 +55,34 @@ def make_config(data: RawSection, file: Path | None, options: Mapping[str, Any])
     given = _with_absolute_paths(given, source)
     settings = {key: value for key, value in {**data, **given}.items() if key != "agent"}
     try:
-        return yaml_file.validate(Config, {**settings, "agents": agents}, source, base)
+        config = yaml_file.validate(Config, {**settings, "agents": agents}, source, base)
     except InputError as error:
         if None not in declared:
             raise
         keys = "|".join(re.escape(f"agents.{name}") for name in agents)
         raise InputError(re.sub(keys, "agent", str(error))) from None  # the key that the user wrote
+    try:
+        return config.with_servers(_addresses(servers, config.plain_engines)) if servers else config
+    except ValueError as error:
+        raise InputError(f"--server: {error}") from None
+
+
+def _addresses(servers: Sequence[str], engines: Sequence[str]) -> dict[str, ServerAddress]:
+    """By engine, from the texts of `--server`."""
+    addresses: dict[str, ServerAddress] = {}
+    for text in servers:
+        name, named, address = text.rpartition("=")
+        if not named and len(engines) > 1:
+            raise InputError(
+                f"--server {text}: the engines are {', '.join(engines)}; say whose it is, as in "
+                f"--server {engines[0]}={text}, or choose one with --engine"
+            )
+        if (name := name.strip().lower() if named else engines[0]) not in engines:
+            raise InputError(f"--server {text}: {name} has no server here; choose from {', '.join(engines)}")
+        if name in addresses:
+            raise InputError(f"--server: is given twice for {name}; keep one")
+        addresses[name] = ServerAddress.parse(address)
+    return addresses
 
 
 def _with_absolute_paths(options: RawSection, source: str) -> RawSection:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -23,6 +24,7 @@ from orchestrator.config.sections import (
     SlurmConfig,
     TimeoutsConfig,
 )
+from orchestrator.config.server_address import ServerAddress
 from orchestrator.config.yaml_file import AnyCase, ExistingPath, Section, UserPath
 
 MAX_ARMS = 32
@@ -125,7 +127,25 @@ class Config(Section):
         return list(dict.fromkeys([*DEFAULT_ENGINES, *self.engines, *shipped_versions()]))
 
     def engine_config(self, name: str) -> EngineConfig:
-        return self.engines.get(name, EngineConfig())
+        """What only a launch would use is left out for a server that is already running."""
+        engine = self.engines.get(name, EngineConfig())
+        if not engine.server:
+            return engine
+        return engine.model_copy(update={"server_args": [], "server_env": {}, "server_mounts": []})
+
+    @property
+    def plain_engines(self) -> list[str]:
+        """Those whose servers the study needs: the engines that it drives, with each crossed one's two parts."""
+        sections = ((name, self.engine_config(name)) for name in self.engine)
+        return list(
+            dict.fromkeys(part or name for name, each in sections for part in (each.world, each.sensors))
+        )
+
+    @property
+    def running_servers(self) -> dict[str, ServerAddress]:
+        """By plain engine: those that the user has started."""
+        texts = {name: self.engine_config(name).server for name in self.plain_engines}
+        return {name: ServerAddress.parse(text) for name, text in texts.items() if text}
 
     def route_file(self, name: str) -> Path | None:
         """An engine's own, else its world's, else the config's."""
@@ -135,12 +155,38 @@ class Config(Section):
     @property
     def real(self) -> bool:
         """Whether the servers are CARLA's. A config that names one never falls back to the stand-in."""
-        names_a_server = any(engine.release or engine.server_image for engine in self.engines.values())
+        names_a_server = self._names_a_release or bool(self.running_servers)
         return self.simulator == "carla" or (self.simulator is None and names_a_server)
 
     @property
+    def launches_real_servers(self) -> bool:
+        return self.real and len(self.running_servers) < len(self.plain_engines)
+
+    @property
+    def _names_a_release(self) -> bool:
+        return any(engine.release or engine.server_image for engine in self.engines.values())
+
+    @property
+    def servers_decide_simulator(self) -> bool:
+        """Whether only the running servers can tell if this is for the stand-in or for CARLA."""
+        return self.simulator is None and not self._names_a_release and bool(self.running_servers)
+
+    def with_simulator(self, simulator: Literal["standin", "carla"]) -> "Config":
+        """Raises ValueError if the other keys do not suit it."""
+        return self.model_copy(update={"simulator": simulator})._with_suitable_servers()
+
+    def with_servers(self, addresses: Mapping[str, ServerAddress]) -> "Config":
+        """With these engines on servers that are already running. Raises ValueError likewise."""
+        changed = {
+            name: self.engines.get(name, EngineConfig()).model_copy(update={"server": str(address)})
+            for name, address in addresses.items()
+        }
+        return self.model_copy(update={"engines": self.engines | changed})._with_suitable_servers()
+
+    @property
     def execution(self) -> Execution:
-        return Execution(
+        """A server that is already running takes one episode at a time, from this machine."""
+        execution = Execution(
             self.runtime,
             self.slurm,
             self.host_ports,
@@ -150,6 +196,9 @@ class Config(Section):
             self.gpu_request,
             self.attempts,
             self.timeouts,
+        )
+        return (
+            replace(execution, slurm=None, slots=1, spare_server=False) if self.running_servers else execution
         )
 
     @property
@@ -219,6 +268,13 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _check_simulator(self) -> "Config":
+        return self._with_suitable_servers()
+
+    def _with_suitable_servers(self) -> "Config":
+        if self.runtime == "compose" and self.running_servers:
+            raise ValueError("Compose starts its own servers; remove `server`, or use `runtime: docker`")
+        if self.servers_decide_simulator:
+            return self
         if self.real and self.map:
             raise ValueError(
                 "`map` gives the stand-in a road network, and a real server has its own; remove it"

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo
 
 from orchestrator.config import yaml_file
 from orchestrator.config.route_sets import route_file, shipped_sets
+from orchestrator.config.server_address import ServerAddress
 from orchestrator.config.yaml_file import AnyCase, ExistingPath, Section, expand_home
 from routekit.routes.route_xml import DEFAULT_WEATHER
 
@@ -54,6 +55,7 @@ Harness = Annotated[Literal["leaderboard", "executor"] | None, AnyCase]
 RouteFile = Annotated[Path, AfterValidator(_locate_routes)]
 Image = Annotated[str, AfterValidator(_locate_image)]
 Program = Annotated[str, AfterValidator(_locate_program)]
+Address = Annotated[str, AfterValidator(lambda text: str(ServerAddress.parse(text)))]
 
 
 class CheckoutsConfig(Section):
@@ -68,6 +70,7 @@ class EngineConfig(Section):
     harness: Harness = None  # comes before the config's own `harness`
     python: Program | None = None
     client_image: Image | None = None
+    server: Address | None = None  # of one that is already running
     server_image: Image | None = None
     release: ExistingPath | None = None
     server_args: list[str] = []

@@ -50,8 +50,14 @@ class SimulatorSpec:
     renders: bool  # the server is real, and needs a GPU
 
     @property
+    def attached(self) -> bool:
+        """Whether the user has started the server. The slot then has no container for it."""
+        return self.engine.server_address is not None
+
+    @property
     def containers(self) -> dict[Role, ContainerSpec]:
-        return {self.server_role: self.server, self.client_role: self.client}
+        client = {self.client_role: self.client}
+        return client if self.attached else {self.server_role: self.server, **client}
 
     def server_command(self, port: int, adapter: int | None = None) -> list[str]:
         ports = [f"-carla-rpc-port={port}"] if self.engine.real else ["--port", str(port)]
@@ -72,7 +78,8 @@ class SlotSpec:
 
     @property
     def real(self) -> bool:
-        return self.world.engine.real
+        """Whether it launches a real server."""
+        return any(each.engine.real and not each.attached for each in self.simulators)
 
     @property
     def client(self) -> ContainerSpec:
@@ -101,13 +108,17 @@ class SlotSpec:
         containers = {**self.containers, **changed}
 
         def updated(each: SimulatorSpec) -> SimulatorSpec:
-            return replace(each, server=containers[each.server_role], client=containers[each.client_role])
+            server = containers.get(each.server_role, each.server)
+            return replace(each, server=server, client=containers[each.client_role])
 
         sensors = self.sensors and updated(self.sensors)
         return replace(self, world=updated(self.world), sensors=sensors, agent=containers.get(AGENT))
 
     def on_gpu(self, uuid: str | None) -> "SlotSpec":
-        users = [*(each.server_role for each in self.simulators if each.renders), self.agent_role]
+        users = [
+            *(each.server_role for each in self.simulators if each.renders and not each.attached),
+            self.agent_role,
+        ]
         return self.with_containers({role: replace(self.containers[role], gpu=uuid) for role in users})
 
 
@@ -195,6 +206,8 @@ def _python_path(folders: list[Path]) -> dict[str, str]:
 
 def _launcher(engine: Engine, renders: bool, runtime: str) -> tuple[str, ...]:
     profile, root = engine.profile, engine.profile.image_root
+    if engine.server_address:
+        return ()
     if not engine.real:
         maps = (f"--map={path}" for path in engine.added_maps)
         return (PYTHON, "-m", "carla_standin", "--profile", profile.version, *maps)

@@ -28,9 +28,8 @@ log = logging.getLogger(__name__)
 def worker_cards(arms: Sequence[Arm], execution: Execution) -> list[Card | None]:
     """A card for each slot. Unless `slots` gives their number, there are no more than free RAM holds."""
     cards = _by_cores_and_gpu_memory(arms, execution)
-    if not any(arm.engine.real for arm in arms):
+    if not (any(arm.engine.real for arm in arms) and (slot_gb := _servers_ram_gb(arms))):
         return cards
-    slot_gb = _servers_ram_gb(arms)
     free_gb = free_ram_gb()
     fitting = max(1, int(free_gb // slot_gb))
     if fitting >= len(cards):
@@ -52,16 +51,19 @@ def spare_gb(arms: Sequence[Arm]) -> tuple[float, float] | None:
 
 
 def _servers_gb(arms: Sequence[Arm]) -> float:
-    return max(sum(engine.profile.vram_gb for engine, draws in arm.servers if draws) for arm in arms)
+    return max(sum(engine.profile.vram_gb for engine, draws in arm.launched_servers if draws) for arm in arms)
 
 
 def _servers_ram_gb(arms: Sequence[Arm]) -> float:
-    return max(sum(RAM_GB_PER_REAL_SERVER[renders] for _, renders in arm.servers) for arm in arms)
+    return max(sum(RAM_GB_PER_REAL_SERVER[renders] for _, renders in arm.launched_servers) for arm in arms)
 
 
 def _by_cores_and_gpu_memory(arms: Sequence[Arm], execution: Execution) -> list[Card | None]:
     """Any worker may drive any arm, so each has room for the largest."""
-    renders, real = any(arm.renders for arm in arms), any(arm.engine.real for arm in arms)
+    renders, real = (
+        any(draws for arm in arms for _, draws in arm.launched_servers),
+        any(arm.engine.real for arm in arms),
+    )
     own_agent = any(arm.agent.file not in BUILT_IN for arm in arms)
     usable = gpus.allowed(execution.gpus) if renders or own_agent else []
     cores = len(os.sched_getaffinity(0))
@@ -111,5 +113,5 @@ def _peak_key(arms: Sequence[Arm]) -> object:
     return [
         [arm.agent.file, arm.agent.config, renders, engine.profile.version]
         for arm in arms
-        for engine, renders in arm.servers
+        for engine, renders in arm.launched_servers
     ]

@@ -10,10 +10,12 @@ from orchestrator.config.arms import Arm, environments_of
 from orchestrator.config.engines import Engine
 from orchestrator.config.secrets import Secrets
 from orchestrator.config.sections import Execution, TimeoutsConfig
+from orchestrator.config.server_address import ServerAddress
 from orchestrator.runtimes import Runtime, make_runtime
 from orchestrator.runtimes.terminal import Terminal
 from orchestrator.study.attempts import Attempts
 from orchestrator.study.folder import StudyFolder
+from orchestrator.supervision.attachment import Attachment
 from routekit.routes.map_size import is_large
 
 POLL_S = 0.1
@@ -65,6 +67,7 @@ class RunContext:
     stop: threading.Event = field(default_factory=threading.Event)
     cancelled: Callable[[], bool] = lambda: False  # each worker has a context of its own for this
     terminal: Terminal | None = None  # the agent's, in a drive that a user attends
+    attachments: Mapping[ServerAddress, Attachment] = field(default_factory=dict)  # the user's own servers
 
     @classmethod
     def of(cls, execution: Execution, arms: Mapping[str, Arm], study: StudyFolder) -> "RunContext":

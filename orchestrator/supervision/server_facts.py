@@ -53,14 +53,14 @@ def check_client(engine: Engine, client: str) -> None:
             *accepted,
             *(v for v in shipped_versions() if load_profile(v).wire_format == profile.wire_format),
         ]
-    if _is_other_release(client, accepted):
+    if is_other_release(client, accepted):
         raise InputError(
             f"{where}: the client library is {client}, but the engine is CARLA {profile.version}; "
             f"set `{where}.python` or `{where}.client_image` to an environment with the {profile.version} client"
         )
 
 
-def _is_other_release(reported: str, accepted: Sequence[str]) -> bool:
+def is_other_release(reported: str, accepted: Sequence[str]) -> bool:
     """Builds from source report a git hash, and pass. `1.0` and `1.0.0` are one release."""
 
     def release(text: str) -> tuple[str, ...] | None:
@@ -72,7 +72,7 @@ def _is_other_release(reported: str, accepted: Sequence[str]) -> bool:
 def check_server(engine: Engine, facts: ServerFacts, substitutions: bool = False) -> None:
     """With `substitutions`, it must also have every model of the profile's table for scenarios."""
     where, wanted = f"engines.{engine.name}", engine.profile.version
-    if _is_other_release(facts.version, [wanted]):
+    if is_other_release(facts.version, [wanted]):
         raise InputError(
             f"{where}: the server is CARLA {facts.version}, not {wanted}; name the right image or release"
         )
@@ -90,6 +90,8 @@ def check_server(engine: Engine, facts: ServerFacts, substitutions: bool = False
 
 def build_identity(engine: Engine, runtime: str, image_digest: str | None) -> str | None:
     """What tells one real server's build from another; version numbers do not."""
+    if engine.server_address:
+        return "unknown, as the user started the server"
     if not engine.real:
         return None
     release = engine.settings.release
@@ -137,4 +139,4 @@ def _cache_folder(engine: Engine, runtime: str, image_digest: str | None) -> Pat
         settings.server_args,
         [str(path) for path in (settings.release, *settings.server_mounts)],
     ]
-    return cache.path("servers", key) if build else None
+    return cache.path("servers", key) if build and not engine.server_address else None

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from orchestrator.errors import Paused
 from orchestrator.runtimes import Containers
 from orchestrator.runtimes.job_runner import JobRunner
 from orchestrator.runtimes.roles import Role
-from orchestrator.runtimes.slot_spec import SlotSpec
+from orchestrator.runtimes.slot_spec import SimulatorSpec, SlotSpec
+from orchestrator.supervision.attached_server import AttachedServer
 from orchestrator.supervision.context import RunContext
+from orchestrator.supervision.launched_server import LaunchedServer
 from orchestrator.supervision.server import LaunchFailed, Server, ServerFacts
 
 
@@ -14,8 +17,12 @@ class Servers:
     def __init__(
         self, context: RunContext, spec: SlotSpec, containers: Containers, runners: Mapping[Role, JobRunner]
     ) -> None:
-        self.world = Server(context, spec, spec.world, containers, runners)
-        self.sensors = Server(context, spec, spec.sensors, containers, runners) if spec.sensors else None
+        def server_for(simulator: SimulatorSpec) -> Server:
+            kind = AttachedServer if simulator.attached else LaunchedServer
+            return kind(context, spec, simulator, containers, runners)
+
+        self.world = server_for(spec.world)
+        self.sensors = server_for(spec.sensors) if spec.sensors else None
 
     def __iter__(self) -> Iterator[Server]:
         """In the order of `Engine.parts`."""
@@ -34,7 +41,7 @@ class Servers:
         facts: list[ServerFacts] = []
         try:
             for server in starting:
-                server.start(taken=[other.port for other in self if other is not server and other.job])
+                server.start(taken=[port for other in self if other is not server for port in other.ports])
             for server in starting:
                 facts.append(server.wait_until_ready(towns))
         except LaunchFailed:
@@ -42,6 +49,16 @@ class Servers:
                 server.stop()
             raise
         return facts
+
+    def loss(self) -> Paused | None:
+        """Of a server that the user started, and that has gone."""
+        return next(filter(None, (server.loss() for server in self)), None)
+
+    def detach(self) -> None:
+        """End the relays, whose outer ends are no part of the slot's containers."""
+        for server in self:
+            if isinstance(server, AttachedServer):
+                server.stop()
 
     def stop(self) -> None:
         for server in self:

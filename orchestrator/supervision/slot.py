@@ -56,6 +56,7 @@ def open_slot(context: RunContext, arm: Arm, gpu: str | None) -> Iterator["Slot"
                 raise ContainerEnded(failure)
         slot = Slot(context, spec, containers, runners)
         stack.callback(save_working_folder, spec.agent_container, runners[spec.agent_role], context.secrets)
+        stack.callback(slot.servers.detach)
         stack.callback(slot.drop_spare)
         yield slot
 
@@ -141,6 +142,7 @@ class Slot:
             harness.keep_logs(self._context.secrets)
             for name, server_log in server_logs.items():
                 server_log.save(harness.folder / name, self._context.secrets)
+        self._pause_if_server_is_lost(harness)
         for server in self.servers:
             server.runs_freely = False
             if not (tidy and server.reusable):
@@ -150,6 +152,20 @@ class Slot:
             (harness.folder / RESULT_FILE).unlink()
             raise Paused(full_disk)
         return result
+
+    def _pause_if_server_is_lost(self, harness: HarnessProcess) -> None:
+        """Without a result, the attempt counts as interrupted and costs none. A finished drive stands."""
+        result = AttemptResult.read(harness.folder)
+        if self.broken or harness.interrupted or (result and not result.reason):
+            return
+        try:
+            loss = self.servers.loss()
+        except ContainerEnded:
+            self.broken = True
+            return
+        if loss:
+            (harness.folder / RESULT_FILE).unlink(missing_ok=True)
+            raise loss
 
     def _supervise(
         self, harness: HarnessProcess, reached: Callable[[], bool], poll_s: float, timeouts: Timeouts

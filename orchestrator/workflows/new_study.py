@@ -136,6 +136,8 @@ def _notes(config: Config, arms: Sequence[Arm], route_plan: RoutePlan) -> Iterat
         yield "With no traffic the seeds change nothing, so each is one more rerun."
     elif arms[0].setup.match_models:
         yield "Official traffic kept to matching models on every engine, so it is not the leaderboard's own draw."
+    for name, address in config.running_servers.items():
+        yield f"{name} used a server that was already running, at {address}; its build and options are not recorded."
     engines = list({arm.engine.name: arm.engine for arm in arms}.values())
     for engine in engines:
         if engine.crossed:

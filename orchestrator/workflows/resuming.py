@@ -18,7 +18,14 @@ from orchestrator.study.folder import StudyFolder
 from orchestrator.study.manifest import ConfigFile
 from routekit.files import file_hash
 
-AMENDMENTS = {"out", "slots", "seeds", "reruns", "overrides"}  # other options describe a study afresh
+AMENDMENTS = {
+    "out",
+    "slots",
+    "seeds",
+    "reruns",
+    "server",
+    "overrides",
+}  # other options describe a study afresh
 
 log = logging.getLogger(__name__)
 

@@ -25,7 +25,7 @@ from orchestrator.workflows import protocol, reuse
 from orchestrator.workflows.new_study import found_identity, new_manifest, scenario_note, write_routes
 from orchestrator.workflows.old_study import require_finished
 from orchestrator.workflows.resuming import config_of_run
-from orchestrator.workflows.runner import arms_of, open_runner
+from orchestrator.workflows.runner import arms_of, open_runner, with_simulator_found
 from orchestrator.workflows.stages import drive_stages, stages_of
 from routekit.errors import InputError
 
@@ -53,7 +53,8 @@ def run(
     """Start or resume the study in `out`, write its report, and give its results.
 
     `config` is a YAML file (default: ./orchestrator.yaml, if present). `settings` override its top-level keys, as
-    in `seeds=3` or `engine=["ue4", "ue5"]`; `agent` and `agent_config` also take what their options do. With
+    in `seeds=3` or `engine=["ue4", "ue5"]`; `agent` and `agent_config` also take what their options do, as does
+    `server`. With
     `retry_missing`, episodes that were given up get new attempts. `reuse` is a study, or several, whose episodes are
     taken wherever they are the same. With `out` alone, an existing study is resumed with the config that it stores.
 
@@ -90,6 +91,7 @@ def run_study(
     config_file: ConfigFile | None = None,
 ) -> None:
     """Start or resume the study, and drive all that it lacks."""
+    config = with_simulator_found(config)
     arms = arms_of(config)
     routes = read_engine_routes(arms.values(), config.route_selection)
     identity = settings_identity(list(arms.values()))

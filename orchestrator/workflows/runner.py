@@ -27,10 +27,13 @@ from orchestrator.study.identity import not_comparable, sensors_label
 from orchestrator.study.inputs import FoundInputs, StudyInputs
 from orchestrator.study.manifest import Identity
 from orchestrator.supervision import server_facts
+from orchestrator.supervision.attaching import attached
+from orchestrator.supervision.attachment import greet
 from orchestrator.supervision.context import RunContext
 from orchestrator.supervision.server import ServerFacts
 from orchestrator.supervision.task import Task
 from routekit.episode.inputs import Change, Inputs, listing
+from routekit.errors import InputError
 from routekit.files import text_hash
 
 if TYPE_CHECKING:
@@ -51,6 +54,17 @@ class Readiness:
     inputs: dict[str, FoundInputs]  # by arm
 
 
+def with_simulator_found(config: Config) -> Config:
+    """Where the config names nothing but servers that are running, those say whether they are the stand-in."""
+    if not config.servers_decide_simulator:
+        return config
+    address = next(iter(config.running_servers.values()))  # `open_runner` holds the others to the same
+    try:
+        return config.with_simulator("standin" if greet(address).standin else "carla")
+    except ValueError as error:
+        raise InputError(f"the server at {address} is real CARLA: {error}") from None
+
+
 def arms_of(config: Config) -> dict[str, Arm]:
     """The config's arms. Under Docker, CARLA's `agents` package can come from the server's image."""
     selection = config.route_selection
@@ -64,9 +78,9 @@ def arms_of(config: Config) -> dict[str, Arm]:
 
 @contextlib.contextmanager
 def open_runner(execution: Execution, arms: Mapping[str, Arm], study: StudyFolder) -> Iterator["Runner"]:
-    """Locks the study and tidies up after its last run. On the way out, nothing is left running."""
+    """Locks the study and tidies up after its last run. On the way out, nothing of ours is left running."""
     context = RunContext.of(execution, arms, study)
-    with study.locked(), _scheduler(context, study) as scheduler:
+    with study.locked(), attached(context) as context, _scheduler(context, study) as scheduler:
         yield Runner(context, scheduler)
 
 

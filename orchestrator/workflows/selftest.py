@@ -13,7 +13,7 @@ from orchestrator.study.attempts import Attempts
 from orchestrator.study.folder import StudyFolder, new_folder
 from orchestrator.supervision.task import tasks_for
 from orchestrator.workflows.reference_agent import reference_agent
-from orchestrator.workflows.runner import Readiness, arms_of, open_runner
+from orchestrator.workflows.runner import Readiness, arms_of, open_runner, with_simulator_found
 from orchestrator.workflows.selftest_kinds import kinds_resting_on
 from routekit.episode.result import AttemptResult
 from routekit.errors import InputError
@@ -59,7 +59,7 @@ class PlannedCheck:
 def self_test(config: Config, only: Sequence[str], parent: Path) -> SelfTestReport:
     if unknown := [name for name in only if name not in NAMES]:
         raise InputError(f"--check: there is no check {unknown[0]!r}; choose from {', '.join(NAMES)}")
-    config = _with_reference_agent(config)
+    config = _with_reference_agent(with_simulator_found(config))
     arms = _arms(config, only)
     routes = read_engine_routes(arms.values(), config.route_selection)
     study = StudyFolder(new_folder("selftest", parent))

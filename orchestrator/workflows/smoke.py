@@ -16,7 +16,7 @@ from orchestrator.scheduling.capacity import remember_peak
 from orchestrator.study.attempts import AttemptHistory
 from orchestrator.study.folder import StudyFolder, new_folder
 from orchestrator.supervision.task import tasks_for
-from orchestrator.workflows.runner import arms_of, open_runner
+from orchestrator.workflows.runner import arms_of, open_runner, with_simulator_found
 from routekit.episode.file import EpisodeFile
 from routekit.episode.result import AttemptResult
 from routekit.routes.route import steps_m
@@ -51,6 +51,7 @@ class SmokeReport:
 
 
 def smoke_test(config: Config, route_id: str | None, full: bool, parent: Path) -> SmokeReport:
+    config = with_simulator_found(config)
     if route_id and config.route_ids:
         config = config.model_copy(update={"route_ids": [*config.route_ids, route_id]})
     arms = arms_of(config)  # by all the routes, so that the traffic and models are those of `run`
@@ -76,14 +77,14 @@ def smoke_test(config: Config, route_id: str | None, full: bool, parent: Path) -
         checks = list(_checks(ready.facts[arm.name], study.attempts.history(task.episode), full))
         by_arm[arm.name] = ArmChecks(arm.agent_name, arm.engine.name, arm.harness, checks)
     passed = all(check.passed for each in by_arm.values() for check in each.checks)
-    if passed and max(rise) > 0:
+    if passed and max(rise) > 0 and not config.running_servers:  # whose memory was in use before
         remember_peak(list(arms.values()), max(rise))
     return SmokeReport(
         simulator="standin" if ready.standin else "carla",
         route=route_id,
         passed=passed,
         engines=by_arm,
-        peak_gpu_gb=round(max(rise), 1) or None,
+        peak_gpu_gb=None if config.running_servers else round(max(rise), 1) or None,
         seconds=round(time.monotonic() - started, 1),
         folder=str(study.folder),
     )

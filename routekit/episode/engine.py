@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+STANDIN_BLUEPRINT = "static.prop.standin"  # by which the stand-in is told from CARLA
+
 
 @dataclass(frozen=True)
 class EngineTraits:

@@ -28,6 +28,7 @@ class ServerInfo:
     ego_blueprint: str
     traffic_blueprints: list[str]  # equally long on every engine; similar cars share an index
     substitutions: dict[str, list[str]] = field(default_factory=dict)  # for scenarios; from the profile
+    attached: bool = False  # the user started it, so other clients can reach it too
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,9 @@ from typing import Any
 
 import carla
 
+from routekit.episode.engine import STANDIN_BLUEPRINT
 from routekit.files import write_json
 from routekit.routes.map_size import is_large
-
-STANDIN_BLUEPRINT = "static.prop.standin"
 
 
 def _awaiting(what: str) -> None:
@@ -32,7 +31,12 @@ def _wait_for_port(port: int) -> None:
             time.sleep(0.01)
 
 
-def _wait_for_a_picture(world: carla.World) -> None:
+def _next_frame(world: carla.World, timeout_s: float) -> None:
+    """A new server runs freely. One that the user started has been made synchronous."""
+    (world.tick if world.get_settings().synchronous_mode else world.wait_for_tick)(timeout_s)
+
+
+def _wait_for_a_picture(world: carla.World, timeout_s: float) -> None:
     """Wait for one camera frame. A server whose renderer has not started still answers other calls for a minute."""
     blueprint = world.get_blueprint_library().find("sensor.camera.rgb")
     for side in ("x", "y"):
@@ -40,7 +44,9 @@ def _wait_for_a_picture(world: carla.World) -> None:
     camera = world.spawn_actor(blueprint, carla.Transform(carla.Location(z=20), carla.Rotation(pitch=-30)))
     arrived = threading.Event()
     camera.listen(lambda _: arrived.set())
-    arrived.wait()
+    while not arrived.is_set():
+        _next_frame(world, timeout_s)
+        arrived.wait(0.05)
     camera.stop()
     camera.destroy()
 
@@ -58,19 +64,19 @@ def probe(client: carla.Client, options: argparse.Namespace) -> dict[str, Any]:
     version = client.get_server_version()
     _awaiting(f"it answered, but no frame came from its streaming port {options.port + 1}")
     world = client.get_world()
-    world.wait_for_tick(options.timeout)
+    _next_frame(world, options.timeout)
     if options.camera:
         _awaiting("it ticked, but its renderer never sent a camera frame")
-        _wait_for_a_picture(world)
+        _wait_for_a_picture(world, options.timeout)
     available = sorted(name.split("/")[-1] for name in client.get_available_maps())
     blueprints = sorted(blueprint.id for blueprint in world.get_blueprint_library())
     booted_in = world.get_map().name.split("/")[-1]
     maps = {booted_in: world.get_map().to_opendrive()} if booted_in in options.town else {}
     others = [town for town in options.town if town in available and town != booted_in]
-    loads = 0
+    loads, is_held = 0, world.get_settings().synchronous_mode
     for town in others[:1] if options.one_load else others:
         _awaiting(f"it never finished loading {town}")
-        maps[town] = client.load_world(town).get_map().to_opendrive()
+        maps[town] = client.load_world(town, reset_settings=not is_held).get_map().to_opendrive()
         loads += 1
         if is_large(len(maps[town])):
             break  # the rest is left to another server, so that a crash does not cost all of these slow loads

@@ -17,6 +17,7 @@ from routekit.results import route_record
 from routekit.rules import RULES
 from routekit.scorer import Scorer, score
 from routekit.trace import Cause, Contact, Ending, Pose, TraceWriter, read_trace
+from routekit.world.foreign_ticks import ForeignTicks
 from routekit.world.observer import Observer
 from routekit.world.scenarios.player import ScenarioPlayer
 
@@ -42,6 +43,7 @@ class Recorder:
         self._fault: str | None = None
         self._stopped = False
         self._frame = 0
+        self._foreign_ticks: ForeignTicks | None = None
         self._contacts: deque[Contact] = deque()
         blueprint = world.get_blueprint_library().find("sensor.other.collision")
         self._sensor = world.spawn_actor(blueprint, carla.Transform(), attach_to=ego)
@@ -52,6 +54,9 @@ class Recorder:
         """Call after `apply_control` and the traffic's and scenarios' step. True means that the drive is over."""
         self._started_at = self._started_at or time.monotonic()
         self._frame = snapshot.frame
+        if self._episode.server.attached:
+            self._foreign_ticks = self._foreign_ticks or ForeignTicks(self._world)
+            self._foreign_ticks.check()
         marks = self._scenarios.marks(snapshot.frame)
         try:
             tick, self._others = self._observer.observe(snapshot, game_time_s)

@@ -15,17 +15,17 @@ def load_town(client: carla.Client, name: str, traits: EngineTraits, tick_s: flo
     world = client.get_world()
     is_unused = not world.get_settings().fixed_delta_seconds  # every episode leaves its time step behind
     make_synchronous(world, tick_s)
-    if not (traits.keeps_boot_town and is_unused and _town_of(world) == name):
+    if not (traits.keeps_boot_town and is_unused and town_of(world) == name):
         world = client.load_world(name, reset_settings=False)
     settings = world.get_settings()
     settings.tile_stream_distance = settings.actor_active_distance = _LARGE_MAP_RANGE_M
     world.apply_settings(settings)
     world.reset_all_traffic_lights()
-    loaded = _town_of(world)
+    loaded = town_of(world)
     if loaded != name:
         raise BrokenAttempt(f"the server loaded {loaded} when asked for {name}")
     return world
 
 
-def _town_of(world: carla.World) -> str:
+def town_of(world: carla.World) -> str:
     return str(world.get_map().name.rpartition("/")[2])

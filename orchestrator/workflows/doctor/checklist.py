@@ -17,7 +17,7 @@ from orchestrator.workflows.doctor.bug_report import write_bug_report
 from orchestrator.workflows.doctor.check import Check, failure
 from orchestrator.workflows.doctor.engines import engine_checks, pair_checks
 from orchestrator.workflows.doctor.node import node_checks
-from orchestrator.workflows.runner import Runner, arms_of, open_runner
+from orchestrator.workflows.runner import Runner, arms_of, open_runner, with_simulator_found
 from routekit.agents import BUILT_IN
 from routekit.errors import InputError
 
@@ -71,8 +71,11 @@ class Checklist:
         return "Ready. Next: orchestrator smoke"
 
     def _all_checks(self) -> Iterator[Check]:
-        yield from node_checks(self._config, self._out)
         try:
+            self._step = "servers"
+            self._config = with_simulator_found(self._config)
+            self._standin = not self._config.real
+            yield from node_checks(self._config, self._out)
             self._step = "checkouts"
             engines = resolve_engines(self._config)
             self._step = "routes"  # the arms depend on them, and a fault in them is not the checkouts'

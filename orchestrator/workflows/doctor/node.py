@@ -29,17 +29,17 @@ GPU_REMEDIES = {
 def node_checks(config: Config, out: Path) -> Iterator[Check]:
     yield _disk("disk", out)
     yield _disk("scratch disk", Path(tempfile.gettempdir()))
-    if config.slurm:  # the rest is up to the compute nodes, where the servers are then tried
+    if config.execution.slurm:  # the rest is up to the compute nodes, where the servers are then tried
         yield _program("sbatch", "run this on a login node, or remove the `slurm` section")
         return
-    renders = config.real and config.rendering
+    renders = config.launches_real_servers and config.rendering
     if config.runtime == "docker":
         yield from _docker(config, renders)
     else:
         if config.runtime == "apptainer":
             yield _program("apptainer", "load its module, or choose another runtime")
         yield _network(config)
-        if config.real and os.geteuid() == 0:
+        if config.launches_real_servers and os.geteuid() == 0:
             yield Check("user", "note", ROOT_USER.cause, ROOT_USER.remedy)
     if renders:
         yield _gpu(config)
@@ -63,6 +63,8 @@ def _program(name: str, remedy: str) -> Check:
 def _network(config: Config) -> Check:
     if namespaces_allowed() and not any(agent.network for agent in config.agents.values()):
         return Check("network", "ok", "each slot gets a private one")
+    if config.running_servers and not config.launches_real_servers:
+        return Check("network", "ok", "the host's; no server is launched on it")
     if not config.real:
         return Check("network", "ok", "the host's; the stand-in listens on loopback only")
     return Check(

@@ -1,8 +1,7 @@
 """A study's config and engines, rebuilt from its folder alone; and the controls' arms, with `reference` as agent."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from orchestrator.config import yaml_file
@@ -15,6 +14,7 @@ from orchestrator.study.identity import changes, engine_identity, shipped_profil
 from orchestrator.study.manifest import Identity, Manifest
 from orchestrator.workflows.reference_agent import reference_agent
 from orchestrator.workflows.runner import Readiness, Runner, arms_of
+from orchestrator.workflows.stored_settings import stored_settings
 from routekit.episode.file import EpisodeFile, Setup
 from routekit.errors import InputError
 
@@ -29,35 +29,9 @@ def arm_name(engine: str, harness: str) -> str:
 
 def stored_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str, object]) -> Config:
     """The study's config, with the study's own copies of routes and map."""
-    stored: dict[str, Any] = manifest.config
-    maps, engines = study.folder / "maps", list(dict.fromkeys(arm.engine for arm in manifest.arms))
-    given_maps = [stored["map"]] if isinstance(stored["map"], str) else stored["map"] or []
-    copies = {file: maps / engines[0] / Path(file).name for file in given_maps}
     data = {
-        **stored,
-        "engine": engines,
-        "design": {},
-        "routes": None,
-        "route_ids": [],
-        "towns": [],
-        "drop_kinds": [],
-        "engines": {
-            **stored["engines"],
-            **{
-                name: {**stored["engines"].get(name, {}), "routes": maps / name / "routes.xml"}
-                for name in engines
-            },
-        },
-        "map": [
-            copy if copy.exists() else file
-            for file, copy in copies.items()
-            if copy.exists() or Path(file).exists()
-        ],
-        "traffic": manifest.settings.traffic,
-        "rules": manifest.rules,
-        "limits": asdict(manifest.settings.limits),
+        **stored_settings(study, manifest, _setup_used(study, manifest).checkouts),
         "record": False,
-        "checkouts": _checkouts_used(study, manifest),
         **{key: value for key, value in overrides.items() if value is not None},
     }
     return yaml_file.validate(Config, data, str(study.folder / MANIFEST), study.folder)
@@ -78,15 +52,6 @@ def _setup_used(study: StudyFolder, manifest: Manifest) -> Setup:
     episodes = sorted(manifest.episodes, key=lambda episode: order.index(episode.arm))
     scored = (study.attempts.history(episode).scored for episode in episodes)
     return EpisodeFile.read(next(filter(None, scored))[0]).setup
-
-
-def _checkouts_used(study: StudyFolder, manifest: Manifest) -> dict[str, str]:
-    """Those that an episode used and that still exist. The config lacks any that the environment named."""
-    used = _setup_used(study, manifest).checkouts
-    if used is None:
-        return {}
-    paths = {"leaderboard": used.leaderboard, "scenario_runner": used.scenario_runner, "carla": used.agents}
-    return {key: path for key, path in paths.items() if Path(path).exists()}
 
 
 def control_arms(config: Config, engines: Sequence[str], manifest: Manifest) -> dict[str, Arm]:

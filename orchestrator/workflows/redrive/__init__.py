@@ -7,6 +7,7 @@ from pathlib import Path
 from orchestrator.config.yaml_file import expand_home
 from orchestrator.scheduling.foreground import drive_in_foreground
 from orchestrator.study.folder import StudyFolder, new_folder
+from orchestrator.supervision.attaching import attached
 from orchestrator.supervision.context import RunContext
 from orchestrator.workflows.redrive.outcome import Redrive, file_and_compare
 from orchestrator.workflows.redrive.stored_episode import arm_and_task, choose_episode
@@ -38,10 +39,10 @@ def redrive(
     source = StudyFolder(Path(study))
     stored = choose_episode(source, arm, None if route is None else str(route), seed, rerun)
     config, driven, task = arm_and_task(stored, settings)
-    folder = StudyFolder(new_folder("redrive", expand_home(out) if out else source.folder / FOLDER))
+    folder = StudyFolder(new_folder("redrive", expand_home(Path(out)) if out else source.folder / FOLDER))
     context = RunContext.of(config.execution, {driven.name: driven}, folder)
     log.info(f"Driving {stored.episode} again. Ctrl-C ends the drive; the study's scores stay as they are.")
-    with folder.locked():
+    with folder.locked(), attached(context) as context:
         try:
             drive = drive_in_foreground(context, task)
         finally:

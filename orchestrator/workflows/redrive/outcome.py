@@ -1,10 +1,11 @@
 """What a redrive came to, and its folder: a study of one route and seed whose arms are the two drives."""
 
 import contextlib
+import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,8 +16,9 @@ from orchestrator.results.registration import RouteSeed
 from orchestrator.scheduling.foreground import ForegroundDrive
 from orchestrator.study.attempts import AttemptHistory
 from orchestrator.study.folder import StudyFolder
-from orchestrator.study.identity import changes
+from orchestrator.study.identity import VERSION_KEY, changes
 from orchestrator.study.manifest import ArmRecord, Manifest
+from orchestrator.version import __version__
 from orchestrator.workflows.redrive.stored_episode import REDRIVE_ARM, StoredEpisode
 from routekit.agents.hosting.recording import FILE_NAME as CAMERA_FILE
 from routekit.episode import inputs
@@ -105,8 +107,11 @@ def _status(outcome: DriveOutcome) -> str:
 
 def _changes(stored: StoredEpisode, arm: Arm, drive: ForegroundDrive, attempt: Path | None) -> Iterator[str]:
     before, now = {**stored.arm.facts, "harness": stored.arm.harness}, {**drive.facts, "harness": arm.harness}
-    if told := stored.episode_file:
-        before, now = before | dict(_flat(asdict(told.setup))), now | dict(_flat(asdict(arm.setup)))
+    before[VERSION_KEY], now[VERSION_KEY] = stored.manifest.settings.carla_orchestrator, __version__
+    if (
+        stored.attempt and attempt
+    ):  # as written, since reading fills in what an earlier release did not record
+        before, now = before | _setup_as_written(stored.attempt), now | _setup_as_written(attempt)
     known = {key: value for key, value in now.items() if key in before}
     yield from (line.strip() for line in changes(before, known, whole=False).splitlines())
     if stored.attempt and attempt:
@@ -115,12 +120,18 @@ def _changes(stored: StoredEpisode, arm: Arm, drive: ForegroundDrive, attempt: P
         yield from (line.strip() for line in inputs.listing(found).splitlines())
 
 
+def _setup_as_written(attempt: Path) -> dict[str, Any]:
+    with contextlib.suppress(OSError, ValueError):
+        return dict(_flat(json.loads((attempt / EPISODE_FILE).read_bytes())["setup"]))
+    return {}
+
+
 def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in values.items():
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{key}.")
         else:
-            yield f"{prefix}{key}", list(value) if isinstance(value, tuple) else value
+            yield f"{prefix}{key}", value
 
 
 def _copy_stored_attempt(stored: StoredEpisode, folder: StudyFolder) -> None:

@@ -62,7 +62,7 @@ def choose_episode(
     arm = _chosen(study, "arm", arm, arms)
     route_id = _chosen(study, "route", route_id, (each.route_id for each in manifest.route_seeds))
     of_route = [each for each in manifest.route_seeds if each.route_id == route_id]
-    seed = _chosen(study, "seed", seed, (each.seed for each in of_route if not rerun or each.repeat))
+    seed = _chosen(study, "seed", seed, (each.seed for each in of_route))
     rerun = _chosen(study, "rerun", rerun, (each.repeat for each in of_route if each.seed == seed))
     episode = Episode(arm, route_id, seed, rerun)
     return StoredEpisode(study, manifest, arms[arm], episode, study.attempts.history(episode))
