@@ -45,7 +45,7 @@ class Executor:
     def __init__(self, setup: Setup, folder: Path) -> None:
         if setup.traffic == "official" and setup.checkouts is None:
             raise InputError(
-                "official traffic is the checkout's own code; set LEADERBOARD_ROOT, or use seeded"
+                "official traffic is the checkout's own code; set LEADERBOARD_ROOT, or use `traffic: seeded`"
             )
         self._mirror = open_mirror(setup, folder)
         self._loaded = load_agent(setup, folder)
@@ -63,7 +63,7 @@ class Executor:
 
 
 class ExecutorDrive:
-    """Building one does the whole set-up; without scenarios, `run` starts 15 frames after the lights."""
+    """The constructor does the whole set-up. Without scenarios, `run` starts 15 frames after the lights' restart."""
 
     def __init__(
         self, loaded: LoadedAgent, episode: EpisodeFile, attempt: AttemptFolder, mirror: Mirror
@@ -176,7 +176,7 @@ class ExecutorDrive:
 
 
 def _needs_traffic_manager(loaded: LoadedAgent, episode: EpisodeFile) -> bool:
-    """For traffic, scenarios, the self-test, and a user's agent in this process, which must not start its own."""
+    """Whether to start one: for traffic, scenarios or a self-test, and for any agent that might start its own."""
     agent_may_ask = not (loaded.built_in or episode.setup.agent.bridged)
     return (
         agent_may_ask or episode.setup.traffic != "none" or bool(episode.route.scenarios or episode.injection)

@@ -65,7 +65,7 @@ class WeatherController:
         self.reported_at_start = reported_weather(world) if self._can_darken else "fixed"
 
     def step(self) -> None:
-        """The lights first, so they follow the weather one tick late."""
+        """Update the lights, then the weather. As in the evaluator, the lights follow the weather one tick late."""
         if self._night or self._lit:
             self._switch_lights(self._night)
         if self._blends:

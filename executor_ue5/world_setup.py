@@ -63,8 +63,7 @@ def _fill_provider(client: carla.Client, world: carla.World, episode: EpisodeFil
     provider = data_provider()
     provider.set_client(client)
     provider.set_traffic_manager_port(episode.server.traffic_manager_port)
-    if not episode.route.scenarios:
-        postpone_route_planner()
+    postpone_route_planner(episode.route)
     provider.set_world(world)
     if episode.setup.agent.interface.seed_generators and hasattr(provider, "set_random_seed"):
         provider.set_random_seed(episode.traffic_seed)

@@ -53,7 +53,10 @@ class EvaluatorDrive:
         self._evaluator: Any = None
 
     def run(self) -> None:
-        """Only the evaluator's method for one route is called: its `run` is where forks kill processes."""
+        """Drive the route.
+
+        Only the evaluator's method for one route is called, as forks kill processes in its `run`.
+        """
         module, options = self._checkout.evaluator, self._options()
         self._mirror.start(self._episode)
         patch_evaluator(
@@ -143,7 +146,10 @@ class EvaluatorDrive:
         self._result = replace(result, flags=[*result.flags, *self._agent.flags(), *traffic_flags(facts)])
 
     def _register_statistics(self, register: Callable[..., Any], evaluator: Any, *arguments: Any) -> Any:
-        """In every fork the last argument is the failure message, and clean-up comes next."""
+        """Let the evaluator write its record, and compare that with ours.
+
+        Its last argument is the failure message.
+        """
         message = self._halted_by.value if self._halted_by else arguments[-1]
         answer = register(evaluator, *arguments[:-1], message)
         if self._result is not None:

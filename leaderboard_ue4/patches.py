@@ -323,8 +323,7 @@ def _record_the_drive(
 
 def _plan_only_for_scenarios(episode: EpisodeFile) -> None:
     """The provider builds a second graph of the whole town, which the evaluator itself never uses."""
-    if not episode.route.scenarios:
-        postpone_route_planner()
+    postpone_route_planner(episode.route)
 
 
 def _wrap(owner: Any, name: str, wrapper: Wrapper) -> None:

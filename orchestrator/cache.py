@@ -1,4 +1,4 @@
-"""What is worth keeping between studies. All of it can be deleted."""
+"""The cache in ~/.cache/carla-orchestrator, which saves time between studies. All of it can be deleted."""
 
 import contextlib
 import functools
@@ -29,6 +29,6 @@ def json_value(kind: str, key: object, compute: Callable[[], Any]) -> Any:
 
 @functools.cache
 def source_hash(*patterns: str) -> str:
-    """Of our source files that match, such as `routekit/routes/*.py`: in a key, so that no edit goes unseen."""
+    """A hash of our source files that match, such as `routekit/routes/*.py`. In a key, it makes an edit a miss."""
     root = Path(__file__).parents[1]
     return text_hash("".join(file_hash(file) for pattern in patterns for file in sorted(root.glob(pattern))))

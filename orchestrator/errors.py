@@ -1,4 +1,4 @@
-"""The error that blames the machinery, as `routekit.errors.InputError` blames the input."""
+"""The errors for a run that cannot go on because of the machine. Bad input is `routekit.errors.InputError`."""
 
 
 class Unavailable(Exception):
@@ -6,7 +6,7 @@ class Unavailable(Exception):
 
 
 class Paused(Unavailable):
-    """The study should not go on, on any node, until the user has looked."""
+    """The study is stopped on every node until the user has dealt with the cause."""
 
 
 def disk_full(error: OSError) -> str:

@@ -12,6 +12,7 @@ from executor_ue5.world_setup import WorldSetup
 from routekit.agents.hosting.first_frames import fault_of, png
 from routekit.episode.entry_point import AttemptFolder, main
 from routekit.episode.file import EpisodeFile
+from routekit.episode.frame_facts import SavedFrame
 from routekit.episode.sensor_specs import CAMERA
 from routekit.errors import BrokenAttempt
 from routekit.files import write_atomically
@@ -45,7 +46,7 @@ class FrameCapture(DriverlessHarness):
                 world_setup.watch_ego_from(70)
             rgb, file = image[..., 2::-1], f"frames/{number:03}.png"
             write_atomically(attempt.folder / file, png(rgb))
-            frames.append({"file": file, "fault": fault_of(rgb[::2, ::2])})
+            frames.append(SavedFrame(file=file, fault=fault_of(rgb[::2, ::2])))
         blank = sum(frame["fault"] is not None for frame in frames)
         if 2 * blank > len(frames):
             raise BrokenAttempt(f"{blank} of {len(frames)} frames are blank: the server renders nothing")

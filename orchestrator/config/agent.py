@@ -42,7 +42,7 @@ def hosted_agent(agent: AgentConfig, profile: AgentProfile, checkouts: Checkouts
 def _variables(
     agent: AgentConfig, profile: AgentProfile, checkouts: Checkouts | None, root: Path
 ) -> dict[str, str | None]:
-    """Those that its launch script would export. Agents find their data files through the checkouts' folders."""
+    """The variables that the agent's launch script would export. Agents find data files by the checkouts' paths."""
     variables = AgentInterface().variables
     if not profile["save_path"]:
         variables["SAVE_PATH"] = None
@@ -71,7 +71,7 @@ def _sensor_rules(profile: AgentProfile) -> SensorRules:
 
 
 def _import_folders(file: Path, root: Path, profile: AgentProfile) -> list[str]:
-    """With `leaderboard/team_code/agent.py`, `team_code` is found in one and the model's package in the other."""
+    """The folders to add to `sys.path`. For `leaderboard/team_code/agent.py`: `leaderboard` and the repository."""
     if not (profile["import_from_repository"] or profile.repository):
         return []
     above = [file.parent.parent] if file.parent != root else []
@@ -79,7 +79,7 @@ def _import_folders(file: Path, root: Path, profile: AgentProfile) -> list[str]:
 
 
 def _seen_from(workdir: Path, part: str, written_in: Path) -> str:
-    """A path that was written from another folder than the one in which the agent will run."""
+    """One part of the agent's config, made absolute if it is a path that would not be found from `workdir`."""
     is_elsewhere = part and os.path.exists(written_in / part) and not os.path.exists(workdir / part)  # noqa: PTH110
     return str(written_in / part) if is_elsewhere else part
 
@@ -90,7 +90,7 @@ def expand_homes(text: str) -> str:
 
 
 def agent_folders(agent: Agent) -> list[Path]:
-    """Those that hold its code; none for a built-in one."""
+    """The folders that hold the agent's code; none for a built-in one."""
     if agent.source in BUILT_IN:
         return []
     named = [*agent.interface.import_folders, agent.interface.evaluator, agent.interface.workdir]

@@ -117,7 +117,7 @@ def _shipped_items(name: str) -> dict[str, Item]:
 
 
 def _with_given(items: Mapping[str, Item], given: ProfileItems, source: str) -> dict[str, Item]:
-    """`source` is completed by each key."""
+    """The items, overridden by those that `given` sets. Each one's source is `source` followed by its key."""
     plain = {key: getattr(given, key) for key in ProfileItems.model_fields}
     new = {
         key: Item(value, source + key) for key, value in plain.items() if not isinstance(value, dict | None)
@@ -133,7 +133,10 @@ def _with_given(items: Mapping[str, Item], given: ProfileItems, source: str) -> 
 
 
 def _readings(own: OwnEvaluator, agent: AgentConfig, env: Mapping[str, str]) -> Iterator[Reading]:
-    """A checkout that is made for another profile's agents does not decide how this one is called."""
+    """The items that the agent's evaluator decides.
+
+    One made for another profile does not decide the config's suffix.
+    """
     save_path = _save_path(own, Path(agent.file))
     yield from filter(None, [save_path])
     is_set = agent.save_path if agent.save_path is not None else not save_path or save_path.value
@@ -145,7 +148,7 @@ def _readings(own: OwnEvaluator, agent: AgentConfig, env: Mapping[str, str]) -> 
 
 
 def _save_path(own: OwnEvaluator, file: Path) -> Reading | None:
-    """An agent that asks whether it is set may collect data if it is, so it is set only if its scripts set it."""
+    """Whether to set SAVE_PATH. An agent that tests for it may collect data, so it is set only if its scripts do."""
     if own.repository is None:
         return None
     if script := own.source.script_with_save_path():

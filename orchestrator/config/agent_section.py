@@ -34,7 +34,7 @@ def _locate_profile(name: str, info: ValidationInfo) -> str:
 
 
 def _holds_evaluator(folder: Path) -> Path:
-    """The repository itself will do for its `leaderboard` folder."""
+    """The folder that holds the evaluator. The repository may be given in place of its `leaderboard` folder."""
     for each in (folder, folder / "leaderboard"):
         if (each / EVALUATOR_FILE).is_file():
             return each.resolve()
@@ -93,9 +93,8 @@ class ProfileItems(Section):
     tick_hz: Annotated[float, Field(ge=LOWEST_TICK_HZ, le=HIGHEST_TICK_HZ)] | None = None
     sensor_radius_m: Annotated[float, Field(gt=0)] | None = None
     sensor_limits: dict[SensorType, Annotated[int, Field(ge=0)]] = {}
-    sensor_attributes: Annotated[
-        dict[SensorType, Attributes], BeforeValidator(_nested)
-    ] = {}  # None removes one
+    # A value of None removes an attribute.
+    sensor_attributes: Annotated[dict[SensorType, Attributes], BeforeValidator(_nested)] = {}
     save_path: bool | None = None
     hero_access: bool | None = None
     seed_generators: bool | None = None

@@ -37,18 +37,20 @@ class EvaluatorSource:
 
     @property
     def is_version_1(self) -> bool:
-        """There the base class's constructor sets the agent up."""
+        """Whether it is leaderboard 1.0, which shows in a base class whose constructor calls `setup`."""
         return self._has("leaderboard/autoagents/autonomous_agent.py", r"^\s+self\.setup\(")
 
     @property
     def is_bench2drive(self) -> bool:
-        """Told as the harness tells it, by a minimum-speed penalty that is marked unused."""
+        """Whether it is Bench2Drive's, which shows in a minimum-speed penalty that is marked unused."""
         pattern = r"^[^#\n]*MIN_SPEED_INFRACTION\s*:[^#\n]*unused"
         return self._has("leaderboard/utils/statistics_manager.py", pattern)
 
     @property
     def profiles(self) -> list[str]:
-        """Those whose agents it runs. carla_garage's forks have a second evaluator for their own."""
+        """The profiles of the agents that it runs. carla_garage's forks have a second evaluator for their own
+        agents.
+        """
         if self.is_version_1:
             return ["leaderboard-1.0"]
         has_second = (self.folder / "leaderboard/leaderboard_evaluator_local.py").is_file()
@@ -56,7 +58,7 @@ class EvaluatorSource:
 
     @property
     def scenario_runner(self) -> Path | None:
-        """The one beside it."""
+        """The scenario_runner checkout beside it, if there is one."""
         folder = self.folder.with_name(self.folder.name.replace("leaderboard", "scenario_runner"))
         return folder if (folder / "srunner").is_dir() else None
 
@@ -93,7 +95,7 @@ class EvaluatorSource:
 
 
 def source_of(file: Path) -> bytes:
-    """Empty if there is no such file."""
+    """The file's bytes, up to just past the size limit; empty if there is no such file."""
     if not file.is_file():
         return b""
     try:
@@ -106,7 +108,7 @@ def source_of(file: Path) -> bytes:
 def _parse(file: Path) -> ast.Module:
     source = source_of(file)
     if len(source) > MAX_SOURCE_BYTES:
-        raise InputError(f"{file}: larger than 1 MiB, which no evaluator's source is; restore it")
+        raise InputError(f"{file} is larger than 1 MiB, which no evaluator's source is; restore it")
     try:
         return ast.parse(source)
     except (SyntaxError, ValueError, MemoryError) as error:

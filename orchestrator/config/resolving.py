@@ -76,7 +76,7 @@ def resolve_engines(config: Config) -> list[Engine]:
 
 
 def named_config(config_file: Path | None, options: Mapping[str, object]) -> Config:
-    """For commands that drive nothing. Only a config that is named is read."""
+    """The config of a command that drives nothing. ./orchestrator.yaml is not read unless it is named."""
     if config_file:
         return load_config(config_file, options)
     return validate(Config, {key: value for key, value in options.items() if value}, "options", Path.cwd())
@@ -222,9 +222,8 @@ def _harness(
         return engine.settings.harness
     if not engine.profile.official_evaluator:
         return "executor"
-    has_no_evaluator = any(
-        profile["calls"] == CALLS_1_0 for profile in profiles.values()
-    )  # 1.0's cannot drive
+    # The evaluator of leaderboard 1.0 cannot drive, so its agents need no checkout.
+    has_no_evaluator = any(profile["calls"] == CALLS_1_0 for profile in profiles.values())
     wants_one = config.real and not has_no_evaluator
     harness = config.harness or ("leaderboard" if checkouts or wants_one else "executor")
     if harness == "leaderboard" and not checkouts:

@@ -21,7 +21,10 @@ def declaration(agent_env: Mapping[str, str | None]) -> dict[str, str]:
 
 
 def with_secrets(environment: Mapping[str, str | None], key: str) -> dict[str, str]:
-    """With the caller's value wherever the config's `key` has none, or has the mask that a study stores."""
+    """The variables, with the caller's value for each that has none or is masked.
+
+    `key` names the section in errors.
+    """
     given = {name: value for name, value in environment.items() if value is not None and value != MASK}
     for name, value in environment.items():
         if name not in given and name not in os.environ:
@@ -31,7 +34,7 @@ def with_secrets(environment: Mapping[str, str | None], key: str) -> dict[str, s
 
 
 def masked(environment: Mapping[str, Value]) -> dict[str, Value | str]:
-    """As a study stores it. `with_secrets` puts the values back."""
+    """The variables as a study stores them, with secrets masked. `with_secrets` puts the values back."""
     return {name: MASK if value and is_secret(name, value) else value for name, value in environment.items()}
 
 
@@ -63,7 +66,10 @@ class Secrets:
         self._pieces = pieces(value for _, value in self._named)
 
     def mask(self, text: str, *, cut_at_start: bool = False, cut_at_end: bool = False) -> str:
-        """Where the text was cut from a longer one, it also loses as much as could be part of a secret."""
+        """The text with every secret masked.
+
+        At an end that was cut, as much is dropped as could be part of a secret.
+        """
         text = mask(text, self._pieces)
         margin = 2 * len(self._pieces[0]) if self._pieces else 0  # twice, as masks can lengthen that part
         return text[margin * cut_at_start : max(0, len(text) - margin * cut_at_end)]

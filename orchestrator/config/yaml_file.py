@@ -1,4 +1,4 @@
-"""A YAML file as a validated model, with mistakes that read like advice."""
+"""Reads a YAML file into a validated model. Each error names the key and says what to write."""
 
 import difflib
 import os

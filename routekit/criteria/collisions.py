@@ -68,7 +68,7 @@ class ContactCriterion(Criterion):
 
 
 class Collisions(ContactCriterion):
-    """Being hit at a standstill is free. Even a kerb, which costs nothing, hides what is hit in the next 5 m."""
+    """A collision at a standstill is not counted. Any contact, even with a kerb, hides others within the next 5 m."""
 
     _last_location: Vector | None = None
 

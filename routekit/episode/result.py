@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from routekit.episode.frame_facts import FirstFrame, MirrorFacts, SavedFrame
 from routekit.events import EndingKind, Event, Kind
 from routekit.files import read_versioned, write_json
 
@@ -49,6 +50,21 @@ class AttemptResult:
     events: list[Event] = field(default_factory=list)  # the record's infractions; empty in format 1
     signals: dict[str, int] = field(default_factory=dict)  # counts of lights and stop signs near the route
     scenarios: list[ScenarioOutcome] = field(default_factory=list)  # in the route's order
+
+    @property
+    def first_frames(self) -> list[FirstFrame]:
+        return list(self.facts.get("first_frames", ()))
+
+    @property
+    def captured_frames(self) -> list[SavedFrame]:
+        """One for each pose of `explain`'s frame capture."""
+        return list(self.facts.get("frames", ()))
+
+    @property
+    def mirror(self) -> MirrorFacts:
+        """Empty unless the episode was crossed."""
+        facts: MirrorFacts = self.facts.get("mirror", {})
+        return facts
 
     def write(self, folder: Path) -> None:
         write_json(folder / FILE_NAME, {"format": FORMAT, **asdict(self)})

@@ -13,7 +13,7 @@ import carla
 
 from routekit.episode.file import Checkouts
 from routekit.errors import InputError
-from routekit.routes.route import DensePoint, RoadOption
+from routekit.routes.route import DensePoint, RoadOption, Route
 from routekit.trace.model import START_RAISE_M
 from routekit.world import substitutes
 from routekit.world.client import supply_missing_names, transform_of
@@ -79,13 +79,14 @@ def data_provider() -> Any:
     return sys.modules[_PROVIDER].CarlaDataProvider
 
 
-def postpone_route_planner() -> None:
-    """Have the provider build its planner on first use. Call before `set_world`, for a route without scenarios.
+def postpone_route_planner(route: Route) -> None:
+    """Have the provider build its graph of the town on first use, which without scenarios is never.
 
-    Scenarios use it while the drive runs, where a large town's would take longer than a tick may.
+    Call it before `set_world`. A route with scenarios is left alone: they use the graph during the drive, and
+    building a large town's would take longer than a tick may.
     """
     module: Any = sys.modules[_PROVIDER]
-    if not hasattr(module, "GlobalRoutePlanner"):  # our substitute has none
+    if route.scenarios or not hasattr(module, "GlobalRoutePlanner"):  # our substitute has none
         return
     planner = module.GlobalRoutePlanner
 

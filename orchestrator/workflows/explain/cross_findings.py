@@ -48,7 +48,7 @@ def split_of(plan: CrossPlan, attempts: Attempts, manifest: Manifest, rule: Deci
     if not (parts := cross.parts(arms, plan.routes, rule)):
         return NoSplit(reason="has no route and seed with a score in all four arms", missing=missing)
     rows = cross.route_scores(arms, plan.routes)
-    mirrors = [history.scored[1].facts.get("mirror", {}) for history in histories.values() if history.scored]
+    mirrors = [history.scored[1].mirror for history in histories.values() if history.scored]
     return Split(
         **dict(parts),
         sham=_sham(plan.shams, attempts),
@@ -86,11 +86,7 @@ def _first_frame_pairs(
 
 def _first_frames(scored: Sequence[ScoredAttempt]) -> list[Path]:
     """The first frame of each attempt's first camera, or an empty list if any attempt lacks it."""
-    frames = [
-        each.folder / frame["file"]
-        for each in scored
-        for frame in each.result.facts.get("first_frames", [])[:1]
-    ]
+    frames = [each.folder / frame["file"] for each in scored for frame in each.result.first_frames[:1]]
     return frames if sum(frame.exists() for frame in frames) == len(scored) else []
 
 
@@ -125,7 +121,7 @@ def _sham_pictures(done: Mapping[ShamEpisodes, Sequence[ScoredAttempt]], study: 
     pairs = [
         (pair, each.sham.route_id, sham.folder.relative_to(study))
         for each, (_, _, sham) in done.items()
-        for pair in sham.result.facts.get("mirror", {}).get("pairs", ())
+        for pair in sham.result.mirror.get("pairs", ())
     ]
     if not pairs:
         return None
@@ -146,7 +142,7 @@ def _sham_pictures(done: Mapping[ShamEpisodes, Sequence[ScoredAttempt]], study: 
         sample=FramePair(
             route=route,
             tick=worst["tick"],
-            first=str(folder / worst["world"]),
-            second=str(folder / worst["sensors"]),
+            first=str(folder / str(worst["world"])),
+            second=str(folder / str(worst["sensors"])),
         ),
     )

@@ -38,12 +38,12 @@ class RouteFrames:
 
     @property
     def files(self) -> list[str]:
-        return [frame["file"] for frame in self.captures[0].result.facts["frames"]]
+        return [frame["file"] for frame in self.captures[0].result.captured_frames]
 
     @property
     def usable(self) -> list[int]:
         """The poses at which no capture is blank."""
-        by_pose = zip(*(capture.result.facts["frames"] for capture in self.captures), strict=True)
+        by_pose = zip(*(capture.result.captured_frames for capture in self.captures), strict=True)
         return [pose for pose, frames in enumerate(by_pose) if not any(frame["fault"] for frame in frames)]
 
     def paths(self, pose: int) -> list[Path]:

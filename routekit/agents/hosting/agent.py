@@ -20,6 +20,7 @@ from routekit.agents.hosting.first_frames import FLAG_WORDS, save_first_frames
 from routekit.agents.hosting.loading import ROUTES_FILE, LoadedAgent
 from routekit.agents.hosting.recording import front_camera, record_frame
 from routekit.episode.file import EpisodeFile
+from routekit.episode.frame_facts import FirstFrame
 from routekit.episode.interface import CALLS_1_0, GARAGE_CALLS
 from routekit.episode.sensor_specs import CAMERA, GNSS, KINDS, TRACKS, Spec
 from routekit.episode.validity import check_first_gnss
@@ -46,7 +47,7 @@ class HostedAgent:
         self._adapter = EngineAdapter(loaded, episode.setup)
         self._agent: Any = None
         self._specs: list[Spec] = []
-        self._first_frames: list[dict[str, Any]] | None = None
+        self._first_frames: list[FirstFrame] | None = None
         self._steps = 0
         self._calls = 0
         self._not_finite: dict[str, str] = {}  # a flag for each field of the control
@@ -69,9 +70,8 @@ class HostedAgent:
             port = data_provider().get_traffic_manager_port()
             arguments += [self._save_name, data_provider().get_client().get_trafficmanager(port)]
         with blame(self._loaded.file, "setting the agent up"):
-            if (
-                self._interface.calls != CALLS_1_0 or self._loaded.settings.bridged
-            ):  # else its constructor did
+            # The constructor of a leaderboard 1.0 agent has called `setup` already.
+            if self._interface.calls != CALLS_1_0 or self._loaded.settings.bridged:
                 self._agent.setup(*arguments)
             specs = self._agent.sensors()
             self._loaded.check_sensors(specs, self._checked_track())
@@ -166,7 +166,9 @@ class HostedAgent:
         return str(declared)
 
     def _watch_steps(self) -> None:
-        """See what `run_step` gets and gives before the base class trips over a wrong value."""
+        """Wrap `run_step`, to adapt and record its readings, and to check its control before the base class uses
+        it.
+        """
         run_step = self._agent.run_step
 
         def watched(readings: dict[str, Any], *arguments: Any, **options: Any) -> carla.VehicleControl:

@@ -73,7 +73,10 @@ def _act_as_version_1(module: Any) -> None:
 
 
 def _space_plan(base: Any, spacing_m: float) -> None:
-    """Only the plan that every base class keeps changes. Some forks keep a second one beside it."""
+    """Make the base class downsample `_global_plan` at this spacing.
+
+    A second plan that some forks keep is left alone.
+    """
     set_global_plan = base.set_global_plan
 
     def spaced(

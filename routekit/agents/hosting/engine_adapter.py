@@ -1,4 +1,4 @@
-"""What stands between an agent and its engine's conventions: the GNSS projection and the steering curve."""
+"""Adapts an agent to its engine's conventions: converts GNSS readings, and can undo the steering curve."""
 
 from __future__ import annotations
 

@@ -77,7 +77,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _wants_a_terminal(error: BaseException) -> bool:
-    """A debugger in one of the agent's worker processes, or `input()`."""
+    """Whether the error comes from `input()`, or from a debugger in one of the agent's worker processes."""
     is_unanswered = isinstance(error, EOFError) and "EOF when reading a line" in str(error)
     return is_unanswered or isinstance(error, bdb.BdbQuit)
 
@@ -101,7 +101,11 @@ def _is_machinery(error: BaseException) -> bool:
 
 
 def _is_missing_from_client(error: AttributeError) -> bool:
-    """The client libraries lack different names, so that is no score. PIL has an `Image` too, though."""
+    """Whether the missing attribute is one of the CARLA client's, which differs by release and is not the agent's
+    fault.
+
+    The class's name alone does not tell, since other libraries have an `Image` too.
+    """
     match = _MISSING_ATTRIBUTE.search(str(error))
     if match is None or match[1]:
         return match is not None and match[2].partition(".")[0] == "carla"
@@ -135,7 +139,7 @@ def _classes_named(name: str) -> set[type]:
 
 
 def _full_folder() -> str | None:
-    """One of those that we give the agent to write in."""
+    """The agent's TMPDIR or SAVE_PATH if its disk is full, else None."""
     for folder in filter(None, map(os.environ.get, ("TMPDIR", "SAVE_PATH"))):
         with contextlib.suppress(OSError):
             if shutil.disk_usage(folder).free < _FULL_BYTES:

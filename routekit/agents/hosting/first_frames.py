@@ -6,10 +6,11 @@ import re
 import struct
 import zlib
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from routekit.episode.frame_facts import FirstFrame
 
 FOLDER_NAME = "first_frames"
 FLAG_WORDS = "began with a"  # in the flag of an episode with a faulty frame
@@ -18,15 +19,15 @@ _FLAT_SPREAD = 4  # levels between the 1st and the 99th percentile, in every cha
 _WHITE_LEVEL = 250
 
 
-def save_first_frames(images: dict[str, NDArray[np.uint8]], folder: Path) -> list[dict[str, Any]]:
-    """Save BGRA images by sensor id. Gives each one's `id`, `file` (relative to `folder`) and `fault`."""
+def save_first_frames(images: dict[str, NDArray[np.uint8]], folder: Path) -> list[FirstFrame]:
+    """Save a thumbnail of each BGRA image. `images` is by sensor id."""
     saved = []
     for number, (name, image) in enumerate(images.items()):
         rgb = shrunk(image, _MAX_SIDE_PX)
         file = f"{FOLDER_NAME}/{number}-{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:60]}.png"
         (folder / FOLDER_NAME).mkdir(exist_ok=True)
         (folder / file).write_bytes(png(rgb))
-        saved.append({"id": name, "file": file, "fault": fault_of(rgb)})
+        saved.append(FirstFrame(id=name, file=file, fault=fault_of(rgb)))
     return saved
 
 

@@ -13,7 +13,7 @@ _LEVELS = 3  # of folders above the agent's file in which a missing package is l
 
 
 def remedy(error: BaseException, agent_file: Path) -> str:
-    """It starts with a semicolon, or is empty."""
+    """Advice to append to the error's message, starting with a semicolon; empty if there is none."""
     if isinstance(error, ImportError):
         return f"; {_for_import(error, agent_file)}"
     if isinstance(error, KeyError) and _is_from_environ(error):
