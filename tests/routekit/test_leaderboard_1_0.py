@@ -1,7 +1,6 @@
 """Where leaderboard 1.0's rules differ from 2.0's, worked by hand on a straight road."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -186,9 +185,10 @@ def test_a_trace_keeps_what_only_1_0_reads(tmp_path):
     assert (trace.header, list(trace.ticks())) == (header(), list(numbered(ticks)))
 
 
-def test_a_trace_of_an_earlier_release_is_refused():
+def test_a_trace_of_an_earlier_release_is_refused(tmp_path):
+    write_trace(tmp_path, cruise(), header()._replace(keypoints=(), lane_forwards=()))
     with pytest.raises(InputError, match=r"an earlier release wrote this trace.*Drive it again"):
-        rescore(Path(__file__).parent / "golden/routes/0", LEADERBOARD_1_0, Limits())
+        rescore(tmp_path, LEADERBOARD_1_0, Limits())
 
 
 def test_a_drive_that_1_0_timed_out_cannot_be_scored_under_2_0(tmp_path):
