@@ -127,3 +127,8 @@ def test_a_drive_ends_in_its_first_long_stop_and_is_otherwise_scored_as_without_
         assert limited == judged(ticks, header(60))
     else:
         assert (limited.ticks, limited.ending) == (ends_at, "stuck")
+
+
+def test_at_10_hz_the_limit_is_half_as_many_ticks():
+    found = judged(approach() + stand(50.25, 300), header()._replace(tick_s=0.1), limits=LIMITS)
+    assert found.ticks == APPROACH_TICKS + 100
