@@ -84,7 +84,7 @@ def patch_evaluator(
     _build_scenarios_on_simulation_time(checkout, hooks)
     _keep_lights_off_in_fixed_daylight(checkout)
     _record_the_drive(checkout, hooks, run_scenario, register)
-    _plan_only_for_scenarios(episode)
+    postpone_route_planner(episode.route)  # the evaluator itself never uses the provider's planner
 
 
 def _use_our_server(checkout: Checkout, server: ServerInfo, tick_s: float) -> None:
@@ -319,11 +319,6 @@ def _record_the_drive(
     _wrap(checkout.scenario.CollisionTest, "_count_collisions", hooks.record_collision)
     _wrap(checkout.evaluator.ScenarioManager, "run_scenario", run_scenario)
     _wrap(checkout.evaluator.LeaderboardEvaluator, "_register_statistics", register)
-
-
-def _plan_only_for_scenarios(episode: EpisodeFile) -> None:
-    """The provider builds a second graph of the whole town, which the evaluator itself never uses."""
-    postpone_route_planner(episode.route)
 
 
 def _wrap(owner: Any, name: str, wrapper: Wrapper) -> None:

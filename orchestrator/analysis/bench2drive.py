@@ -27,7 +27,7 @@ def figures(pairing: Pairing) -> list[Bench2DriveFigures]:
 
 
 def _means(pairing: Pairing, measure: Measure) -> list[float | None]:
-    """Over the routes on which each arm has a value. An arm that has none at all does not restrict the other."""
+    """Each arm's mean over the routes on which every arm has a value. An arm with no value at all is left out."""
     by_arm = []
     for cells in pairing.cells:
         values = (map(measure, cell.episodes, cell.counted) for cell in cells)
@@ -46,7 +46,7 @@ def _efficiency(_: EpisodeResult, score: EpisodeScore) -> float | None:
 
 
 def _smoothness(episode: EpisodeResult, score: EpisodeScore) -> float | None:
-    """It takes a trace, so imported results have none."""
+    """The episode's smoothness, from its trace. Imported results have no trace, and so no smoothness."""
     if episode.folder is None:
         return None
     try:

@@ -13,7 +13,10 @@ STRATA = ("never stuck", "sometimes stuck", "always stuck")
 
 
 def by_stratum(pairing: Pairing) -> list[RouteGroup]:
-    """Judged on both arms' episodes together: sorting by one arm's outcome would regress to the mean."""
+    """Group the routes by how often they get stuck.
+
+    Both arms' episodes count, because grouping by one arm's outcome would regress to the mean.
+    """
     stuck = [before.stuck + after.stuck for before, after in zip(*pairing.cells, strict=True)]
     labels = [STRATA[any(route) + all(route)] for route in stuck]
     return sorted(_groups(pairing, labels), key=lambda group: STRATA.index(group.name))
@@ -36,7 +39,10 @@ def by_scenario_kind(pairing: Pairing) -> list[RouteGroup]:
 
 
 def by_cause(pairing: Pairing, rules: str) -> list[CauseContribution]:
-    """Accounting, not causes: a collision that blocks the car also shows under completion."""
+    """Split the difference by where the points were lost.
+
+    This is accounting: a collision that blocks the car also shows under completion.
+    """
     before, after = (_mean_losses(cells, rules) for cells in pairing.cells)
     return [
         CauseContribution(

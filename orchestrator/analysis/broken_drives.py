@@ -17,9 +17,8 @@ from routekit.scorer import score
 from routekit.trace import Cause, Tick, Trace, read_trace
 from routekit.trace.model import ticks_in
 
-STALL_S = (
-    15.0  # of standing or crawling with no red light to wait for; at most half the limit for being blocked
-)
+# Of standing or crawling with no red light to wait for. It is at most half the limit for being blocked.
+STALL_S = 15.0
 CRAWL_MPS = 0.5
 GREEN_S = 8.0  # in one place at a light, counting only the time for which it is green
 SAME_PLACE_M = 2.0
@@ -37,7 +36,10 @@ def first_broken_drive(
 
 
 def _broken_drive(folder: Path, rules: Rules, limits: Limits) -> BrokenDrive | None:
-    """A drive that was still moving is taken to reach the goal with the penalties that it had."""
+    """The score that a drive which broke off was heading for, or None if it had lost no points yet.
+
+    One that was still moving is taken to reach the goal with the penalties that it had.
+    """
     try:
         trace = read_trace(folder, partial=True)
         so_far, ticks = score(trace, rules, limits), list(trace.ticks())

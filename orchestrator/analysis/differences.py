@@ -1,4 +1,4 @@
-"""An effect's mean with its intervals and verdict, and whether that hangs on the episodes that broke."""
+"""An effect's mean with its intervals and verdict, and whether the verdict depends on the episodes that broke off."""
 
 from collections.abc import Sequence
 

@@ -92,7 +92,7 @@ def mean_variance(groups: Iterable[Scores]) -> float | None:
 
 
 def like_se(variance_of_mean: float, sites: int) -> float:
-    """The flip not yet seen is that of a whole site."""
+    """The standard error for routes like these. It is at least what an unseen flip of a whole site would add."""
     return max(math.sqrt(variance_of_mean), UNSEEN_FLIP_DS / sites)
 
 

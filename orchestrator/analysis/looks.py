@@ -39,7 +39,7 @@ class DecisionRule:
         return replace(self, alpha=self.alpha / tests, equivalence_alpha=self.equivalence_alpha / tests)
 
     def estimand_for(self, found: Estimates) -> Estimand:
-        """With one seed, the interval for routes like these stands in: it is the wider one."""
+        """The registered estimand, or "like" (the wider interval) where one seed gives none for these routes."""
         return "these" if self.estimand == "these" and found.these else "like"
 
     def estimate(self, found: Estimates) -> Estimate | None:

@@ -43,7 +43,7 @@ def _summary(folder: Path) -> "CalibrationSummary":
 
     if (history := CalibrationHistory.read(folder)) is None:
         raise InputError(
-            f"{folder}: has no finished night yet; `orchestrator calibrate --out {folder}` drives one"
+            f"{folder} has no finished night yet; `orchestrator calibrate --out {folder}` drives one"
         )
     return summarise_history(history)
 

@@ -41,7 +41,7 @@ def clip(
     try:
         write_atomically(file, made.webp)
     except OSError as error:
-        raise InputError(f"{file}: cannot be written ({error.strerror}); give another --out") from error
+        raise InputError(f"{file} cannot be written ({error.strerror}); give another --out") from error
     for reason in made.left_out:
         say(reason)
     for arm, playback in made.playbacks.items():

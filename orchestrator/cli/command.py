@@ -13,6 +13,6 @@ class StrictCommand(TyperCommand):
         for option in given:
             if given.count(option) > 1 and not option.multiple and not getattr(option, "is_flag", False):
                 raise InputError(
-                    f"{option.opts[0]}: is given {given.count(option)} times, and takes one value; keep one"
+                    f"{option.opts[0]} is given {given.count(option)} times, and takes one value; keep one"
                 )
         return super().parse_args(ctx, args)

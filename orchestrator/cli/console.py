@@ -1,4 +1,4 @@
-"""The command's standard streams: log records and a progress bar on standard error, whoever still listens."""
+"""The command's standard streams. Log records and the progress bar go to standard error."""
 
 import errno
 import io
@@ -35,7 +35,7 @@ def outlive_the_terminal() -> None:
     signal.signal(signal.SIGHUP, lambda *_: None)  # not SIG_IGN, which servers and agents would inherit
     sys.stdout, sys.stderr = (
         io.TextIOWrapper(
-            io.BufferedWriter(_UnreadStream(stream.fileno(), "w", closefd=False)),
+            io.BufferedWriter(_DroppingStream(stream.fileno(), "w", closefd=False)),
             stream.encoding,
             stream.errors,
             line_buffering=True,
@@ -44,7 +44,7 @@ def outlive_the_terminal() -> None:
     )
 
 
-class _UnreadStream(io.FileIO):
+class _DroppingStream(io.FileIO):
     """Drops what is written once nobody can read it."""
 
     def write(self, data: Any) -> int:

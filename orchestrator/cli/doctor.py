@@ -31,14 +31,16 @@ def init(
     from routekit.files import write_atomically
 
     if DEFAULT_FILE.exists() and not force:
-        raise InputError(f"{DEFAULT_FILE}: exists already; edit it, or replace it with --force")
+        raise InputError(f"{DEFAULT_FILE} exists already; edit it, or replace it with --force")
     if routes and not route_file(routes).expanduser().is_file():
         raise InputError(f"{route_file(routes)}: no such file; correct the path")
     text = starter_config(agent and find_agent(agent), routes, agent_config)
     try:
         write_atomically(DEFAULT_FILE, text)
     except OSError as error:
-        raise InputError(f"{DEFAULT_FILE}: {error.strerror}; run this in a folder of your own") from error
+        raise InputError(
+            f"{DEFAULT_FILE} cannot be written ({error.strerror}); run this in a folder of your own"
+        ) from error
     print(f"Wrote {DEFAULT_FILE}:\n\n{text}", end="")
 
 

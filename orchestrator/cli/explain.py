@@ -7,7 +7,7 @@ import typer
 from orchestrator.cli import options
 
 MODEL_HELP = "For KID: a timm model on Hugging Face, or its folder (default: timm/inception_v3.tv_in1k)."
-ENGINE_HELP = "The engine to hold against the study's first (default: its second)."
+ENGINE_HELP = "The engine to compare with the study's first (default: its second)."
 CROSS_HELP = "Drive your agent in each engine's world with the other's pictures, and split its gap."
 
 
@@ -42,7 +42,7 @@ def explain(
 
     study, overrides = StudyFolder(folder), {"runtime": runtime, "slots": slots}
     if cross and model:
-        raise InputError("--model: is for KID, which --cross does not compute; give only one of the two")
+        raise InputError("--model is for KID, which --cross does not compute; give only one of the two")
     if cross:
         explanation = cross_study(study, engine, overrides, retry_missing)
         missing = any(agent.cross and agent.cross.missing for agent in explanation.agents)

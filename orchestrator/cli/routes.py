@@ -83,8 +83,8 @@ def generate(
     if not 30 <= length[0] < length[1] <= 5000:
         raise InputError("--length: give two rising numbers from 30 to 5000, such as `--length 100 200`")
     if scenarios is None:
-        recipe = RouteSetSpec(town, parse_quota(quota), seed, count or pool, pool is not None, length)
-        route_set = generate_set(recipe, _planners(map_file, engine, town, config))
+        spec = RouteSetSpec(town, parse_quota(quota), seed, count or pool, pool is not None, length)
+        route_set = generate_set(spec, _planners(map_file, engine, town, config))
     elif pool or quota != DEFAULT_QUOTA or length != DEFAULT_LENGTHS_M:
         raise InputError(
             "with --scenarios, the kinds decide the routes' types and lengths, and any set suits a sequential "

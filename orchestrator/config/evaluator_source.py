@@ -112,7 +112,7 @@ def _parse(file: Path) -> ast.Module:
     try:
         return ast.parse(source)
     except (SyntaxError, ValueError, MemoryError) as error:
-        raise InputError(f"{file}: not valid Python: {error}; correct it there") from error
+        raise InputError(f"{file} is not valid Python: {error}; correct it there") from error
 
 
 def _follow(module: ast.Module, class_name: str, reader: SourceReader) -> SourceReader:

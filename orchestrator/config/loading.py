@@ -44,7 +44,7 @@ def make_config(data: RawSection, file: Path | None, options: Mapping[str, Any])
     overrides = _texts(given.pop("overrides", []))
     servers = _texts(given.pop("server", []))
     if twice := given.keys() & {assignment.partition("=")[0].strip() for assignment in overrides}:
-        raise InputError(f"--set {min(twice)}: is also given by its own option; keep one")
+        raise InputError(f"--set {min(twice)} is also given by its own option; keep one")
     data = with_overrides(data, overrides)
     if "agents" in given or isinstance(given.get("agent"), dict):  # whole sections, from Python
         sections: RawSection = {key: given.pop(key) for key in ("agents", "agent") if key in given}
@@ -102,7 +102,7 @@ def _declared_agents(data: RawSection, base: Path, source: str) -> dict[str | No
     if data.get("agents") is None:
         return {None: _agent_section(data.get("agent"), base, f"{source}: agent")}
     if data.get("agent") is not None:
-        raise InputError(f"{source}: has both `agent` and `agents`; move the one under `agents`, with a name")
+        raise InputError(f"{source} has both `agent` and `agents`; move the one under `agents`, with a name")
     if not isinstance(data["agents"], dict):
         raise InputError(f"{source}: agents: should hold a line for each, such as `a: {{file: a/agent.py}}`")
     sections = {
@@ -167,7 +167,9 @@ def _chosen_agents(
 
 
 def agent_names(sections: Sequence[RawSection]) -> list[str]:
-    """The files' names, or else the first part of the files' or the configs' paths that tells them apart."""
+    """A name for each agent: its file's, or else the last part of the files' or configs' paths that tells them
+    apart.
+    """
     files = [Path(section.get("file", "noisy")).with_suffix("").parts[::-1] for section in sections]
     configs = [_parts(str(section.get("config") or "default")) for section in sections]
     by_file, by_config = list(zip(*files, strict=False)), list(zip(*configs, strict=False))

@@ -22,7 +22,7 @@ def with_overrides(data: dict[str, Any], assignments: Sequence[str]) -> dict[str
         if not (equals and (name := name.strip())):
             raise InputError("--set: takes KEY=VALUE, as in --set limits.max_ticks=4000")
         if name in seen:
-            raise InputError(f"--set {name}: is given twice; keep one")
+            raise InputError(f"--set {name} is given twice; keep one")
         seen.add(name)
         keys, section = _keys(name.split("."))
         value = _value(text, section, keys[-1], f"--set {name}")

@@ -85,9 +85,8 @@ MapFiles = Annotated[list[ExistingPath], BeforeValidator(_one_or_several), After
 
 class Config(Section):
     simulator: Annotated[Literal["standin", "carla"] | None, AnyCase] = None
-    engine: Annotated[list[str], BeforeValidator(_engine_names)] = list(
-        DEFAULT_ENGINES
-    )  # the first is the baseline
+    # The first is the baseline.
+    engine: Annotated[list[str], BeforeValidator(_engine_names)] = list(DEFAULT_ENGINES)
     routes: RouteFile | None = None
     route_ids: list[str] = []
     towns: Words = []
@@ -241,7 +240,7 @@ class Config(Section):
                     f"{key}: two arms would have the name {twice}; give each once, or rename one"
                 )
         if len(self.agents) * len(self.engine) > MAX_ARMS:
-            raise ValueError(f"agents times engines is over {MAX_ARMS} arms; split the study")
+            raise ValueError(f"the study has over {MAX_ARMS} arms (agents times engines); split it")
         return self
 
     def _check_crossed(self, name: str, engine: EngineConfig) -> None:

@@ -77,7 +77,7 @@ def parse(content: bytes, source: Path | str) -> Any:
         return yaml.load(content, _TextLoader)
     except (yaml.YAMLError, ValueError) as error:
         cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
-        raise InputError(f"{source}: not valid UTF-8 YAML: {cause}; correct it there") from error
+        raise InputError(f"{source} is not valid UTF-8 YAML: {cause}; correct it there") from error
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
@@ -90,7 +90,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: larger than {MAX_BYTES // 1024} KiB; is this the right file?")
     data = parse(content, path)
     if not isinstance(data or {}, dict):
-        raise InputError(f"{path}: holds no `key: value` lines; `orchestrator init` writes an example")
+        raise InputError(f"{path} holds no `key: value` lines; `orchestrator init` writes an example")
     return data or {}
 
 
@@ -108,7 +108,7 @@ def _check_shape(path: Path | str, content: bytes) -> None:
         unseen += children
         count += len(children)
         if count > MAX_VALUES:
-            raise InputError(f"{path}: holds over {MAX_VALUES:,} values once its aliases expand; use fewer")
+            raise InputError(f"{path} holds over {MAX_VALUES:,} values once its aliases expand; use fewer")
 
 
 def _children(path: Path | str, node: yaml.Node | None) -> Iterator[yaml.Node]:

@@ -85,7 +85,7 @@ class CalibrationHistory(BaseModel):
             return None
         except ValidationError as error:
             raise InputError(
-                f"{path}: damaged, or not a calibration history. "
+                f"{path} is damaged, or is not a calibration history. "
                 "Restore it, or start again with --new-baseline."
             ) from error
 

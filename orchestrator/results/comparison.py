@@ -109,9 +109,7 @@ class RouteInfo:
     approximate: bool = False  # the arms drove similar routes, not the same one
     weather_hash: str | None = None  # of the weather that it was driven in; None if that is not known
     scenarios: tuple[str, ...] = ()  # the kinds that were played on it
-    site: str | None = (
-        None  # routes with one site are not independent; None: it shares its site with no other
-    )
+    site: str | None = None  # routes that share a site are not independent
     scenario_hash: str | None = None  # of their triggers and parameters; None if not known, or without any
     past_junction: float | None = None  # see `PlannedRoute`; None if not known
 

@@ -220,9 +220,8 @@ class Contrast(ResultModel):
     seed_noise: ByRole[RepeatNoise | None]  # between seeds
     variance: VarianceComponents | None
     flags: FlagCount
-    parts: list[
-        CauseContribution
-    ]  # the contributions of this and of the next three each add up to the difference
+    # In this list and in each of the next three, the contributions add up to the difference.
+    parts: list[CauseContribution]
     strata: list[RouteGroup]  # by how often a route gets stuck
     types: list[RouteGroup]
     scenario_kinds: list[RouteGroup]  # empty without scenarios

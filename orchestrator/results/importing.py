@@ -54,7 +54,7 @@ def read_results(location: Path, name: str) -> Source:
     unrecorded = sum(file.unrecorded for file in files)
     if not any(episode.score for episode in episodes):
         raise InputError(
-            f"{location}: holds no score: {_why_no_score(episodes, unrecorded)}. Run those routes again."
+            f"{location} holds no score: {_why_no_score(episodes, unrecorded)}. Run those routes again."
         )
     facts: Facts = {"source": str(location), "result files": len(files)}
     return Source(
@@ -99,13 +99,13 @@ def _read_files(location: Path) -> tuple[list[ResultFile], list[Path]]:
     if not files:
         others = f" ({_named(skipped)}: JSON of another kind)" if skipped else ""
         raise InputError(
-            f"{location}: holds no result file{others}. Give the folder that the evaluator wrote to."
+            f"{location} holds no result file{others}. Give the folder that the evaluator wrote to."
         )
     return files, skipped
 
 
 def _json_files(folder: Path) -> list[Path]:
-    """Hidden ones are editors' checkpoints and macOS's `._` companions."""
+    """The folder's JSON files, except hidden ones, which are editors' checkpoints and macOS's `._` files."""
     return [
         path
         for path in folder.rglob("*.[jJ][sS][oO][nN]")

@@ -39,7 +39,7 @@ class Look:
 
 @dataclass(frozen=True)
 class EarlierData:
-    """The episodes that a study took from another, and that could so be seen before it was registered."""
+    """The episodes that a study reused. Their scores could be seen before it was registered."""
 
     study: str  # the other's folder at that time
     registration_sha256: str | None  # the other's
@@ -51,7 +51,7 @@ class EarlierData:
 
 @dataclass(frozen=True)
 class EarlierResults:
-    """What the reused episodes had shown, and may so have shaped the study."""
+    """What the reused episodes had already shown, which may have shaped the study's design."""
 
     analyses: int = 0  # the studies in a row that held both arms of one of its contrasts
     agents: int = 1  # of the studies of which only some were taken, perhaps those that scored best

@@ -77,7 +77,7 @@ def read_result_file(path: Path) -> ResultFile:
     data = _read_json(path)
     if not isinstance(data, dict) or "_checkpoint" not in data:
         raise NotResultsError(
-            f'{path}: not a result file, as it has no "_checkpoint". '
+            f'{path} is not a result file, as it has no "_checkpoint". '
             "Give the file that the evaluator wrote to --checkpoint, or a study's folder."
         )
     try:
@@ -97,35 +97,37 @@ def read_result_file(path: Path) -> ResultFile:
 
 
 def _read_json(path: Path) -> Any:
-    rewritten = "The evaluator rewrites it in place, so a kill can leave it so; restore it or move it away."
+    rewritten = "That happens when the evaluator is killed as it writes. Restore the file or move it away."
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(
-                f"{path}: larger than {MAX_BYTES >> 20} MiB. Give the shards that it was merged from."
+                f"{path} is larger than {MAX_BYTES >> 20} MiB. Give the shards that it was merged from."
             )
         with path.open("rb") as file:
             content = file.read(MAX_BYTES)
         if not content.strip():
-            raise InputError(f"{path}: the file is empty. {rewritten}")
+            raise InputError(f"{path} is empty. {rewritten}")
         if sum(map(content.count, b",[{")) > MAX_VALUES:
             raise InputError(
-                f"{path}: holds over {MAX_VALUES:,} values. Give the evaluator's own result file."
+                f"{path} holds over {MAX_VALUES:,} values. Give the evaluator's own result file."
             )
         return json.loads(content)
     except OSError as error:
         raise InputError(
-            f"{path}: {error.strerror}. Give a result file, a folder of them or a study."
+            f"{path} cannot be read ({error.strerror}). Give a result file, a folder of them or a study."
         ) from None
     except json.JSONDecodeError as error:
         text = error.doc.strip()
         if text.startswith("{") and text.count("{") > text.count("}"):
-            raise InputError(f"{path}: the JSON is cut off at line {error.lineno}. {rewritten}") from None
+            raise InputError(f"{path} is cut off at line {error.lineno}. {rewritten}") from None
         raise InputError(
-            f"{path}: not JSON ({error.msg}, line {error.lineno}). Give the evaluator's own result file."
+            f"{path} is not JSON ({error.msg}, line {error.lineno}). Give the evaluator's own result file."
         ) from None
     except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text. Give the evaluator's own result file, unpacked.") from None
+        raise InputError(
+            f"{path} is not UTF-8 text. Give the evaluator's own result file, unpacked."
+        ) from None
     except (RecursionError, ValueError):
         raise InputError(
-            f"{path}: nested too deeply, or its numbers are too long, for a result file."
+            f"{path} is nested too deeply, or has numbers too long, to be a result file. Give the evaluator's own."
         ) from None

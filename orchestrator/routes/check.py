@@ -107,7 +107,7 @@ class RouteFileCheck:
             routes.append(replace(route, id=next(free_ids)) if position in self._bad_ids else route)
             changes += [Finding(entry.route.id, change) for change in _changes(entry, routes[-1])]
         if not routes:
-            return [f"{path}: not written, because no route can be repaired"]
+            return [f"{path} was not written, because no route can be repaired"]
         write_files({path: routes_xml(routes).encode()}, [self._xml, *self._map_files], force)
         summary = f"{path}: written with {len(routes)} of {len(self._entries)} routes"
         return [*(f"repair   {line}" for line in describe(changes)), summary]

@@ -59,7 +59,7 @@ def _servers_ram_gb(arms: Sequence[Arm]) -> float:
 
 
 def _by_cores_and_gpu_memory(arms: Sequence[Arm], execution: Execution) -> list[Card | None]:
-    """Any worker may drive any arm, so each has room for the largest."""
+    """A card for each slot that the cores and the GPU memory allow. Every slot has room for the largest arm."""
     renders, real = (
         any(draws for arm in arms for _, draws in arm.launched_servers),
         any(arm.engine.real for arm in arms),

@@ -63,6 +63,7 @@ class StudyFolder:
         for pattern in (
             "episodes",
             "results",
+            "bench2drive",
             "rescored",
             "summary.json",
             "table.*",

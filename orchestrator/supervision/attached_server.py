@@ -145,7 +145,7 @@ class AttachedServer(Server):
         elif actors:
             more = f" and {len(actors) - 1} more" if actors[1:] else ""
             raise InputError(
-                f"{where}: holds actors of another client ({actors[0]}{more}), which loading the route's town would "
+                f"{where} holds actors of another client ({actors[0]}{more}), which loading the route's town would "
                 "destroy; stop that client. If a script has left them behind, reload the world, as CARLA's "
                 "`PythonAPI/util/config.py --reload-map` does"
             )

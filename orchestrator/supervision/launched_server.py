@@ -88,7 +88,7 @@ class LaunchedServer(Server):
         """Another can be launched."""
 
     def _after_failed_launch(self, diagnosis: Diagnosis) -> Diagnosis:
-        """The adapter may have been a software device, so the next launch tries another."""
+        """Choose another Vulkan adapter for the next launch, since this one may be a software device."""
         if not self._adapters:
             return diagnosis
         self._adapters.launch_failed()
@@ -97,7 +97,7 @@ class LaunchedServer(Server):
         return diagnosis
 
     def _check_gpu(self) -> Diagnosis | None:
-        """CARLA picks its card by Vulkan's numbering, and sometimes ignores the one it was given."""
+        """A diagnosis if the server runs on another card than its own: CARLA sometimes ignores its option."""
         if not (wanted := self._spec.server.gpu):
             return None
         remedy = "choose the card with `-graphicsadapter=N` in `server_args`, or leave it out with `gpus`"

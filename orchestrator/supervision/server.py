@@ -91,7 +91,10 @@ class Server(abc.ABC):
 
     @abc.abstractmethod
     def wait_until_ready(self, towns: Sequence[str]) -> ServerFacts:
-        """With the maps of those towns, or of the first few."""
+        """Probe the server, and return its facts with these towns' maps. Raises LaunchFailed after saving its log.
+
+        A server that cannot load a second world loads one of the towns at most, and is then stopped.
+        """
 
     @abc.abstractmethod
     def stop(self) -> None: ...
@@ -105,7 +108,10 @@ class Server(abc.ABC):
         """After a failed attempt: why the study cannot go on, if the server has gone and cannot be replaced."""
 
     def hold(self) -> None:
-        """Keep a server that waits for its episode from slowing its neighbours. One that does not obey is stopped."""
+        """Make a waiting server synchronous, so that it stops rendering and slowing the others.
+
+        If that fails, stop it.
+        """
         if self.running and self.runs_freely:
             self.runs_freely = False
             if self._ping("--hold") != 0:

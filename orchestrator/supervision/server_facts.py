@@ -45,7 +45,7 @@ def checked_imports(engine: Engine, reported: dict[str, Any]) -> dict[str, Any]:
 
 
 def check_client(engine: Engine, client: str) -> None:
-    """Before any launch: a client of another release only prints a warning, and then crashes or gives wrong numbers."""
+    """Raise InputError for a client of another release. CARLA only warns, and then crashes or gives wrong numbers."""
     profile, where = engine.profile, f"engines.{engine.name}"
     accepted = profile.client_versions or [profile.version]
     if not engine.real:  # the stand-in serves any client that has its wire format
@@ -70,7 +70,10 @@ def is_other_release(reported: str, accepted: Sequence[str]) -> bool:
 
 
 def check_server(engine: Engine, facts: ServerFacts, substitutions: bool = False) -> None:
-    """With `substitutions`, it must also have every model of the profile's table for scenarios."""
+    """Raise InputError if the server is another release, or lacks the profile's vehicles.
+
+    With `substitutions`, it must also have every model that scenarios would use.
+    """
     where, wanted = f"engines.{engine.name}", engine.profile.version
     if is_other_release(facts.version, [wanted]):
         raise InputError(
@@ -89,7 +92,7 @@ def check_server(engine: Engine, facts: ServerFacts, substitutions: bool = False
 
 
 def build_identity(engine: Engine, runtime: str, image_digest: str | None) -> str | None:
-    """What tells one real server's build from another; version numbers do not."""
+    """A real server's image digest, or its binary's size and time. Version numbers do not tell builds apart."""
     if engine.server_address:
         return "unknown, as the user started the server"
     if not engine.real:
@@ -104,7 +107,7 @@ def build_identity(engine: Engine, runtime: str, image_digest: str | None) -> st
 def recall(
     engine: Engine, runtime: str, image_digest: str | None, towns: Sequence[str]
 ) -> ServerFacts | None:
-    """With the maps of these towns only. None unless all are known."""
+    """The cached facts of this build, with these towns' maps. None unless all of them are cached."""
     if not (folder := _cache_folder(engine, runtime, image_digest)):
         return None
     try:
@@ -115,7 +118,7 @@ def recall(
 
 
 def remember(engine: Engine, runtime: str, image_digest: str | None, facts: ServerFacts) -> None:
-    """Each map has a file of its own, since the large ones have over 100 MB."""
+    """Cache the facts of a real server. Each map has a file of its own, since the large ones have over 100 MB."""
     if folder := _cache_folder(engine, runtime, image_digest):
         for name, text in facts.maps.items():
             write_atomically(_map_file(folder, name), text)

@@ -80,7 +80,7 @@ class Slot:
             self.broken = True
 
     def hold_servers(self) -> None:
-        """For as long as it waits for its turn to drive."""
+        """Keep the servers from rendering while the slot waits for its turn to drive."""
         try:
             for server in self.servers:
                 server.hold()
@@ -88,7 +88,7 @@ class Slot:
             self.broken = True
 
     def prepare(self, arm: Arm) -> HarnessProcess:
-        """A harness for the next episode, importing now, so that the GPU need not wait for that later."""
+        """Start a harness for the next episode, unless one is waiting. It imports the agent while another drives."""
         if self._spare and (self._spare.arm != arm or not self._spare.alive):
             self.drop_spare()
         if not self._spare:

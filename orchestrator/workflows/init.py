@@ -13,7 +13,7 @@ READY_MADE_ROUTES = "town10hd-20"
 
 
 def starter_config(agent: str | None, routes: Path | None, agent_config: str | None = None) -> str:
-    """It names real servers only if some are here."""
+    """The text of a first config. It names real servers only if this node has some."""
     images, release = _official_images(), _release()
     of_agent = agent_lines(agent or "noisy", agent_config, "ue4" in images)
     has_checkouts = any(line.startswith("checkouts:") for line in of_agent)

@@ -30,7 +30,7 @@ def find_agent(given: str) -> str:
         found = (
             f"holds {len(agents)} agents: {', '.join(agents)}" if agents else "holds no agent in `team_code`"
         )
-        raise InputError(f"{given}: {found}; give --agent the file that defines get_entry_point()")
+        raise InputError(f"{given} {found}; give --agent the file that defines get_entry_point()")
     return agents[0]
 
 
@@ -68,7 +68,7 @@ def agent_lines(agent: str, config: str | None, has_carla_image: bool) -> list[s
 
 
 def _checkouts(evaluator: Path, has_carla_image: bool) -> list[str]:
-    """The repository's own, if they can drive. They need CARLA's `agents` package."""
+    """The config's lines for the repository's own checkouts, if those can drive. They need CARLA's `agents` package."""
     source = EvaluatorSource(evaluator)
     if source.is_version_1 or not (scenario_runner := source.scenario_runner):
         return []

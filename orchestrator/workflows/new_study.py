@@ -97,7 +97,7 @@ def _without_secrets(config: Config) -> dict[str, JsonValue]:
     return stored
 
 
-def _agent_facts(arm: Arm) -> dict[str, str]:
+def _agent_facts(arm: Arm) -> dict[str, str | None]:
     return {
         "agent": Path(arm.agent.file).name,
         "agent_config": arm.agent.config,
@@ -106,7 +106,7 @@ def _agent_facts(arm: Arm) -> dict[str, str]:
 
 
 def _settings_facts(arm: Arm) -> dict[str, JsonValue]:
-    """The user's other settings that can change a score, where they are set."""
+    """The arm's tick rate, and those of its other settings that can change a score and are set."""
     engine = arm.engine.settings
     settings = engine.model_dump(mode="json", include={"server_args", "linear_steering"})
     settings[tick_rates.FACT] = round(1 / arm.setup.tick_s, 6)
@@ -125,7 +125,7 @@ def _public(environment: Mapping[str, str | None]) -> dict[str, str | None]:
     return {name: value for name, value in environment.items() if not is_secret(name, value)}
 
 
-def _shared(facts: Sequence[dict[str, str]]) -> dict[str, Any]:
+def _shared(facts: Sequence[dict[str, str | None]]) -> dict[str, Any]:
     return {key: value for key, value in facts[0].items() if all(other[key] == value for other in facts)}
 
 

@@ -189,7 +189,7 @@ def _refuse_fewer_episodes(study: StudyFolder, earlier: Manifest, now: Manifest)
     if not set(earlier.route_seeds) <= set(now.route_seeds):
         seeds, reruns = earlier.config["seeds"], earlier.config["reruns"]
         raise InputError(
-            f"{study.folder}: has --seeds {seeds} and --reruns {reruns}, and a study can only grow; "
+            f"{study.folder} has --seeds {seeds} and --reruns {reruns}, and a study can only grow; "
             "ask for at least those, or give another --out"
         )
 

@@ -213,7 +213,7 @@ class Runner:
         return list(zip(arm.engine.parts, digests, strict=False))
 
     def _cached(self, arm: Arm, towns: Sequence[str]) -> list[ServerFacts]:
-        """Empty unless all its servers are known."""
+        """The cached facts of each of the arm's servers. Empty unless all of them are cached."""
         servers, runtime = self._server_images(arm), self._execution.runtime
         known = [
             facts for part, image in servers if (facts := server_facts.recall(part, runtime, image, towns))
@@ -221,7 +221,7 @@ class Runner:
         return known if len(known) == len(servers) else []
 
     def _expected_maps(self, arm: Arm, towns: Sequence[str]) -> dict[str, str]:
-        """The world's maps that are known without a server, if all are."""
+        """The simulating server's maps of these towns, if all are known without starting it; otherwise empty."""
         if not arm.engine.real:
             return server_facts.standin_maps(arm.engine, towns)
         cached = self._cached(arm, towns)

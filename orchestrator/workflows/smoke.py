@@ -106,7 +106,7 @@ def _checks(facts: Mapping[str, object], history: AttemptHistory, full: bool) ->
     yield Check("agent set-up", True, f"{result.seconds.get('agent_setup', 0):.1f} s")
     sensors = ", ".join(name.removeprefix("carla_") for name in result.sensors)
     yield Check("sensors", True, sensors or "none asked for")
-    if mirror := result.facts.get("mirror"):
+    if mirror := result.mirror:
         yield Check("mirror", True, f"actors copied: {mirror['puppets']}, traffic lights: {mirror['lights']}")
         yield from (Check("note", True, loss) for loss in mirror["lost"])
     yield Check("drive", not result.reason, result.reason or _pace(result))

@@ -26,7 +26,7 @@ _LAST_CONTACTS_WAIT_S = 0.02
 
 
 class Recorder:
-    """Build it where the evaluator builds its criteria: after the ego, before the agent."""
+    """Create it where the evaluator builds its criteria: after the ego has spawned, and before the agent's set-up."""
 
     def __init__(
         self, world: Any, ego: Any, episode: EpisodeFile, attempt: AttemptFolder, scenarios: ScenarioPlayer
@@ -76,7 +76,7 @@ class Recorder:
 
     @property
     def interrupted(self) -> bool:
-        """Whether the drive is over for a reason that is no rule: a smoke test's time, or a fault."""
+        """Whether the drive was ended by a smoke test's time limit or by a fault, and not by the rules."""
         return self._stopped or self._fault is not None
 
     @property
@@ -131,7 +131,7 @@ class Recorder:
         self._sensor.destroy()
 
     def _is_in_neutral(self) -> bool:
-        """Then throttle without motion is the agent's own doing."""
+        """Whether the agent has put the car in neutral, in which case throttle without motion is no physics fault."""
         control = self._ego.get_control()
         return bool(control.manual_gear_shift and control.gear == 0)
 

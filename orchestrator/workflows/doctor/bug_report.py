@@ -50,6 +50,6 @@ def write_bug_report(config: Config, found: dict[str, Any], folder: Path) -> Pat
         write_json(folder / FILE_NAME, cleaned(content))
     except OSError as error:
         raise InputError(
-            f"{folder}: cannot hold {FILE_NAME} ({error.strerror}); give another --out"
+            f"{folder} cannot hold {FILE_NAME} ({error.strerror}); give another --out"
         ) from error
     return folder / FILE_NAME

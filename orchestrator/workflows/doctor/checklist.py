@@ -25,7 +25,7 @@ REMEDIES = {
     "checkouts": "correct the config or the variable named there",
     "routes": "correct the route file; `orchestrator routes check` tells more",
     "runtime": "build or name the images or the release, as said there",
-    "agent": "mend that in the environment that runs the agent",
+    "agent": "fix that in the environment that runs the agent",
     "servers": "follow that advice, and read the log if one is named",
 }
 MARKS = {"ok": "ok  ", "note": "note", "failed": "FAIL"}
@@ -42,7 +42,7 @@ class Checklist:
         self._checks: list[Check] = []
 
     def checks(self) -> Iterator[Check]:
-        """Each as soon as it is known, since a real server can take minutes."""
+        """Yield each check as soon as it is done, since a real server can take minutes."""
         for check in self._all_checks():
             self._checks.append(check)
             yield check
@@ -65,7 +65,7 @@ class Checklist:
 
     def verdict(self) -> str:
         if not self.passed:
-            return "Not ready: mend what failed, then run this again."
+            return "Not ready: fix what failed, then run this again."
         if self._standin:
             return "Ready for the stand-in. These findings say nothing of a real CARLA server."
         return "Ready. Next: orchestrator smoke"

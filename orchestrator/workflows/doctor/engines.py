@@ -1,4 +1,4 @@
-"""What live servers showed, set against what their profiles assume and against each other."""
+"""Checks what live servers showed against their profiles, and against each other."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -44,7 +44,10 @@ def engine_checks(arm: Arm, found: Mapping[str, Any]) -> Iterator[Check]:
             yield _reload(name, arm, False, found["error"])
         else:
             yield Check(
-                name, "failed", found["error"], "run this again; if it fails alike, try `smoke` for logs"
+                name,
+                "failed",
+                found["error"],
+                "run this again; if it fails in the same way, try `smoke` for logs",
             )
             return
 

@@ -1,4 +1,4 @@
-"""A study's config and engines, rebuilt from its folder alone; and the controls' arms, with `reference` as agent."""
+"""Rebuilds a study's config from its folder, and derives the arms in which `reference` drives the controls."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,8 +10,9 @@ from orchestrator.config.arms import Arm
 from orchestrator.config.schema import Config
 from orchestrator.study import MANIFEST
 from orchestrator.study.folder import StudyFolder
-from orchestrator.study.identity import changes, engine_identity, shipped_profile_keys
+from orchestrator.study.identity import engine_identity
 from orchestrator.study.manifest import Identity, Manifest
+from orchestrator.workflows.explain.changes import changes_since_study
 from orchestrator.workflows.reference_agent import reference_agent
 from orchestrator.workflows.runner import Readiness, Runner, arms_of
 from orchestrator.workflows.stored_settings import stored_settings
@@ -38,7 +39,7 @@ def stored_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str
 
 
 def control_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str, object]) -> Config:
-    """The stored config with `reference` for its agent, under the executor, at the first agent's tick rate."""
+    """The stored config, with `reference` as its only agent and the executor as its harness."""
     stored: dict[str, Any] = manifest.config
     agent = AgentConfig.model_construct(**stored["agents"][manifest.arms[0].agent])  # its files may be gone
     used = _setup_used(study, manifest)
@@ -55,7 +56,10 @@ def _setup_used(study: StudyFolder, manifest: Manifest) -> Setup:
 
 
 def control_arms(config: Config, engines: Sequence[str], manifest: Manifest) -> dict[str, Arm]:
-    """For two of the config's engines. All are resolved, since together they decide the traffic's models."""
+    """The controls' arms on these two engines, by name.
+
+    All the config's engines are resolved, because together they decide the traffic's models.
+    """
     resolved, arms = arms_of(config), []
     used = {arm.engine for arm in manifest.arms if arm.harness == "leaderboard" and arm.engine in engines}
     with_evaluator = used or {name for name in engines if resolved[name].engine.profile.official_evaluator}
@@ -72,9 +76,9 @@ def control_arms(config: Config, engines: Sequence[str], manifest: Manifest) -> 
 
 def refuse_changed_engines(study: StudyFolder, manifest: Manifest, runner: Runner, ready: Readiness) -> None:
     """Raises InputError if a server, client, evaluator, map, vehicle or route is not the one recorded."""
-    arms, routes = runner.context.arms, ready.route_plan.routes
-    before = manifest.identity | {f"route {route.id}": route.geometry_hash for route in manifest.routes}
-    now: Identity = {f"route {route.id}": route.hash for route in routes}
+    arms = runner.context.arms
+    before: Identity = {}
+    now: Identity = {}
     for record in manifest.arms:
         executor = arms.get(arm_name(record.engine, "executor"))
         if executor and record.agent == manifest.arms[0].agent:  # the agent that `reference` replaces
@@ -83,12 +87,7 @@ def refuse_changed_engines(study: StudyFolder, manifest: Manifest, runner: Runne
             for key in ready.facts[arm.name].keys() & _ENGINE_FACTS:
                 label = f"{record.engine} {key}"
                 before[label], now[label] = record.facts.get(key), ready.facts[arm.name][key]
-    recorded = {  # a study that Compose ran has no digests
-        key: value
-        for key, value in sorted(now.items())
-        if before.get(key) is not None and key not in shipped_profile_keys(manifest)
-    }
-    if listing := changes(before, recorded, whole=False):
+    if listing := changes_since_study(manifest, ready, now, before):
         raise InputError(
             f"{study.folder}: its engines have changed, so controls would not describe it:\n{listing}\n"
             "Restore them, or run a new study and explain that."

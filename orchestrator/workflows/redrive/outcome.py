@@ -1,4 +1,4 @@
-"""What a redrive came to, and its folder: a study of one route and seed whose arms are the two drives."""
+"""The outcome of a redrive, and its folder: a study of one route and seed whose arms are the two drives."""
 
 import contextlib
 import json
@@ -101,16 +101,14 @@ def _outcome(history: AttemptHistory, attempt: Path | None, trace: Trace | None)
 
 
 def _status(outcome: DriveOutcome) -> str:
-    """Without the line of a crash, which an added print moves."""
+    """The ending without a crash's reason, whose line number changes when a print is added."""
     return outcome.ending.partition(" (")[0]
 
 
 def _changes(stored: StoredEpisode, arm: Arm, drive: ForegroundDrive, attempt: Path | None) -> Iterator[str]:
     before, now = {**stored.arm.facts, "harness": stored.arm.harness}, {**drive.facts, "harness": arm.harness}
     before[VERSION_KEY], now[VERSION_KEY] = stored.manifest.settings.carla_orchestrator, __version__
-    if (
-        stored.attempt and attempt
-    ):  # as written, since reading fills in what an earlier release did not record
+    if stored.attempt and attempt:
         before, now = before | _setup_as_written(stored.attempt), now | _setup_as_written(attempt)
     known = {key: value for key, value in now.items() if key in before}
     yield from (line.strip() for line in changes(before, known, whole=False).splitlines())
@@ -121,6 +119,7 @@ def _changes(stored: StoredEpisode, arm: Arm, drive: ForegroundDrive, attempt: P
 
 
 def _setup_as_written(attempt: Path) -> dict[str, Any]:
+    """Read as plain JSON, since `EpisodeFile` fills in what an earlier release did not record."""
     with contextlib.suppress(OSError, ValueError):
         return dict(_flat(json.loads((attempt / EPISODE_FILE).read_bytes())["setup"]))
     return {}

@@ -47,7 +47,7 @@ class StoredEpisode:
 
     @property
     def episode_file(self) -> EpisodeFile | None:
-        """What its harness was told, if an attempt got so far."""
+        """The episode file of the last attempt that has one."""
         return _episode_file(self.history)
 
 
@@ -57,7 +57,7 @@ def choose_episode(
     """Raises InputError, with the choices, for a value that is wrong, or is absent where there are several."""
     manifest = study.manifest()
     if REDRIVE_ARM in manifest.identity:
-        raise InputError(f"{study.folder}: holds a redrive; give its study, {manifest.identity[REDRIVE_ARM]}")
+        raise InputError(f"{study.folder} holds a redrive; give its study, {manifest.identity[REDRIVE_ARM]}")
     arms = {record.name: record for record in manifest.arms}
     arm = _chosen(study, "arm", arm, arms)
     route_id = _chosen(study, "route", route_id, (each.route_id for each in manifest.route_seeds))
@@ -77,7 +77,7 @@ def _chosen(study: StudyFolder, option: str, given: Choice | None, values: Itera
     shown = ", ".join(map(str, choices[:CHOICES_SHOWN]))
     shown += f" and {len(choices) - CHOICES_SHOWN} more" if choices[CHOICES_SHOWN:] else ""
     cause = f"has several {option}s" if given is None else f"has no episode with {option} {given}"
-    raise InputError(f"{study.folder}: {cause}; give --{option} with one of {shown}")
+    raise InputError(f"{study.folder} {cause}; give --{option} with one of {shown}")
 
 
 def arm_and_task(stored: StoredEpisode, settings: Mapping[str, object]) -> tuple[Config, Arm, Task]:
@@ -91,7 +91,7 @@ def arm_and_task(stored: StoredEpisode, settings: Mapping[str, object]) -> tuple
 
 
 def _config(stored: StoredEpisode, options: Mapping[str, Any]) -> Config:
-    """Of this arm alone, so that the files of the study's other agents and engines need not exist."""
+    """A config of this arm alone, so that the files of the study's other agents and engines need not exist."""
     manifest, record = stored.manifest, stored.arm
     histories = map(stored.study.attempts.history, (stored.episode, *manifest.episodes))
     told = next(filter(None, map(_episode_file, histories)), None)
@@ -114,7 +114,7 @@ def _config(stored: StoredEpisode, options: Mapping[str, Any]) -> Config:
 
 
 def _task(stored: StoredEpisode, config: Config, arm: Arm) -> Task:
-    """The very route that was driven. It is planned, on the study's map, only if there is none or it is to change."""
+    """The task with the stored route. That is planned again only if none is stored, or more is to be dropped."""
     episode, selection = stored.episode._replace(arm=arm.name), config.route_selection
     drops_more = selection.drop_kinds or any(
         getattr(selection, key) != stored.manifest.config[key] for key in ("drop_scenarios", "drop_weather")
@@ -143,5 +143,5 @@ def _episode_file(history: AttemptHistory) -> EpisodeFile | None:
         return EpisodeFile.read(folder) if folder else None
     except (OSError, ValueError, TypeError, KeyError) as error:
         raise InputError(
-            f"{folder}/{EPISODE_FILE}: is damaged; restore it from a copy, or delete it"
+            f"{folder}/{EPISODE_FILE} is damaged; restore it from a copy, or delete it"
         ) from error

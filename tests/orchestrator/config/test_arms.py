@@ -103,9 +103,9 @@ def test_a_wrong_name_gets_one_message_with_the_remedy(arms, text, options, advi
 @pytest.mark.parametrize(
     ("arguments", "advice"),
     [
-        (["run", "--seeds", "1", "--seeds", "2"], "--seeds: is given 2 times"),
-        (["run", "--routes", "a.xml", "--routes=b.xml"], "--routes: is given 2 times"),
-        (["routes", "subset", "x.xml", "--count", "1", "--count", "2"], "--count: is given 2 times"),
+        (["run", "--seeds", "1", "--seeds", "2"], "--seeds is given 2 times"),
+        (["run", "--routes", "a.xml", "--routes=b.xml"], "--routes is given 2 times"),
+        (["routes", "subset", "x.xml", "--count", "1", "--count", "2"], "--count is given 2 times"),
         (["run", "--engine", "ue6"], "no engine 'ue6'"),
         (["run", "--agent", "noisy", "--agent", "noisy"], "two arms would have the name noisy"),
     ],

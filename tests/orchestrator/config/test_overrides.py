@@ -47,7 +47,7 @@ def test_paths_start_at_the_working_folder(load, tmp_path):
         (["engines.ue4.pythn=x"], 'did you mean "python"'),
         (["seeds=many"], "--set seeds: seeds: should be a valid integer"),
         (["seeds.of=2"], "seeds: should be a valid integer"),
-        (["gpus=[0"], "--set gpus: not valid"),
+        (["gpus=[0"], "--set gpus is not valid"),
         (["seeds=2", "seeds=3"], "given twice"),
         (["slots=2"], "also given by its own option"),
     ],

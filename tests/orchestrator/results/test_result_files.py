@@ -138,7 +138,7 @@ def test_a_broken_file_is_named_with_the_cause(tmp_path, content, cause):
 def test_a_cut_off_shard_is_not_passed_over(tmp_path):
     whole = result_file(tmp_path / "a.json", [record()])
     (tmp_path / "b.json").write_text(whole.read_text()[:200])
-    with pytest.raises(InputError, match=r"b\.json: the JSON is cut off"):
+    with pytest.raises(InputError, match=r"b\.json is cut off"):
         summary_of(tmp_path)
 
 

@@ -10,6 +10,7 @@ import time
 
 import pytest
 
+from orchestrator.study.folder import StudyFolder
 from tests.orchestrator.rig import Rig
 from tests.support import ROOT, wait_until
 
@@ -119,6 +120,13 @@ def test_a_start_with_no_score_does_not_count_against_the_mended_agent(tmp_path)
     assert rig.outcomes() == ["scored"]
     assert [file.name for file in rig.study.glob("results/ue4/*.json")] == ["seed-0.json"]
     assert len(list(rig.study.glob("set-aside/*/episodes/ue4/*/*/attempt-1"))) == 2
+
+
+def test_a_fresh_start_keeps_no_result_files_of_the_earlier_try(tmp_path):
+    for kind in ("results", "bench2drive"):
+        (tmp_path / kind / "old-arm").mkdir(parents=True)
+    aside = StudyFolder(tmp_path).set_aside()
+    assert not list(tmp_path.glob("*/old-arm")) and len(list(aside.glob("*/old-arm"))) == 2
 
 
 def test_a_changed_route_or_setting_is_refused_with_what_changed(tmp_path):
