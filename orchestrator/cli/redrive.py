@@ -75,7 +75,7 @@ def _account(done: "Redrive") -> Iterator[str]:
         yield from (f"  {change}" for change in done.changes)
     if done.new.folder:
         yield f"The new {'trace and logs' if done.new.time_s else 'logs'} are in {done.new.folder}"
-    if done.folder and done.new.time_s and (done.new.ds is not None or done.interrupted):
+    if done.folder:
         episode = done.episode
         command = ["orchestrator", "clip", str(done.folder), "--route", episode.route_id]
         command += [

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from orchestrator.study.inputs import StudyInputs, record_inputs
 from orchestrator.supervision.context import RunContext
 from orchestrator.supervision.harness_process import HarnessProcess
-from routekit.episode.debugger import INTERRUPTED_FILE
+from routekit.episode.debugger import BREAKPOINT_FILE, INTERRUPTED_FILE
 from routekit.episode.entry_point import CHECK_FILE, SETUP_FILE
 from routekit.episode.heartbeat import FILE_NAME as HEARTBEAT_FILE
 from routekit.episode.inputs import refusal
@@ -45,7 +45,7 @@ def conclude(
     reason = context.secrets.mask(result.reason)
     result = replace(result, reason=reason, slot_s=round(slot_s, 3), gpu=gpu)
     result.write(harness.folder)
-    for name in (SETUP_FILE, CHECK_FILE, HEARTBEAT_FILE, INTERRUPTED_FILE):
+    for name in (SETUP_FILE, CHECK_FILE, HEARTBEAT_FILE, BREAKPOINT_FILE, INTERRUPTED_FILE):
         (harness.folder / name).unlink(missing_ok=True)
     record_inputs(harness.folder)
     return AttemptResult.read(harness.folder) or result

@@ -101,7 +101,7 @@ def _agent_facts(arm: Arm) -> dict[str, str | None]:
     return {
         "agent": Path(arm.agent.file).name,
         "agent_config": arm.agent.config,
-        "agent_profile": arm.agent.profile,
+        "agent_profile": arm.setup.agent.profile,
     }
 
 

@@ -14,6 +14,7 @@ from orchestrator.config.arms import Arm
 from orchestrator.results.episodes import Episode
 from orchestrator.results.registration import RouteSeed
 from orchestrator.scheduling.foreground import ForegroundDrive
+from orchestrator.study import FORMAT
 from orchestrator.study.attempts import AttemptHistory
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.identity import VERSION_KEY, changes
@@ -51,7 +52,7 @@ class Redrive:
     comparison: TraceComparison | None  # None unless both have ticks, of one length
     identical: bool  # on every tick, and in the score and the ending
     changes: list[str]  # what is known to differ from the stored drive: settings, versions, the agent's files
-    folder: Path | None  # `orchestrator clip` takes it; None if the drive never began
+    folder: Path | None  # `orchestrator clip` takes it; None if the new drive left nothing to draw
 
 
 def file_and_compare(stored: StoredEpisode, folder: StudyFolder, arm: Arm, drive: ForegroundDrive) -> Redrive:
@@ -79,7 +80,7 @@ def file_and_compare(stored: StoredEpisode, folder: StudyFolder, arm: Arm, drive
         comparison,
         identical=bool(comparison and not comparison.divergence and same_end),
         changes=list(_changes(stored, arm, drive, attempt)),
-        folder=folder.folder if attempt else None,
+        folder=folder.folder if history.scored and new_trace else None,
     )
 
 
@@ -158,6 +159,7 @@ def _manifest(stored: StoredEpisode, folder: StudyFolder, arm: Arm, drive: Foreg
         ),
     ]
     changed = {
+        "format": FORMAT,
         "simulator": "standin" if drive.standin else manifest.simulator,
         "identity": {REDRIVE_ARM: str(study)},
         "config": {**manifest.config, "agents": dict.fromkeys(names, agent[record.agent])},

@@ -7,8 +7,10 @@ import importlib.machinery
 import importlib.util
 import multiprocessing.spawn
 import sys
+from pathlib import Path
 from typing import Any
 
+from routekit.episode import debugger
 from routekit.episode.file import Setup
 
 
@@ -19,13 +21,17 @@ def prepare_workers(setup: Setup, module: str, file: str) -> None:
 
     class SetUp:
         def __reduce__(self) -> tuple[Any, ...]:
-            return _set_up_worker, (setup, module, file, list(sys.path), stands_in)
+            return _set_up_worker, (setup, module, file, list(sys.path), stands_in, debugger.attempt_folder)
 
     multiprocessing.spawn.get_preparation_data = lambda name: {**preparation(name), "routekit": SetUp()}
 
 
-def _set_up_worker(setup: Setup, module: str, file: str, path: list[str], stands_in: bool) -> None:
+def _set_up_worker(
+    setup: Setup, module: str, file: str, path: list[str], stands_in: bool, folder: Path | None
+) -> None:
     sys.path[:], sys.dont_write_bytecode = path, True
+    if folder:
+        debugger.prepare_debuggers(folder)
     if stands_in:  # behind the bridge, in an environment without a client
         sys.modules["carla"] = importlib.import_module("routekit.agents.bridge.values")
     from routekit.agents.hosting.base_class import provide_base_class

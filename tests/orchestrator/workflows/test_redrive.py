@@ -157,6 +157,9 @@ def test_an_episode_that_a_study_of_format_1_never_drove(tmp_path):
     )
     assert (done.stored.ds, done.comparison, done.identical) == (None, None, False)
     assert done.new.ending == "Failed - TickRuntime"
+    assert list(make_clip(read_comparison(StudyFolder(done.folder)), route, seed, rerun).playbacks) == [
+        "redrive"
+    ]
 
 
 @pytest.mark.parametrize(
