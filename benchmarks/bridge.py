@@ -67,9 +67,10 @@ def watch_memory(ticks, python):
                 assert processes[0].poll() is None, (folder / "log").read_text()[-2000:]
                 time.sleep(0.05)
             harness, agent = (psutil.Process(process.pid).memory_info().rss / 1e6 for process in processes)
-            film = (folder / RECORDING).stat().st_size / 1e6
+            recording_mb = (folder / RECORDING).stat().st_size / 1e6
             print(
-                f"tick {mark}: harness {harness:.0f} MB, agent {agent:.0f} MB, film {film:.1f} MB", flush=True
+                f"tick {mark}: harness {harness:.0f} MB, agent {agent:.0f} MB, recording {recording_mb:.1f} MB",
+                flush=True,
             )
 
 

@@ -1,4 +1,4 @@
-"""One study in containers, once in peace and once under attack: `python -m benchmarks.chaos`.
+"""One study in containers, once undisturbed and once with injected faults: `python -m benchmarks.chaos`.
 
 The agent is deterministic, so the two tables, and all its controls, must be equal.
 Exits with 1 if not, or if anything is left.
@@ -119,7 +119,7 @@ class Trial:
         return connect().containers.list(True, filters=label, ignore_removed=True)
 
     def strike(self, action, role):
-        """Whether it struck; it does not once the study has run out of episodes."""
+        """Inject one fault into a running episode. False if the study has no episodes left."""
         (self.post / "wanted").touch()
         if not self.until((self.post / "target").exists):
             return False

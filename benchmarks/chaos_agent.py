@@ -1,4 +1,4 @@
-"""`reference`, but on request it stands still in mid-route until the chaos benchmark has struck."""
+"""`reference`, but on request it stands still in mid-route until the chaos benchmark has injected its fault."""
 
 import json
 import os

@@ -19,9 +19,8 @@ class LargerStudy:
     size: Size
     target_ds: float  # the true difference that it finds 80% of the time
     episodes: int  # on all arms, without reruns
-    for_measured_gap: (
-        tuple[float, Size] | None
-    )  # the largest open gap, and a far smaller size that would find it
+    # The largest open gap, and a far smaller size that would find it.
+    for_measured_gap: tuple[float, Size] | None
     slot_hours: float | None  # at this study's pace; None if its episodes were not timed
 
 

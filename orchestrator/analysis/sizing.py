@@ -20,9 +20,7 @@ SEQUENTIAL_RERUN_ROUTES = 10
 class Reuse:
     """The scored episodes that a study takes from earlier ones. They cost nothing, but may make its test stricter."""
 
-    episodes: tuple[
-        tuple[int, int, int], ...
-    ]  # of each: its route's position in the pool, its seed and its repeat
+    episodes: tuple[tuple[int, int, int], ...]  # each as its route's position in the pool, seed and repeat
     results: EarlierResults
 
     @classmethod

@@ -22,7 +22,10 @@ class Cause:
 
 
 def cause(summary: Summary, explanations: Sequence[Explanation]) -> Cause | None:
-    """The best that there is: crossed arms, else controls, else where the points went. None with nothing to explain."""
+    """The best answer at hand: from crossed arms, else from controls, else from where the points went.
+
+    None if there is no gap and no control.
+    """
     agents = [(agent, found) for found in explanations for agent in found.agents]
     crossed = [cross.sentence(agent, found) for agent, found in agents if agent.cross]
     if splits := [agent.cross for agent, _ in agents if isinstance(agent.cross, Split)]:

@@ -34,7 +34,7 @@ class TwoFrames:
 
 @dataclass(frozen=True)
 class ControlFigures:
-    """Of the controls that hold one engine against the baseline."""
+    """The figures of the controls that compare one engine with the baseline."""
 
     found: Explanation
     replays: list[Plot]

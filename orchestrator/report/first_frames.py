@@ -44,9 +44,9 @@ def first_frames(comparison: Comparison) -> list[FirstFrame]:
 
 def _frame(arm: str, episode: EpisodeResult) -> Iterator[FirstFrame]:
     result = AttemptResult.read(episode.folder) if episode.folder else None
-    if not (episode.folder and result and result.facts.get("first_frames")):
+    if not (episode.folder and result and result.first_frames):
         return
-    saved = max(result.facts["first_frames"], key=lambda frame: frame["fault"] is not None)
+    saved = max(result.first_frames, key=lambda frame: frame["fault"] is not None)
     yield FirstFrame(arm, episode, saved["id"], saved["fault"], _thumbnail(episode.folder / saved["file"]))
 
 

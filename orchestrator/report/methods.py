@@ -1,10 +1,10 @@
 """The methods paragraph of a paper: what ran, what broke, and how it was analysed."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from orchestrator.report.paper_tables import rules_name, tested_intervals
-from orchestrator.report.wording import HARNESSES, count, routes_at
+from orchestrator.report.wording import HARNESSES, count, listed, routes_at
 from orchestrator.results import tick_rates
 from orchestrator.results.settings import StudySettings, stall_note
 from orchestrator.results.summary import ArmSummary, RegistrationStatus, Summary
@@ -35,7 +35,7 @@ def _arms(summary: Summary) -> Iterator[str]:
     for arm in summary.arms:
         alike[_origin(arm)].append(arm.name)
     for origin, names in alike.items():
-        yield f"The episodes of {_listed(names)} {origin}."
+        yield f"The episodes of {listed(names)} {origin}."
 
 
 def _origin(arm: ArmSummary) -> str:
@@ -80,7 +80,7 @@ def _design(summary: Summary) -> Iterator[str]:
     )
     if summary.settings:
         yield _own_limits(summary.settings, summary.rules)
-        yield from (note.replace("`", "") for note in summary.notes)  # a study's say how its test was changed
+        yield from (note.replace("`", "") for note in summary.notes)  # a study's notes say what it changed
     yield stall_note(summary.stall_s)
     if any(scores.reruns for own in summary.sections for row in own.routes for scores in row.arms):
         yield "Reruns of the first seed measured noise, and are in no mean."
@@ -97,7 +97,7 @@ def _seeds(summary: Summary) -> str:
     seeds = summary.arm_metrics[0].seeds
     if len(seeds) > 2 and seeds[-1] - seeds[0] == len(seeds) - 1:
         return f"seeds {seeds[0]} to {seeds[-1]}"
-    return f"seed{'s' * (len(seeds) > 1)} {_listed(list(map(str, seeds)))}"
+    return f"seed{'s' * (len(seeds) > 1)} {listed(list(map(str, seeds)))}"
 
 
 def _own_limits(settings: StudySettings, rules: str) -> str:
@@ -110,7 +110,7 @@ def _own_limits(settings: StudySettings, rules: str) -> str:
         ),
     }
     said = [change for change, holds in changes.items() if holds]
-    return f"Unlike under those rules, {_listed(said)}." if said else ""
+    return f"Unlike under those rules, {listed(said)}." if said else ""
 
 
 def _breakages(summary: Summary) -> Iterator[str]:
@@ -180,7 +180,3 @@ def _stopping(registration: RegistrationStatus) -> str:
     if (looks := len(registration.looks)) > 1:
         return f"It was group-sequential, and ended at look {registration.look} of {looks}."
     return ""
-
-
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -163,7 +163,7 @@ def _scene(
         stop_signs=spots(signs),
         triggers=spots(playback.triggers),
         others=_others(playback, ticks, size_m),
-        ego=_figure([playback.ego(tick) for tick in ticks]),
+        ego=_marker([playback.ego(tick) for tick in ticks]),
         still=ticks.index(moment.tick),
         duration_s=round(max(len(ticks) - 1, 1) * step * playback.tick_s, 1),
     )
@@ -180,11 +180,11 @@ def _others(playback: Playback, ticks: range, size_m: float) -> list[ActorMarker
             gaps_m[pose.body] = min(gap_m, gaps_m.get(pose.body, math.inf))
     near = [body for body in sorted(gaps_m, key=gaps_m.__getitem__) if gaps_m[body] < 0.7 * size_m]
     props, road_users = list(filter(is_prop, near)), [body for body in near if not is_prop(body)]
-    return [_figure(tracks[body]) for body in props[:MAX_PROPS] + road_users[:MAX_OTHERS]]
+    return [_marker(tracks[body]) for body in props[:MAX_PROPS] + road_users[:MAX_OTHERS]]
 
 
-def _figure(track: Sequence[Pose | None]) -> ActorMarker:
-    """While it is not in the trace, it waits unseen where it was last, or will be first."""
+def _marker(track: Sequence[Pose | None]) -> ActorMarker:
+    """An actor's marker. On steps without a pose it is hidden, at its last known place or else its first."""
     poses = [next(filter(None, track))]
     for pose in track:
         poses.append(pose or poses[-1])

@@ -48,7 +48,7 @@ def _steps(comparison: Comparison, summary: Summary) -> Iterator[Step]:
     elif fragile:
         yield Step(
             "The answer depends on how the attempts that broke are counted. "
-            "Mend what broke them, which “Attempts and failures” lists, and run a new study."
+            "Fix what broke them, which “Attempts and failures” lists, and run a new study."
         )
     studies = larger_studies(comparison, summary)
     unsettled = sum(map(is_open, found))

@@ -48,7 +48,7 @@ def write_paper(summary: Summary, folder: Path) -> None:
     paths = {name: folder / FOLDER / name for name in FILES}
     for path in paths.values():
         if path.exists() and not _is_ours(path):
-            cause = f"{FOLDER}/{path.name} is another file than ours and would be lost; move it away"
+            cause = f"{FOLDER}/{path.name} is not a file that we wrote, and would be lost; move it away"
             raise FileExistsError(errno.EEXIST, cause)
     contents = dict(_contents(summary))
     for name, path in paths.items():

@@ -116,7 +116,7 @@ def interval_note(summary: Summary) -> str:
 
 
 def tested_intervals(summary: Summary) -> str:
-    """It takes a difference."""
+    """The sentence on the level and scope of the tested intervals. The summary must have a difference."""
     tested = [row.driving_score for row in summary.difference_metrics]
     claims = " or ".join(dict.fromkeys(ESTIMANDS[one.estimand] for one in tested))
     registration = summary.registration
@@ -328,7 +328,7 @@ def rules_name(rules: str) -> str:
 
 
 def _sentence(summary: Summary, start: str) -> str:
-    """It ends with whatever would make the scores pass for what they are not."""
+    """`start` as a sentence, followed by any warning: stand-in scores, a stall limit, an unfinished study."""
     standins = [arm.name for arm in summary.arms if arm.simulator == "standin"]
     whose = "all scores" if len(standins) == len(summary.arms) else f"the scores of {', '.join(standins)}"
     warnings = [f"{whose} are from a CPU stand-in, not from CARLA"] * bool(standins)

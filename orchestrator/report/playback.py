@@ -32,9 +32,8 @@ UNLIT = "#8b949e"
 _BOX = ((-1, -1), (1, -1), (1, 1), (-1, 1))
 _POINTED_BOX = ((-1, -1), (0.6, -1), (1, 0), (0.6, 1), (-1, 1))
 
-Polyline = NDArray[
-    np.float64
-]  # x and y in metres, shape (points, 2). CARLA's y, like an image's, points down.
+# x and y in metres, shape (points, 2). CARLA's y, like an image's, points down.
+Polyline = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ def print_stall_prices(found: StallPrices, console: Console) -> None:
     if found.without_trace:
         say(
             console,
-            f"Left out, for want of a whole trace: {count(found.without_trace, 'episode')}.",
+            f"Left out because their traces are gone or incomplete: {count(found.without_trace, 'episode')}.",
             "yellow",
         )
 

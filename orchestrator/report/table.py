@@ -5,8 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from orchestrator.report import headline
-from orchestrator.report.wording import ABSENT, brackets, percent, points, round_name, signed, signed_brackets
-from orchestrator.results.contrasts import Difference, Interaction, RouteRow
+from orchestrator.report.wording import (
+    ABSENT,
+    brackets,
+    largest_possible,
+    percent,
+    points,
+    round_name,
+    signed,
+    signed_brackets,
+)
+from orchestrator.results.contrasts import Difference, RouteRow
 from orchestrator.results.registration import ESTIMANDS
 from orchestrator.results.summary import ArmSummary, Summary
 
@@ -165,10 +174,10 @@ def _marks(rows: Sequence[RouteRow], with_flag: bool) -> str:
 
 def _interval(found: Difference | None) -> str:
     known = found and found.interval(found.estimand)
-    most = (
-        200.0 if isinstance(found, Interaction) else 100.0
-    )  # few routes can give a wider one than is possible
-    return signed_brackets((max(known.low, -most), min(known.high, most)) if known else None)
+    if not (found and known):
+        return ABSENT
+    most = largest_possible(found)  # few routes can give a wider interval than is possible
+    return signed_brackets((max(known.low, -most), min(known.high, most)))
 
 
 def labelled_effects(summary: Summary) -> list[tuple[str, Difference | None]]:

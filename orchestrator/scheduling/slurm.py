@@ -180,9 +180,8 @@ class SlurmScheduler:
 def job_parameters(slurm: SlurmConfig, real_servers: int, excluded: Sequence[str]) -> dict[str, Any]:
     """What submitit is told of a job whose slots have that many real servers. The user's own `options` win."""
     given = {key.replace("_", "-"): value for key, value in slurm.options.items()}
-    sets_memory = any(
-        key in given for key in ("mem", "mem-per-cpu", "mem-per-gpu")
-    )  # these exclude each other
+    # These options exclude each other.
+    sets_memory = any(key in given for key in ("mem", "mem-per-cpu", "mem-per-gpu"))
     memory_gb = slurm.memory_gb or (None if sets_memory else REAL_SERVER_GB * real_servers)
     options = {
         "partition": slurm.partition,

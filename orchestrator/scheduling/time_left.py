@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 from routekit.episode.heartbeat import Beat
 
-LONGEST_WAIT_S = (
-    45.0  # simulated; an ego that has stood for longer than a red light lasts is taken to be stuck
-)
+# In simulated time. An ego that has stood for longer than a red light lasts is taken to be stuck.
+LONGEST_WAIT_S = 45.0
 
 
 @dataclass(frozen=True)

@@ -66,9 +66,7 @@ class FaultWatch:
     def _stall_fault(self, harness: HarnessProcess, phase: Phase, stall: str) -> SlotFault:
         if harness.agent and phase in AGENT_PHASES:
             return SlotFault(f"{stall}; see {harness.agent.log_name}")
-        if (
-            harness.renderer and phase in SERVER_PHASES
-        ):  # either server or the renderer may be the one that hangs
+        if harness.renderer and phase in SERVER_PHASES:  # either server may hang, or the renderer
             hung = self._hung_server()
             both_answer = SlotFault(f"{stall}; both servers answer, so see {harness.renderer.log_name} too")
             return self._dead_server() or hung or both_answer

@@ -17,9 +17,8 @@ class AgentInterface:
 
     calls: str = "leaderboard"
     config_suffix: str = ""  # appended to the config, with the episode's name for `{name}`
-    evaluator: str | None = (
-        None  # the agent's own, if the study's checkouts are others: it has its base class
-    )
+    # The agent's own evaluator, which has its base class. Set only if the study uses other checkouts.
+    evaluator: str | None = None
     plan_spacing_m: float | None = None  # None: as the base class has it
     sensors: SensorRules = field(default_factory=SensorRules)
     hero_access: bool = False  # the base class has `hero_actor` and `get_metric_info`

@@ -97,10 +97,8 @@ def main() -> None:
     parser.add_argument("--port", type=int, required=True)
     parser.add_argument("--timeout", type=float, required=True)
     options = parser.parse_args()
-    client, status = (
-        connect(options.port, options.timeout),
-        0,
-    )  # it lives until the process ends, as the probe's
+    client = connect(options.port, options.timeout)  # kept until the process ends, as in the probe
+    status = 0
     try:
         if options.action == "read":
             write_json(options.file, read(client.get_world()))

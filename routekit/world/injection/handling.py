@@ -24,9 +24,8 @@ class HandlingCheck(Violation):
         raise NotImplementedError
 
     def steer(self, agent_control: carla.VehicleControl) -> carla.VehicleControl:
-        self.drivers_control = super().steer(
-            agent_control
-        )  # on every tick, to keep its place along the route
+        # The driver steers on every tick, so that it keeps its place along the route.
+        self.drivers_control = super().steer(agent_control)
         try:
             return next(self._controls, self.drivers_control)
         except CannotArrange as obstacle:
