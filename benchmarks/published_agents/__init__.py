@@ -1,0 +1,1 @@
+"""Five published agents, unedited, under their own evaluators and under `orchestrator run`."""
