@@ -72,7 +72,7 @@ def _sensor_rules(profile: AgentProfile) -> SensorRules:
 
 def _import_folders(file: Path, root: Path, profile: AgentProfile) -> list[str]:
     """The folders to add to `sys.path`. For `leaderboard/team_code/agent.py`: `leaderboard` and the repository."""
-    if not (profile["import_from_repository"] or profile.repository):
+    if not profile["import_from_repository"]:
         return []
     above = [file.parent.parent] if file.parent != root else []
     return list(map(str, dict.fromkeys([*above, root])))

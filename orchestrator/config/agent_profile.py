@@ -139,6 +139,8 @@ def _readings(own: OwnEvaluator, agent: AgentConfig, env: Mapping[str, str]) -> 
     """
     save_path = _save_path(own, Path(agent.file))
     yield from filter(None, [save_path])
+    if own.repository:
+        yield Reading("import_from_repository", True, f"its evaluator is in {own.repository}")
     is_set = agent.save_path if agent.save_path is not None else not save_path or save_path.value
     variables = {**env, **({"SAVE_PATH": "set"} if is_set else {})}
     variables |= {name: value for name, value in agent.env.items() if value is not None}

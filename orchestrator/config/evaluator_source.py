@@ -63,8 +63,9 @@ class EvaluatorSource:
         return folder if (folder / "srunner").is_dir() else None
 
     def script_with_save_path(self) -> Path | None:
-        """One of its launch scripts that exports SAVE_PATH."""
-        scripts = sorted([*self.folder.glob("*.sh"), *self.folder.glob("scripts/*.sh")])
+        """One of its launch scripts that exports SAVE_PATH, other than those that collect training data."""
+        found = [*self.folder.glob("*.sh"), *self.folder.glob("scripts/*.sh")]
+        scripts = sorted(file for file in found if not re.search("collect|data", file.name))
         return next((file for file in scripts if self._has(file, r"^[ \t]*export +SAVE_PATH\b")), None)
 
     def read(self, profile: str, environment: Mapping[str, str]) -> list[Reading]:

@@ -138,7 +138,8 @@ def test_two_agents_of_different_forks_each_get_their_own(tmp_path):
     [
         ("FOLDER = os.environ.get('SAVE_PATH', None)", None, False),
         ("COLLECTS = 'SAVE_PATH' in os.environ", None, False),
-        ("FOLDER = os.environ.get('SAVE_PATH', None)", "export SAVE_PATH=data/eval\n", True),
+        ("FOLDER = os.environ.get('SAVE_PATH', None)", "run_evaluation.sh", True),
+        ("FOLDER = os.environ.get('SAVE_PATH', None)", "data_collection.sh", False),
         ("FOLDER = os.environ.get('SAVE_PATH') + 'eval'", None, True),
         ("FOLDER = os.environ['SAVE_PATH']", None, True),
     ],
@@ -148,7 +149,7 @@ def test_save_path_is_unset_for_an_agent_that_asks_for_it_and_whose_evaluator_ha
 ):
     evaluator = fork(tmp_path)
     if script:
-        (evaluator / "run.sh").write_text(script)
+        (evaluator / script).write_text("export SAVE_PATH=data/eval\n")
     variables = arm_of(agent_file(tmp_path, "", head)).setup.agent.interface.variables
     assert (variables["SAVE_PATH"] is not None) == is_set
 
