@@ -85,7 +85,8 @@ def finding(name: Factor, explanation: Explanation) -> str:
     unaffected = [agent_name(agent, explanation) for agent in explanation.agents if name in agent.ruled_out]
     if name == "rendering":
         sentences += [
-            f"{capitalised(agent)} has no camera, so this is no part of its gap." for agent in unaffected
+            f"{capitalised(agent)} has no camera, lidar or radar, so this is no part of its gap."
+            for agent in unaffected
         ]
     elif unaffected:
         sentences += ["The study used one harness on both engines, so this is no part of its gap."]

@@ -1,11 +1,12 @@
 """What a study writes down before its first episode: its identity, its manifest and its routes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import JsonValue
 
+from orchestrator.config.agent_profile import shown
 from orchestrator.config.arms import Arm
 from orchestrator.config.engines import Engine
 from orchestrator.config.schema import Config
@@ -101,7 +102,7 @@ def _agent_facts(arm: Arm) -> dict[str, str | None]:
     return {
         "agent": Path(arm.agent.file).name,
         "agent_config": arm.agent.config,
-        "agent_profile": arm.setup.agent.profile,
+        "agent_profile": arm.profile.name,
     }
 
 
@@ -111,6 +112,9 @@ def _settings_facts(arm: Arm) -> dict[str, JsonValue]:
     settings = engine.model_dump(mode="json", include={"server_args", "linear_steering"})
     settings[tick_rates.FACT] = round(1 / arm.setup.tick_s, 6)
     settings |= {"agent_env": _public(arm.agent.env), "server_env": _public(engine.server_env)}
+    settings["agent_items"] = {
+        key: shown(value) for key, value in arm.profile.changes.items() if key != tick_rates.FACT
+    }
     if arm.engine.crossed:
         second = arm.engine.sensors.settings
         settings |= {
@@ -138,6 +142,7 @@ def _notes(config: Config, arms: Sequence[Arm], route_plan: RoutePlan) -> Iterat
         yield "Official traffic kept to matching models on every engine, so it is not the leaderboard's own draw."
     for name, address in config.running_servers.items():
         yield f"{name} used a server that was already running, at {address}; its build and options are not recorded."
+    yield from profile_notes(arms)
     engines = list({arm.engine.name: arm.engine for arm in arms}.values())
     for engine in engines:
         if engine.crossed:
@@ -157,6 +162,13 @@ def _notes(config: Config, arms: Sequence[Arm], route_plan: RoutePlan) -> Iterat
                 f"(CARLA {engine.sensors.profile.version}) always shows its own. "
                 "`engines.NAME.weather` can bring another engine's closer to it."
             )
+
+
+def profile_notes(arms: Iterable[Arm]) -> Iterator[str]:
+    """Where an agent does not get what its own evaluator would give it."""
+    profiles = {arm.agent_name: arm.profile for arm in arms}
+    for name, profile in profiles.items():
+        yield from (f"{name}: {note}" if len(profiles) > 1 else note for note in profile.notes)
 
 
 def scenario_note(arms: Sequence[Arm], route_plan: RoutePlan) -> str | None:

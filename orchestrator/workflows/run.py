@@ -22,7 +22,13 @@ from orchestrator.study.reuse import Choice, NewStudy, choose
 from orchestrator.study.reused_attempts import file_incoming, holds_reused
 from orchestrator.study.source import Source
 from orchestrator.workflows import protocol, reuse
-from orchestrator.workflows.new_study import found_identity, new_manifest, scenario_note, write_routes
+from orchestrator.workflows.new_study import (
+    found_identity,
+    new_manifest,
+    profile_notes,
+    scenario_note,
+    write_routes,
+)
 from orchestrator.workflows.old_study import require_finished
 from orchestrator.workflows.resuming import config_of_run
 from orchestrator.workflows.runner import arms_of, open_runner, with_simulator_found
@@ -140,7 +146,9 @@ def run_study(
         write_routes(study, ready)
         _announce(study, manifest, resumed=earlier is not None)
         reuse.take(choice, replace(new, manifest=manifest), study)
-        if note := scenario_note(list(arms.values()), ready.route_plan):
+        for note in filter(
+            None, [*profile_notes(arms.values()), scenario_note(list(arms.values()), ready.route_plan)]
+        ):
             log.info(note)
         meanwhile.submit(_prepare_report, [study.folder / path for path in manifest.maps.values()])
         drive_stages(runner, study, manifest, registration, stages, ready.route_plan, retry_missing)

@@ -113,10 +113,13 @@ def test_a_control_that_did_not_run_is_not_ruled_out():
     ("candidate", "means", "suspects"),
     [("ue5", [0, -60], [[], ["rendering"]]), ("newer", [-50, 0], [[], []])],
 )
-def test_each_agent_is_judged_by_its_own_gap_on_that_engine_and_its_own_sensors(candidate, means, suspects):
+@pytest.mark.parametrize("sensor", ["carla_camera", "carla_lidar"])
+def test_each_agent_is_judged_by_its_own_gap_on_that_engine_and_its_own_sensors(
+    candidate, means, suspects, sensor
+):
     scores = {"a/ue4": 90, "a/ue5": 90, "a/newer": 40, "b/ue4": 80, "b/ue5": 20, "b/newer": 80}
     arms = [
-        replace(arm(name, [[ds]] * 8), facts={"sensors": ["carla_camera"] * name.startswith("b")})
+        replace(arm(name, [[ds]] * 8), facts={"sensors": [sensor] * name.startswith("b")})
         for name, ds in scores.items()
     ]
     found = explanation_of(controls("rendering", candidate=candidate), summarise(of_arms(*arms)))
