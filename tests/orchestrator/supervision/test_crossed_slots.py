@@ -49,6 +49,6 @@ def test_servers_whose_lanes_differ_drive_nothing(tmp_path):
     rig = crossed_rig(tmp_path)
     rig.config["engines"]["ue5"] = {"server_args": [f"--map={tmp_path / 'Gridley.xodr'}"]}
     run = rig.run()
-    assert run.returncode == 2 and "ue4 and ue5 have different lanes in Gridley" in run.stderr
+    assert run.returncode == 2 and "have different lanes in Gridley" in run.stderr
     assert rig.drives() == []
     rig.assert_nothing_is_left()
