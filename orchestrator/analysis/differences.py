@@ -13,7 +13,7 @@ from orchestrator.analysis.inference import Estimate, sign_flip_p
 from orchestrator.analysis.looks import DecisionRule
 from orchestrator.analysis.pairing import Reading
 from orchestrator.results.comparison import RouteInfo
-from orchestrator.results.contrasts import Difference, Interval, MeanDifference, WhatIf
+from orchestrator.results.contrasts import Difference, Interval, MeanDifference, Range, WhatIf
 
 
 def difference(effect: Effect, routes: Sequence[RouteInfo], rule: DecisionRule) -> Difference | None:
@@ -50,15 +50,17 @@ def mean_difference(found: Estimates, alpha: float) -> MeanDifference | None:
         routes=len(found.deltas),
         sites=found.site_count,
         level=round(1 - alpha, 6),
-        like=_interval(found.like, alpha),
-        these=_interval(found.these, alpha),
+        like=_interval(found.like, alpha, found.possible),
+        these=_interval(found.these, alpha, found.possible),
     )
 
 
-def _interval(found: Estimate | None, alpha: float) -> Interval | None:
+def _interval(found: Estimate | None, alpha: float, possible: Range) -> Interval | None:
+    """Student's interval from a few routes can reach beyond what is possible, and is cut there."""
     if found is None:
         return None
     low, high = found.interval(alpha)
+    low, high = max(low, possible[0]), min(high, possible[1])
     return Interval(low=low, high=high, mde=found.mde(alpha), se=found.se, df=found.df, p=found.p)
 
 

@@ -8,6 +8,7 @@ from orchestrator.analysis.inference import CONTRAST, Estimate, like_these_route
 from orchestrator.analysis.pairing import Reading, as_scored, sites_of, whole_pairs
 from orchestrator.analysis.sites import Sites, site_count
 from orchestrator.results.comparison import ArmResults, EpisodeResult, RouteInfo
+from orchestrator.results.contrasts import Range
 
 INTERACTION = (1, -1, -1, 1)  # the first agent on both engines, then the second
 
@@ -26,6 +27,7 @@ class Estimates:
     sites: Sites  # of those routes
     like: Estimate | None
     these: Estimate | None
+    possible: Range  # what the effect can be at all
     second: "Estimates | None" = None  # with the broken drives counted, if the effect's arms have any
 
     @property
@@ -39,6 +41,11 @@ class Estimates:
     @property
     def site_count(self) -> int:
         return site_count(self.sites, len(self.deltas))
+
+
+def possible_range(weights: Sequence[float], top: float) -> Range:
+    """The range of a weighted sum of scores from 0 to `top`."""
+    return top * sum(min(weight, 0) for weight in weights), top * sum(max(weight, 0) for weight in weights)
 
 
 def contrasts(arms: Sequence[ArmResults]) -> list[Effect]:
@@ -86,7 +93,9 @@ def estimate(effect: Effect, routes: Sequence[RouteInfo], read: Reading) -> Esti
     ]
     by_arm = list(zip(*scores, strict=True))
     these = on_these_routes(by_arm, effect.weights) if scores else None
-    return Estimates(deltas, sites, like_these_routes(deltas, sites), these)
+    return Estimates(
+        deltas, sites, like_these_routes(deltas, sites), these, possible_range(effect.weights, 100)
+    )
 
 
 def estimate_both_readings(effect: Effect, routes: Sequence[RouteInfo]) -> Estimates:
@@ -100,10 +109,5 @@ def estimate_both_readings(effect: Effect, routes: Sequence[RouteInfo]) -> Estim
     def under_both(one: Estimate | None, other: Estimate | None) -> Estimate | None:
         return replace(one, second_reading=other) if one and other else None
 
-    return Estimates(
-        first.deltas,
-        first.sites,
-        under_both(first.like, second.like),
-        under_both(first.these, second.these),
-        second,
-    )
+    like, these = under_both(first.like, second.like), under_both(first.these, second.these)
+    return replace(first, like=like, these=these, second=second)

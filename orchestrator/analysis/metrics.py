@@ -6,18 +6,18 @@ same episodes, and have descriptive intervals.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from orchestrator.analysis import intervals
-from orchestrator.analysis.effects import Effect
+from orchestrator.analysis.effects import Effect, possible_range
 from orchestrator.analysis.inference import like_these_routes
 from orchestrator.analysis.pairing import as_scored, scored_arms, sites_of, whole_pairs
 from orchestrator.analysis.sites import Floats, Sites, site_count
 from orchestrator.results.comparison import Comparison, EpisodeResult
 from orchestrator.results.contrasts import Difference, Range
-from orchestrator.results.leaderboard_1_0 import has_keypoint_lengths
+from orchestrator.results.distance import km_driven
 from orchestrator.results.metrics import Measured, Metrics
 from orchestrator.results.penalties import is_priced
 from orchestrator.results.records import EpisodeScore
@@ -39,6 +39,7 @@ class Sample:
     km: Floats  # NaN where a record lacks its route's length
     counts: dict[Kind, Floats]
     episodes: Sequence[EpisodeResult] = ()
+    total_km: float = 0.0  # of those episodes
 
     @property
     def is_difference(self) -> bool:
@@ -63,11 +64,14 @@ def arm_metrics(comparison: Comparison, summaries: Sequence[ArmSummary]) -> list
 
 def difference_metrics(name: str, effect: Effect, comparison: Comparison, tested: Difference) -> Metrics:
     """`tested` is the effect's difference in Driving Score."""
-    driving_score = _measured(
-        tested.mean,
-        None if tested.low is None or tested.high is None else (tested.low, tested.high),
-        _possible(effect.weights, 100),
-    ).model_copy(update={"level": tested.level, "estimand": tested.estimand, "corrected": True})
+    driving_score = Measured(
+        value=tested.mean,
+        low=tested.low,
+        high=tested.high,
+        level=tested.level,
+        estimand=tested.estimand,
+        corrected=True,
+    )
     return _row(name, effect, comparison, driving_score, tested.mean_with_broken_drives)
 
 
@@ -81,7 +85,6 @@ def _row(
     faults = np.sum([own for kind, own in sample.counts.items() if kind is not Kind.MIN_SPEED], axis=0)
     # Rules that put no price on slowness list every checkpoint, or none.
     kinds = [kind for kind in Kind if kind is not Kind.MIN_SPEED or is_priced(kind, comparison.rules)]
-    km_driven = sum(_km(score) for score in _scores(sample.episodes, comparison))
     return Metrics(
         name=name,
         weights=weights,
@@ -96,7 +99,7 @@ def _row(
         success_rate=success_rate(sample),
         infractions_per_km=rate(sample, faults) if has_km else None,
         per_km_by_kind={kind.value: rate(sample, sample.counts[kind]) for kind in kinds if has_km},
-        km_driven=km_driven if has_km and not sample.is_difference else None,
+        km_driven=sample.total_km if has_km and not sample.is_difference else None,
     )
 
 
@@ -108,7 +111,8 @@ def _sample(effect: Effect, comparison: Comparison) -> Sample:
     weighted = [number for number, weight in enumerate(effect.weights) if weight]
     cells = [row[number] for number in weighted for _, row in paired]
     episodes = [one for cell in cells for one in cell]
-    values = np.array([_values(score) for score in _scores(episodes, comparison)])
+    km_of = km_driven(comparison)
+    values = np.array([[km_of(one), *_values(one.score)] for one in episodes if one.score], dtype=float)
     sizes = np.array(list(map(len, cells)))
     means = np.add.reduceat(values, sizes.cumsum() - sizes) / sizes[:, None]
     km, completion, penalty, success, *counts = means.T.reshape(-1, len(weighted), len(paired))
@@ -121,37 +125,18 @@ def _sample(effect: Effect, comparison: Comparison) -> Sample:
         km,
         dict(zip(Kind, counts, strict=True)),
         episodes,
+        float(values[:, 0].sum()),
     )
-
-
-def _scores(episodes: Sequence[EpisodeResult], comparison: Comparison) -> list[EpisodeScore]:
-    """With the route's own length, where a record has that between its keypoints, which can be far less."""
-    by_keypoints = has_keypoint_lengths(comparison.rules)
-    lengths_m = {route.id: route.length_m for route in comparison.routes if by_keypoints}
-    return [
-        replace(one.score, route_length_m=length_m)
-        if (length_m := lengths_m.get(one.route_id))
-        else one.score
-        for one in episodes
-        if one.score
-    ]
 
 
 def _values(score: EpisodeScore) -> list[float]:
     counts = Counter([infraction.kind for infraction in score.infractions])
     return [
-        _km(score),
         score.completion,
         score.penalty,
         score.succeeded,
         *(counts.get(kind, 0) for kind in _KINDS),
     ]
-
-
-def _km(score: EpisodeScore) -> float:
-    """As the leaderboard has it: the route's length times the share that was completed."""
-    known = score.route_length_m or not score.completion
-    return score.route_length_m / 1000 * score.completion / 100 if known else np.nan
 
 
 def mean_score(sample: Sample, values: Floats, top: float) -> Measured:
@@ -162,13 +147,15 @@ def mean_score(sample: Sample, values: Floats, top: float) -> Measured:
     elif found := like_these_routes((by_route * (100 / top)).tolist(), sample.sites):
         low, high = found.interval()
         interval = low * top / 100, high * top / 100
-    return _measured(float(by_route.mean()), interval, _possible(sample.weights, top))
+    return _measured(float(by_route.mean()), interval, possible_range(sample.weights, top))
 
 
 def success_rate(sample: Sample) -> Measured:
     by_route = np.dot(sample.weights, sample.success)
     method = intervals.share_difference_interval if sample.is_difference else intervals.share_interval
-    return _measured(float(by_route.mean()), method(by_route, sample.sites), _possible(sample.weights, 1))
+    return _measured(
+        float(by_route.mean()), method(by_route, sample.sites), possible_range(sample.weights, 1)
+    )
 
 
 def rate(sample: Sample, counts: Floats) -> Measured:
@@ -178,11 +165,6 @@ def rate(sample: Sample, counts: Floats) -> Measured:
             value, intervals.rate_difference_interval(counts, sample.km, sample.weights, sample.sites)
         )
     return _measured(value, intervals.rate_interval(counts[0], sample.km[0], sample.sites))
-
-
-def _possible(weights: Sequence[float], top: float) -> Range:
-    """The range of a weighted sum of scores from 0 to `top`."""
-    return top * sum(min(weight, 0) for weight in weights), top * sum(max(weight, 0) for weight in weights)
 
 
 def _measured(value: float, interval: Range | None, possible: Range = (-np.inf, np.inf)) -> Measured:

@@ -27,7 +27,14 @@ def config_flags(context: typer.Context, arguments: dict[str, Any]) -> dict[str,
 
 def run(
     context: typer.Context,
-    config_file: options.ConfigFile = None,
+    config_file: Annotated[
+        Path | None,
+        typer.Option(
+            "--config",
+            help="Default: ./orchestrator.yaml, if present. A study's folder gives the config that it stores.",
+            metavar="FILE",
+        ),
+    ] = None,
     overrides: options.Overrides = None,
     engine: options.Engine = None,
     routes: options.Routes = None,

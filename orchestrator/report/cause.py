@@ -72,6 +72,6 @@ def _where_the_points_went(summary: Summary, gaps: Sequence[Contrast]) -> Cause:
     changed = [engines[gap.names[1]] for gap in gaps if len({engines[name] for name in gap.names}) > 1]
     if not (changed and summary.registration):
         return Cause(sentences, section)
-    sentences.append("To test whether it is the rendering or the simulation:")
+    sentences.append("To test whether it is the rendering or the simulation, run this in the study's folder:")
     choice = f" --engine {shlex.quote(str(changed[0]))}" * (len(set(engines.values())) > 2)
-    return Cause(sentences, section, command=f"orchestrator explain STUDY --cross{choice}")
+    return Cause(sentences, section, command=f"orchestrator explain . --cross{choice}")

@@ -8,7 +8,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from orchestrator.report.drawing import Dot, Drawing, Line, Shape, Text, text_width
-from orchestrator.report.paper_tables import MINUS, caption, cell, tested_intervals, typeset_label
+from orchestrator.report.paper_tables import (
+    MINUS,
+    caption,
+    cell,
+    has_intervals,
+    pairing_note,
+    tested_intervals,
+    typeset_label,
+)
 from orchestrator.report.ticks import round_ticks
 from orchestrator.results.metrics import Metrics
 from orchestrator.results.summary import Summary
@@ -48,11 +56,16 @@ def figure(summary: Summary) -> Drawing | None:
 def figure_caption(summary: Summary) -> str:
     sentences = [
         caption(summary, "Driving Score"),
-        "Grey bars are histograms of the routes' scores; dots are means, with descriptive 95% intervals.",
+        "Grey bars are histograms of the routes' scores; dots are means"
+        + ", with descriptive 95% intervals" * has_intervals(summary)
+        + ".",
     ]
     if summary.difference_metrics:
-        band = f"The shaded band is the equivalence margin of {_margin(summary):g} DS."
-        sentences += [tested_intervals(summary), band]
+        sentences += [tested_intervals(summary)] * has_intervals(summary)
+        sentences += [
+            f"The shaded band is the equivalence margin of {_margin(summary):g} DS.",
+            *pairing_note(summary),
+        ]
     return " ".join(sentences)
 
 

@@ -1,15 +1,23 @@
 """The methods paragraph of a paper: what ran, what broke, and how it was analysed."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from orchestrator.report.paper_tables import rules_name, tested_intervals
+from orchestrator.analysis.bench2drive import BENCHMARK_ROUTES
+from orchestrator.analysis.inference import UNSEEN_FLIP_DS
+from orchestrator.report.departures import own_limits, settings_of
+from orchestrator.report.paper_tables import (
+    NO_INTERVALS,
+    has_intervals,
+    pairing_note,
+    rules_name,
+    tested_intervals,
+)
 from orchestrator.report.wording import HARNESSES, count, listed, routes_at
 from orchestrator.results import tick_rates
-from orchestrator.results.settings import StudySettings, stall_note
+from orchestrator.results.settings import stall_note
 from orchestrator.results.summary import ArmSummary, RegistrationStatus, Summary
 from orchestrator.version import __version__
-from routekit.rules import RULES
 
 HASH_DIGITS = 12  # of a commit
 TRAFFIC = {
@@ -20,12 +28,14 @@ TRAFFIC = {
 
 
 def methods(summary: Summary) -> str:
-    parts = (_arms, _design, _breakages, _analysis, _registration)
+    parts = (_arms, _design, _retries, _missing, _analysis, _intervals, _registration)
     return " ".join(sentence for part in parts for sentence in part(summary) if sentence)
 
 
 def _arms(summary: Summary) -> Iterator[str]:
-    driven_by = summary.settings.carla_orchestrator if summary.settings else __version__
+    recorded = (arm.facts.get("carla_orchestrator") for arm in summary.arms)  # of compared studies
+    versions = [summary.settings.carla_orchestrator] if summary.settings else filter(None, recorded)
+    driven_by = listed(sorted(set(map(str, versions)))) or __version__
     yield (
         f"Results were analysed with carla-orchestrator {__version__}"
         + f" and driven with {driven_by}" * (driven_by != __version__)
@@ -73,13 +83,14 @@ def _design(summary: Summary) -> Iterator[str]:
         yield "No route has a score on every arm."
         return
     first = summary.arm_metrics[0]
-    traffic = f" and {TRAFFIC[summary.settings.traffic]}" if summary.settings else ""
+    traffic = f" and {TRAFFIC[settings.traffic]}" if (settings := settings_of(summary)) else ""
     yield (
         f"Scores follow the {rules_name(summary.rules)} rules and cover {routes_at(first.routes, first.sites)}, "
         f"with {_seeds(summary)}{traffic}."
     )
-    if summary.settings:
-        yield _own_limits(summary.settings, summary.rules)
+    if limits := own_limits(summary):
+        yield f"Unlike under those rules, {limits}."
+    if any(arm.harness for arm in summary.arms):
         yield from (note.replace("`", "") for note in summary.notes)  # a study's notes say what it changed
     yield stall_note(summary.stall_s)
     if any(scores.reruns for own in summary.sections for row in own.routes for scores in row.arms):
@@ -100,28 +111,15 @@ def _seeds(summary: Summary) -> str:
     return f"seed{'s' * (len(seeds) > 1)} {listed(list(map(str, seeds)))}"
 
 
-def _own_limits(settings: StudySettings, rules: str) -> str:
-    own, usual = settings.limits, RULES[rules].limits
-    changes = {
-        f"a standstill of {own.blocked_s:g} s ended an episode": own.blocked_s != usual.blocked_s,
-        f"episodes had {own.max_ticks or 'unlimited'} ticks": own.max_ticks != usual.max_ticks,
-        f"stop signs' triggers were widened to {own.min_stop_extent_m:g} m": (
-            own.min_stop_extent_m != usual.min_stop_extent_m
-        ),
-    }
-    said = [change for change, holds in changes.items() if holds]
-    return f"Unlike under those rules, {listed(said)}." if said else ""
+def _by_arm(summary: Summary, numbers: Mapping[str, int]) -> str:
+    each = ", ".join(f"{number} of {name}" for name, number in numbers.items() if number)
+    return count(sum(numbers.values()), "episode") + f" ({each})" * (len(summary.arms) > 1)
 
 
-def _breakages(summary: Summary) -> Iterator[str]:
-    def by_arm(numbers: dict[str, int]) -> str:
-        each = ", ".join(f"{number} of {name}" for name, number in numbers.items() if number)
-        return count(sum(numbers.values()), "episode") + f" ({each})" * (len(summary.arms) > 1)
-
+def _retries(summary: Summary) -> Iterator[str]:
     retried = {arm.name: sum(one.side == arm.name for one in summary.retried) for arm in summary.arms}
-    missing = {arm.name: arm.totals.missing for arm in summary.arms}
     if summary.retried:
-        yield f"A failure of the simulator or harness led to a retry of {by_arm(retried)}."
+        yield f"A failure of the simulator or harness led to a retry of {_by_arm(summary, retried)}."
     elif all(arm.simulator != "imported" for arm in summary.arms):
         yield "No episode was retried."
     if broken := sum(one.broken_drive is not None for one in summary.retried):
@@ -129,13 +127,22 @@ def _breakages(summary: Summary) -> Iterator[str]:
             f"In {broken} of those the broken attempt was doing worse, and the Driving Score's intervals hold "
             "whichever attempt counts."
         )
+    if summary.reused:
+        yield f"We reused {_by_arm(summary, summary.reused)} from earlier studies."
+
+
+def _missing(summary: Summary) -> Iterator[str]:
+    missing = {arm.name: arm.totals.missing for arm in summary.arms}
     if any(missing.values()):
-        partners = ", with their partners on the other arms" * (len(summary.arms) > 1)
-        yield f"We have no score for {by_arm(missing)}; those are left out{partners}, and never counted as 0."
+        partners = ", with their partners on the other arms," * (len(summary.arms) > 1)
+        yield f"We have no score for {_by_arm(summary, missing)}; those are left out{partners} and not counted as 0."
+        yield from pairing_note(summary)
+    elif any(arm.simulator == "imported" for arm in summary.arms):
+        yield "Every route that the files name has a score."  # they may have left others out
     else:
         yield "No episode is missing."
-    if summary.reused:
-        yield f"We reused {by_arm(summary.reused)} from earlier studies."
+    if any(own.driving_score is not None for own in summary.bench2drive_results):
+        yield f"Only Bench2Drive's own figures over {BENCHMARK_ROUTES} routes count a route without a record as 0."
 
 
 def _analysis(summary: Summary) -> Iterator[str]:
@@ -151,16 +158,25 @@ def _analysis(summary: Summary) -> Iterator[str]:
         "An episode succeeds if it completes its route with no infraction but slowness, and infractions per km "
         "divide all other infractions by the distance completed."
     )
-    paired = bool(summary.difference_metrics)
+
+
+def _intervals(summary: Summary) -> Iterator[str]:
+    if not has_intervals(summary):
+        yield NO_INTERVALS * bool(summary.arm_metrics)
+        return
     yield (
         "An arm's intervals are Clopper-Pearson's, extended to bounded scores by the Bayesian bootstrap's moments, "
-        "and Fay-Feuer's for infraction rates"
-        + "; differences are paired by route, with Student's t intervals (Bonett-Price's for success)"
-        * paired
-        + "."
+        "and Fay-Feuer's for infraction rates."
     )
-    if paired:
+    if paired := bool(summary.difference_metrics):
+        yield (
+            "Differences are paired by route, with Student's t intervals (Bonett-Price's for success, and by the "
+            "delta method for rates); their standard errors allow for one unseen change of "
+            f"{UNSEEN_FLIP_DS:g} points in a score, or one unseen infraction."
+        )
         yield tested_intervals(summary)
+        if any(row.driving_score.estimand == "these" for row in summary.difference_metrics):
+            yield "An interval for exactly these routes rests on the variance between the runs of each route."
     yield f"{'All other' if paired else 'All'} intervals are descriptive, at 95% and uncorrected."
 
 

@@ -1,5 +1,6 @@
 """The report's advice on what would settle a question that is still open."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -8,6 +9,7 @@ from orchestrator.analysis.settling import LargerStudy, is_open, larger_studies
 from orchestrator.report import headline
 from orchestrator.report.wording import count
 from orchestrator.results.comparison import Comparison
+from orchestrator.results.registration import Registration
 from orchestrator.results.summary import Summary
 
 
@@ -23,18 +25,18 @@ class NextSteps:
     others: list[Step] = field(default_factory=list)
 
 
-def next_steps(comparison: Comparison, summary: Summary) -> NextSteps | None:
-    """None if nothing is open."""
-    steps = list(_steps(comparison, summary))
+def next_steps(comparison: Comparison, summary: Summary, name: str = "study") -> NextSteps | None:
+    """None if nothing is open. A study's commands are for its own folder, whose `name` a new study's is made from."""
+    steps = list(_steps(comparison, summary, name))
     return NextSteps(steps[0], steps[1:]) if steps else None
 
 
-def _steps(comparison: Comparison, summary: Summary) -> Iterator[Step]:
+def _steps(comparison: Comparison, summary: Summary, name: str) -> Iterator[Step]:
     found, registration = headline.differences(summary), summary.registration
     if registration and registration.stop is None:
         yield Step(
-            "The study is unfinished, so this answer is provisional. To go on:",
-            "orchestrator run --out STUDY",
+            "The study is unfinished, so this answer is provisional. To go on, run this in its folder:",
+            "orchestrator run --out .",
         )
         return
     fragile = any(one.fragile for one in found)
@@ -42,7 +44,10 @@ def _steps(comparison: Comparison, summary: Summary) -> Iterator[Step]:
     if summary.missing and (fragile or unscored):
         missing = f"The answer depends on {count(len(summary.missing), 'episode')} without a score."
         if registration:
-            yield Step(f"{missing} To try again:", "orchestrator run --out STUDY --retry-missing")
+            yield Step(
+                f"{missing} To try again, run this in the study's folder:",
+                "orchestrator run --out . --retry-missing",
+            )
         else:
             yield Step(f"{missing} Drive those again, and add their result files to the comparison.")
     elif fragile:
@@ -55,19 +60,27 @@ def _steps(comparison: Comparison, summary: Summary) -> Iterator[Step]:
     opening = f"{unsettled} of the {summary.tests} comparisons {'is' if unsettled == 1 else 'are'} open. "
     opening *= unsettled < summary.tests
     if studies:
-        yield from _larger(summary, studies, opening)
+        yield from _larger(comparison, summary, studies, opening, name)
     elif unsettled:
         yield Step(f"{opening}No study of a practical size would settle it in this much noise.")
 
 
-def _larger(summary: Summary, studies: Sequence[LargerStudy], opening: str) -> Iterator[Step]:
+def _larger(
+    comparison: Comparison, summary: Summary, studies: Sequence[LargerStudy], opening: str, name: str
+) -> Iterator[Step]:
     if any(one.driving_score is not None for one in summary.bench2drive_results):
         studies = studies[::-1]  # a benchmark has no further routes
     for number, study in enumerate(studies):
-        yield Step(opening * (not number) + _promise(summary, study), _command(summary, study))
+        text = opening * (not number) + _promise(summary, study)
+        if comparison.registration is None:
+            yield Step(text + " Compare those with `--estimand these`." * (study.estimand == "these"))
+        else:
+            how = "With those routes in a file, run" if study.estimand == "like" else "Run"
+            command = _command(comparison.registration, summary, study, name)
+            yield Step(f"{text} {how} this in the study's folder:", command)
     if summary.registration:
         yield Step(
-            "Start a new study, with this one's other options in place of the dots: episodes that are added after "
+            "That starts a new study with this one's config, since episodes that are added after "
             "the result is known get no verdict. `orchestrator routes generate` makes more routes."
         )
     yield Step(
@@ -106,12 +119,15 @@ def _cost(study: LargerStudy) -> str:
     return f"{episodes}, or {time} if driven one at a time"
 
 
-def _command(summary: Summary, study: LargerStudy) -> str:
-    if not (registration := summary.registration):
-        return "orchestrator compare SOURCES --estimand these" * (study.estimand == "these")
-    options = [f"--routes {study.size.routes}-routes.xml"] * (study.estimand == "like")
-    options += [f"--seeds {study.size.seeds}"]
-    options += [f"--set design.estimand={study.estimand}"] * (study.estimand != registration.estimand)
-    options += ["--set design.stopping=fixed"] * (registration.stopping != "fixed")
-    options += ["--set design.target_ds=null"] * (registration.target_ds is not None)
-    return f"orchestrator run ... {' '.join(options)} --out NEW"
+def _command(registration: Registration, summary: Summary, study: LargerStudy, name: str) -> str:
+    size, words = study.size, ["orchestrator", "run", "--config", "."]
+    driven = list(dict.fromkeys(row.id for contrast in summary.contrasts for row in contrast.routes))
+    if study.estimand == "like":
+        words += ["--routes", f"{size.routes}-routes.xml"]
+    elif len(driven) < len(registration.route_pool):
+        words += [word for route_id in driven for word in ("--route", route_id)]
+    words += ["--seeds", str(size.seeds)]
+    words += ["--set", f"design.estimand={study.estimand}"] * (study.estimand != registration.estimand)
+    words += ["--set", "design.stopping=fixed"] * (registration.stopping != "fixed")
+    words += ["--set", "design.target_ds=null"] * (registration.target_ds is not None)
+    return shlex.join([*words, "--out", f"../{name}-{size.routes}x{size.seeds}"])

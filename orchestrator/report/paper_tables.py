@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 from orchestrator.analysis.abilities import ABILITIES, TRAFFIC_SIGNS
 from orchestrator.analysis.bench2drive import BENCHMARK_ROUTES
+from orchestrator.report import departures
 from orchestrator.report.wording import ABSENT, percent, points, routes_at
+from orchestrator.results.leaderboard_1_0 import has_keypoint_lengths
 from orchestrator.results.metrics import Ability, Bench2DriveResult, Measured, Metrics
 from orchestrator.results.registration import ESTIMANDS
 from orchestrator.results.summary import Summary
 from routekit.events import Kind
+from routekit.rules import BENCH2DRIVE
 
 
 class Heading(NamedTuple):
@@ -56,6 +59,7 @@ INFRACTIONS = {
     Kind.MIN_SPEED: Heading("Too slow"),
 }
 DESCRIPTIVE = "descriptive 95% intervals for routes like these, with no correction for multiple comparisons"
+NO_INTERVALS = "There are too few routes for intervals."
 TABLES = ("table", "infractions", "bench2drive", "abilities", "scenarios")  # their names
 MINUS = "\N{MINUS SIGN}"
 METRICS = {  # the short headings, and in words
@@ -93,7 +97,7 @@ def metrics_table(summary: Summary) -> PaperTable | None:
     what = "Driving performance" + " and paired differences" * bool(summary.difference_metrics)
     return PaperTable(
         "table",
-        caption(summary, what, ", with confidence intervals in brackets"),
+        caption(summary, what, ", with confidence intervals in brackets" * has_intervals(summary)),
         "Arm",
         list(map(Heading, METRICS)),
         [Row(row.name, row.routes, list(cells(row)), row.is_difference) for row in rows],
@@ -101,15 +105,22 @@ def metrics_table(summary: Summary) -> PaperTable | None:
             KEY,
             interval_note(summary),
             *_rate_note(summary),
-            *_pairing_notes(summary),
+            *_interaction_note(summary),
+            *pairing_note(summary),
             *_second_readings(rows),
         ],
         shows_routes=_differ_in_routes(summary),
     )
 
 
+def has_intervals(summary: Summary) -> bool:
+    return any(row.driving_score.low is not None for row in _all_metrics(summary))
+
+
 def interval_note(summary: Summary) -> str:
     """Which intervals are corrected for multiple comparisons."""
+    if not has_intervals(summary):
+        return NO_INTERVALS
     if not summary.difference_metrics:
         return f"Brackets hold {DESCRIPTIVE}."
     return f"{tested_intervals(summary)} All others are {DESCRIPTIVE}."
@@ -141,13 +152,21 @@ def _rate_note(summary: Summary) -> Iterator[str]:
             "Rates divide all infractions by all kilometres, as leaderboard 2 does; "
             "the totals in a leaderboard 1.0 file are computed otherwise."
         )
+    if has_keypoint_lengths(summary.rules) and all(arm.harness is None for arm in summary.arms):
+        yield "These files measure a route in straight lines between its keypoints, so the rates may be too high."
 
 
-def _pairing_notes(summary: Summary) -> Iterator[str]:
+def _interaction_note(summary: Summary) -> Iterator[str]:
     if summary.interactions:
         yield "A row with two factors is an interaction: one agent's change between the engines minus the other's."
-    if len(summary.arms) > 2 and any(arm.totals.missing for arm in summary.arms):
-        yield "An arm's row is over the episodes that all arms have, and a difference over those that its own have."
+
+
+def pairing_note(summary: Summary) -> Iterator[str]:
+    """Why a difference need not be that of its arms' rows."""
+    if len(summary.arms) > 2 and (
+        _differ_in_routes(summary) or any(arm.totals.missing for arm in summary.arms)
+    ):
+        yield "An arm's figures are over the episodes that all arms have, and a difference over those of its own arms."
 
 
 def _second_readings(rows: Sequence[Metrics]) -> Iterator[str]:
@@ -172,15 +191,20 @@ def infractions_table(summary: Summary) -> PaperTable | None:
     digits = _rate_digits([row.per_km_by_kind[kind.value] for row in rows for kind in seen])
     notes = [
         "Counts are over the distance driven: each route's length times its completion.",
-        f"Brackets hold {DESCRIPTIVE}.",
+        f"Brackets hold {DESCRIPTIVE}." if has_intervals(summary) else NO_INTERVALS,
+        *_rate_note(summary),
+        *pairing_note(summary),
     ]
-    notes += _rate_note(summary)
+    if _can_be_cut_short(summary):
+        notes.append(
+            "An episode that a cap on ticks or a stall limit ends is counted neither as blocked nor as a time-out."
+        )
     if Kind.OUTSIDE_LANES in seen:
         notes.append("Off lane counts the episodes that left the lane, not the distance outside it.")
     if Kind.MIN_SPEED in seen:
         notes.append("Too slow is no part of the total, or of success.")
     if unseen := [" ".join(INFRACTIONS[kind]).strip().lower() for kind in listed if kind not in seen]:
-        notes.append(f"Never recorded: {', '.join(unseen)}.")
+        notes.append(f"Not recorded in these episodes: {', '.join(unseen)}.")
     return PaperTable(
         "infractions",
         caption(summary, "Infractions per kilometre by kind"),
@@ -198,6 +222,12 @@ def infractions_table(summary: Summary) -> PaperTable | None:
         notes,
         shows_routes=_differ_in_routes(summary),
     )
+
+
+def _can_be_cut_short(summary: Summary) -> bool:
+    if settings := departures.settings_of(summary):
+        return bool(settings.limits.max_ticks or summary.stall_s)
+    return summary.rules.startswith(BENCH2DRIVE.name)
 
 
 def benchmark_table(summary: Summary) -> PaperTable | None:
@@ -328,12 +358,15 @@ def rules_name(rules: str) -> str:
 
 
 def _sentence(summary: Summary, start: str) -> str:
-    """`start` as a sentence, followed by any warning: stand-in scores, a stall limit, an unfinished study."""
+    """`start` as a sentence, followed by any warning: stand-in scores, unofficial conditions, an unfinished study."""
     standins = [arm.name for arm in summary.arms if arm.simulator == "standin"]
     whose = "all scores" if len(standins) == len(summary.arms) else f"the scores of {', '.join(standins)}"
     warnings = [f"{whose} are from a CPU stand-in, not from CARLA"] * bool(standins)
     if summary.stall_s is not None:
         warnings.append(f"a stall limit of {summary.stall_s:g} s makes the scores unofficial")
+    if limits := departures.own_limits(summary):
+        warnings.append(f"unlike under the official rules, {limits}")
+    warnings += filter(None, [departures.dropped_scenarios(summary)])
     if summary.registration and summary.registration.stop is None:
         warnings.append("the study is unfinished")
     return f"{'; '.join([start, *warnings])}."

@@ -6,7 +6,7 @@ from orchestrator.analysis.inference import MIN_ROUTES
 from orchestrator.analysis.planning import Size
 from orchestrator.analysis.sizing import why_stricter
 from orchestrator.config.design import Estimand
-from orchestrator.report import scenarios
+from orchestrator.report import departures, scenarios
 from orchestrator.report.wording import CLAIMS, count, episode, routes_left_out, signed, span
 from orchestrator.results.contrasts import Contrast, Difference
 from orchestrator.results.summary import Summary
@@ -38,6 +38,7 @@ def cautions(summary: Summary) -> list[str]:
         *fragile,
         *_breakages(summary),
         *_reuse(summary),
+        *_own_limits(summary),
         *summary.notes,
     ]
 
@@ -48,12 +49,17 @@ def observations(summary: Summary) -> list[str]:
         *(_other_claim(summary.difference) if summary.difference else ()),
         *(scenarios.largest_contributions(summary.main) if summary.main else ()),
         *_of_each_contrast(summary, _details),
-        *dict.fromkeys(sentence for contrast in summary.sections for sentence in _bench2drive(contrast)),
+        *_bench2drive(summary),
         *_sites(summary),
         *scenarios.remarks(summary),
         *_noise(summary),
         *_power(summary),
     ]
+
+
+def _own_limits(summary: Summary) -> Iterator[str]:
+    if changes := departures.own_limits(summary):
+        yield f"Unlike under the {summary.rules} rules, {changes}."
 
 
 def _of_each_contrast(summary: Summary, sentences: Callable[[Contrast], Iterator[str]]) -> Iterator[str]:
@@ -135,18 +141,25 @@ def _noise(summary: Summary) -> Iterator[str]:
     yield from sentences.values()
 
 
-def _bench2drive(contrast: Contrast) -> Iterator[str]:
-    for name, figures in contrast.each(contrast.bench2drive) if contrast.bench2drive else ():
-        shown = [
-            f"{what} is {scale * value:.1f}%"
-            for what, value, scale in (
-                ("efficiency", figures.efficiency, 1),
-                ("smoothness", figures.smoothness, 100),
-            )
-            if value is not None
-        ]
-        if shown:
-            yield f"On {name}, Bench2Drive's {' and its '.join(shown)} over {count(len(contrast.routes), 'route')}."
+def _bench2drive(summary: Summary) -> Iterator[str]:
+    """For each arm once, from the first contrast that has it."""
+    sentences: dict[str, str] = {}
+    for contrast in summary.sections:
+        where = "that have a value" if summary.main else f"that have a value in {label(contrast)}"
+        for name, figures in contrast.each(contrast.bench2drive) if contrast.bench2drive else ():
+            shown = [
+                f"{what} is {scale * value:.1f}%"
+                for what, value, scale in (
+                    ("efficiency", figures.efficiency, 1),
+                    ("smoothness", figures.smoothness, 100),
+                )
+                if value is not None
+            ]
+            if shown:
+                sentences.setdefault(
+                    name, f"On {name}, Bench2Drive's {' and its '.join(shown)} over the routes {where}."
+                )
+    yield from sentences.values()
 
 
 def _breakages(summary: Summary) -> Iterator[str]:

@@ -8,7 +8,6 @@ from orchestrator.report import headline
 from orchestrator.report.wording import (
     ABSENT,
     brackets,
-    largest_possible,
     percent,
     points,
     round_name,
@@ -173,11 +172,8 @@ def _marks(rows: Sequence[RouteRow], with_flag: bool) -> str:
 
 
 def _interval(found: Difference | None) -> str:
-    known = found and found.interval(found.estimand)
-    if not (found and known):
-        return ABSENT
-    most = largest_possible(found)  # few routes can give a wider interval than is possible
-    return signed_brackets((max(known.low, -most), min(known.high, most)))
+    known = found.interval(found.estimand) if found else None
+    return signed_brackets((known.low, known.high) if known else None)
 
 
 def labelled_effects(summary: Summary) -> list[tuple[str, Difference | None]]:

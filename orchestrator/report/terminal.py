@@ -130,8 +130,9 @@ def print_table(console: Console, content: Sequence[Column]) -> None:
     if (least := sum((width or NARROWEST_TEXT) + 3 for width in widths) - 3) > min(console.width, MAX_WIDTH):
         table.width = least
     for column, width in zip(content, widths, strict=True):
+        heading = printable(column.heading)
         table.add_column(
-            Text(printable(column.heading)),
+            Text("/\n".join(heading.rsplit("/", 1)) if width and len(heading) > width else heading),
             Text(column.footer),
             justify="right" if column.numeric else "left",
             style="dim" if column.heading == NOISE_BAND else "",

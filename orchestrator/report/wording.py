@@ -71,7 +71,7 @@ def routes_at(routes: int, sites: int) -> str:
 
 
 def span(bounds: Interval | Range | None, most: float = MOST_DS) -> str:
-    """An interval of a difference, cut to what is possible, which one from a few routes can exceed."""
+    """An interval of a difference, cut to what is possible: one that an earlier release stored can exceed that."""
     if bounds is None:
         return ABSENT
     low, high = (bounds.low, bounds.high) if isinstance(bounds, Interval) else bounds

@@ -36,7 +36,7 @@ class ByRole(ResultModel, Generic[T]):
 class Interval(ResultModel):
     """Where there are two readings (see `MeanDifference`), the bounds, `mde` and `p` hold under both."""
 
-    low: float
+    low: float  # the bounds are cut to what the difference can be
     high: float
     mde: float  # the minimum detectable effect: the true difference that is found 80% of the time
     se: float

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.results.comparison import ArmResults, Comparison, EpisodeResult, RouteInfo
+from orchestrator.results.distance import km_driven
 from routekit.events import EndingKind, Kind
 
 MISSING = "Missing"
@@ -51,12 +52,14 @@ class EpisodeRow:
     site: str | None  # routes with the same one are not independent
     untriggered: str  # the names of its scenarios that never triggered, separated by spaces
     stall_s: float | None  # the stall limit, if there is one
+    km_driven: float | None  # the route's length times its completion, by which infraction rates are divided
 
 
 def episode_rows(comparison: Comparison, relative_to: Path | None = None) -> list[EpisodeRow]:
     """Arm by arm, in the order of the routes. Folders inside `relative_to` are given relative to it."""
+    km_of = km_driven(comparison)
     return [
-        _row(episode, arm, route, comparison, relative_to)
+        _row(episode, arm, route, comparison, relative_to, km_of(episode))
         for arm in comparison.arms
         for route in comparison.routes
         for episode in arm.by_route.get(route.id, ())
@@ -64,7 +67,12 @@ def episode_rows(comparison: Comparison, relative_to: Path | None = None) -> lis
 
 
 def _row(
-    episode: EpisodeResult, arm: ArmResults, route: RouteInfo, comparison: Comparison, base: Path | None
+    episode: EpisodeResult,
+    arm: ArmResults,
+    route: RouteInfo,
+    comparison: Comparison,
+    base: Path | None,
+    km: float | None,
 ) -> EpisodeRow:
     score, folder = episode.score, episode.folder
     if folder and base and folder.is_relative_to(base):
@@ -95,5 +103,6 @@ def _row(
         stall_s=comparison.stall_s,
         folder=str(folder) if folder else None,
         site=route.site,
+        km_driven=km,
         untriggered=" ".join(scenario.name for scenario in episode.untriggered),
     )

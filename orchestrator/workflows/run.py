@@ -58,11 +58,13 @@ def run(
 ) -> "Results":
     """Start or resume the study in `out`, write its report, and give its results.
 
-    `config` is a YAML file (default: ./orchestrator.yaml, if present). `settings` override its top-level keys, as
-    in `seeds=3` or `engine=["ue4", "ue5"]`; `agent` and `agent_config` also take what their options do, as does
-    `server`. With
-    `retry_missing`, episodes that were given up get new attempts. `reuse` is a study, or several, whose episodes are
-    taken wherever they are the same. With `out` alone, an existing study is resumed with the config that it stores.
+    `config` is a YAML file (default: ./orchestrator.yaml, if present), or a study whose config is to be copied.
+    `settings` override its top-level keys, as in `seeds=3` or `engine=["ue4", "ue5"]`; `agent` and `agent_config`
+    also take what their options do, as does `server`.
+
+    With `retry_missing`, episodes that were given up get new attempts. `reuse` is a study, or several, whose
+    episodes are taken wherever they are the same. With `out` alone, an existing study is resumed with the config
+    that it stores.
 
     Raises InputError for bad input, and Unavailable if the machine cannot go on. Once the study has begun, that is
     an Unfinished with the results so far. Finished episodes are always kept.

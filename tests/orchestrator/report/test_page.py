@@ -116,7 +116,7 @@ def test_of_many_routes_the_largest_differences_are_shown_and_none_is_dropped():
 def test_no_interval_is_wider_than_scores_can_differ(tmp_path):
     study, summary, found = explained(four([[100], [1]], [[50], [1]], [[50], [90]], [[1], [100]]))
     (tmp_path / "explain.json").write_text(json.dumps(found.as_json()))
-    assert summary.difference.high > 1000
+    assert (summary.difference.high, summary.difference_metrics[0].driving_score.high) == (100, 100)
     intervals = re.findall(r"([-+]\d+\.\d)(?: to |, )([-+]\d+\.\d)\b", page_of(study, tmp_path))
     assert {high for _, high in intervals if float(high) >= 100} == {"+100.0", "+200.0"}  # an interaction's
 
@@ -133,7 +133,7 @@ def test_the_interval_of_a_gap_that_is_explained_names_its_claim(tmp_path):
 def test_the_cause_is_the_best_that_is_known(tmp_path):
     unexplained = text_of(page_of(GAP), "cause")
     assert "-60.0 DS, is scored under “route not completed”" in unexplained
-    assert "orchestrator explain STUDY --cross" in unexplained
+    assert "orchestrator explain . --cross" in unexplained
     (tmp_path / "explain.json").write_text(controls("physics").model_dump_json())
     assert "only physics can account for it" in text_of(page_of(GAP, tmp_path), "cause")
     assert "No gap between the engines is established" in text_of(page_of(OPEN, tmp_path), "cause")
@@ -176,8 +176,17 @@ def test_the_proposed_options_give_a_config_of_that_size_and_claim(tmp_path):
     assert int(words[words.index("--seeds") + 1]) == larger_studies(study, summary)[1].size.seeds
 
 
+def test_more_seeds_are_proposed_for_the_routes_that_were_driven_and_not_their_whole_pool():
+    assert "--route " not in next_steps(OPEN, summarise(OPEN)).others[0].command
+    pool = (*OPEN.registration.route_pool, "spare")
+    study = replace(OPEN, registration=replace(OPEN.registration, route_pool=pool))
+    words = shlex.split(next_steps(study, summarise(study), "my study").others[0].command)
+    assert {value for flag, value in itertools.pairwise(words) if flag == "--route"} == set(pool) - {"spare"}
+    assert words[2:4] == ["--config", "."] and words[-1].startswith("../my study-40x")
+
+
 def test_episodes_that_are_still_to_come_or_missing_come_before_a_larger_study():
     unfinished = OPEN.with_episodes(lambda own: list(own.episodes[:-2]))
-    assert next_steps(unfinished, summarise(unfinished)).first.command == "orchestrator run --out STUDY"
+    assert next_steps(unfinished, summarise(unfinished)).first.command == "orchestrator run --out ."
     fragile = registered(comparison([[60]] * 14, [[40]] * 10 + [[None]] * 4))
     assert next_steps(fragile, summarise(fragile)).first.command.endswith("--retry-missing")

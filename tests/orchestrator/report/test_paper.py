@@ -20,8 +20,12 @@ from orchestrator.report.figure import figure
 from orchestrator.report.methods import methods
 from orchestrator.report.paper import write_paper
 from orchestrator.report.paper_tables import metrics_table, paper_tables
+from orchestrator.report.remarks import cautions
 from orchestrator.report.terminal import print_summary
 from orchestrator.results.comparison import RouteInfo
+from orchestrator.results.episode_rows import episode_rows
+from orchestrator.results.settings import StudySettings
+from routekit.rules import Limits
 from tests.orchestrator.made_up import KINDS, arm, comparison, of_arms, record, result_file, with_retries
 from tests.support import needs
 
@@ -130,6 +134,56 @@ def test_the_methods_give_versions_seeds_retries_missing_episodes_and_the_regist
         registration.sha256,
     ):
         assert words in text
+
+
+SETTINGS = StudySettings(
+    traffic="none",
+    limits=Limits(max_ticks=900),
+    dropped_scenarios=True,
+    runtime="process",
+    carla_orchestrator="0.0.9",
+)
+
+
+@pytest.mark.parametrize("compared", [False, True])
+def test_conditions_unlike_the_rules_go_with_the_scores_of_a_study_and_of_compared_studies(compared):
+    facts = SETTINGS.model_dump(mode="json") if compared else {}
+    arms = [replace(own, harness="executor", facts=facts) for own in TWO.arms]
+    summary = summarise(replace(TWO, arms=arms, settings=None if compared else SETTINGS, notes=["A note."]))
+    captions = [figure(summary).title, *(table.caption for table in paper_tables(summary))]
+    assert all(
+        "at most 900 ticks" in text for text in (*captions, methods(summary), " ".join(cautions(summary)))
+    )
+    assert all("without their scenarios" in text for text in captions)
+    assert all(
+        words in methods(summary) for words in ("driven with 0.0.9", "no background traffic", "A note.")
+    )
+
+
+def test_one_route_is_not_said_to_have_intervals():
+    summary = summarise(comparison([[100]], [[40]]))
+    table = metrics_table(summary)
+    text = " ".join([table.caption, *table.notes, figure(summary).title, methods(summary)])
+    assert "interval" not in text.replace("too few routes for intervals", "")
+
+
+def test_the_figure_and_the_methods_say_when_a_difference_has_other_routes_than_its_arms():
+    summary = summarise(of_arms(arm("a", [[90]] * 3), arm("b", [[50]] * 3), arm("c", [[10], [10], [None]])))
+    assert [row.routes for row in (summary.arm_metrics[0], summary.difference_metrics[0])] == [2, 3]
+    assert all("over those of its own arms" in text for text in (figure(summary).title, methods(summary)))
+
+
+def test_a_file_that_may_lack_routes_is_not_called_complete(tmp_path):
+    text = methods(orchestrator.compare(result_file(tmp_path / "a.json", [record(100), record(50)])).summary)
+    assert "No episode is missing" not in text and "Every route that the files name" in text
+
+
+def test_the_rate_can_be_recomputed_from_the_episodes_csv():
+    study = comparison([[record(50, 0.6, collisions_vehicle=["hit"])], [100], [None]], [[100]] * 3)
+    first = [row for row in episode_rows(study) if row.arm == "ue4"]
+    rate = sum(row.collisions_vehicle for row in first[:2]) / sum(row.km_driven for row in first[:2])
+    assert summarise(study).arm_metrics[0].per_km_by_kind["collisions_vehicle"].value == pytest.approx(rate)
+    assert first[2].km_driven is None
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from orchestrator.config.loading import load_config
 from orchestrator.workflows.resuming import config_of_run
 from tests.orchestrator.rig import Rig
@@ -20,3 +22,10 @@ def test_out_alone_resumes_with_the_stored_config_until_the_default_file_is_edit
     assert config_of_run(None, {"out": "study"})[0].attempts == 7
     monkeypatch.chdir(tmp_path / "scratch")
     assert config_of_run(None, {"out": rig.study})[0] == stored
+
+    monkeypatch.chdir(rig.study)  # where the report's commands are run
+    assert config_of_run(None, {"out": "."})[0] == stored
+    larger, _ = config_of_run(Path(), {"seeds": 5, "out": "../larger"})
+    assert larger.out.resolve() == tmp_path / "larger"
+    assert larger == stored.model_copy(update={"seeds": 5, "out": larger.out})
+    assert config_of_run(Path(), {})[0].out is None  # so that the study is not resumed by mistake
