@@ -24,6 +24,10 @@ from orchestrator.results.cross import PARTS, Cross, Part, ShamPictures, ShamSco
 from orchestrator.results.explanation import Attribution, Engines, Explanation
 
 TWO_PARTS = "Rendering is what the sensors show. The world is all else: physics, the car, traffic and lights."
+HOW_THEY_ADD_UP = (
+    "Each is averaged over the other, so they add up to the gap. "
+    "The interaction is how much the effect of one depends on the other."
+)
 MIRROR = "The mirror is the second server, which draws the world for the agent's sensors."
 LABELS = {"total": "The gap", "rendering": "Rendering", "world": "World", "interaction": "Interaction"}
 
@@ -93,8 +97,7 @@ def parts_table(split: Split) -> Table:
         f"{percent(total.level)} intervals for {CLAIMS[total.estimand]}, over "
         f"{routes_at(total.routes, total.sites)}.",
         TWO_PARTS,
-        "Each is averaged over the other, so they add up to the gap.",
-        "The interaction is how much the effect of one depends on the other.",
+        HOW_THEY_ADD_UP,
     ]
     if total.verdict is None:
         legend += [headline.too_few(total.sites < total.routes)]

@@ -72,8 +72,12 @@ def _origin(arm: ArmSummary) -> str:
 def _checkouts(arm: ArmSummary) -> Iterator[str]:
     evaluator = arm.facts.get("evaluator")
     for name, revision in evaluator.items() if isinstance(evaluator, dict) else ():
-        if isinstance(revision, dict) and revision.get("commit"):
-            yield f"{name} commit {str(revision['commit'])[:HASH_DIGITS]}"
+        if not isinstance(revision, dict):
+            continue
+        if commit := revision.get("commit"):
+            yield f"{name} commit {str(commit)[:HASH_DIGITS]}"
+        elif source := revision.get("source"):  # a copy without its git history
+            yield f"{name} source hash {str(source)[:HASH_DIGITS]}"
 
 
 def _design(summary: Summary) -> Iterator[str]:

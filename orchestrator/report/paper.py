@@ -1,15 +1,17 @@
 """The `paper` folder: tables, a figure and a methods paragraph, each ready to be included in a paper."""
 
 import errno
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from pathlib import Path
 
-from orchestrator.report import drawing, exports
+from orchestrator.report import drawing, exports, split_table
+from orchestrator.report.explanation_figures import read_explanations
 from orchestrator.report.figure import figure, figure_caption
 from orchestrator.report.latex import SHRINK_TO_FIT, escape, table_latex
 from orchestrator.report.methods import methods
 from orchestrator.report.paper_tables import TABLES, paper_tables
+from orchestrator.results.explanation import Explanation
 from orchestrator.results.metric_rows import MetricRow, metric_rows
 from orchestrator.results.summary import Summary
 from routekit.files import write_atomically
@@ -17,7 +19,7 @@ from routekit.files import write_atomically
 FOLDER = "paper"
 NOTICE = "Written by carla-orchestrator, which will write it again: edit a copy."
 FILES = (
-    *(f"{name}.tex" for name in (*TABLES, "figure", "methods", "paper")),
+    *(f"{name}.tex" for name in (*TABLES, split_table.NAME, "figure", "methods", "paper")),
     *("figure.pdf", "figure.svg", "methods.md", "metrics.csv"),
 )
 _CSV_HEADING = ",".join(field.name for field in fields(MetricRow)[:4])
@@ -50,7 +52,7 @@ def write_paper(summary: Summary, folder: Path) -> None:
         if path.exists() and not _is_ours(path):
             cause = f"{FOLDER}/{path.name} is not a file that we wrote, and would be lost; move it away"
             raise FileExistsError(errno.EEXIST, cause)
-    contents = dict(_contents(summary))
+    contents = dict(_contents(summary, read_explanations(folder, summary)))
     for name, path in paths.items():
         if name in contents:
             write_atomically(path, contents[name])
@@ -64,10 +66,11 @@ def _is_ours(path: Path) -> bool:
     return NOTICE.encode() in start or start.startswith(_CSV_HEADING.encode())
 
 
-def _contents(summary: Summary) -> Iterator[tuple[str, str | bytes]]:
+def _contents(summary: Summary, explanations: Sequence[Explanation]) -> Iterator[tuple[str, str | bytes]]:
     paragraph = methods(summary)
     sources = {"methods": rf"{{\sloppy {escape(paragraph)}\par}}" + "\n"}
-    sources |= {table.name: table_latex(table) for table in paper_tables(summary)}
+    tables = [*paper_tables(summary), split_table.split_table(summary, explanations)]
+    sources |= {table.name: table_latex(table) for table in tables if table}
     if picture := figure(summary):
         sources["figure"] = _FIGURE % (SHRINK_TO_FIT, escape(figure_caption(summary)))
         yield "figure.pdf", drawing.as_pdf(picture, NOTICE)

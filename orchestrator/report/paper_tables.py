@@ -253,7 +253,7 @@ def benchmark_table(summary: Summary) -> PaperTable | None:
     spans = (f"Over {BENCHMARK_ROUTES} routes", f"Over {routes} {which}")
     return PaperTable(
         "bench2drive",
-        _sentence(
+        with_warnings(
             summary, "Driving Score (DS) and success rate (SR) as Bench2Drive reports them, beside ours"
         ),
         "Arm",
@@ -288,7 +288,7 @@ def abilities_table(summary: Summary) -> PaperTable | None:
         notes += _traffic_signs_notes(results)
     return PaperTable(
         "abilities",
-        _sentence(summary, "Bench2Drive's abilities, in percent of the routes that test each"),
+        with_warnings(summary, "Bench2Drive's abilities, in percent of the routes that test each"),
         "Arm",
         [Heading(name.replace("_", " ")) for name in names] + [Heading("Mean")] * has_mean,
         [Row(own.name, own.routes, cells(own)) for own in results],
@@ -349,7 +349,7 @@ def scenarios_table(summary: Summary) -> PaperTable | None:
 def caption(summary: Summary, what: str, more: str = "") -> str:
     """One sentence about the routes that the arms' means are over."""
     where = "".join(f" on {routes_at(row.routes, row.sites)}" for row in summary.arm_metrics[:1])
-    return _sentence(summary, f"{what}{where} under the {rules_name(summary.rules)} rules{more}")
+    return with_warnings(summary, f"{what}{where} under the {rules_name(summary.rules)} rules{more}")
 
 
 def rules_name(rules: str) -> str:
@@ -357,7 +357,7 @@ def rules_name(rules: str) -> str:
     return rules.replace("bench2drive", "Bench2Drive").replace("longest6", "Longest6").replace("-", " ")
 
 
-def _sentence(summary: Summary, start: str) -> str:
+def with_warnings(summary: Summary, start: str) -> str:
     """`start` as a sentence, followed by any warning: stand-in scores, unofficial conditions, an unfinished study."""
     standins = [arm.name for arm in summary.arms if arm.simulator == "standin"]
     whose = "all scores" if len(standins) == len(summary.arms) else f"the scores of {', '.join(standins)}"

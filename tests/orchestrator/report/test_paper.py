@@ -27,6 +27,7 @@ from orchestrator.results.episode_rows import episode_rows
 from orchestrator.results.settings import StudySettings
 from routekit.rules import Limits
 from tests.orchestrator.made_up import KINDS, arm, comparison, of_arms, record, result_file, with_retries
+from tests.orchestrator.workflows.explain.test_split import explained, four
 from tests.support import needs
 
 AWKWARD = r"[a]_%&#\input{x}~^$<é"
@@ -119,14 +120,14 @@ def test_the_methods_give_versions_seeds_retries_missing_episodes_and_the_regist
         "server": "0.9.15",
         "client": "0.9.15",
         "tick_hz": 10.0,
-        "evaluator": {"leaderboard": {"commit": "abc123" * 5}},
+        "evaluator": {"leaderboard": {"commit": "abc123" * 5}, "runner": {"commit": None, "source": "f00d"}},
     }
     first = replace(TWO.arms[0], simulator="carla", harness="leaderboard", facts=facts)
     study = replace(TWO, arms=[first, TWO.arms[1]], registration=registration)
     text = methods(summarise(with_retries(study, "ue4", [0], 5)))
     for words in (
         f"carla-orchestrator {orchestrator.__version__}",
-        "ue4 ran on CARLA 0.9.15 (client 0.9.15, 10 Hz, leaderboard commit abc123abc123)",
+        "ue4 ran on CARLA 0.9.15 (client 0.9.15, 10 Hz, leaderboard commit abc123abc123, runner source hash f00d)",
         "driven by the official leaderboard",
         "cover 11 routes, with seeds 0 and 1",
         "a retry of 4 episodes (2 of ue4, 2 of ue5). In 2 of those",
@@ -158,6 +159,15 @@ def test_conditions_unlike_the_rules_go_with_the_scores_of_a_study_and_of_compar
     assert all(
         words in methods(summary) for words in ("driven with 0.0.9", "no background traffic", "A note.")
     )
+
+
+def test_the_split_of_a_gap_is_a_table_with_the_sham_controls_warning(tmp_path):
+    _, summary, found = explained(four(90, 50, 80, 20), scores=[(90, 90, 40)] * 10)
+    (tmp_path / "explain.json").write_text(json.dumps(found.as_json()))
+    write_paper(summary, tmp_path)
+    text = compiled(tmp_path / "paper", "paper").replace("\N{MINUS SIGN}", "-").replace(" ", "")
+    assert re.search(r"agent:ue5-ue412-70\.0\[.*?\]-50\.0\[.*?\]-20\.0\[.*?\]-20\.0\[", text)
+    assert "Themirroritselfisacause" in text
 
 
 def test_one_route_is_not_said_to_have_intervals():
