@@ -71,6 +71,12 @@ class AutonomousAgent:
     def __call__(self):
         return self.run_step(self.sensor_interface.get_data({frame}), GameTime.get_time())
 
+    def setup(self, config):
+        pass
+
+    def sensors(self):
+        return []
+
     def destroy(self):
         pass
 """

@@ -46,11 +46,8 @@ def _variables(
     variables = AgentInterface().variables
     if not profile["save_path"]:
         variables["SAVE_PATH"] = None
-    if (
-        profile.evaluator
-        and profile.repository
-        and (own := EvaluatorSource(profile.evaluator).scenario_runner)
-    ):
+    is_its_own = profile.repository or agent.evaluator
+    if profile.evaluator and is_its_own and (own := EvaluatorSource(profile.evaluator).scenario_runner):
         variables |= {"LEADERBOARD_ROOT": str(profile.evaluator), "SCENARIO_RUNNER_ROOT": str(own)}
     elif checkouts:
         variables |= {

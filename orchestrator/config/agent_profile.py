@@ -1,7 +1,6 @@
 """What an agent will get, item by item: from the config, else its own evaluator, else its profile."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,24 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.config import yaml_file
+from orchestrator.config.agent_items import Item, checked_reading, completed
+from orchestrator.config.agent_notes import departures, other_checkout, rival_evaluators, unread_attributes
 from orchestrator.config.agent_section import PROFILES_FOLDER, AgentConfig, ProfileFile, ProfileItems
-from orchestrator.config.evaluator_source import EvaluatorSource, Reading, source_of
-from orchestrator.config.own_evaluator import OwnEvaluator, find_own_evaluator, suggested_profile
+from orchestrator.config.evaluator_source import EvaluatorSource, Reading
+from orchestrator.config.own_evaluator import OwnEvaluator, find_own_evaluator
 from orchestrator.config.python_source import UNKNOWN
+from orchestrator.config.save_path import only_asks_for_save_path
+from orchestrator.config.secrets import is_secret
 from routekit.agents import BUILT_IN
 from routekit.episode.sensor_specs import KINDS
 from routekit.errors import InputError
-
-_ASKS_FOR_SAVE_PATH = (
-    rb"""(get|getenv)\(\s*["']SAVE_PATH["'][^)]*\)(?!\s*\+)|["']SAVE_PATH["']\s+(not\s+)?in\b"""
-)
-
-
-@dataclass(frozen=True)
-class Item:
-    value: Any
-    source: str  # a config key, a line of the evaluator, or a profile
-    is_read: bool = False  # from the evaluator
 
 
 @dataclass(frozen=True)
@@ -51,9 +43,19 @@ class AgentProfile:
         shipped = _shipped_items(self.name)
         return {key: item.value for key, item in self.items.items() if item.value != shipped[key].value}
 
+    @property
+    def own_env(self) -> dict[str, str]:
+        """The variables that the user's profile file adds or changes."""
+        return {name: value for name, value in self.env.items() if _shipped(self.name).env.get(name) != value}
 
-def resolve_profile(agent: AgentConfig, checkout: Path | None, key: str = "agent") -> AgentProfile:
-    """`checkout` is the study's leaderboard folder, and `key` the agent's section as the user wrote it."""
+
+def resolve_profile(
+    agent: AgentConfig, checkout: Path | None, key: str = "agent", inherited: Mapping[str, str] | None = None
+) -> AgentProfile:
+    """`checkout` is the study's leaderboard folder, and `key` the agent's section as the user wrote it.
+
+    `inherited` holds the variables that the agent's process gets from the caller.
+    """
     own_file = _read_profile(Path(agent.profile)) if agent.profile and os.sep in agent.profile else None
     named = own_file.based_on if own_file else agent.profile
     file = BUILT_IN.get(agent.file) or Path(agent.file)
@@ -62,15 +64,22 @@ def resolve_profile(agent: AgentConfig, checkout: Path | None, key: str = "agent
     profiles = [_shipped("leaderboard"), _shipped(name), *filter(None, [own_file])]
     env = {variable: value for profile in profiles for variable, value in profile.env.items()}
 
-    items = _shipped_items(name)
-    readings = list(_readings(own, agent, env)) if own else []
-    items |= {each.key: Item(each.value, each.place, True) for each in readings if each.value is not UNKNOWN}
-    if own_file:
-        items = _with_given(items, own_file, f"{agent.profile}: ")
-    items = _with_given(items, agent, f"the config's {key}.")
-    notes = list(_departures(items, readings, key))
+    sections: dict[str, ProfileItems] = {f"{agent.profile}: ": own_file} if own_file else {}
+    sections[f"the config's {key}."] = agent
+    readings = list(_from_its_place(own, file)) if own else []
+    has_save_path = _items(name, readings, sections)["save_path"].value
+    variables = _variables(agent, {**(inherited or {}), **env}, has_save_path)
+    readings += _from_its_source(own.source, own.profile, variables) if own else []
+    items = _items(name, readings, sections)
+
+    notes = [
+        *departures(items, readings, key),
+        *unread_attributes(items, readings, list(sections.values()), key),
+    ]
+    if own:
+        notes += rival_evaluators(own, readings, variables, key)
     if checkout and agent.file not in BUILT_IN:
-        notes += _other_checkout(file, checkout, own, items, named, key)
+        notes += other_checkout(file, checkout, own, items, named, key)
     return AgentProfile(
         name=name,
         chosen_by=f"from `{key}.profile`"
@@ -87,17 +96,25 @@ def resolve_profile(agent: AgentConfig, checkout: Path | None, key: str = "agent
     )
 
 
-def shown(value: Any) -> str:
-    """An item's value, as it is written in a config."""
-    if isinstance(value, dict):
-        return ", ".join(f"{name}={text}" for name, text in value.items()) or "none"
-    if isinstance(value, bool):
-        return str(value).lower()
-    return "no limit" if value is None else f'"{value}"' if isinstance(value, str) else f"{value:g}"
+def _items(name: str, readings: list[Reading], sections: Mapping[str, ProfileItems]) -> dict[str, Item]:
+    """The shipped profile's, overridden by the readings and then by each section, which is keyed by its source."""
+    items = _shipped_items(name)
+    for key, value, place in readings:
+        if value is not UNKNOWN:
+            items[key] = Item(completed(value, items[key].value), place, True)
+    for source, section in sections.items():
+        items = _with_given(items, section, source)
+    return items
 
 
 def _read_profile(file: Path) -> ProfileFile:
-    return yaml_file.validate(ProfileFile, yaml_file.read_mapping(file), str(file), file.parent)
+    profile = yaml_file.validate(ProfileFile, yaml_file.read_mapping(file), str(file), file.parent)
+    for name, value in profile.env.items():
+        if is_secret(name, value):
+            raise InputError(
+                f"{file}: env.{name} is a secret, and a study stores a profile's variables; move it to `agent.env`"
+            )
+    return profile
 
 
 @cache
@@ -132,89 +149,33 @@ def _with_given(items: Mapping[str, Item], given: ProfileItems, source: str) -> 
     return {**items, **new}
 
 
-def _readings(own: OwnEvaluator, agent: AgentConfig, env: Mapping[str, str]) -> Iterator[Reading]:
-    """The items that the agent's evaluator decides.
+def _from_its_place(own: OwnEvaluator, file: Path) -> Iterator[Reading]:
+    """The items that an evaluator decides by lying in the agent's repository.
 
-    One made for another profile does not decide the config's suffix.
+    An agent that tests for SAVE_PATH may collect data, so it gets one only if the evaluator's scripts set it.
     """
-    save_path = _save_path(own, Path(agent.file))
-    yield from filter(None, [save_path])
-    if own.repository:
-        yield Reading("import_from_repository", True, f"its evaluator is in {own.repository}")
-    is_set = agent.save_path if agent.save_path is not None else not save_path or save_path.value
-    variables = {**env, **({"SAVE_PATH": "set"} if is_set else {})}
-    variables |= {name: value for name, value in agent.env.items() if value is not None}
-    for reading in own.source.read(own.profile, variables):
-        if reading.key != "config_suffix" or own.profile in own.source.profiles:
-            yield _checked(reading)
-
-
-def _save_path(own: OwnEvaluator, file: Path) -> Reading | None:
-    """Whether to set SAVE_PATH. An agent that tests for it may collect data, so it is set only if its scripts do."""
     if own.repository is None:
-        return None
-    if script := own.source.script_with_save_path():
-        return Reading("save_path", True, str(script))
-    sources = [source_of(each) for each in (file, file.with_name("autopilot.py"))]
-    if re.search(_ASKS_FOR_SAVE_PATH, sources[0] + sources[1] * (b"AutoPilot" in sources[0])):
-        return Reading("save_path", False, f"{own.source.folder}, whose scripts do not set it")
-    return None
+        return
+    yield Reading("import_from_repository", True, f"its evaluator is in {own.repository}")
+    if script := own.source.exported_variables.get("SAVE_PATH"):
+        yield Reading("save_path", True, str(script))
+    elif only_asks_for_save_path(file):
+        yield Reading("save_path", False, f"{own.source.folder}, whose scripts do not set it")
 
 
-def _checked(reading: Reading) -> Reading:
-    """A value from an evaluator must pass the checks of its config key, or it counts as unknown."""
-    key, _, type_id = reading.key.replace("qualifier_limits", "sensor_limits").partition(".")
-    if reading.value is None or reading.value is UNKNOWN:
-        return reading
-    try:
-        given = {key: {type_id: reading.value} if type_id else reading.value}
-        checked = getattr(ProfileItems.model_validate(given), key)
-    except ValueError:
-        if key == "tick_hz":  # the same check again, for its message
-            yaml_file.validate(ProfileItems, {key: reading.value}, reading.place, Path())
-        return reading._replace(value=UNKNOWN)
-    return reading._replace(value=checked[type_id] if type_id else checked)
+def _variables(agent: AgentConfig, others: Mapping[str, str], has_save_path: bool) -> dict[str, Any]:
+    """The agent's environment. Secrets are unknown, so that none can reach an item, which a study stores."""
+    variables: dict[str, str | None] = {name: value for name, value in others.items() if name != "SAVE_PATH"}
+    variables |= {"SAVE_PATH": "set"} if has_save_path else {}
+    variables |= agent.env
+    return {name: UNKNOWN if is_secret(name, value) else value for name, value in variables.items()}
 
 
-def _departures(items: Mapping[str, Item], readings: list[Reading], key: str) -> Iterator[str]:
-    for reading in readings:
-        item = items[reading.key]
-        if reading.key.startswith("qualifier_limits") or item.value == reading.value:
-            continue
-        gets = f"{reading.key} is {shown(item.value)}, from {item.source}"
-        if reading.value is not UNKNOWN:
-            theirs = shown(reading.value) if reading.value is not None else "another"
-            yield f"The agent's {gets}, where its own evaluator gives {theirs} ({reading.place})."
-        elif item.source.endswith(" profile"):
-            if reading.key == "tick_hz":
-                raise InputError(
-                    f"{reading.place}: the tick rate of the agent's evaluator is known only when it runs; "
-                    f"set `{key}.tick_hz` to the rate that the agent is made for"
-                )
-            yield f"The agent's {gets}, because its own evaluator's could not be read ({reading.place})."
-
-
-def _other_checkout(
-    file: Path,
-    checkout: Path,
-    own: OwnEvaluator | None,
-    items: Mapping[str, Item],
-    named: str | None,
-    key: str,
-) -> Iterator[str]:
-    """Say so where the study's checkout would treat the agent otherwise, and was not taken for its own."""
-    suggested = suggested_profile(file, checkout)
-    if own is None:
-        for reading in map(_checked, EvaluatorSource(checkout).read(suggested, {})):
-            is_physical = reading.key in ("tick_hz", "plan_spacing_m") and isinstance(reading.value, float)
-            if is_physical and (item := items[reading.key]).value != reading.value:
-                yield (
-                    f"The agent's {reading.key} is {shown(item.value)}, from {item.source}. The checkout has "
-                    f"{shown(reading.value)} ({reading.place}), but is made for the agents of the {suggested} "
-                    f"profile; set `{key}.evaluator` to it if it is this agent's."
-                )
-    elif own.repository is None and not named and suggested != own.profile:
-        yield (
-            f"The agent is called as the official leaderboard calls agents, though {checkout} calls them "
-            f"otherwise; set `{key}.profile` to {suggested} if the agent is made for it, or to leaderboard."
-        )
+def _from_its_source(source: EvaluatorSource, profile: str, variables: Mapping[str, Any]) -> list[Reading]:
+    """An evaluator made for another profile does not decide the config's suffix."""
+    readings = source.read(profile, variables)
+    return [
+        checked_reading(each)
+        for each in readings
+        if each.key != "config_suffix" or profile in source.profiles
+    ]

@@ -8,17 +8,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from orchestrator.config.python_source import UNKNOWN, Constant, SourceReader
-from routekit.episode.sensor_specs import KINDS
+from routekit.episode.sensor_specs import DEPTH, KINDS, SEMANTIC
 from routekit.errors import InputError
 
 EVALUATOR_FILE = "leaderboard/leaderboard_evaluator.py"
 MAX_SOURCE_BYTES = 1 << 20
 _NAMES_OF_THE_EPISODE = ("save_name", "route_date_string")
+_SEEDS_GENERATORS = rb"(?im)^[^#\n]*random\.seed\(.*traffic_?manager_?seed"
 
 
 class Reading(NamedTuple):
     key: str  # of an agent profile
-    value: Any  # or UNKNOWN
+    value: Any  # or UNKNOWN; among a sensor's attributes, each may be
     place: str  # file:line
 
 
@@ -27,6 +28,9 @@ class _Spec(dict[str, str]):
 
     def __missing__(self, key: str) -> str:
         return f"{{{key}}}"
+
+    def __contains__(self, key: object) -> bool:
+        raise LookupError  # only the agent knows which keys its sensors have
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,11 @@ class EvaluatorSource:
         """
         if self.is_version_1:
             return ["leaderboard-1.0"]
-        has_second = (self.folder / "leaderboard/leaderboard_evaluator_local.py").is_file()
-        return ["bench2drive" if self.is_bench2drive else "leaderboard", *["carla_garage"] * has_second]
+        return ["bench2drive" if self.is_bench2drive else "leaderboard", *["carla_garage"] * self.has_second]
+
+    @property
+    def has_second(self) -> bool:
+        return (self.folder / "leaderboard/leaderboard_evaluator_local.py").is_file()
 
     @property
     def scenario_runner(self) -> Path | None:
@@ -62,14 +69,34 @@ class EvaluatorSource:
         folder = self.folder.with_name(self.folder.name.replace("leaderboard", "scenario_runner"))
         return folder if (folder / "srunner").is_dir() else None
 
-    def script_with_save_path(self) -> Path | None:
-        """One of its launch scripts that exports SAVE_PATH, other than those that collect training data."""
-        found = [*self.folder.glob("*.sh"), *self.folder.glob("scripts/*.sh")]
-        scripts = sorted(file for file in found if not re.search("collect|data", file.name))
-        return next((file for file in scripts if self._has(file, r"^[ \t]*export +SAVE_PATH\b")), None)
+    def in_launch_scripts(self, pattern: str) -> dict[str, Path]:
+        """Each match of the pattern's group outside a comment, with a script that has it.
 
-    def read(self, profile: str, environment: Mapping[str, str]) -> list[Reading]:
-        """`environment` holds the agent's variables, on which some forks' settings depend."""
+        Scripts that collect training data are left out.
+        """
+        found = [*self.folder.glob("*.sh"), *self.folder.glob("scripts/*.sh")]
+        return {
+            match: file
+            for file in sorted(found, reverse=True)
+            if not re.search("collect|data", file.name)
+            for match in re.findall(pattern, re.sub("#.*", "", source_of(file).decode(errors="replace")))
+        }
+
+    @property
+    def exported_variables(self) -> dict[str, Path]:
+        return self.in_launch_scripts(r"\bexport +(\w+)")
+
+    def read(self, profile: str, environment: Mapping[str, Any]) -> list[Reading]:
+        """`environment` holds the agent's variables, on which some forks' settings depend.
+
+        A setting is unknown if it depends on an option that a launch script passes, or on a variable that only a
+        launch script sets.
+        """
+        passed = {_option_name(option) for option in self.in_launch_scripts(r"\s(--[\w-]+)")}
+        environment = {
+            **dict.fromkeys(self.exported_variables.keys() - {"SAVE_PATH"}, UNKNOWN),
+            **environment,
+        }
 
         def file(name: str) -> Path:
             local = self.folder / f"leaderboard/{name}_local.py"
@@ -82,7 +109,7 @@ class EvaluatorSource:
                 file("leaderboard_evaluator"), r"^[^#\n]*validate_sensor_configuration\("
             )
             return [
-                *_from_evaluator(file("leaderboard_evaluator"), environment, checks_sensors),
+                *_from_evaluator(file("leaderboard_evaluator"), environment, passed, checks_sensors),
                 *_from_base_class(file("autoagents/autonomous_agent"), environment),
                 *_from_wrapper(file("autoagents/agent_wrapper"), environment, checks_sensors),
             ]
@@ -116,21 +143,32 @@ def _parse(file: Path) -> ast.Module:
         raise InputError(f"{file} is not valid Python: {error}; correct it there") from error
 
 
-def _follow(module: ast.Module, class_name: str, reader: SourceReader) -> SourceReader:
+def _follow(module: ast.Module, reader: SourceReader, class_name: str | None = None) -> SourceReader:
+    """The module's own statements, then that class; without a name, every class and function."""
     reader.follow(module.body)
     for node in module.body:
-        if isinstance(node, ast.ClassDef) and node.name == class_name:
+        if isinstance(node, ast.ClassDef) and class_name in (None, node.name):
             reader.follow_class(node)
+    for node in module.body:
+        if isinstance(node, ast.FunctionDef) and not class_name:
+            reader.follow(node.body)
     return reader
 
 
-def _from_evaluator(file: Path, environment: Mapping[str, str], checks_sensors: bool) -> Iterator[Reading]:
+def _from_evaluator(
+    file: Path, environment: Mapping[str, Any], passed: set[str], checks_sensors: bool
+) -> Iterator[Reading]:
     module = _parse(file)
     reader = SourceReader(environment, dict.fromkeys(_NAMES_OF_THE_EPISODE, "{name}"))
-    reader.names = {**_option_defaults(module), "args.agent_config": Constant("{config}", 0)}
-    _follow(module, "LeaderboardEvaluator", reader)
-    if rate := _tick_rate(reader):
+    passed = passed - {"args.gpu_rank"}  # its default of 0 is right, as each agent sees only its own card
+    defaults = {name: default for name, default in _option_defaults(module).items() if name not in passed}
+    reader.names = {**defaults, "args.agent_config": Constant("{config}", 0)}
+    _follow(module, reader)
+    if module.body:
+        rate = _tick_rate(reader)
         yield Reading("tick_hz", rate.value, f"{file}:{rate.line}")
+    if seeds := re.search(_SEEDS_GENERATORS, source := source_of(file)):
+        yield Reading("seed_generators", True, f"{file}:{len(source[: seeds.end()].splitlines())}")
     for call in [call for call in reader.called("setup") if call.arguments][:1]:
         config = call.arguments[0]
         is_appended = isinstance(config, str) and config.startswith("{config}")
@@ -145,87 +183,97 @@ def _from_evaluator(file: Path, environment: Mapping[str, str], checks_sensors: 
 
 
 def _option_defaults(module: ast.Module) -> dict[str, Constant]:
-    """Such as `args.gpu_rank`, whose default of 0 is right where each agent sees only its own card."""
     reader = SourceReader({})
     for function in module.body:
         if isinstance(function, ast.FunctionDef):
             reader.follow(function.body)
     return {
-        "args." + str(call.arguments[-1]).lstrip("-").replace("-", "_"): Constant(
-            call.keywords["default"], call.line
-        )
+        _option_name(str(call.arguments[-1])): Constant(call.keywords["default"], call.line)
         for call in reader.called("add_argument")
         if call.arguments and "default" in call.keywords
     }
 
 
-def _tick_rate(reader: SourceReader) -> Constant | None:
-    """From the step that the world is given. The line is that of `frame_rate`, where that decides it."""
+def _option_name(option: str) -> str:
+    return "args." + option.lstrip("-").replace("-", "_")
+
+
+def _tick_rate(reader: SourceReader) -> Constant:
+    """From the step that the world is given; unknown if two places disagree.
+
+    The line is that of `frame_rate`, where that decides it.
+    """
     steps = [
-        *(
-            found
-            for name, found in reader.names.items()
-            if name.endswith(".fixed_delta_seconds") and found.value
-        ),
-        *(
-            Constant(call.keywords["fixed_delta_seconds"], call.line)
-            for call in reader.calls
-            if call.keywords.get("fixed_delta_seconds")
-        ),
+        *(found for name, found in reader.assignments if name.endswith(".fixed_delta_seconds")),
+        *(Constant(call.keywords.get("fixed_delta_seconds"), call.line) for call in reader.calls),
     ]
-    declared = reader.names.get("self.frame_rate")
-    if not steps:
-        return declared
-    step = steps[0]
-    rate = round(1 / step.value, 9) if isinstance(step.value, int | float) else UNKNOWN
-    return Constant(rate, declared.line if declared and declared.value == rate else step.line)
+    rates = [
+        Constant(round(1 / step.value, 9) if isinstance(step.value, int | float) else UNKNOWN, step.line)
+        for step in steps
+        if step.value
+    ]
+    declared = reader.names.get("self.frame_rate", Constant(UNKNOWN, 1))
+    rates = rates or [declared]
+    rates += [found for name, found in reader.assignments if name.endswith(".frame_rate")]
+    if other := next((rate for rate in rates if rate.value != rates[0].value), None):
+        return Constant(UNKNOWN, other.line)
+    return declared if declared.value == rates[0].value is not UNKNOWN else rates[0]
 
 
-def _from_base_class(file: Path, environment: Mapping[str, str]) -> Iterator[Reading]:
+def _from_base_class(file: Path, environment: Mapping[str, Any]) -> Iterator[Reading]:
     """The spacing is None where the class makes its plan in some other way."""
     if file.is_file():
-        reader = _follow(_parse(file), "AutonomousAgent", SourceReader(environment))
+        reader = _follow(_parse(file), SourceReader(environment), "AutonomousAgent")
         calls = [call for call in reader.called("downsample_route") if len(call.arguments) == 2]
         is_known = calls and isinstance(calls[0].arguments[1], int | float)
         place = f"{file}:{calls[0].line}" if calls else str(file)
         yield Reading("plan_spacing_m", calls[0].arguments[1] if is_known else None, place)
 
 
-def _from_wrapper(file: Path, environment: Mapping[str, str], checks_sensors: bool) -> Iterator[Reading]:
+def _from_wrapper(file: Path, environment: Mapping[str, Any], checks_sensors: bool) -> Iterator[Reading]:
     module = _parse(file)
-    constants = SourceReader(environment)
-    constants.follow(module.body)
     if checks_sensors:
-        yield from _sensor_limits(file, constants.names)
+        constants = SourceReader(environment)
+        constants.follow(module.body)
+        yield from _sensor_limits(file, constants)
+    by_type = {}
     for type_id in KINDS:
-        given = {"sensor_spec": _Spec(type=type_id), "type_": type_id}
-        if attributes := _attributes(_follow(module, "AgentWrapper", SourceReader(environment, given))):
-            is_known = all(isinstance(found.value, str) for found in attributes.values())
-            values = {name: found.value for name, found in attributes.items()} if is_known else UNKNOWN
-            yield Reading(
-                f"sensor_attributes.{type_id}", values, f"{file}:{min(f.line for f in attributes.values())}"
-            )
+        reader = SourceReader(environment, {"sensor_spec": _Spec(type=type_id), "type_": type_id})
+        by_type[type_id] = _attributes(_follow(module, reader, "AgentWrapper"))
+    texts = {node.value for node in ast.walk(module) if isinstance(node, ast.Constant)}
+    for type_id, attributes in by_type.items():
+        key, official = f"sensor_attributes.{type_id}", KINDS[type_id].attributes
+        if attributes:
+            values = {name: found.value for name, found in attributes.items()}
+            place = f"{file}:{min(found.line for found in attributes.values())}"
+            yield Reading(key, UNKNOWN if UNKNOWN in values else values, place)
+        elif module.body and official and type_id not in (DEPTH, SEMANTIC):
+            is_removed = any(by_type.values()) and texts.isdisjoint(official)
+            yield Reading(key, {} if is_removed else UNKNOWN, str(file))
 
 
-def _sensor_limits(file: Path, names: Mapping[str, Constant]) -> Iterator[Reading]:
-    if radius := names.get("MAX_ALLOWED_RADIUS_SENSOR"):
+def _sensor_limits(file: Path, reader: SourceReader) -> Iterator[Reading]:
+    if radius := reader.names.get("MAX_ALLOWED_RADIUS_SENSOR"):
         yield Reading("sensor_radius_m", radius.value, f"{file}:{radius.line}")
     for key, name in (("sensor_limits", "SENSORS_LIMITS"), ("qualifier_limits", "QUALIFIER_SENSORS_LIMITS")):
-        if limits := names.get(name):
+        if whole := reader.names.get(name):
+            limits = reader.entries(name)
             for type_id in KINDS:
-                limit = limits.value.get(type_id, 0) if isinstance(limits.value, dict) else UNKNOWN
-                yield Reading(f"{key}.{type_id}", limit, f"{file}:{limits.line}")
+                limit = limits.get(UNKNOWN) or limits.get(type_id, Constant(0, whole.line))
+                yield Reading(f"{key}.{type_id}", limit.value, f"{file}:{limit.line}")
 
 
-def _attributes(reader: SourceReader) -> dict[str, Constant]:
-    """Leaderboard 1.0 sets them on the blueprint, and later ones collect them in a dict first."""
-    collected = {
-        match[1]: found
-        for name, found in reader.names.items()
-        if (match := re.fullmatch(r"attributes\['(?!reading_frequency)(\w+)'\]", name))
-    }
-    return collected | {
-        call.arguments[0]: Constant(call.arguments[1], call.line)
-        for call in reader.called("set_attribute")
-        if len(call.arguments) == 2 and isinstance(call.arguments[0], str)
-    }
+def _attributes(reader: SourceReader) -> dict[Any, Constant]:
+    """Leaderboard 1.0 sets them on the blueprint, and later ones collect them in a dict first.
+
+    The key UNKNOWN stands for attributes whose names could not be read.
+    """
+    attributes = dict(reader.entries("attributes"))
+    for call in reader.called("set_attribute"):
+        name, value = [*call.arguments, UNKNOWN, UNKNOWN][:2]
+        if isinstance(name, str):
+            attributes[name] = Constant(value, call.line)
+        elif "attributes" not in reader.names:  # else it is the loop that passes that dict on
+            attributes[UNKNOWN] = Constant(UNKNOWN, call.line)
+    attributes.pop("reading_frequency", None)
+    return attributes

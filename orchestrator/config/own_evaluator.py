@@ -14,32 +14,39 @@ _LEVELS_WITHOUT_GIT = 2
 class OwnEvaluator:
     source: EvaluatorSource
     profile: str  # the one that the agent has under it
-    repository: Path | None  # None: it is only the study's checkout, and the agent lies elsewhere
+    repository: Path | None  # None: the agent lies elsewhere
+    is_only_the_checkout: bool = False  # nothing but the study's choice ties it to the agent
+    rivals: tuple[tuple[EvaluatorSource, str], ...] = ()  # others that may be its own, each with a profile
 
 
 def find_own_evaluator(
     file: Path | None, named: Path | None, checkout: Path | None, profile: str | None
 ) -> OwnEvaluator | None:
-    """The `named` one; else one in the agent's repository, the study's `checkout` first; else that checkout.
+    """The `named` one; else one in the agent's repository; else the study's `checkout`.
 
-    With a `profile`, only an evaluator that runs such agents counts. The `leaderboard` profile takes any of
-    version 2, and is what an agent has with a checkout outside its repository. A built-in agent has no `file`.
+    Of several in the repository, one that holds the agent's file comes first, and then that checkout. With a
+    `profile`, only an evaluator that runs such agents counts. The `leaderboard` profile takes any of version 2, and
+    is what an agent has with a checkout outside its repository. A built-in agent has no `file`.
     """
     hint = _profile_by_source(file) if file else "leaderboard"
     bundled = _bundled(file) if file else {}
     if named:
         source = EvaluatorSource(named)
-        return OwnEvaluator(
-            source, profile or _best(source, hint), bundled.get(named, file and file.parent.parent)
-        )
+        return OwnEvaluator(source, profile or _best(source, hint), bundled.get(named))
     sources = [source for source in map(EvaluatorSource, bundled) if _suits(source, profile)]
-    if sources:
+    if file and sources:
+        sources = [each for each in sources if each.folder in file.parents] or sources
         source = min(sources, key=lambda each: (each.folder != checkout, hint not in each.profiles))
-        return OwnEvaluator(source, profile or _best(source, hint), bundled[source.folder])
-    if checkout and _suits(source := EvaluatorSource(checkout), profile):
+        wanted = profile or hint
+        rivals = [(each, wanted) for each in sources if each != source and wanted in each.profiles]
+        if source.is_version_1 and source.has_second:
+            rivals.append((source, "carla_garage"))
         return OwnEvaluator(
-            source, profile or ("leaderboard-1.0" if source.is_version_1 else "leaderboard"), None
+            source, profile or _best(source, hint), bundled[source.folder], rivals=tuple(rivals)
         )
+    if checkout and _suits(source := EvaluatorSource(checkout), profile):
+        by_version = "leaderboard-1.0" if source.is_version_1 else "leaderboard"
+        return OwnEvaluator(source, profile or by_version, None, is_only_the_checkout=True)
     return None
 
 
@@ -64,12 +71,15 @@ def _profile_by_source(file: Path) -> str:
 
 
 def _bundled(file: Path) -> dict[Path, Path]:
-    """Each evaluator's folder in the agent's repository, with the folder that holds both."""
+    """Each evaluator's folder in the agent's repository, with the nearest folder above it that holds both.
+
+    An evaluator at the repository's root has none above it, and is given with itself.
+    """
     found: dict[Path, Path] = {}
     for root in _repository_folders(file):
-        for folder in (root / place for place in _PLACES):
-            if (folder / EVALUATOR_FILE).is_file():
-                found[folder.resolve()] = root
+        for folder in ((root / place).resolve() for place in _PLACES):
+            if (folder / EVALUATOR_FILE).is_file() and found.get(folder, folder) == folder:
+                found[folder] = root
     return found
 
 

@@ -2,11 +2,13 @@
 
 import ast
 import operator
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 _LONGEST_TEXT = 1000
+_PLACEHOLDER = re.compile(r"\{\w+\}")
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -21,7 +23,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.In: lambda item, items: item in items,
     ast.NotIn: lambda item, items: item not in items,
 }
-_CONVERSIONS = {"str": str, "int": int, "float": float, "bool": bool}
+_CONVERSIONS = {"int": int, "float": float, "bool": bool}
 _TEXT_METHODS = ("startswith", "endswith", "lower")
 
 
@@ -50,13 +52,16 @@ class SourceReader:
     """Follows statements in order. A branch whose condition is unknown makes all that it sets unknown.
 
     `names` holds each variable as it is written, such as `self.rate` or `attributes['fov']`. The `given` ones
-    keep their values, whatever the source assigns to them.
+    keep their values, whatever the source assigns to them. Text such as `{width}` stands for a value that comes
+    later: it can be passed on, and a condition on it is unknown.
     """
 
-    def __init__(self, environment: Mapping[str, str], given: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, environment: Mapping[str, Any], given: Mapping[str, Any] | None = None) -> None:
         self._environment, self._given = environment, given or {}
         self._certain = True
+        self._entries: dict[str, dict[Any, Constant]] = {}
         self.names: dict[str, Constant] = {}
+        self.assignments: list[tuple[str, Constant]] = []  # every one, also in a branch that may not be taken
         self.calls: list[Call] = []
 
     def follow(self, statements: Iterable[ast.stmt]) -> None:
@@ -68,10 +73,12 @@ class SourceReader:
                     self._assign([target], self._value(value), statement.lineno)
                 case ast.AugAssign(target=target, op=op, value=value):
                     self._assign([target], self._value(ast.BinOp(target, op, value)), statement.lineno)
+                case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner, attr="update")) as call):
+                    self._update(ast.unparse(owner), call)
                 case ast.Expr(value=value) | ast.Return(value=ast.expr() as value):
                     self._value(value)
                 case ast.If(test=test, body=body, orelse=otherwise):
-                    self._branch(self._value(test), body, otherwise)
+                    self._branch(test, body, otherwise)
                 case ast.Try(body=body) | ast.With(body=body) | ast.For(body=body) | ast.While(body=body):
                     self.follow(body)
 
@@ -88,8 +95,12 @@ class SourceReader:
     def called(self, name: str) -> list[Call]:
         return [call for call in self.calls if call.name == name]
 
-    def _branch(self, condition: Any, body: list[ast.stmt], otherwise: list[ast.stmt]) -> None:
-        if condition is not UNKNOWN:
+    def entries(self, name: str) -> dict[Any, Constant]:
+        """Those of the dict with this name, however they were set. The key UNKNOWN stands for any others."""
+        return self._entries.get(name, {})
+
+    def _branch(self, test: ast.expr, body: list[ast.stmt], otherwise: list[ast.stmt]) -> None:
+        if _is_decided(condition := self._value(test)):
             self.follow(body if condition else otherwise)
             return
         certain, self._certain = self._certain, False
@@ -99,8 +110,31 @@ class SourceReader:
     def _assign(self, targets: list[ast.expr], value: Any, line: int) -> None:
         for target in targets:
             name = ast.unparse(target)
-            unchanged = name in self.names and self.names[name].value == value
-            self.names[name] = Constant(value if self._certain or unchanged else UNKNOWN, line)
+            self.assignments.append((name, Constant(value, line)))
+            self._store(self.names, name, value, line)
+            if isinstance(target, ast.Subscript):
+                key = self._value(target.slice)
+                self._store_entries(
+                    ast.unparse(target.value), {key if isinstance(key, str) else UNKNOWN: value}, line
+                )
+            else:
+                if self._certain:
+                    self._entries.pop(name, None)
+                self._store_entries(name, value, line)
+
+    def _update(self, name: str, call: ast.Call) -> None:
+        for argument in call.args:
+            self._store_entries(name, self._value(argument), call.lineno)
+        for keyword in call.keywords:
+            self._store_entries(name, {keyword.arg or UNKNOWN: self._value(keyword.value)}, call.lineno)
+
+    def _store_entries(self, name: str, entries: Any, line: int) -> None:
+        for key, value in (entries if isinstance(entries, dict) else {UNKNOWN: UNKNOWN}).items():
+            self._store(self._entries.setdefault(name, {}), key, value, line)
+
+    def _store(self, known: dict[Any, Constant], key: Any, value: Any, line: int) -> None:
+        unchanged = key in known and known[key].value == value
+        known[key] = Constant(value if self._certain or unchanged else UNKNOWN, line)
 
     def _value(self, node: ast.expr) -> Any:
         try:
@@ -115,6 +149,12 @@ class SourceReader:
             raise LookupError
         return values
 
+    def _decided(self, *nodes: ast.expr) -> list[Any]:
+        values = self._known(*nodes)
+        if not all(map(_is_decided, values)):
+            raise LookupError
+        return values
+
     def _compute(self, node: ast.expr) -> Any:
         match node:
             case ast.Constant(value=value):
@@ -124,34 +164,35 @@ class SourceReader:
                 return self._given[name] if name in self._given else self.names[name].value
             case ast.Subscript(value=owner, slice=key) if ast.unparse(owner) == "os.environ":
                 return self._environment[self._known(key)[0]]
+            case ast.Subscript() if ast.unparse(node) in self.names:
+                return self.names[ast.unparse(node)].value
             case ast.Subscript(value=owner, slice=key):
                 return operator.getitem(*self._known(owner, key))
             case ast.List(elts=items) | ast.Tuple(elts=items):
                 return self._known(*items)
             case ast.Dict(keys=keys, values=values):
-                return dict(zip(self._known(*keys), self._known(*values), strict=True))
+                return dict(zip(self._known(*keys), map(self._value, values), strict=True))
             case ast.JoinedStr(values=parts):
                 return "".join(self._known(*parts))
             case ast.FormattedValue(value=value, conversion=-1, format_spec=None):
                 return _text(*self._known(value))
             case ast.UnaryOp(op=op, operand=operand):
-                return _OPERATORS[type(op)](*self._known(operand))
-            case (
-                ast.BinOp(left=left, op=op, right=right)
-                | ast.Compare(left=left, ops=[op], comparators=[right])
-            ):
+                return _OPERATORS[type(op)](*self._decided(operand))
+            case ast.BinOp(left=left, op=op, right=right):
                 return _OPERATORS[type(op)](*self._known(left, right))
+            case ast.Compare(left=left, ops=[op], comparators=[right]):
+                return _OPERATORS[type(op)](*self._decided(left, right))
             case ast.BoolOp(op=op, values=values):
                 return self._short_circuit(values, stop_at=isinstance(op, ast.Or))
             case ast.IfExp(test=test, body=body, orelse=otherwise):
-                return self._value(body if self._known(test)[0] else otherwise)
+                return self._value(body if self._decided(test)[0] else otherwise)
             case ast.Call():
                 return self._call(node)
         return UNKNOWN
 
     def _short_circuit(self, nodes: list[ast.expr], stop_at: bool) -> Any:
         for node in nodes:
-            [value] = self._known(node)
+            [value] = self._decided(node)
             if bool(value) == stop_at:
                 break
         return value
@@ -170,12 +211,18 @@ class SourceReader:
             return UNKNOWN
         if function in ("os.environ.get", "os.getenv"):
             return self._environment.get(*arguments)
-        if function in _CONVERSIONS:
-            return _text(*arguments) if function == "str" else _CONVERSIONS[function](*arguments)
+        if function == "str":
+            return _text(*arguments)
+        if function in _CONVERSIONS and all(map(_is_decided, arguments)):
+            return _CONVERSIONS[function](*arguments)
         if name in _TEXT_METHODS and isinstance(node.func, ast.Attribute):
             options = (tuple(each) if isinstance(each, list) else each for each in arguments)
-            return getattr(str, name)(*self._known(node.func.value), *options)
+            return getattr(str, name)(*self._decided(node.func.value), *options)
         return UNKNOWN
+
+
+def _is_decided(value: Any) -> bool:
+    return value is not UNKNOWN and not (isinstance(value, str) and _PLACEHOLDER.search(value))
 
 
 def _text(value: Any) -> str:

@@ -1,5 +1,6 @@
 """From the config to its engines and arms, which is all that lower layers learn of it."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -137,8 +138,11 @@ def resolve_arms(
 def resolve_profiles(config: Config) -> dict[str, AgentProfile]:
     """By the agents' names."""
     checkout = find_leaderboard(config.checkouts)
+    inherited = os.environ if config.runtime == "process" else {}
     return {
-        name: resolve_profile(agent, checkout, "agent" if len(config.agents) == 1 else f"agents.{name}")
+        name: resolve_profile(
+            agent, checkout, "agent" if len(config.agents) == 1 else f"agents.{name}", inherited
+        )
         for name, agent in config.agents.items()
     }
 

@@ -35,8 +35,13 @@ class Scratch:
 
 
 def writable_mounts(container: ContainerSpec, folder: Path) -> dict[Path, Path]:
-    """The host's folders behind CALLER_FOLDERS, by their paths in the container."""
+    """The host's folders behind CALLER_FOLDERS and the working folder, by their paths in the container."""
     for name in ("home", "tmp"):
         (folder / name).mkdir(exist_ok=True)
     home = container.home.make() if container.home else {HOME_IN_CONTAINER: folder / "home"}
-    return {**home, TMPDIR_IN_CONTAINER: folder / "tmp"}
+    work = (
+        {container.workdir: container.behind_workdir}
+        if container.workdir and container.behind_workdir
+        else {}
+    )
+    return {**home, **work, TMPDIR_IN_CONTAINER: folder / "tmp"}

@@ -30,6 +30,7 @@ class ContainerSpec:
     read_only: tuple[Path, ...] = ()
     writable: tuple[Path, ...] = ()
     workdir: Path | None = None
+    behind_workdir: Path | None = None  # a writable folder of the host's, mounted there
     gpu: str | None = None  # a UUID
     gpu_request: str = "auto"  # the form in which Docker is asked for it
     home: AgentHome | None = None  # where a user's agent runs in an image
@@ -185,7 +186,7 @@ def _client_and_agent(
         home=AgentHome(study / HOMES / arm.slot, model_caches()) if in_image else None,
         env=agent_environment(agent) | declaration(agent.env) | _python_path(agent.python_path),
         read_only=(*code, *agent.python_path, *agent.mounts, *agent_config_paths(agent)),
-        workdir=agent.workdir if code else None,
+        workdir=Path(arm.setup.agent.interface.workdir or agent.workdir) if code else None,
     )
     if agent.bridge is None:
         return hosting, None

@@ -43,6 +43,7 @@ def settings_identity(arms: Sequence[Arm]) -> Identity:
             f"{key}.profile": arm.profile.name,
             **{f"{key}.{item}": value for item, value in arm.profile.changes.items()},
             f"{key}.track": agent.track,
+            **{f"{key}.env.{name}": value for name, value in arm.profile.own_env.items()},
             **{f"{key}.env.{name}": value for name, value in agent.env.items() if not is_secret(name, value)},
         }
     for arm in arms:
@@ -97,6 +98,15 @@ def _server_entries(engine: Engine) -> Identity:
 def shipped_profile_keys(manifest: Manifest) -> set[str]:
     """The entries of a format-1 study that differ today only because our own profiles have changed since."""
     return {f"{arm.engine} vehicles" for arm in manifest.arms if manifest.format == 1}
+
+
+def changed_settings(before: Identity, arms: Sequence[Arm]) -> str:
+    """A line for each setting that differs from a study's whole identity.
+
+    An agent's item is listed only where it departs from its profile, so one that has gone has changed.
+    """
+    gone = {key: ABSENT for key in before if key.startswith(("agent.", "agents."))}
+    return changes(before, gone | settings_identity(arms), whole=False)
 
 
 def refuse_changes(study: Path, before: Mapping[str, Any], now: Mapping[str, Any], *, whole: bool) -> None:

@@ -21,7 +21,7 @@ from orchestrator.supervision.outcome import SlotFault, conclude, refuse_changed
 from orchestrator.supervision.servers import Servers
 from orchestrator.supervision.task import Task
 from orchestrator.supervision.watchdog import Watchdog
-from orchestrator.supervision.working_folder import save_working_folder
+from orchestrator.supervision.working_folder import save_working_folder, writable_working_folder
 from routekit.episode.file import EpisodeFile
 from routekit.episode.result import FILE_NAME as RESULT_FILE
 from routekit.episode.result import AttemptResult
@@ -38,6 +38,8 @@ def open_slot(context: RunContext, arm: Arm, gpu: str | None) -> Iterator["Slot"
     spec = slot_spec(arm, context.execution, context.attempts.study).on_gpu(gpu)
     require_space(context.attempts.study)
     with contextlib.ExitStack() as stack:
+        if context.execution.runtime != "compose":  # whose containers have started already
+            spec = stack.enter_context(writable_working_folder(spec))
         folder = stack.enter_context(context.runtime.folder(spec))
         runners = {
             role: stack.enter_context(contextlib.closing(JobRunner(folder / role, container.packages)))

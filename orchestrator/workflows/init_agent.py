@@ -4,7 +4,8 @@ import json
 import os
 from pathlib import Path
 
-from orchestrator.config.agent_profile import resolve_profile, shown
+from orchestrator.config.agent_items import shown
+from orchestrator.config.agent_profile import resolve_profile
 from orchestrator.config.agent_section import AgentConfig
 from orchestrator.config.checkouts import AGENTS_IN_RELEASE, find_leaderboard
 from orchestrator.config.evaluator_source import EvaluatorSource, source_of
@@ -18,7 +19,7 @@ _SHOWN_ITEMS = ("tick_hz", "plan_spacing_m", "config_suffix", "sensor_radius_m",
 
 
 def find_agent(given: str) -> str:
-    """A built-in agent, a file, or the only agent in a repository."""
+    """A built-in agent, a file, or a repository's agent: its only one, or the one that its launch scripts start."""
     path = Path(given).expanduser()
     if given in BUILT_IN or path.is_file():
         return given
@@ -26,11 +27,16 @@ def find_agent(given: str) -> str:
         raise InputError(f"{given}: no such file; correct the path")
     files = sorted({file for pattern in _AGENT_FILES for file in path.glob(pattern)})
     agents = [str(file) for file in files if b"def get_entry_point" in source_of(file)]
+    if len(agents) > 1:
+        launched = EvaluatorSource(path / "leaderboard").in_launch_scripts(r"\bTEAM_AGENT=\S*?([\w-]+\.py)")
+        named = [agent for agent in agents if Path(agent).name in launched]
+        agents = named if len(named) == 1 else agents
     if len(agents) != 1:
-        found = (
-            f"holds {len(agents)} agents: {', '.join(agents)}" if agents else "holds no agent in `team_code`"
+        raise InputError(
+            f"{given} holds {len(agents)} agents; give --agent one of {', '.join(agents)}"
+            if agents
+            else f"{given} holds no agent in `team_code`; give --agent the file that defines get_entry_point()"
         )
-        raise InputError(f"{given} {found}; give --agent the file that defines get_entry_point()")
     return agents[0]
 
 
@@ -53,7 +59,9 @@ def agent_lines(agent: str, config: str | None, has_carla_image: bool) -> list[s
     name = suggested_profile(file, profile.evaluator)
     profile = resolve_profile(AgentConfig(file=str(file), profile=name), checkout)
     lines.append(f"  profile: {name}")
-    if profile.repository and profile.repository != Path.cwd() and not config:
+    relative_parts = [part for part in (config or "").split("+") if part and not Path(part).is_absolute()]
+    starts_here = any(map(os.path.exists, relative_parts))
+    if profile.repository and profile.repository != Path.cwd() and not starts_here:
         lines.append(f"  workdir: {_near(profile.repository)}  # paths in `config` start here")
     lines.append(
         f"  # These are read from {_near(profile.evaluator or file)} on each run. Set one to replace it."

@@ -6,8 +6,9 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from orchestrator.config.agent_profile import shown
+from orchestrator.config.agent_items import shown
 from orchestrator.config.arms import Arm
+from orchestrator.config.checkouts import find_leaderboard
 from orchestrator.config.engines import Engine
 from orchestrator.config.schema import Config
 from orchestrator.config.secrets import is_secret, masked
@@ -55,7 +56,7 @@ def new_manifest(
         simulator="standin" if ready.standin else "carla",
         rules=arms[0].setup.rules,
         identity=identity,
-        config=_without_secrets(config),
+        config=_without_secrets(_with_version_1_checkout(config, arms)),
         attempts=config.attempts,
         settings=StudySettings(
             **_shared([_agent_facts(arm) for arm in arms]),
@@ -87,6 +88,14 @@ def new_manifest(
         maps={town: f"maps/{baseline}/{town}.xodr" for town in ready.maps[baseline]},
         notes=[*ready.route_plan.notes, *_notes(config, arms, ready.route_plan)],
     )
+
+
+def _with_version_1_checkout(config: Config, arms: Sequence[Arm]) -> Config:
+    """A leaderboard 1.0 checkout decides what the agents get, and no episode records it, as it does not drive."""
+    if arms[0].setup.checkouts:
+        return config
+    checkouts = config.checkouts.model_copy(update={"leaderboard": find_leaderboard(config.checkouts)})
+    return config.model_copy(update={"checkouts": checkouts})
 
 
 def _without_secrets(config: Config) -> dict[str, JsonValue]:

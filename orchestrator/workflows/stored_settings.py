@@ -41,10 +41,17 @@ def stored_settings(study: StudyFolder, manifest: Manifest, checkouts: Checkouts
         "traffic": manifest.settings.traffic,
         "rules": manifest.rules,
         "limits": asdict(manifest.settings.limits),
-        "checkouts": _existing(checkouts) if checkouts else {},
+        "checkouts": _existing(checkouts, stored),
     }
 
 
-def _existing(used: Checkouts) -> dict[str, str]:
-    paths = {"leaderboard": used.leaderboard, "scenario_runner": used.scenario_runner, "carla": used.agents}
-    return {key: path for key, path in paths.items() if Path(path).exists()}
+def _existing(used: Checkouts | None, stored: dict[str, Any]) -> dict[str, str]:
+    """Where the episodes used none, the config may still name one of leaderboard 1.0."""
+    paths = {"leaderboard": (stored.get("checkouts") or {}).get("leaderboard")}
+    if used:
+        paths = {
+            "leaderboard": used.leaderboard,
+            "scenario_runner": used.scenario_runner,
+            "carla": used.agents,
+        }
+    return {key: path for key, path in paths.items() if path and Path(path).exists()}

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from orchestrator.config.agent_profile import AgentProfile, Item, shown
+from orchestrator.config.agent_items import Item, shown
+from orchestrator.config.agent_profile import AgentProfile
 from orchestrator.config.arms import Arm
 from orchestrator.config.secrets import is_secret
 from orchestrator.workflows.doctor.check import Check

@@ -14,7 +14,7 @@ from orchestrator.results.episodes import Episode
 from orchestrator.results.explanation import Explanation
 from orchestrator.routes.configured import read_engine_routes
 from orchestrator.study.folder import StudyFolder
-from orchestrator.study.identity import changes, settings_identity
+from orchestrator.study.identity import changed_settings
 from orchestrator.study.manifest import Identity
 from orchestrator.supervision.task import tasks_for
 from orchestrator.workflows.explain.changes import changes_since_study
@@ -55,9 +55,7 @@ def cross_study(
         _refuse_what_cannot_be_crossed(subject, bool(routes))
         config = _config(subject, overrides)
         arms = arms_of(config)
-        _refuse_changes(
-            subject, changes(subject.manifest.identity, settings_identity(list(arms.values())), whole=False)
-        )
+        _refuse_changes(subject, changed_settings(subject.manifest.identity, list(arms.values())))
         plans = {
             agent: plan_cross([arms[side.name] for side in sides], sides, routes)
             for agent, sides in with_rendered_sensors.items()

@@ -15,7 +15,7 @@ from typing import Any, Iterator
 
 import carla
 
-from routekit.agents.hosting.remedies import remedy
+from routekit.agents.hosting.remedies import read_only_remedy, remedy
 from routekit.agents.inputs.roots import packages_folder
 from routekit.episode import debugger
 from routekit.episode.secrets import mask_own
@@ -61,7 +61,7 @@ def blame(agent_file: Path, doing: str, driving: bool = False) -> Iterator[None]
         if full := _full_folder():  # libraries report that in many ways, some without an errno
             raise BrokenAttempt(f"the disk of {full} is full, and the agent failed at {line}") from error
         if any(map(_is_machinery, _causes(error))):
-            raise BrokenAttempt(f"the agent's machinery failed at {line}") from error
+            raise BrokenAttempt(f"the agent's machinery failed at {line}{read_only_remedy(error)}") from error
         if driving and not isinstance(error, ImportError):
             raise AgentCrashed(line) from error
         raise InputError(f"{line} (while {doing}){remedy(error, agent_file)}") from error

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 import traceback
@@ -30,10 +31,22 @@ def remedy(error: BaseException, agent_file: Path) -> str:
     return ""
 
 
+def read_only_remedy(error: BaseException) -> str:
+    if not isinstance(error, OSError) or error.errno != errno.EROFS:
+        return ""
+    return (
+        "; a container gets your folders read-only, so let it write under $SAVE_PATH or ~, move its earlier output "
+        "out of its working folder, or choose another `agent.workdir`"
+    )
+
+
 def _for_import(error: ImportError, agent_file: Path) -> str:
     package = (error.name or "").partition(".")[0]
     if package in _CHECKOUT_PACKAGES:
-        return "point LEADERBOARD_ROOT, SCENARIO_RUNNER_ROOT and CARLA_ROOT at the agent's own checkouts"
+        return (
+            "point LEADERBOARD_ROOT, SCENARIO_RUNNER_ROOT and CARLA_ROOT at checkouts that have it, of leaderboard "
+            "2.0 or later: a 1.0 checkout lends only its base class"
+        )
     if package in _REMOVED_IN_3_12 and sys.version_info >= (3, 12):
         return f"Python 3.12 removed {package}, so run the agent with Python 3.11 or older"
     installed = getattr(sys.modules.get(package), "__file__", None)

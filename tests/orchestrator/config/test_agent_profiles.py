@@ -1,6 +1,7 @@
 """What an agent will get: from the config, its own evaluator or its profile."""
 
 import ast
+import shutil
 
 import pytest
 from hypothesis import given
@@ -10,13 +11,16 @@ from orchestrator.config.agent_section import shipped_profiles
 from orchestrator.config.loading import load_config
 from orchestrator.config.python_source import UNKNOWN, SourceReader
 from orchestrator.config.resolving import resolve_arms
-from orchestrator.study.identity import settings_identity
+from orchestrator.study.identity import changed_settings, settings_identity
 from orchestrator.workflows.doctor.agents import agent_checks
-from routekit.episode.sensor_specs import CAMERA, DEPTH, GNSS, LIDAR, SensorRules
+from orchestrator.workflows.init_agent import agent_lines, find_agent
+from routekit.episode.sensor_specs import CAMERA, DEPTH, GNSS, IMU, LIDAR, SensorRules
 from routekit.errors import InputError
 from tests.executor_ue5.drives import agent_file
 from tests.forks import fork
 from tests.support import checkout, orchestrator
+
+ASKS = "FOLDER = os.environ.get('SAVE_PATH', None); SAVES = FOLDER is not None"
 
 
 @pytest.fixture(autouse=True)
@@ -136,10 +140,14 @@ def test_two_agents_of_different_forks_each_get_their_own(tmp_path):
 @pytest.mark.parametrize(
     ("head", "script", "is_set"),
     [
-        ("FOLDER = os.environ.get('SAVE_PATH', None)", None, False),
+        (ASKS, None, False),
+        ("COLLECTS = os.getenv('SAVE_PATH') is not None", None, False),
         ("COLLECTS = 'SAVE_PATH' in os.environ", None, False),
-        ("FOLDER = os.environ.get('SAVE_PATH', None)", "run_evaluation.sh", True),
-        ("FOLDER = os.environ.get('SAVE_PATH', None)", "data_collection.sh", False),
+        (ASKS, "run_evaluation.sh", True),
+        (ASKS, "data_collection.sh", False),
+        ("FOLDER = os.environ.get('SAVE_PATH')", None, True),
+        ("FOLDER = os.environ.get('SAVE_PATH', 'eval'); FOLDER is None", None, True),
+        ("FOLDER = pathlib.Path(os.environ.get('SAVE_PATH'))", None, True),
         ("FOLDER = os.environ.get('SAVE_PATH') + 'eval'", None, True),
         ("FOLDER = os.environ['SAVE_PATH']", None, True),
     ],
@@ -232,6 +240,164 @@ def test_a_checkout_of_another_family_does_not_change_a_named_profile_in_silence
     arm = arm_of(agent_file(tmp_path, ""), profile="bench2drive", config=official())
     [note] = arm.profile.notes
     assert arm.setup.agent.interface.plan_spacing_m == 50 and "is 50" in note and "has 200" in note
+
+
+def edited(tmp_path, file, *edits):
+    """The agent in a copy of the official leaderboard, with each pair of old and new text applied to one file."""
+    package = shutil.copytree(checkout("leaderboard/leaderboard"), tmp_path / "leaderboard/leaderboard")
+    source = (package / file).read_text()
+    for old, new in edits:
+        assert old in source
+        source = source.replace(old, new)
+    (package / file).write_text(source)
+    return agent_file(tmp_path, "")
+
+
+WRAPPER, EVALUATOR = "autoagents/agent_wrapper.py", "leaderboard_evaluator.py"
+CHANNELS = "attributes['channels'] = str(64)"
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "attributes['channels'] = str(sensor_spec.get('channels', 64))",
+        "attributes['channels'] = str(sensor_spec['channels'] if 'channels' in sensor_spec else 64)",
+        "attributes['channels'] = str(32 if sensor_spec['id'] == 'rear' else 64)",
+    ],
+)
+def test_an_attribute_that_depends_on_the_sensor_is_not_guessed_and_the_others_are_kept(tmp_path, edit):
+    file = edited(tmp_path, WRAPPER, (CHANNELS, edit), ("str(85)", "str(120)"))
+    [note] = arm_of(file).profile.notes
+    assert "has channels=64, because its own evaluator's could not be read" in note
+    profile = arm_of(file, sensor_attributes={LIDAR: {"channels": 32}}).profile
+    lidar = profile[f"sensor_attributes.{LIDAR}"]
+    assert (lidar["channels"], lidar["range"], profile.notes) == ("32", "120", ())
+
+
+def test_attributes_and_limits_are_followed_however_a_fork_sets_or_removes_them(tmp_path):
+    file = edited(
+        tmp_path,
+        WRAPPER,
+        (CHANNELS, "attributes.update({'channels': '16'}, upper_fov_too='1')"),
+        ("attributes['noise_accel", "# attributes['noise_accel"),
+        ("attributes['noise_gyro", "# attributes['noise_gyro"),
+        ("ALLOWED_SENSORS =", f"SENSORS_LIMITS['{CAMERA}'] = 12\nALLOWED_SENSORS ="),
+    )
+    arm = arm_of(file)
+    rules = arm.setup.agent.interface.sensors
+    assert (rules.attributes[LIDAR]["channels"], rules.attributes[LIDAR]["upper_fov_too"]) == ("16", "1")
+    assert (rules.attributes[IMU], rules.limits[CAMERA], arm.profile.notes) == ({}, 12, ())
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("settings.tile_stream_distance = 650", "settings.fixed_delta_seconds = 0.1"),
+        (
+            "    crashed = leaderboard_evaluator.run",
+            "    leaderboard_evaluator.frame_rate = 10\n    crashed = leaderboard_evaluator.run",
+        ),
+        ("fixed_delta_seconds = 1.0 / self.frame_rate", "**SETTINGS, frame_rate = None"),
+    ],
+)
+def test_a_rate_that_is_set_in_two_places_or_out_of_sight_must_be_given(tmp_path, old, new):
+    hidden = [("frame_rate = 20.0", "")] * ("**" in new)
+    with pytest.raises(InputError, match=r"set `agent.tick_hz`"):
+        arm_of(edited(tmp_path, EVALUATOR, (old, new), *hidden))
+
+
+def test_a_renamed_evaluator_class_is_read_with_its_seeding(tmp_path):
+    seeding = ("self.traffic_manager.set_random_device_seed", "np.random.seed")
+    arm = arm_of(edited(tmp_path, EVALUATOR, ("LeaderboardEvaluator", "Ours"), ("= 20.0", "= 10.0"), seeding))
+    assert arm.setup.tick_s == 0.1 and arm.setup.agent.interface.seed_generators
+
+
+@pytest.mark.parametrize(
+    ("rate", "script"),
+    [("args.hz", "python leaderboard_evaluator.py --hz=10"), ("float(os.getenv('HZ', 25))", "export HZ=10")],
+)
+def test_a_default_rate_is_not_trusted_where_a_launch_script_sets_another(tmp_path, rate, script):
+    evaluator, file = fork(tmp_path, rate=rate), agent_file(tmp_path, "")
+    (evaluator / "run.sh").write_text(f"# {script}")
+    assert arm_of(file).setup.tick_s == 0.04
+    (evaluator / "run.sh").write_text(script)
+    with pytest.raises(InputError, match=r"set `agent.tick_hz`"):
+        arm_of(file)
+
+
+def test_a_variable_of_the_shell_counts_where_the_agent_inherits_it(tmp_path, monkeypatch):
+    fork(tmp_path, rate="float(os.environ.get('HZ', 25))")
+    monkeypatch.setenv("HZ", "10")
+    file = agent_file(tmp_path, "")
+    assert arm_of(file).setup.tick_s == 0.1
+    assert arm_of(file, config={"runtime": "docker"}).setup.tick_s == 0.04
+    with pytest.raises(InputError, match=r"set `agent.tick_hz`"):  # a secret must not reach the study
+        arm_of(file, env={"HZ": None})
+
+
+def test_the_evaluator_that_holds_the_agent_is_its_own_and_a_doubtful_choice_is_said(tmp_path):
+    (tmp_path / ".git").mkdir()
+    fork(tmp_path, rate=25.0)
+    inner = fork(tmp_path / "Bench2Drive", rate=10.0)
+    (tmp_path / "leaderboard/leaderboard/leaderboard_evaluator_local.py").touch()
+    inside = arm_of(agent_file(inner, "def setup(self, config, traffic_manager=None): pass")).profile
+    assert (inside.evaluator, inside.repository, inside.notes) == (inner, inner.parent, ())
+    [note] = arm_of(agent_file(tmp_path, "")).profile.notes
+    assert f"has another, with a different tick_hz ({inner}/" in note
+    assert arm_of(agent_file(tmp_path, ""), evaluator=inner).profile.notes == ()
+
+
+def test_an_old_evaluator_in_the_repository_does_not_overrule_the_checkout_in_silence(tmp_path):
+    fork(tmp_path, version_1=True, spacing=50)
+    [note] = arm_of(agent_file(tmp_path, ""), config=official()).profile.notes
+    assert "has the leaderboard-1.0 profile" in note and "set `agent.profile`" in note
+    assert arm_of(agent_file(tmp_path, ""), profile="leaderboard-1.0", config=official()).profile.notes == ()
+
+
+def test_naming_an_evaluator_elsewhere_exposes_no_folder_above_the_agent(tmp_path):
+    arm = arm_of(agent_file(tmp_path / "home", ""), evaluator=fork(tmp_path / "fork", rate=10.0))
+    assert (arm.setup.tick_s, arm.setup.agent.interface.import_folders) == (0.1, [])
+
+
+def test_a_base_class_beside_the_agent_may_be_what_asks_for_save_path(tmp_path):
+    fork(tmp_path)
+    (tmp_path / "team_code").mkdir()
+    (tmp_path / "team_code/expert.py").write_text(ASKS)
+    (file := tmp_path / "team_code/mine.py").write_text("from team_code.expert import Expert")
+    assert not arm_of(file).profile["save_path"]
+    file.write_text("from team_code.expert import Expert; log = os.environ['SAVE_PATH']")
+    assert arm_of(file).profile["save_path"]
+
+
+def test_a_profile_files_variables_belong_to_the_identity_and_hold_no_secret(tmp_path):
+    file = agent_file(tmp_path, "")
+    (tmp_path / "mine.yaml").write_text("env: {PLANNER_TYPE: only_traj}")
+    in_config = settings_identity([arm_of(file, env={"PLANNER_TYPE": "only_traj"})])
+    assert settings_identity([arm_of(file, profile="mine.yaml")]) == in_config
+    (tmp_path / "mine.yaml").write_text("env: {HF_TOKEN: hf_abcdefgh}")
+    with pytest.raises(InputError, match=r"env.HF_TOKEN is a secret.*`agent.env`$"):
+        arm_of(file, profile="mine.yaml")
+
+
+def test_an_item_that_went_back_to_its_profiles_value_has_changed(tmp_path):
+    fork(tmp_path, rate=10.0)
+    before = settings_identity([arm := arm_of(agent_file(tmp_path, ""))])
+    assert changed_settings(before, [arm]) == ""
+    fork(tmp_path, rate=20.0)
+    assert "agent.tick_hz: was 10" in changed_settings(before, [arm_of(agent_file(tmp_path, ""))])
+
+
+def test_init_takes_the_agent_that_the_scripts_launch_and_finds_its_config_in_the_repository(tmp_path):
+    evaluator = fork(tmp_path / "repository")
+    file = agent_file(evaluator, "")
+    shutil.copy(file, file.with_name("expert.py"))
+    with pytest.raises(InputError, match="holds 2 agents"):
+        find_agent("repository")
+    (evaluator / "run_evaluation.sh").write_text("export TEAM_AGENT=team_code/my_agent.py # agent")
+    assert find_agent("repository") == "repository/leaderboard/team_code/my_agent.py"
+    assert any("workdir:" in line for line in agent_lines(str(file), "model.py+weights.pth", False))
+    (tmp_path / "weights.pth").touch()
+    assert not any("workdir:" in line for line in agent_lines(str(file), "model.py+weights.pth", False))
 
 
 EXPRESSIONS = st.recursive(

@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from orchestrator.config.resolving import resolve_arms
+from orchestrator.study.folder import StudyFolder
+from orchestrator.workflows.explain.rebuild import stored_config
 from tests.executor_ue5.drives import agent_file, check, setup_of
 from tests.forks import fork
 from tests.support import checkout, orchestrator
@@ -67,7 +70,7 @@ def test_an_agent_gets_the_plan_sensors_rate_and_base_class_of_its_own_fork(tmp_
     evaluator = fork(tmp_path / "repository", version_1=True, rate=10.0, spacing=2, radius=70.0)
     (tmp_path / "repository/model.py").write_text("KINDS = ['rgb', 'depth']")
     file = agent_file(
-        evaluator, TELLS_ALL, "from model import KINDS; import team_code; os.environ.get('SAVE_PATH')"
+        evaluator, TELLS_ALL, "from model import KINDS; import team_code; 'SAVE_PATH' in os.environ"
     )
     ran = run(
         tmp_path, f"agent.file={file}", "agent.config=weights", f"engines.ue5.harness={harness}", env=env
@@ -94,6 +97,37 @@ def test_a_leaderboard_1_agent_needs_no_checkout_and_keys_do_the_rest(tmp_path):
     [seen] = told(tmp_path, run(tmp_path, *settings))
     assert 48 < seen["gap"] < 54 and (seen["config"], seen["save_path"]) == ("weights", None)
     assert seen["pixels"]["semantic_segmentation"][2] in (1, 14, 24)  # the road, its lines, or the ego
+
+
+def test_a_study_remembers_a_version_1_checkout_that_only_the_environment_named(tmp_path):
+    evaluator = fork(tmp_path / "fork", version_1=True, rate=10.0)
+    file = agent_file(tmp_path / "elsewhere/mine", "def run_step(self, *_): return carla.VehicleControl()")
+    ran = run(tmp_path, f"agent.file={file}", env={"LEADERBOARD_ROOT": str(evaluator)})
+    assert ran.returncode == 0, ran.stderr
+    study = StudyFolder(tmp_path / "study")
+    [arm] = resolve_arms(stored_config(study, study.manifest(), {})).values()
+    assert (arm.profile.name, arm.setup.tick_s) == ("leaderboard-1.0", 0.1)
+
+
+@pytest.mark.docker
+def test_in_docker_an_agent_can_add_files_to_its_repository_and_change_none(tmp_path):
+    repository = fork(tmp_path / "repository", version_1=True).parent
+    (repository / "weights").write_text("1")
+    (tmp_path / "private").write_text("2")
+    (repository / "link").symlink_to(tmp_path / "private")
+    body = """
+        def setup(self, config):
+            os.makedirs('log/today')
+            open('log/today/steps', 'w').write('3')
+            print('TOLD', json.dumps([open('weights').read(), os.access('weights', os.W_OK), os.path.exists('link')]))
+        def run_step(self, *_): return carla.VehicleControl()
+    """
+    file = agent_file(repository / "leaderboard", body)
+    before = sorted(repository.rglob("*"))
+    ran = run(tmp_path, f"agent.file={file}", "agent.workdir=repository", "runtime=docker")
+    assert told(tmp_path, ran) == [["1", False, False]] and sorted(repository.rglob("*")) == before
+    [saved] = tmp_path.glob("study/agent-home/ue5/working-folder/*/*")
+    assert (saved / "today/steps").read_text() == "3"
 
 
 @pytest.mark.parametrize("method", ["spawn", "forkserver"])
