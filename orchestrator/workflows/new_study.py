@@ -152,6 +152,8 @@ def _notes(config: Config, arms: Sequence[Arm], route_plan: RoutePlan) -> Iterat
     for name, address in config.running_servers.items():
         yield f"{name} used a server that was already running, at {address}; its build and options are not recorded."
     yield from profile_notes(arms)
+    if route_plan.has_scenarios:
+        yield from seeding_notes(arms)
     engines = list({arm.engine.name: arm.engine for arm in arms}.values())
     for engine in engines:
         if engine.crossed:
@@ -178,6 +180,16 @@ def profile_notes(arms: Iterable[Arm]) -> Iterator[str]:
     profiles = {arm.agent_name: arm.profile for arm in arms}
     for name, profile in profiles.items():
         yield from (f"{name}: {note}" if len(profiles) > 1 else note for note in profile.notes)
+
+
+def seeding_notes(arms: Iterable[Arm]) -> Iterator[str]:
+    """Scenarios draw from generators that only some evaluators seed."""
+    seeds = {arm.agent_name: arm.profile["seed_generators"] for arm in arms}
+    if len(set(seeds.values())) > 1:
+        yield (
+            f"`seed_generators` is set only for {', '.join(name for name in seeds if seeds[name])}, so the agents "
+            "met the same scenarios with other random draws; give them all one value to make those equal too."
+        )
 
 
 def scenario_note(arms: Sequence[Arm], route_plan: RoutePlan) -> str | None:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from orchestrator.config.agent_items import Item, shown
 from orchestrator.config.agent_profile import AgentProfile
 from orchestrator.config.arms import Arm
-from orchestrator.config.secrets import is_secret
 from orchestrator.workflows.doctor.check import Check
 from routekit.episode.sensor_specs import KINDS
 
@@ -29,12 +28,18 @@ def agent_checks(arm: Arm, label: str) -> Iterator[Check]:
             with_attributes = f", with {_with_source(profile, attributes)}" if attributes.value else ""
             yield Check(label + type_id.removeprefix("sensor."), "ok", detail + with_attributes)
     interface = arm.setup.agent.interface
+    # The user's own variables are only named, since these lines go into the bug report.
+    own_variables = {
+        **dict.fromkeys(profile.own_env, "profile file"),
+        **dict.fromkeys(arm.agent.env, "config"),
+    }
     variables = [
-        *(f"{name}={value}" for name, value in interface.variables.items() if value is not None),
         *(
-            f"{name}={'(secret)' if is_secret(name, value) else value} (config)"
-            for name, value in arm.agent.env.items()
+            f"{name}={value}"
+            for name, value in interface.variables.items()
+            if value is not None and name not in own_variables
         ),
+        *(f"{name} (from the {source})" for name, source in own_variables.items()),
     ]
     yield Check(f"{label}variables", "ok", ", ".join(variables).replace("{folder}", "ATTEMPT/agent"))
     yield Check(

@@ -14,6 +14,7 @@ from orchestrator.config.resolving import resolve_arms
 from orchestrator.study.identity import changed_settings, settings_identity
 from orchestrator.workflows.doctor.agents import agent_checks
 from orchestrator.workflows.init_agent import agent_lines, find_agent
+from orchestrator.workflows.new_study import seeding_notes
 from routekit.episode.sensor_specs import CAMERA, DEPTH, GNSS, IMU, LIDAR, SensorRules
 from routekit.errors import InputError
 from tests.executor_ue5.drives import agent_file
@@ -82,12 +83,13 @@ def test_a_key_replaces_the_evaluators_value_and_that_is_said(tmp_path):
 
 def test_doctor_names_where_each_value_came_from(tmp_path):
     fork(tmp_path, rate=10.0)
-    arm = arm_of(agent_file(tmp_path, ""), sensor_radius_m=40, env={"HF_TOKEN": "hf_abcdefgh"})
+    arm = arm_of(agent_file(tmp_path, ""), sensor_radius_m=40, env={"HF_TOKEN": "hf_abcdefgh", "LAB": "ours"})
     said = {check.name: check.detail for check in agent_checks(arm, "") if check.status == "ok"}
     assert said["tick_hz"] == "10 (leaderboard/leaderboard_evaluator.py:7)"
     assert said["sensor_radius_m"] == "40 (the config's agent.sensor_radius_m)"
     assert said["hero_access"] == "false (the leaderboard profile)"
-    assert "lens_circle_multiplier=3.0" in said["camera.rgb"] and "hf_abcdefgh" not in said["variables"]
+    assert "lens_circle_multiplier=3.0" in said["camera.rgb"]
+    assert said["variables"].endswith("HF_TOKEN (from the config), LAB (from the config)")
 
 
 def test_a_rate_that_only_a_run_could_tell_must_be_given(tmp_path):
@@ -377,6 +379,13 @@ def test_a_profile_files_variables_belong_to_the_identity_and_hold_no_secret(tmp
     (tmp_path / "mine.yaml").write_text("env: {HF_TOKEN: hf_abcdefgh}")
     with pytest.raises(InputError, match=r"env.HF_TOKEN is a secret.*`agent.env`$"):
         arm_of(file, profile="mine.yaml")
+
+
+def test_agents_whose_scenarios_draw_differently_are_said_to(tmp_path):
+    agents = {"a": {"file": "reference"}, "b": {"file": "reference", "profile": "carla_garage"}}
+    arms = resolve_arms(load_config(None, {"agents": agents, "engine": "ue5"}))
+    [note] = seeding_notes(arms.values())
+    assert "is set only for b," in note and not list(seeding_notes([arms["b"]]))
 
 
 def test_an_item_that_went_back_to_its_profiles_value_has_changed(tmp_path):
