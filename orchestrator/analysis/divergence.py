@@ -24,6 +24,7 @@ class Divergence:
     subject: Subject  # where several differ on that tick, the first in this order, as it can cause the others
     detail: str  # the second drive's value, and the first's
     apart_s: float | None  # when the two egos were first APART_M from each other; None if never
+    step_s: float | None  # for a control: the `timestamp` of the agent's step that gave it, one tick earlier
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,10 @@ def compare_traces(first: Trace, second: Trace) -> TraceComparison:
             if detail:
                 apart = (a.time_s for a, b in pairs[number:] if math.dist(a.location, b.location) >= APART_M)
                 along_m = _along_route_m(first, [tick for tick, _ in pairs[: number + 1]])
-                found = Divergence(old.time_s, along_m, old.location[:2], subject, detail, next(apart, None))
+                step_s = pairs[number - 1][0].time_s if subject == "control" and number else None
+                found = Divergence(
+                    old.time_s, along_m, old.location[:2], subject, detail, next(apart, None), step_s
+                )
                 return TraceComparison(len(pairs), end_s, found)
     return TraceComparison(len(pairs), end_s, None)
 

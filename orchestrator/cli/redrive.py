@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 SUBJECTS = {
     "control": "The agent's control differed first",
-    "ego": "The ego differed first, under the same controls",
+    "ego": "The ego differed first, under the same throttle, steering and brakes",
     "other actors": "Other actors differed first",
     "traffic lights": "The traffic lights differed first",
 }
@@ -60,11 +60,11 @@ def redrive(
     if as_json:
         print(json.dumps({**asdict(done), "episode": done.episode._asdict()}, indent=2, default=str))
     else:
-        print("\n".join(map(one_line, _account(done))))
+        print("\n".join(map(one_line, _lines(done))))
     raise typer.Exit(0 if done.new.ds is not None or done.interrupted else 1)
 
 
-def _account(done: "Redrive") -> Iterator[str]:
+def _lines(done: "Redrive") -> Iterator[str]:
     yield ""
     yield f"{done.episode}, driven again on {'the stand-in' if done.simulator == 'standin' else 'CARLA'}"
     yield f"  stored   {_ending(done.stored)}"
@@ -77,12 +77,9 @@ def _account(done: "Redrive") -> Iterator[str]:
         yield f"The new {'trace and logs' if done.new.time_s else 'logs'} are in {done.new.folder}"
     if done.folder:
         episode = done.episode
-        command = ["orchestrator", "clip", str(done.folder), "--route", episode.route_id]
-        command += [
-            "--seed",
-            str(episode.seed),
-            *(["--rerun", str(episode.repeat)] if episode.repeat else []),
-        ]
+        command = ["orchestrator", "clip", str(done.folder)]
+        command += ["--route", episode.route_id, "--seed", str(episode.seed)]
+        command += ["--rerun", str(episode.repeat)] if episode.repeat else []
         yield f"To watch it beside the stored drive: {shlex.join(command)}"
 
 
@@ -98,13 +95,14 @@ def _parting(done: "Redrive") -> Iterator[str]:
         if done.stored.time_s and done.new.time_s:
             yield "The drives have different tick rates, so they cannot be compared tick by tick."
         else:
-            yield f"The {'stored' if done.new.time_s else 'new'} drive has no trace, so nothing was compared."
+            yield f"The {'stored' if done.new.time_s else 'new'} drive has no ticks, so nothing was compared."
     elif found := compared.divergence:
         place = (
             f"{found.along_m:.0f} m along the route (x={found.location[0]:.1f}, y={found.location[1]:.1f})"
         )
         yield f"The drives parted at {found.time_s:.2f} s, {place}."
-        yield f"{SUBJECTS[found.subject]}: {found.detail}."
+        step = "" if found.step_s is None else f", in its step at {found.step_s:.2f} s"
+        yield f"{SUBJECTS[found.subject]}{step}: {found.detail}."
         if found.apart_s is None:
             yield f"The two egos stayed within {APART_M:g} m of each other for as long as both drove."
         else:

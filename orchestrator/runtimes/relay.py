@@ -29,26 +29,26 @@ CONNECT_S = 10.0
 
 def inside(ports: list[int]) -> None:
     listeners = [socket.create_server(("127.0.0.1", port)) for port in ports]
-    with socket.socket(socket.AF_UNIX) as line:
-        line.connect(SOCKET_FILE)
+    with socket.socket(socket.AF_UNIX) as link:
+        link.connect(SOCKET_FILE)
         descriptors = array.array("i", [listener.fileno() for listener in listeners])
-        line.sendmsg([b"d"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, descriptors)] if ports else [])
-        line.recv(1)
+        link.sendmsg([b"d"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, descriptors)] if ports else [])
+        link.recv(1)
 
 
 def outside(host: str, port: int) -> None:
     Path(SOCKET_FILE).unlink(missing_ok=True)
-    door = socket.socket(socket.AF_UNIX)
-    door.bind(SOCKET_FILE)
-    door.listen()
+    link_listener = socket.socket(socket.AF_UNIX)
+    link_listener.bind(SOCKET_FILE)
+    link_listener.listen()
     sentinel = connect(host, port)  # never used, so it becomes readable only when the server has gone
     print("ready", flush=True)
-    endings: list[Any] = [sys.stdin, sentinel]
-    if select.select([*endings, door], [], [])[0] != [door]:
+    endings: list[Any] = [sys.stdin, sentinel]  # the relay ends when one of these becomes readable
+    if select.select([*endings, link_listener], [], [])[0] != [link_listener]:
         return
-    with door:
-        endings.append(line := door.accept()[0])
-    listeners = [each for each in _receive_sockets(line) if each.getsockname()[1] in (port, port + 1)]
+    with link_listener:
+        endings.append(link := link_listener.accept()[0])
+    listeners = [each for each in _receive_sockets(link) if each.getsockname()[1] in (port, port + 1)]
     while True:
         for ready in select.select([*endings, *listeners], [], [])[0]:
             if ready in endings:
@@ -56,8 +56,8 @@ def outside(host: str, port: int) -> None:
             threading.Thread(target=forward, args=(ready.accept()[0], host), daemon=True).start()
 
 
-def _receive_sockets(line: socket.socket) -> list[socket.socket]:
-    extras = line.recvmsg(1, socket.CMSG_LEN(4 * PORTS))[1]
+def _receive_sockets(link: socket.socket) -> list[socket.socket]:
+    extras = link.recvmsg(1, socket.CMSG_LEN(4 * PORTS))[1]
     return [socket.socket(fileno=descriptor) for extra in extras for descriptor in array.array("i", extra[2])]
 
 

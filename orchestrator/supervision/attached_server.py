@@ -17,7 +17,7 @@ from orchestrator.runtimes.job_runner import JobRunner
 from orchestrator.runtimes.roles import Role
 from orchestrator.runtimes.slot_spec import SimulatorSpec, SlotSpec
 from orchestrator.supervision import server_facts
-from orchestrator.supervision.attachment import greet
+from orchestrator.supervision.attachment import handshake
 from orchestrator.supervision.context import RunContext
 from orchestrator.supervision.diagnosis import Diagnosis
 from orchestrator.supervision.server import CLIENT_START_S, Server, ServerFacts, free_ports, last_line
@@ -28,12 +28,10 @@ log = logging.getLogger(__name__)
 
 
 def check_attached(engine: Engine) -> None:
-    """Before any client talks to it. Unavailable if the engine's server is not there, InputError if it is another."""
+    """Unavailable if the engine's server does not answer, and InputError if it is of another release or kind."""
     assert engine.server_address
-    found, where = (
-        greet(engine.server_address),
-        f"engines.{engine.name}: the server at {engine.server_address}",
-    )
+    found = handshake(engine.server_address)
+    where = f"engines.{engine.name}: the server at {engine.server_address}"
     if server_facts.is_other_release(found.version, [engine.profile.version]):
         raise InputError(
             f"{where} is CARLA {found.version}, and this engine is {engine.profile.version}; "
@@ -65,7 +63,7 @@ class AttachedServer(Server):
 
     @property
     def reusable(self) -> bool:
-        """There is no other."""
+        """Always, since no other can be launched in its place."""
         return True
 
     def start(self, taken: Collection[int]) -> None:
@@ -87,8 +85,8 @@ class AttachedServer(Server):
             if said == os.strerror(errno.ECONNREFUSED):  # it has ended, and a new one has nothing of ours
                 attachment.forget()
             raise self._lost(f"cannot be reached ({said})")
-        is_at_hand = attachment.is_local and not self._containers.private_network
-        ports = [] if is_at_hand else [str(self.port), str(self.port + 1)]
+        needs_no_relay = attachment.is_local and not self._containers.private_network
+        ports = [] if needs_no_relay else [str(self.port), str(self.port + 1)]
         self.job = self._client.start(
             "relay", self._client.script_command("relay.py", "inside", folder, *ports)
         )
@@ -100,11 +98,11 @@ class AttachedServer(Server):
                 self.job = None
 
     def wait_until_ready(self, towns: Sequence[str]) -> ServerFacts:
-        """Raises Paused, never LaunchFailed: no second try could mend it."""
+        """Raises Paused, never LaunchFailed: a second try would meet the same server."""
         if self.attachment.state:  # it may have been restarted since its last episode
             check_attached(self.engine)
         else:
-            self._note_state()
+            self._save_state()
         self._run("take", self._timeouts.tick_s)
         outcome = self._probe([self.engine.profile.map_name(town) for town in towns], self._timeouts.load_s)
         if isinstance(outcome, Diagnosis):
@@ -131,8 +129,8 @@ class AttachedServer(Server):
         self._run("restore", self._timeouts.load_s, self.attachment.state)
         self.attachment.forget()
 
-    def _note_state(self) -> None:
-        """Refuses a server that someone else is using, before anything on it has changed."""
+    def _save_state(self) -> None:
+        """Save the state to restore. Refuses a server that someone else is using, before anything on it changes."""
         found, earlier = self._run("read", self._timeouts.tick_s), self.attachment.earlier_state()
         state, actors, where = found["state"], found["actors"], f"the server at {self._address}"
         if found["ticked"]:

@@ -6,11 +6,11 @@ import threading
 from collections.abc import Iterator
 from dataclasses import replace
 
-from orchestrator.config.arms import Arm
+from orchestrator.config.server_address import ServerAddress
 from orchestrator.errors import Unavailable
 from orchestrator.runtimes.job_runner import ContainerEnded
 from orchestrator.supervision.attached_server import AttachedServer, check_attached
-from orchestrator.supervision.attachment import Attachment, attachments
+from orchestrator.supervision.attachment import attachments
 from orchestrator.supervision.context import RunContext
 from orchestrator.supervision.slot import open_slot
 
@@ -25,23 +25,22 @@ def attached(context: RunContext) -> Iterator[RunContext]:
         for part in {part.name: part for engine in engines for part in engine.parts}.values():
             if part.server_address:
                 check_attached(part)
+                log.info(f"{part.name} uses your server at {part.server_address}, one episode at a time.")
         context = replace(context, attachments=held)
         try:
             yield context
         finally:
             for address, attachment in held.items():
                 if attachment.state:
-                    users = (arm for arm in context.arms.values() if _uses(arm, attachment, context))
-                    _restore(context, next(users), attachment, f"the server at {address}")
+                    _restore(context, address)
 
 
-def _uses(arm: Arm, attachment: Attachment, context: RunContext) -> bool:
-    addresses = filter(None, (part.server_address for part in arm.engine.parts))
-    return any(context.attachments[address] is attachment for address in addresses)
-
-
-def _restore(context: RunContext, arm: Arm, attachment: Attachment, title: str) -> None:
+def _restore(context: RunContext, address: ServerAddress) -> None:
     """From a new slot, since the run's own may be what has failed."""
+    attachment, title = context.attachments[address], f"the server at {address}"
+    arm = next(
+        arm for arm in context.arms.values() for part in arm.engine.parts if part.server_address == address
+    )
     if not attachment.is_lost:
         log.info(f"Restoring the town, weather and settings of {title}.")
     try:

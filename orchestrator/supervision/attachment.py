@@ -24,7 +24,7 @@ HANDSHAKE_S = 60.0  # a server that is loading a town answers late
 LOOPBACK = "127.0.0.1"
 
 
-class Greeting(NamedTuple):
+class Handshake(NamedTuple):
     version: str
     standin: bool
 
@@ -45,7 +45,7 @@ class Attachment:
             host = socket.gethostbyname(address.host)
         except (OSError, UnicodeError) as error:
             raise InputError(
-                f"the server {address}: its host has no IPv4 address; correct the name"
+                f"the server at {address}: no IPv4 address is known for {address.host}; correct the name"
             ) from error
         return cls(host, address.port, _is_this_machine(host))
 
@@ -55,7 +55,7 @@ class Attachment:
         return f"{LOOPBACK if self.is_local else self.host}:{self.port}"
 
     def earlier_state(self) -> dict[str, Any] | None:
-        """What a command found that was killed before it could restore it."""
+        """The state that an earlier command saved and never restored, as when it was killed."""
         with contextlib.suppress(OSError, ValueError):
             return dict(json.loads(self._state_file.read_bytes()))
         return None
@@ -82,23 +82,23 @@ def _is_this_machine(host: str) -> bool:
     return ipaddress.ip_address(host).is_loopback
 
 
-def greet(address: ServerAddress, limit_s: float = HANDSHAKE_S) -> Greeting:
-    """Asks from a process of its own, and changes nothing on the server. Unavailable if there is none."""
+def handshake(address: ServerAddress) -> Handshake:
+    """What server is at that address, or Unavailable. It asks from a process of its own, and changes nothing."""
     script = Path(__file__).with_name("handshake.py")
     command = [sys.executable, str(script), Attachment.to(address).host, str(address.port)]
     try:
         asked = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=limit_s
+            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=HANDSHAKE_S
         )
         cause = asked.stderr.strip().rpartition("\n")[2]
     except subprocess.TimeoutExpired:
-        asked, cause = None, f"no answer in {limit_s:g} s"
+        asked, cause = None, f"no answer in {HANDSHAKE_S:g} s"
     if not asked or asked.returncode:
         raise Unavailable(
-            f"no CARLA server answers at {address} ({cause}); start it, or give its address with --server"
+            f"no CARLA server answers at {address} ({cause}); start it, or correct the address"
         )
     answer = json.loads(asked.stdout)
-    return Greeting(answer["version"], STANDIN_BLUEPRINT in answer["blueprints"])
+    return Handshake(answer["version"], STANDIN_BLUEPRINT in answer["blueprints"])
 
 
 @contextlib.contextmanager

@@ -33,7 +33,7 @@ from orchestrator.study.locks import LOCK, take_lock
 from orchestrator.study.manifest import Manifest
 from orchestrator.study.results import read_comparison
 from orchestrator.workflows.run import CalibrationNight, run_study
-from orchestrator.workflows.runner import arms_of
+from orchestrator.workflows.runner import arms_of, with_simulator_found
 from routekit.episode.inputs import Inputs
 from routekit.errors import InputError
 
@@ -70,6 +70,7 @@ def add_nights(config: Config, folder: Path, whole_baseline: bool, start_again: 
             "a calibration follows one agent; choose it with --agent, and give each its own --out"
         )
     panel = config.model_copy(update={"seeds": 1, "reruns": 0, "design": Design(), "reuse": []})
+    panel = with_simulator_found(panel)
     history = _with_another_night(None if start_again else CalibrationHistory.read(folder), panel, folder)
     if start_again and (folder / FILE_NAME).exists():  # only now, so that a night that fails costs nothing
         (folder / FILE_NAME).rename(folder / time.strftime("history-until-%Y%m%d-%H%M%S.json"))

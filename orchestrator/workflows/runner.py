@@ -28,7 +28,7 @@ from orchestrator.study.inputs import FoundInputs, StudyInputs
 from orchestrator.study.manifest import Identity
 from orchestrator.supervision import server_facts
 from orchestrator.supervision.attaching import attached
-from orchestrator.supervision.attachment import greet
+from orchestrator.supervision.attachment import handshake
 from orchestrator.supervision.context import RunContext
 from orchestrator.supervision.server import ServerFacts
 from orchestrator.supervision.task import Task
@@ -60,7 +60,7 @@ def with_simulator_found(config: Config) -> Config:
         return config
     address = next(iter(config.running_servers.values()))  # `open_runner` holds the others to the same
     try:
-        return config.with_simulator("standin" if greet(address).standin else "carla")
+        return config.with_simulator("standin" if handshake(address).standin else "carla")
     except ValueError as error:
         raise InputError(f"the server at {address} is real CARLA: {error}") from None
 

@@ -9,7 +9,7 @@ from orchestrator.scheduling.foreground import drive_in_foreground
 from orchestrator.study.folder import StudyFolder, new_folder
 from orchestrator.supervision.attaching import attached
 from orchestrator.supervision.context import RunContext
-from orchestrator.workflows.redrive.outcome import Redrive, file_and_compare
+from orchestrator.workflows.redrive.outcome import Redrive, save_and_compare
 from orchestrator.workflows.redrive.stored_episode import arm_and_task, choose_episode
 
 FOLDER = "redrives"  # in the study
@@ -47,4 +47,4 @@ def redrive(
             drive = drive_in_foreground(context, task)
         finally:
             folder.attempts.recover()
-        return file_and_compare(stored, folder, driven, drive)
+        return save_and_compare(stored, folder, driven, drive)

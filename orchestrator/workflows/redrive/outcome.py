@@ -55,8 +55,8 @@ class Redrive:
     folder: Path | None  # `orchestrator clip` takes it; None if the new drive left nothing to draw
 
 
-def file_and_compare(stored: StoredEpisode, folder: StudyFolder, arm: Arm, drive: ForegroundDrive) -> Redrive:
-    """Raises InputError if the harness refused the agent."""
+def save_and_compare(stored: StoredEpisode, folder: StudyFolder, arm: Arm, drive: ForegroundDrive) -> Redrive:
+    """Make the folder a study of both drives, and compare them. InputError if the harness refused the agent."""
     history = folder.attempts.history(stored.episode._replace(arm=REDRIVE_ARM))
     attempt, result = history.attempts[-1] if history.attempts else (None, None)
     if result and result.outcome == "refused" and not drive.interrupted:
@@ -65,8 +65,9 @@ def file_and_compare(stored: StoredEpisode, folder: StudyFolder, arm: Arm, drive
     old, new = _outcome(stored.history, stored.attempt, old_trace), _outcome(history, attempt, new_trace)
     if interrupted := drive.interrupted and new.ds is None:
         new = DriveOutcome(None, "stopped by you", new.time_s, attempt)
-    comparable = old_trace and new_trace and old_trace.header.tick_s == new_trace.header.tick_s
-    comparison = compare_traces(old_trace, new_trace) if old_trace and new_trace and comparable else None
+    comparison = None
+    if old_trace and new_trace and old_trace.header.tick_s == new_trace.header.tick_s:
+        comparison = compare_traces(old_trace, new_trace)
     same_end = new.ds is not None and (old.ds, old.time_s, _status(old)) == (new.ds, new.time_s, _status(new))
     if attempt:
         _copy_stored_attempt(stored, folder)
@@ -107,31 +108,42 @@ def _status(outcome: DriveOutcome) -> str:
 
 
 def _changes(stored: StoredEpisode, arm: Arm, drive: ForegroundDrive, attempt: Path | None) -> Iterator[str]:
-    before, now = {**stored.arm.facts, "harness": stored.arm.harness}, {**drive.facts, "harness": arm.harness}
-    before[VERSION_KEY], now[VERSION_KEY] = stored.manifest.settings.carla_orchestrator, __version__
+    """What the stored drive did not record is left out."""
+    settings = stored.manifest.settings
+    before = {**stored.arm.facts, "harness": stored.arm.harness, VERSION_KEY: settings.carla_orchestrator}
+    now = {**drive.facts, "harness": arm.harness, VERSION_KEY: __version__}
+    used: list[inputs.Change] = []
     if stored.attempt and attempt:
-        before, now = before | _setup_as_written(stored.attempt), now | _setup_as_written(attempt)
-    known = {key: value for key, value in now.items() if key in before}
-    yield from (line.strip() for line in changes(before, known, whole=False).splitlines())
-    if stored.attempt and attempt:
+        old, new = _as_written(stored.attempt), _as_written(attempt)
+        for key, was, value in _leaves_of_both(old, new):
+            before[key], now[key] = was, value
         written = inputs.read_written(stored.study.folder / inputs.STUDY_FOLDER)
-        found = inputs.changes(inputs.Inputs.read(stored.attempt), inputs.Inputs.read(attempt), written)
-        yield from (line.strip() for line in inputs.listing(found).splitlines())
+        used = inputs.changes(inputs.Inputs.read(stored.attempt), inputs.Inputs.read(attempt), written)
+    known = {key: value for key, value in now.items() if key in before}
+    for listing in (changes(before, known, whole=False), inputs.listing(used)):
+        yield from map(str.strip, listing.splitlines())
 
 
-def _setup_as_written(attempt: Path) -> dict[str, Any]:
-    """Read as plain JSON, since `EpisodeFile` fills in what an earlier release did not record."""
-    with contextlib.suppress(OSError, ValueError):
-        return dict(_flat(json.loads((attempt / EPISODE_FILE).read_bytes())["setup"]))
+def _as_written(attempt: Path) -> dict[str, Any]:
+    """The episode file's settings as plain JSON, since `EpisodeFile` fills in what an earlier release left out."""
+    with contextlib.suppress(OSError, ValueError, KeyError):
+        episode = json.loads((attempt / EPISODE_FILE).read_bytes())
+        origin = "started by you" if episode["server"].get("attached") else "launched"
+        return {**episode["setup"], "the server": origin}
     return {}
 
 
-def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in values.items():
-        if isinstance(value, dict):
-            yield from _flat(value, f"{prefix}{key}.")
+def _leaves_of_both(
+    old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = ""
+) -> Iterator[tuple[str, Any, Any]]:
+    """Each dotted key with both its values. A section that is null on one side has null for all its keys."""
+    for key in filter(new.__contains__, old):
+        was, now = old[key], new[key]
+        if isinstance(was, dict) or isinstance(now, dict):
+            was, now = was or dict.fromkeys(now or ()), now or dict.fromkeys(was or ())
+            yield from _leaves_of_both(was, now, f"{prefix}{key}.")
         else:
-            yield f"{prefix}{key}", value
+            yield f"{prefix}{key}", was, now
 
 
 def _copy_stored_attempt(stored: StoredEpisode, folder: StudyFolder) -> None:
@@ -146,7 +158,7 @@ def _copy_stored_attempt(stored: StoredEpisode, folder: StudyFolder) -> None:
 def _manifest(stored: StoredEpisode, folder: StudyFolder, arm: Arm, drive: ForegroundDrive) -> Manifest:
     """Its identity matches no run's, so that nothing resumes it or reuses a drive that a debugger could alter."""
     manifest, record, study = stored.manifest, stored.arm, stored.study.folder
-    agent: Any = manifest.config["agents"]
+    agents: Any = manifest.config["agents"]
     names = (STORED_ARM, REDRIVE_ARM)
     arms = [
         record.model_copy(update={"name": STORED_ARM, "agent": STORED_ARM, "calibration_scores": {}}),
@@ -162,7 +174,7 @@ def _manifest(stored: StoredEpisode, folder: StudyFolder, arm: Arm, drive: Foreg
         "format": FORMAT,
         "simulator": "standin" if drive.standin else manifest.simulator,
         "identity": {REDRIVE_ARM: str(study)},
-        "config": {**manifest.config, "agents": dict.fromkeys(names, agent[record.agent])},
+        "config": {**manifest.config, "agents": dict.fromkeys(names, agents[record.agent])},
         "attempts": 1,
         "arms": arms,
         "routes": [route for route in manifest.routes if route.id == stored.episode.route_id],

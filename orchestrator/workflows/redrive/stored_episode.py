@@ -94,8 +94,8 @@ def _config(stored: StoredEpisode, options: Mapping[str, Any]) -> Config:
     """A config of this arm alone, so that the files of the study's other agents and engines need not exist."""
     manifest, record = stored.manifest, stored.arm
     histories = map(stored.study.attempts.history, (stored.episode, *manifest.episodes))
-    told = next(filter(None, map(_episode_file, histories)), None)
-    data = stored_settings(stored.study, manifest, told.setup.checkouts if told else None)
+    episode_file = next(filter(None, map(_episode_file, histories)), None)
+    data = stored_settings(stored.study, manifest, episode_file.setup.checkouts if episode_file else None)
     agent, engine = data.pop("agents")[record.agent], data["engines"][record.engine]
     needed = (record.engine, engine.get("world"), engine.get("sensors"))
     data |= {
@@ -119,8 +119,8 @@ def _task(stored: StoredEpisode, config: Config, arm: Arm) -> Task:
     drops_more = selection.drop_kinds or any(
         getattr(selection, key) != stored.manifest.config[key] for key in ("drop_scenarios", "drop_weather")
     )
-    if not drops_more and (told := stored.episode_file):
-        return Task(episode, told.route, told.dense_route)
+    if not drops_more and (episode_file := stored.episode_file):
+        return Task(episode, episode_file.route, episode_file.dense_route)
     [routes] = read_engine_routes([arm], replace(selection, ids=(episode.route_id,)))
     town = routes.routes[0].town
     opendrive = read_opendrive(stored.study.folder / "maps" / stored.arm.engine / f"{town}.xodr")
