@@ -1,6 +1,7 @@
 """`--set key=value`: any key of the config, from the command line."""
 
 import copy
+import shlex
 import typing
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,7 +26,7 @@ def with_overrides(data: dict[str, Any], assignments: Sequence[str]) -> dict[str
             raise InputError(f"--set {name} is given twice; keep one")
         seen.add(name)
         keys, section = _keys(name.split("."))
-        value = _value(text, section, keys[-1], f"--set {name}")
+        value = _value(text, section, keys[-1], name)
         agents = data.get("agents") if keys[0] == "agent" else None
         places = [["agents", each, *keys[1:]] for each in agents] if isinstance(agents, dict) else [keys]
         for place in places:
@@ -55,17 +56,32 @@ def _keys_within(model: type[BaseModel], parts: list[str]) -> tuple[list[str], t
     if typing.get_origin(annotation) is dict:
         end = next((n for n in range(1, len(rest)) if rest[n] in inner.model_fields), len(rest) - 1) or 1
         keys, rest = [key, ".".join(rest[:end])], rest[end:]
+    if not rest and inner is not AgentConfig:
+        whole, example = ".".join(keys), next(iter(inner.model_fields))
+        raise InputError(
+            f"--set {whole}: is a section; set one of its keys, as in --set {whole}.{example}=VALUE"
+        )
     inner_keys, section = _keys_within(inner, rest or ["file"])
     return [*keys, *inner_keys], section
 
 
-def _value(text: str, section: type[BaseModel] | None, key: str, source: str) -> Any:
+def _value(text: str, section: type[BaseModel] | None, key: str, name: str) -> Any:
+    """`name` is the whole dotted key."""
+    source = f"--set {name}"
     if section is AgentConfig and key == "file":
         return text if not text.endswith(".py") else str(yaml_file.expand_home(text).resolve())
     if section is None or section.model_fields[key].annotation is str or key == "config_suffix":
         return text
     value = yaml_file.parse(text.encode(), source) if text.startswith("[") or text in ("", "null") else text
-    checked = yaml_file.validate_key(section, key, value, source, Path.cwd())
+    try:
+        checked = yaml_file.validate_key(section, key, value, source, Path.cwd())
+    except InputError as error:
+        cause = str(error).removeprefix(f"{source}: {key}: ")
+        if cause == "should be a valid list":
+            cause = f"takes a list in brackets, as in --set {shlex.quote(f'{name}=[{text}]')}"
+        elif cause.startswith("should hold"):
+            cause = f"is a section; set one of its keys, as in {source}.KEY=VALUE"
+        raise InputError(cause if cause.startswith(source) else f"{source}: {cause}") from None
     may_be_located = any(
         isinstance(each, Path | str) for each in (checked if isinstance(checked, list) else [checked])
     )
