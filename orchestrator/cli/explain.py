@@ -17,6 +17,7 @@ def explain(
     engine: Annotated[str | None, typer.Option(help=ENGINE_HELP, metavar="NAME", show_default=False)] = None,
     model: Annotated[str | None, typer.Option(help=MODEL_HELP, metavar="NAME", show_default=False)] = None,
     runtime: options.Runtime = None,
+    server: options.Server = None,
     slots: options.Slots = None,
     retry_missing: Annotated[
         bool, typer.Option("--retry-missing", help="Try given-up episodes again.")
@@ -40,9 +41,11 @@ def explain(
     from orchestrator.workflows.explain.pipeline import explain_study
     from routekit.errors import InputError
 
-    study, overrides = StudyFolder(folder), {"runtime": runtime, "slots": slots}
+    study, overrides = StudyFolder(folder), {"runtime": runtime, "server": server, "slots": slots}
     if cross and model:
         raise InputError("--model is for KID, which --cross does not compute; give only one of the two")
+    if cross and server:
+        raise InputError("--cross needs two servers of each engine, and launches them; leave out --server")
     if cross:
         explanation = cross_study(study, engine, overrides, retry_missing)
         missing = any(agent.cross and agent.cross.missing for agent in explanation.agents)

@@ -61,6 +61,11 @@ def make_config(data: RawSection, file: Path | None, options: Mapping[str, Any])
             raise
         keys = "|".join(re.escape(f"agents.{name}") for name in agents)
         raise InputError(re.sub(keys, "agent", str(error))) from None  # the key that the user wrote
+    return with_server_options(config, servers)
+
+
+def with_server_options(config: Config, servers: Sequence[str]) -> Config:
+    """The config with the running servers that these texts of `--server` name."""
     try:
         return config.with_servers(_addresses(servers, config.plain_engines)) if servers else config
     except ValueError as error:

@@ -14,6 +14,7 @@ from orchestrator.scheduling.capacity import worker_cards
 from orchestrator.scheduling.worker import LAUNCHES
 from orchestrator.supervision import server_facts
 from orchestrator.supervision.context import Cancelled, RunContext
+from orchestrator.supervision.disk import require_space
 from orchestrator.supervision.harness_process import HarnessProcess
 from orchestrator.supervision.server import LaunchFailed, ServerFacts
 from orchestrator.supervision.slot import Slot, open_slot
@@ -41,6 +42,7 @@ def drive_in_foreground(context: RunContext, task: Task) -> ForegroundDrive:
         terminal=Terminal(context.secrets),
         cancelled=lambda: any(harness.interrupted for harness in waiting),
     )
+    require_space(context.attempts.study)
     card = worker_cards([arm], context.execution)[0]
     try:
         with open_slot(context, arm, card.uuid if card else None) as slot:

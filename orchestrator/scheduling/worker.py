@@ -223,6 +223,7 @@ class Worker:
         if arm.slot in self._slots and self._slots[arm.slot][0].broken:
             self._close_slot(arm.slot)
         if arm.slot not in self._slots:
+            require_space(self._context.attempts.study)
             stack = contextlib.ExitStack()
             self._slots[arm.slot] = (stack.enter_context(open_slot(self._context, arm, self.gpu)), stack)
         return self._slots[arm.slot][0]

@@ -1,6 +1,6 @@
 """study.json: all that is needed to resume, report or re-score a study, apart from its attempts."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, JsonValue
 
@@ -12,6 +12,7 @@ from orchestrator.study import FORMAT
 
 # What must not change between episodes. The keys are the words that messages use.
 Identity = dict[str, JsonValue]
+REDRIVE_KEY = "redrive"  # the whole identity of a redrive's folder, whose value is its study
 
 
 class ArmRecord(BaseModel):
@@ -47,3 +48,20 @@ class Manifest(BaseModel):
     @property
     def episodes(self) -> list[Episode]:
         return episodes_of(self.route_seeds, [arm.name for arm in self.arms])
+
+    @property
+    def redrive_of(self) -> str | None:
+        """The study's folder, if this is the manifest of a redrive."""
+        return str(self.identity[REDRIVE_KEY]) if REDRIVE_KEY in self.identity else None
+
+    @property
+    def running_servers(self) -> dict[str, str]:
+        """By engine: the address of a server that the user had started."""
+        engines: Any = self.config["engines"]
+        return {name: section["server"] for name, section in engines.items() if section.get("server")}
+
+    @property
+    def config_without_servers(self) -> dict[str, JsonValue]:
+        """For all but a resume. Whatever listens at a stored address by now must not lose its town unasked."""
+        engines: Any = self.config["engines"]
+        return {**self.config, "engines": {name: {**each, "server": None} for name, each in engines.items()}}

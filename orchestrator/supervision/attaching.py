@@ -25,7 +25,10 @@ def attached(context: RunContext) -> Iterator[RunContext]:
         for part in {part.name: part for engine in engines for part in engine.parts}.values():
             if part.server_address:
                 check_attached(part)
-                log.info(f"{part.name} uses your server at {part.server_address}, one episode at a time.")
+                log.info(
+                    f"{part.name} uses your server at {part.server_address}, "
+                    "so episodes run one at a time, from this machine."
+                )
         context = replace(context, attachments=held)
         try:
             yield context
@@ -50,7 +53,7 @@ def _restore(context: RunContext, address: ServerAddress) -> None:
                     server.restore()
     except (Unavailable, ContainerEnded, OSError, KeyboardInterrupt) as error:
         if attachment.state:
-            cause = str(error).partition(". ")[0] or "you interrupted that"
+            cause = str(error).partition(". ")[0].replace(title, "it") or "you interrupted that"
             log.warning(
                 f"Could not restore {title} ({cause}), so it may still be synchronous and hold the last drive's "
                 "actors. The next command that uses it restores it."

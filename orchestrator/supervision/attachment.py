@@ -94,9 +94,7 @@ def handshake(address: ServerAddress) -> Handshake:
     except subprocess.TimeoutExpired:
         asked, cause = None, f"no answer in {HANDSHAKE_S:g} s"
     if not asked or asked.returncode:
-        raise Unavailable(
-            f"no CARLA server answers at {address} ({cause}); start it, or correct the address"
-        )
+        raise Unavailable(f"no CARLA server answers at {address} ({cause}); start it, or correct the address")
     answer = json.loads(asked.stdout)
     return Handshake(answer["version"], STANDIN_BLUEPRINT in answer["blueprints"])
 

@@ -14,7 +14,7 @@ from orchestrator.runtimes.roles import Role
 from orchestrator.runtimes.slot_spec import SlotSpec, slot_spec
 from orchestrator.study.attempts import Claim
 from orchestrator.supervision.context import POLL_S, RunContext, Timeouts
-from orchestrator.supervision.disk import require_space, shortage
+from orchestrator.supervision.disk import shortage
 from orchestrator.supervision.fault_watch import FaultWatch
 from orchestrator.supervision.harness_process import HarnessProcess
 from orchestrator.supervision.outcome import SlotFault, conclude, refuse_changed_agent
@@ -36,7 +36,6 @@ RENDERER_EXIT_S = 5.0
 def open_slot(context: RunContext, arm: Arm, gpu: str | None) -> Iterator["Slot"]:
     """The slot for all arms with this one's agent and engine. Raises ContainerEnded if it cannot start."""
     spec = slot_spec(arm, context.execution, context.attempts.study).on_gpu(gpu)
-    require_space(context.attempts.study)
     with contextlib.ExitStack() as stack:
         if context.execution.runtime != "compose":  # whose containers have started already
             spec = stack.enter_context(writable_working_folder(spec))

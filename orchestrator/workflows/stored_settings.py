@@ -10,11 +10,11 @@ from routekit.episode.file import Checkouts
 
 
 def stored_settings(study: StudyFolder, manifest: Manifest, checkouts: Checkouts | None) -> dict[str, Any]:
-    """Not yet validated, and with the study's own copies of routes and map.
+    """Not yet validated, with the study's own copies of routes and map, and with no running server.
 
     `checkouts` are those that an episode used: the config lacks any that the environment named.
     """
-    stored: dict[str, Any] = manifest.config
+    stored: dict[str, Any] = manifest.config_without_servers
     maps, engines = study.folder / "maps", list(dict.fromkeys(arm.engine for arm in manifest.arms))
     given_maps = [stored["map"]] if isinstance(stored["map"], str) else stored["map"] or []
     copies = {file: maps / engines[0] / Path(file).name for file in given_maps}

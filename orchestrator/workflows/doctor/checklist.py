@@ -128,10 +128,9 @@ class Checklist:
             server_facts.check_server(side.engine, said, self._scenarios and arm.setup.match_models)
             server_facts.maps_of(side.engine, said, [town])
             kind = "the stand-in" if said.standin else "CARLA"
-            proof = "renders" if renders else "ticks"
-            yield Check(
-                f"{side.name} server", "ok", f"{kind} {said.version} starts and {proof}, and has {town}"
-            )
+            proof = "answers" if side.engine.server_address else "starts"
+            proof += " and renders" if renders else " and ticks"
+            yield Check(f"{side.name} server", "ok", f"{kind} {said.version} {proof}, and has {town}")
             detail = f"{len(said.blueprints)}, with {side.engine.profile.ego} and the traffic's cars"
             yield Check(f"{side.name} blueprints", "ok", detail)
         findings = runner.scheduler.inspect({arm.name: town})[arm.name]

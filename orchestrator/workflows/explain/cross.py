@@ -95,6 +95,11 @@ def _refuse_what_cannot_be_crossed(subject: Subject, has_shared_routes: bool) ->
             f"{folder} was driven by carla-orchestrator 0.1.0, which kept no record of the agent's inputs, so new "
             "episodes cannot be compared with its own. Run a new study, and use --cross on that."
         )
+    if subject.running_servers:
+        raise InputError(
+            f"{folder} was driven on a server that you had started, and --cross needs two servers of each engine, of "
+            "the study's build. Run a new study that launches its own, and use --cross on that."
+        )
     if not has_shared_routes:
         raise InputError(
             f"{folder} has no route that is the same on {sides.baseline} and {sides.candidate}. One engine can render "

@@ -37,6 +37,7 @@ def explain_study(
     manifest, baseline, candidate = subject.manifest, subject.sides.baseline, subject.sides.candidate
     config = control_config(study, manifest, overrides)
     subject.refuse_crossed_engines(config)
+    subject.require_running_servers(config)
     arms = control_arms(config, [baseline, candidate], manifest)
     engine_routes = read_engine_routes(arms.values(), config.route_selection)
     model = _feature_model(model_name) if config.rendering else ""

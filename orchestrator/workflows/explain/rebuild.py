@@ -7,6 +7,7 @@ from typing import Any
 from orchestrator.config import yaml_file
 from orchestrator.config.agent_section import AgentConfig
 from orchestrator.config.arms import Arm
+from orchestrator.config.loading import given_options, with_server_options
 from orchestrator.config.schema import Config
 from orchestrator.study import MANIFEST
 from orchestrator.study.folder import StudyFolder
@@ -28,14 +29,17 @@ def arm_name(engine: str, harness: str) -> str:
     return f"controls/{engine}-{harness}"
 
 
-def stored_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str, object]) -> Config:
-    """The study's config, with the study's own copies of routes and map."""
+def stored_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str, Any]) -> Config:
+    """The study's config, with the study's own copies of routes and map. `server` has the texts of `--server`."""
+    given = given_options(overrides)
+    servers = given.pop("server", [])
     data = {
         **stored_settings(study, manifest, _setup_used(study, manifest).checkouts),
         "record": False,
-        **{key: value for key, value in overrides.items() if value is not None},
+        **given,
     }
-    return yaml_file.validate(Config, data, str(study.folder / MANIFEST), study.folder)
+    config = yaml_file.validate(Config, data, str(study.folder / MANIFEST), study.folder)
+    return with_server_options(config, servers)
 
 
 def control_config(study: StudyFolder, manifest: Manifest, overrides: Mapping[str, object]) -> Config:

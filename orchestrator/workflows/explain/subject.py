@@ -56,6 +56,21 @@ class Subject:
                     "Run a study of the two engines that it is made of, and explain that."
                 )
 
+    @property
+    def running_servers(self) -> dict[str, str]:
+        """Those of the two engines that the study drove on a server of the user's, with its address."""
+        used = self.manifest.running_servers
+        return {name: used[name] for name in (self.sides.baseline, self.sides.candidate) if name in used}
+
+    def require_running_servers(self, config: Config) -> None:
+        """Raises InputError unless the config names those servers, since a launched one may be another build."""
+        if self.running_servers.keys() - config.running_servers.keys():
+            options = " ".join(f"--server {name}={address}" for name, address in self.running_servers.items())
+            raise InputError(
+                f"{self.study.folder} was driven on a server that you had started, and the controls need the same; "
+                f"start it as you did then, and give its address, as in {options}"
+            )
+
     def publish(
         self, controls: Controls | None = None, crosses: Mapping[str, Cross] | None = None
     ) -> Explanation:

@@ -18,7 +18,7 @@ from orchestrator.study import FORMAT
 from orchestrator.study.attempts import AttemptHistory
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.identity import VERSION_KEY, changes
-from orchestrator.study.manifest import ArmRecord, Manifest
+from orchestrator.study.manifest import REDRIVE_KEY, ArmRecord, Manifest
 from orchestrator.version import __version__
 from orchestrator.workflows.redrive.stored_episode import REDRIVE_ARM, StoredEpisode
 from routekit.agents.hosting.recording import FILE_NAME as CAMERA_FILE
@@ -173,7 +173,7 @@ def _manifest(stored: StoredEpisode, folder: StudyFolder, arm: Arm, drive: Foreg
     changed = {
         "format": FORMAT,
         "simulator": "standin" if drive.standin else manifest.simulator,
-        "identity": {REDRIVE_ARM: str(study)},
+        "identity": {REDRIVE_KEY: str(study)},
         "config": {**manifest.config, "agents": dict.fromkeys(names, agents[record.agent])},
         "attempts": 1,
         "arms": arms,

@@ -16,6 +16,7 @@ from orchestrator.study.attempts import AttemptHistory
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.manifest import ArmRecord, Manifest
 from orchestrator.supervision.task import Task, tasks_for
+from orchestrator.workflows.resuming import say_which_servers_are_launched
 from orchestrator.workflows.runner import arms_of
 from orchestrator.workflows.stored_settings import stored_settings
 from routekit.episode.file import FILE_NAME as EPISODE_FILE
@@ -56,8 +57,8 @@ def choose_episode(
 ) -> StoredEpisode:
     """Raises InputError, with the choices, for a value that is wrong, or is absent where there are several."""
     manifest = study.manifest()
-    if REDRIVE_ARM in manifest.identity:
-        raise InputError(f"{study.folder} holds a redrive; give its study, {manifest.identity[REDRIVE_ARM]}")
+    if manifest.redrive_of:
+        raise InputError(f"{study.folder} holds a redrive; give its study, {manifest.redrive_of}")
     arms = {record.name: record for record in manifest.arms}
     arm = _chosen(study, "arm", arm, arms)
     route_id = _chosen(study, "route", route_id, (each.route_id for each in manifest.route_seeds))
@@ -86,6 +87,7 @@ def arm_and_task(stored: StoredEpisode, settings: Mapping[str, object]) -> tuple
     arm, *others = arms_of(config).values()
     if others:
         raise InputError("a redrive has one agent on one engine; give each of those options once")
+    say_which_servers_are_launched(stored.manifest, config)
     arm = replace(arm, name=REDRIVE_ARM)
     return config, arm, _task(stored, config, arm)
 
@@ -98,8 +100,9 @@ def _config(stored: StoredEpisode, options: Mapping[str, Any]) -> Config:
     data = stored_settings(stored.study, manifest, episode_file.setup.checkouts if episode_file else None)
     agent, engine = data.pop("agents")[record.agent], data["engines"][record.engine]
     needed = (record.engine, engine.get("world"), engine.get("sensors"))
+    # `--agent FILE` takes its other settings from `agent`, and `--set agents.NAME.KEY` needs the name.
+    data |= {"agent": {**agent, "file": None}} if "agent" in options else {"agents": {record.agent: agent}}
     data |= {
-        "agent": {**agent, "file": None} if "agent" in options else agent,
         "engine": record.engine,
         "engines": {name: section for name, section in data["engines"].items() if name in needed},
         "routes": engine["routes"],

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import signal
 import subprocess
@@ -12,7 +13,11 @@ import pytest
 
 import orchestrator
 from orchestrator.config.loading import make_config
+from orchestrator.results.calibration import CalibrationHistory
 from orchestrator.study.folder import StudyFolder
+from orchestrator.supervision import disk
+from orchestrator.supervision.attachment import Attachment
+from orchestrator.workflows.resuming import config_of_run
 from orchestrator.workflows.smoke import smoke_test
 from routekit.errors import InputError
 from tests.orchestrator.rig import Rig
@@ -144,7 +149,32 @@ def test_if_it_dies_the_run_stops_at_no_cost_and_resumes_at_another_address(serv
     with pytest.raises(
         orchestrator.Unavailable, match=f"no CARLA server answers at localhost:{another.port}"
     ):
-        orchestrator.redrive(rig.study, seed=1)
+        orchestrator.redrive(rig.study, seed=1, server=another.port)
+    assert not config_of_run(rig.study, {})[0].running_servers, "a new study like it has no old address"
+    rig.script()
+    done = orchestrator.redrive(rig.study, seed=1)  # the stored address is not tried
+    assert done.identical and done.changes == ["the server: was started by you, is now launched"]
+
+
+def test_a_calibration_on_it_needs_no_more_than_a_run(server, tmp_path):
+    rig = rig_on(server, tmp_path, limits={"max_ticks": 5})
+    night = rig.command("calibrate", "--out", "calibration")
+    assert night.returncode == 0, night.stderr
+    assert len(CalibrationHistory.read(rig.folder / "calibration").nights) == 1
+
+
+def test_it_is_restored_when_a_full_disk_stops_the_run(server, tmp_path, monkeypatch):
+    """The disk counts as full from the moment at which the server's state is saved."""
+    before, remember = server.state(), Attachment.remember
+
+    def fill_the_disk(attachment, state):
+        remember(attachment, state)
+        monkeypatch.setattr(disk, "LEAST_MB", math.inf)
+
+    monkeypatch.setattr(Attachment, "remember", fill_the_disk)
+    with pytest.raises(orchestrator.Unavailable, match="is full"):
+        orchestrator.run(engine="ue4", server=server.port, route_ids=["0"], out=tmp_path / "study")
+    assert server.state() == before
 
 
 def test_another_clients_tick_during_a_drive_is_never_scored(server, tmp_path):

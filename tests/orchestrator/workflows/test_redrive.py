@@ -16,6 +16,7 @@ import orchestrator
 from orchestrator.report.clip import make_clip
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.results import read_comparison
+from orchestrator.workflows.redrive.stored_episode import arm_and_task, choose_episode
 from routekit.errors import InputError
 from routekit.routes.route_xml import routes_xml
 from tests import gridley_scenarios
@@ -89,6 +90,8 @@ def test_a_breakpoint_outlasts_the_timeouts_and_the_drive_is_then_the_stored_one
     assert list(make_clip(read_comparison(folder), "0", 0).playbacks) == ["stored", "redrive"]
     with pytest.raises(InputError, match="holds a redrive"):
         orchestrator.redrive(folder.folder)
+    with pytest.raises(InputError, match="holds a redrive"):
+        orchestrator.run(out=folder.folder)
     driven.assert_nothing_is_left()
 
 
@@ -131,8 +134,9 @@ def test_the_terminal_reaches_into_a_container(driven):
 
 def test_an_edited_agent_drives_and_is_told_from_the_stored_one(driven, capsys):
     driven.script(agent=["print('hello')"])
+    steer = "steer=0.5 * (timestamp > 0.52)"
     code = driven.agent_file.read_text()
-    driven.agent_file.write_text(code.replace("throttle=0.8", "throttle=0.8, steer=0.5 * (self.ticks > 10)"))
+    driven.agent_file.write_text(code.replace("throttle=0.8", f"throttle=0.8, {steer}"))
     try:
         done = orchestrator.redrive(driven.study, seed=0)
     finally:
@@ -140,8 +144,15 @@ def test_an_edited_agent_drives_and_is_told_from_the_stored_one(driven, capsys):
     assert "hello" in capsys.readouterr().out
     found = done.comparison.divergence
     assert (found.subject, found.detail, round(found.time_s, 2)) == ("control", "steer is 0.5, was 0", 0.6)
+    assert found.step_s == pytest.approx(0.55), "the first timestamp at which the agent steers"
     assert not done.identical and done.stored.ds == driven.results()[0]["record"]["scores"]["score_composed"]
     assert [change.partition(":")[0] for change in done.changes] == [f"the file {driven.agent_file}"]
+
+
+def test_a_key_can_be_set_by_the_agents_name(driven):
+    stored = choose_episode(StudyFolder(driven.study), None, None, 0, 0)
+    _, arm, _ = arm_and_task(stored, {"overrides": ["agents.puppet.config=new"]})
+    assert arm.agent.config == "new"
 
 
 def test_an_episode_that_a_study_of_format_1_never_drove(tmp_path):

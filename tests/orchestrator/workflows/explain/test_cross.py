@@ -3,8 +3,13 @@
 import json
 import shutil
 
+import pytest
+
 from orchestrator.study.folder import StudyFolder
+from orchestrator.workflows.explain.cross import cross_study
+from orchestrator.workflows.explain.pipeline import explain_study
 from orchestrator.workflows.explain.subject import Subject
+from routekit.errors import InputError
 from tests.orchestrator.workflows.explain.test_findings import controls
 from tests.support import ROOT, orchestrator
 
@@ -61,6 +66,14 @@ def test_an_agent_is_crossed_once_and_only_while_it_is_unchanged(tmp_path):
         done.returncode == 2 and "agent.py" in done.stderr and "have changed" in " ".join(done.stderr.split())
     )
     assert attempts(folder) == driven
+
+    manifest = StudyFolder(folder).manifest()
+    manifest.config["engines"]["ue5"] = {"server": "localhost:9"}
+    StudyFolder(folder).save(manifest)
+    with pytest.raises(InputError, match="needs two servers of each engine"):
+        cross_study(StudyFolder(folder), None, {}, False)
+    with pytest.raises(InputError, match="give its address, as in --server ue5=localhost:9"):
+        explain_study(StudyFolder(folder), None, None, {}, False)
 
 
 def test_an_agent_without_a_rendered_sensor_is_told_so_and_nothing_is_driven(tmp_path):
