@@ -26,6 +26,10 @@ def compose_job(config_file: Path | None, command: str) -> str:
     file = config_file_in_use(config_file)
     file = file and file.resolve()
     config = load_config(file, {"runtime": "docker"})
+    if name := next(iter(config.running_servers), None):
+        raise InputError(
+            f"{file}: engines.{name}.server: Compose starts its own servers; remove the key, or use `orchestrator run`"
+        )
     arms, execution = list(arms_of(config).values()), config.execution
     read_engine_routes(arms, config.route_selection)  # refuses now what the job would refuse
     if execution.gpu_request == "auto" and any(arm.renders for arm in arms):

@@ -17,6 +17,7 @@ from orchestrator.results.calibration import CalibrationHistory
 from orchestrator.study.folder import StudyFolder
 from orchestrator.supervision import disk
 from orchestrator.supervision.attachment import Attachment
+from orchestrator.workflows.compose import compose_job
 from orchestrator.workflows.resuming import config_of_run
 from orchestrator.workflows.smoke import smoke_test
 from routekit.errors import InputError
@@ -205,6 +206,12 @@ def test_a_server_that_is_the_wrong_one_or_in_use_is_refused_untouched(server, t
             assert "another client is ticking it" in refusal()
         finally:
             other.kill()
+
+
+def test_no_compose_file_is_written_for_it(tmp_path):
+    (tmp_path / "desk.yaml").write_text("harness: executor\nengines: {ue5: {server: 2000}}")
+    with pytest.raises(InputError, match=r"engines\.ue5\.server: Compose starts its own servers"):
+        compose_job(tmp_path / "desk.yaml", "run")
 
 
 @pytest.mark.parametrize(
