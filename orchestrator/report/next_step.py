@@ -75,7 +75,7 @@ def _larger(
         if comparison.registration is None:
             yield Step(text + " Compare those with `--estimand these`." * (study.estimand == "these"))
         else:
-            how = "With those routes in a file, run" if study.estimand == "like" else "Run"
+            how = f"With {study.size.routes} routes in a file, run" if study.estimand == "like" else "Run"
             command = _command(comparison.registration, summary, study, name)
             yield Step(f"{text} {how} this in the study's folder:", command)
     if summary.registration:
@@ -97,8 +97,10 @@ def _promise(summary: Summary, study: LargerStudy) -> str:
     )
     if study.for_measured_gap:
         gap_ds, size = study.for_measured_gap
+        several = sum(map(is_open, headline.differences(summary))) > 1
+        subject = "the largest open gap is truly" if several else "the true gap is"
         text += (
-            f" If the true gap is the {gap_ds:.1f} DS measured here, {_size(summary, study, size)} would do."
+            f" If {subject} the {gap_ds:.1f} DS measured here, {_size(summary, study, size)} would find it."
         )
     return text
 

@@ -67,7 +67,7 @@ def _drive(arm: str, episode: EpisodeResult, rules: str) -> DrivenPath | None:
     except InputError:
         return None
     events, score = playback.events, playback.score
-    marks = [event for event in events if event.kind not in PLACELESS]
+    marks = sorted((event for event in events if event.kind not in PLACELESS), key=lambda event: event.time_s)
     unmarked = [kind for kind in PLACELESS if is_priced(kind, rules) and score.count(kind)]
     return DrivenPath(arm, episode, score.ds, score.status, playback.route, path, marks, unmarked)
 

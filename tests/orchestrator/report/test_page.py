@@ -176,6 +176,12 @@ def test_the_proposed_options_give_a_config_of_that_size_and_claim(tmp_path):
     assert int(words[words.index("--seeds") + 1]) == larger_studies(study, summary)[1].size.seeds
 
 
+def test_the_smaller_size_is_promised_only_for_the_largest_of_several_open_gaps():
+    swings = [[50 + 45 * (-1) ** n + 5 * (n % 2 - 1)] for n in range(12)]
+    study = registered(of_arms(arm("a/x", [[30]] * 12), arm("b/x", swings), arm("c/x", swings[::-1])))
+    assert "If the largest open gap is truly the 17.5 DS" in next_steps(study, summarise(study)).first.text
+
+
 def test_more_seeds_are_proposed_for_the_routes_that_were_driven_and_not_their_whole_pool():
     assert "--route " not in next_steps(OPEN, summarise(OPEN)).others[0].command
     pool = (*OPEN.registration.route_pool, "spare")

@@ -149,3 +149,10 @@ def test_a_long_route_has_no_more_points_or_marks_than_a_short_one_and_keeps_eve
     assert len(found.points) <= 2 * speeds.COLUMNS + 4
     assert {along_m for along_m, kmh in found.points if not kmh} == set(range(200, 2001, 200))
     assert (len(found.marks), found.marks_left_out) == (speeds.MAX_MARKS, 10 - speeds.MAX_MARKS)
+
+
+def test_the_infractions_on_a_drive_from_above_are_numbered_in_the_order_of_time(tmp_path):
+    drive = driven(tmp_path, cruise(lights=RED), header(lights=[light_at(55)]), contacts=[hit(300)])
+    page = report_html(study := comparison([[100]]).with_episodes(lambda _: [drive]), summarise(study))
+    above = page[page.index("The drives from above") :]
+    assert above.index("Red light at") < above.index("Collision with a vehicle at")
