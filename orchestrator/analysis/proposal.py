@@ -31,6 +31,7 @@ class PricedDesign:
 class Proposal:
     estimand: Estimand
     target_ds: float
+    sequential: bool  # whether the config's study is
     shape: StudyShape
     assumptions: Assumptions
     sites: int  # how many the given routes share; 0 if they share none
@@ -76,6 +77,7 @@ def propose(
     return Proposal(
         estimand=design.estimand,
         target_ds=target_ds,
+        sequential=design.stopping == "sequential",
         shape=shape,
         assumptions=assumptions,
         sites=len(set(sites[:routes])),

@@ -32,7 +32,7 @@ def not_official(summary: Summary) -> str:
 
 def heading(summary: Summary) -> str:
     if len(summary.arms) == 1:
-        return "Score"
+        return "Result"
     if summary.main:
         return verdict(summary.main.difference)
     verdicts = Counter(found.verdict for found in differences(summary))
@@ -75,7 +75,7 @@ def finding(summary: Summary) -> str:
         arm = summary.arms[0]
         if arm.mean is None:
             return f"{arm.name} has no scored episode."
-        return f"{arm.name} scores {arm.mean:.2f} over {routes_at(len(arm.routes), arm.sites)}."
+        return f"{arm.name} scores {arm.mean:.2f} DS over {routes_at(len(arm.routes), arm.sites)}."
     return _contrast_finding(summary.main) if summary.main else " ".join(_findings_of_many(summary))
 
 

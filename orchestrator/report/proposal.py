@@ -14,6 +14,10 @@ REUSED = (
     "Episodes and GPU-hours leave out the reused episodes, whose settings and routes match this config. "
     "`run` also compares the agent's files, the servers and the maps, and drives an episode again if they differ."
 )
+SEQUENTIAL = (
+    "The config's design is sequential, so `run` takes the size of the cheapest sequential one. "
+    "The other designs never stop early."
+)
 ADVICE = {
     "routes": "More routes buy more than more seeds, because the true difference varies from route to route.",
     "seeds": "More seeds buy more than more routes, because the claim is about these routes alone.",
@@ -40,6 +44,8 @@ def print_proposal(proposal: Proposal, console: Console) -> None:
     )
     console.print()
     say(console, f"Detects is the difference found 80% of the time; power is the chance of finding {target}.")
+    if proposal.sequential and not proposal.out_of_reach:
+        say(console, SEQUENTIAL)
     if reuses:
         say(console, REUSED)
     if proposal.stricter_test:

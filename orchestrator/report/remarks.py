@@ -188,9 +188,9 @@ def _breakages(summary: Summary) -> Iterator[str]:
         if crashes := arm.totals.endings.get("agent crashed"):
             yield f"The agent crashed in {count(crashes, 'episode')} on {arm.name}; those scores count."
     if flags := summary.episode_flags:
+        which = f"{len(flags)} warnings, of which the first is" if len(flags) > 1 else "a warning"
         yield (
-            f"The scores count, but are worth a look, in {count(len(flags), 'case')}. "
-            f"{'The first is' if len(flags) > 1 else 'It is'} {episode(flags[0])}: {flags[0].reason.rstrip('.')}."
+            f"The scores count, but come with {which} for {episode(flags[0])}: {flags[0].reason.rstrip('.')}."
         )
 
 

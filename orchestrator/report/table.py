@@ -1,7 +1,7 @@
 """The table as people read it: rounded text, for the terminal, Markdown and LaTeX alike."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from orchestrator.report import headline
@@ -14,7 +14,7 @@ from orchestrator.report.wording import (
     signed,
     signed_brackets,
 )
-from orchestrator.results.contrasts import Difference, RouteRow
+from orchestrator.results.contrasts import Difference, Range, RouteRow
 from orchestrator.results.registration import ESTIMANDS
 from orchestrator.results.summary import ArmSummary, Summary
 
@@ -128,7 +128,7 @@ def _single_arm(summary: Summary, rows: Sequence[RouteRow]) -> Table:
     ] * any(bands)
     legend += [f"The mean has its 95% interval for {ESTIMANDS['like']}."] * bool(interval)
     legend += [SECOND_READING] * (arm.mean_with_broken_drives is not None)
-    column = Column(NOISE_BAND if any(bands) else "Interval", list(map(brackets, bands)), brackets(interval))
+    column = _bands_and_interval(bands, brackets, brackets(interval))
     return Table([column] if legend else [], " ".join(legend))
 
 
@@ -145,10 +145,17 @@ def _two_arms(found: Difference | None, rows: Sequence[RouteRow]) -> Table:
         legend.append(f"The mean has its {percent(found.level)} interval for {ESTIMANDS[found.estimand]}.")
     legend += [SECOND_READING] * (found.mean_with_broken_drives is not None)
     difference = Column("Difference", [signed(row.delta) for row in rows], both_readings(found))
-    column = Column(
-        NOISE_BAND if any(bands) else "Interval", list(map(signed_brackets, bands)), _interval(found)
-    )
+    column = _bands_and_interval(bands, signed_brackets, _interval(found))
     return Table([difference, column] if legend else [difference], " ".join(legend))
+
+
+def _bands_and_interval(
+    bands: Sequence[Range | None], as_text: Callable[[Range | None], str], interval: str
+) -> Column:
+    """Each route's noise band above the mean's interval, or the interval alone if no route has a band."""
+    if any(bands):
+        return Column(NOISE_BAND, list(map(as_text, bands)), interval)
+    return Column("Interval", [""] * len(bands), interval)
 
 
 def _flags_by_contrast(summary: Summary, ids: Sequence[str]) -> Table:

@@ -15,7 +15,7 @@ from routekit import CLIENT_PACKAGES
 from routekit.errors import InputError
 from routekit.files import file_hash, text_hash
 
-ABSENT = "absent"
+UNSET = "not set"
 VERSION_KEY, CODE_KEY = "carla_orchestrator", "carla_orchestrator's client code"
 
 
@@ -105,7 +105,7 @@ def changed_settings(before: Identity, arms: Sequence[Arm]) -> str:
 
     An agent's item is listed only where it departs from its profile, so one that has gone has changed.
     """
-    gone = {key: ABSENT for key in before if key.startswith(("agent.", "agents."))}
+    gone = {key: UNSET for key in before if key.startswith(("agent.", "agents."))}
     return changes(before, gone | settings_identity(arms), whole=False)
 
 
@@ -128,9 +128,9 @@ def changes(before: Mapping[str, Any], now: Mapping[str, Any], *, whole: bool) -
     """A line for each entry that differs. With `whole`, an entry that has gone is a change too."""
     keys = {**before, **now} if whole else now
     lines = [
-        f"  {key}: was {_short(before.get(key, ABSENT))}, is now {_short(now.get(key, ABSENT))}"
+        f"  {key}: was {_short(before.get(key, UNSET))}, is now {_short(now.get(key, UNSET))}"
         for key in keys
-        if before.get(key, ABSENT) != now.get(key, ABSENT)
+        if before.get(key, UNSET) != now.get(key, UNSET)
     ]
     return "\n".join(lines[:10] + ([f"  and {len(lines) - 10} more"] if len(lines) > 10 else []))
 

@@ -195,6 +195,12 @@ def test_plan_prices_designs_and_prefers_routes_to_seeds(tmp_path):
     assert sequential["expected_episodes"] < 0.85 * fixed["episodes"]
 
 
+def test_plan_says_which_design_a_sequential_config_would_drive(tmp_path):
+    (tmp_path / "orchestrator.yaml").write_text("design: {stopping: sequential, target_ds: 10}")
+    printed = " ".join(orchestrator("plan", cwd=tmp_path).stdout.split())
+    assert "`run` takes the size of the cheapest sequential one" in printed
+
+
 def test_plan_fails_for_a_config_whose_target_is_out_of_reach():
     done = orchestrator("plan", "--config", ROOT / "configs/classic.yaml", "--budget", 20)
     assert done.returncode == 1 and "20 routes x 8 seeds" in " ".join(done.stdout.split())

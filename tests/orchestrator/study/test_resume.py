@@ -142,7 +142,7 @@ def test_a_changed_route_or_setting_is_refused_with_what_changed(tmp_path):
     route = rig.run()
     assert route.returncode == 2 and "ue4 route 0: was" in route.stderr
     rig.config["engines"]["ue4"]["server_env"] = {"QUALITY": "low"}
-    assert "ue4 server_env.QUALITY: was absent, is now low" in rig.run().stderr
+    assert "ue4 server_env.QUALITY: was not set, is now low" in rig.run().stderr
     assert (rig.study / "study.json").read_bytes() == before
     assert len(rig.drives()) == 1
 

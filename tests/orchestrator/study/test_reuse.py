@@ -250,7 +250,7 @@ def test_no_entry_of_the_identity_can_differ(rig, like_the_first, data):
 @pytest.mark.parametrize(
     ("setting", "named"),
     [
-        ({"limits": {"max_ticks": 20, "stall_s": 30}}, "limits.stall_s: was absent, is now 30"),
+        ({"limits": {"max_ticks": 20, "stall_s": 30}}, "limits.stall_s: was not set, is now 30"),
         ({"limits": {"max_ticks": 21}}, "limits.max_ticks: was 20, is now 21"),
         ({"rules": "leaderboard-2.1"}, "rules: was leaderboard-2.0, is now leaderboard-2.1"),
     ],

@@ -201,7 +201,7 @@ def test_a_pilot_gives_the_plan_its_episode_time(study):
 @pytest.mark.parametrize("roads_kept", [True, False])
 def test_the_report_draws_both_paths_without_carla(study, tmp_path, roads_kept):
     copy = shutil.copytree(
-        study, tmp_path / "b", ignore=None if roads_kept else shutil.ignore_patterns("*.roads.json")
+        study, tmp_path / study.name, ignore=None if roads_kept else shutil.ignore_patterns("*.roads.json")
     )
     script = "import sys; sys.modules['carla'] = None; from orchestrator.cli import main; main()"
     subprocess.run([sys.executable, "-c", script, "report", copy], check=True, capture_output=True)

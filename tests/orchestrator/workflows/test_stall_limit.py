@@ -146,7 +146,7 @@ def test_a_study_or_a_calibration_cannot_go_on_under_another_limit(studies):
     without, limit = (arm_conditions(each, each.arms[0]) for each in (pilot, limited))
     assert limit == {**without, "limits.stall_s": STALL_S}, "what --reuse compares"
     done = run(studies[0].parent, "limited")
-    assert done.returncode == 2 and "limits.stall_s: was 3.0, is now absent" in done.stderr
+    assert done.returncode == 2 and "limits.stall_s: was 3.0, is now not set" in done.stderr
     history = CalibrationHistory(terms=conditions_of(limited), routes=["0"])
     assert conditions_of(pilot).changed_since(history.terms) == ["limits.stall_s"]
     with pytest.raises(InputError, match=r"another `limits\.stall_s`"):
