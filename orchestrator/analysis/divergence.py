@@ -1,15 +1,14 @@
 """Where two drives of one route first differ, from their traces."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from orchestrator.analysis.route_line import RouteLine
 from routekit.trace import LightState, Pose, Tick, Trace
 
 APART_M = 0.5
-_SEARCHED_POINTS = 20  # of the dense route, ahead of the ego's last one; a route may cross itself
 
 Subject = Literal["control", "ego", "other actors", "traffic lights"]
 
@@ -48,7 +47,8 @@ def compare_traces(first: Trace, second: Trace) -> TraceComparison:
         for subject, detail in differences.items():
             if detail:
                 apart = (a.time_s for a, b in pairs[number:] if math.dist(a.location, b.location) >= APART_M)
-                along_m = _along_route_m(first, [tick for tick, _ in pairs[: number + 1]])
+                path = [tick.location for tick, _ in pairs[: number + 1]]
+                along_m = RouteLine(first.header.route).along_m(path)[-1]
                 step_s = pairs[number - 1][0].time_s if subject == "control" and number else None
                 found = Divergence(
                     old.time_s, along_m, old.location[:2], subject, detail, next(apart, None), step_s
@@ -103,11 +103,3 @@ def _lights(old: dict[tuple[float, float], int], new: dict[tuple[float, float], 
             colours = (LightState(state).name.lower() for state in (now, was))
             return f"the light at x={x:.1f}, y={y:.1f} is {', was '.join(colours)}"
     return None
-
-
-def _along_route_m(trace: Trace, ticks: Sequence[Tick]) -> float:
-    points, reached = [point.location[:2] for point in trace.header.route], 0
-    for tick in ticks:
-        gaps = [math.dist(point, tick.location[:2]) for point in points[reached : reached + _SEARCHED_POINTS]]
-        reached += gaps.index(min(gaps))
-    return sum(itertools.starmap(math.dist, itertools.pairwise(points[: reached + 1])))

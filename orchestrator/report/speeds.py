@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from orchestrator.analysis.route_line import RouteLine
 from orchestrator.report.playback import PLACELESS, Playback, read_playback
 from orchestrator.report.route_order import ShownRoute
 from orchestrator.report.wording import CAUSES
@@ -14,12 +15,10 @@ from orchestrator.results.comparison import EpisodeResult
 from routekit.criteria.base import planar_speed
 from routekit.errors import InputError
 from routekit.events import Event
-from routekit.trace import RoutePoint
 
 WIDTH, HEIGHT = 280, 80  # of the plot's area, in SVG units
 COLUMNS = 56  # a line keeps its slowest and its fastest point in each
 MAX_MARKS = 6  # of an episode
-SEARCH_M = 3.0  # along the route, beyond twice the distance that the ego moved
 
 
 @dataclass(frozen=True)
@@ -80,21 +79,16 @@ def speed_plots(routes: Sequence[ShownRoute]) -> dict[str, SpeedPlot]:
 
 
 def speed_curve(arm: str, episode: EpisodeResult, playback: Playback) -> SpeedCurve:
-    route, ticks = playback.trace.header.route, [tick for _, tick in playback.samples]
-    route_m = list(
-        itertools.accumulate(
-            (math.dist(a.location[:2], b.location[:2]) for a, b in itertools.pairwise(route)), initial=0.0
-        )
-    )
-    length_m = max(route_m[-1], 1.0)
-    along_m = _along_m(route, route_m, [tick.location for tick in ticks])
+    route, ticks = RouteLine(playback.trace.header.route), [tick for _, tick in playback.samples]
+    length_m = max(route.length_m, 1.0)
+    along_m = route.along_m([tick.location for tick in ticks])
     points = list(zip(along_m, (3.6 * planar_speed(tick.velocity) for tick in ticks), strict=True))
 
     def mark(time_s: float, words: str, event: Event | None) -> Mark:
         before = max(bisect.bisect_right(ticks, time_s, key=lambda tick: tick.time_s) - 1, 0)
         if event is None:
             return Mark(*points[before], time_s, words, event)
-        exact_m = _along_m(route, route_m, [ticks[before].location, event.location], along_m[before])[-1]
+        exact_m = route.along_m([ticks[before].location, event.location], along_m[before])[-1]
         return Mark(exact_m, points[before][1], time_s, words, event)
 
     # Where there is no room for all, infractions come first, and then the longest waits.
@@ -105,29 +99,6 @@ def speed_curve(arm: str, episode: EpisodeResult, playback: Playback) -> SpeedCu
     marks += [mark(wait.start_s, wait.words, None) for wait in waits]
     kept = sorted(marks[:MAX_MARKS], key=lambda one: one.time_s)
     return SpeedCurve(arm, episode, length_m, _extremes(points, length_m), kept, len(marks) - len(kept))
-
-
-def _along_m(
-    route: Sequence[RoutePoint], route_m: Sequence[float], path: Sequence[Sequence[float]], start_m: float = 0
-) -> list[float]:
-    """How far along the route each place of the path is.
-
-    Each is sought only near the one before it, so that a route that crosses itself or doubles back makes no jump.
-    """
-    found = []
-    along_m, before = start_m, path[0]
-    for place in path:
-        if moved_m := math.dist(place[:2], before[:2]):
-            reach_m = SEARCH_M + 2 * moved_m
-            first = max(bisect.bisect_left(route_m, along_m - reach_m) - 1, 0)
-            near = range(first, min(bisect.bisect_right(route_m, along_m + reach_m) + 1, len(route)))
-            _, index = min((math.dist(route[index].location[:2], place[:2]), index) for index in near)
-            (x, y, _), forward = route[index]
-            ahead_m = (place[0] - x) * forward[0] + (place[1] - y) * forward[1]
-            along_m = min(max(route_m[index] + ahead_m, 0), route_m[-1])
-        found.append(along_m)
-        before = place
-    return found
 
 
 def _extremes(points: Sequence[tuple[float, float]], length_m: float) -> list[tuple[float, float]]:

@@ -41,7 +41,7 @@ def test_it_names_the_time_the_place_and_what_can_have_caused_the_rest(
     tmp_path, ticks, subject, detail, apart_s
 ):
     found = compared(tmp_path, ticks).divergence
-    assert (found.time_s, found.along_m) == (pytest.approx(3.05), 30)
+    assert (found.time_s, found.along_m) == (pytest.approx(3.05), 30.25)
     assert (found.subject, found.detail, found.apart_s) == (subject, detail, apart_s)
     assert found.step_s == (pytest.approx(3.0) if subject == "control" else None)
 
