@@ -34,8 +34,10 @@ def check_parity(
     callbacks: Sequence[CollisionCallback],
     ended_by: Rules | None = None,
 ) -> Parity:
-    """Compare the two records. A difference that vanishes when each contact is given the frame that the
-    evaluator's callback read is that thread's race, and only flagged. `ended_by` is as for `score`.
+    """Compare our record of the trace with the evaluator's. `ended_by` is as for `score`.
+
+    The evaluator's collision callback runs on a thread, and may read a later frame. A difference that vanishes when
+    each contact is given that frame is only flagged.
     """
 
     def differences_with(contacts: list[Contact]) -> list[str]:

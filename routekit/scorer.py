@@ -75,18 +75,18 @@ class Scorer:
         self._scenario_collisions = ScenarioCollisions(context, contacts)
         self._blocked, self._timeout = Blocked(context), classes.timeout(context)
         self._ended_by = ended_by
-        in_full = classes.judges_speed_and_scenarios
+        judges_all = classes.judges_speed_and_scenarios
         self._criteria: list[Criterion] = [
             self._completion,
             classes.outside_lanes(context),
             self._collisions,
             classes.red_lights(context),
             classes.stop_signs(context),
-            *([self._min_speed] if in_full else []),
+            *([self._min_speed] if judges_all else []),
             Deviation(context),
             self._blocked,
             *([] if ended_by else [self._timeout]),
-            *([self._scenario_collisions, ScenarioInfractions(context)] if in_full else []),
+            *([self._scenario_collisions, ScenarioInfractions(context)] if judges_all else []),
         ]
         self._stall: Stall | None = None
         if limits.stall_s is not None:
@@ -94,7 +94,7 @@ class Scorer:
             self._criteria.append(self._stall)
         self._ticks = 0
         self._last: Tick | None = None
-        self.ended = False  # by a criterion, as against the tick cap
+        self.ended = False  # by a criterion, and not by the tick cap
         self.over = False
 
     @property

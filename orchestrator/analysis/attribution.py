@@ -21,7 +21,7 @@ from orchestrator.results.explanation import (
     RenderingControl,
 )
 from orchestrator.results.summary import Summary
-from routekit.episode.sensor_specs import KINDS, RENDERED
+from routekit.episode.sensor_specs import RENDERED_AS_LISTED
 
 LEAST_ROUTES = 5  # with fewer, no order of the routes reaches p < 0.05
 
@@ -53,7 +53,7 @@ def _attribution(controls: Controls, agent: str, contrast: Contrast, cross: Cros
     ruled_out: list[Factor] = []
     if contrast.harnesses.baseline == contrast.harnesses.candidate:
         ruled_out.append("harness")
-    if not (isinstance(sensors, list) and any(KINDS[kind].listed_as in sensors for kind in RENDERED)):
+    if not (isinstance(sensors, list) and any(kind in sensors for kind in RENDERED_AS_LISTED)):
         ruled_out.append("rendering")
     differing = [name for name, control in controls.factors.items() if control.differs]
     return Attribution(

@@ -44,13 +44,13 @@ def summarise(comparison: Comparison, rule: DecisionRule | None = None) -> Summa
         status = _registration_status(registration, where)
     groups = [effect.arms for effect in contrasts(counted.arms)] or [counted.arms]
     found = [contrast(arms, counted, comparison, rule) for arms in groups]
-    crossed = list(_interactions(counted, rule))
+    interacting = list(_interactions(counted, rule))
     tested = [
         (own.name, effect, own.difference)
         for effect, own in zip(contrasts(counted.arms), found, strict=False)
         if own.difference
     ]
-    tested += [(own.name, effect, own) for effect, own in crossed]
+    tested += [(own.name, effect, own) for effect, own in interacting]
     arms = arm_summaries(counted)
     episodes = list(_labelled(counted))
     return Summary(
@@ -60,7 +60,7 @@ def summarise(comparison: Comparison, rule: DecisionRule | None = None) -> Summa
         arms=arms,
         contrasts=found if len(counted.arms) > 1 else [],
         main=found[0] if len(counted.arms) <= 2 else None,
-        interactions=[own for _, own in crossed],
+        interactions=[own for _, own in interacting],
         arm_metrics=arm_metrics(counted, arms),
         difference_metrics=[difference_metrics(name, effect, counted, own) for name, effect, own in tested],
         bench2drive_results=bench2drive_results(counted),

@@ -50,7 +50,8 @@ def _follows(source: Source, rules: str) -> bool:
 def shared_routes(sources: Sequence[Source]) -> list[RouteInfo]:
     """Every source's routes. Raises InputError if one id stands for different routes."""
     routes: dict[str, RouteInfo] = {}
-    driven_m = {  # which only we know, where another evaluator's files have the length between the keypoints
+    # Leaderboard 1.0's files give the length between the keypoints, so a study's own lengths are preferred.
+    driven_m = {
         route.id: route.length_m
         for source in sources
         if source.origin and has_keypoint_lengths(source.origin.rules)

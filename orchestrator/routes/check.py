@@ -88,8 +88,7 @@ class RouteFileCheck:
     def write_repaired(self, path: Path, force: bool) -> list[str]:
         """Write the routes that pass after repair, and return lines that list the changes.
 
-        A repair removes keypoints, scenarios or weather, and changes ids or names. It never moves or adds a
-        keypoint.
+        A repair removes keypoints, scenarios or weather, and changes ids or names. No keypoint is moved or added.
         """
         used = {int(entry.route.id) for i, entry in enumerate(self._entries) if i not in self._bad_ids}
         free_ids = (str(number) for number in itertools.count() if number not in used)

@@ -9,7 +9,7 @@ from typing import Any
 from orchestrator import cache
 from orchestrator.routes.findings import Finding, with_flaws_allowed
 from orchestrator.routes.measure import PlannedRoute, length_m
-from orchestrator.routes.ties import move_off_ties
+from orchestrator.routes.ties import along, move_off_ties
 from routekit.planner import Planner, UnreachableError
 from routekit.routes.lane_graph import STEP_M, dense_point
 from routekit.routes.route import DensePoint, Point, Route, dense_route_from_json, distances_m, positions
@@ -87,11 +87,12 @@ def _check(route: Route, planner: Planner, allow_flaws: bool) -> tuple[PlannedRo
 
 
 def _past_junction(dense: Sequence[DensePoint], planner: Planner) -> float | None:
-    """A lane's last point is also the first of the next, and counts as that: so look a little ahead of each."""
+    """The value of `PlannedRoute.past_junction`.
+
+    A lane's last point is also the first of the next, and counts as that, so this looks a little ahead of each.
+    """
     for number, point in enumerate(dense, 1):
-        yaw = math.radians(point.yaw)
-        ahead = Point(point.x + AHEAD_M * math.cos(yaw), point.y + AHEAD_M * math.sin(yaw), point.z)
-        if planner.snap(ahead).is_junction:
+        if planner.snap(along(point, point.yaw, AHEAD_M)).is_junction:
             return (number + POINTS_PAST_JUNCTION) / len(dense)
     return None
 
@@ -144,9 +145,7 @@ class _RouteChecker:
         return [(first, last) for first, last in itertools.pairwise(outside) if last > first + 1]
 
     def _wrong_manoeuvre(self, first: int, last: int) -> Finding | None:
-        """A finding if a keypoint in this junction snaps to another manoeuvre's overlapping lane, and so adds a
-        detour.
-        """
+        """A finding if a keypoint in this junction snaps to another manoeuvre's lane, and so adds a detour."""
         keypoints, inner = self.route.keypoints, range(first + 1, last)
         try:
             direct = self.planner.plan([keypoints[first], keypoints[last]])

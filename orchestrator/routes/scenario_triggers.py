@@ -65,9 +65,7 @@ def _poses(dense: Sequence[DensePoint]) -> tuple[Floats, Floats]:
 
 
 def _is_on_route(trigger: Trigger, xyz: Floats, yaws: Floats) -> bool:
-    """The evaluator's `is_scenario_at_route`: some point is near in x and y, heads the same way and is not far
-    below.
-    """
+    """As `is_scenario_at_route` upstream: some point is near in x and y, heads the same way and is not far below."""
     offsets = np.array(trigger[:3]) - xyz
     near = np.hypot(*offsets.T[:2]) < REACH_M
     return bool((near & (_turn_deg(trigger, yaws) < REACH_DEG) & (offsets[:, 2] < REACH_M)).any())

@@ -32,7 +32,8 @@ class Job:
     log: JobLog
     status: int | None = None  # 128 + N after signal N
     stopped: bool = False
-    keyboard: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)  # closed, it is the host's
+    # Closing it gives the keyboard back to the host.
+    keyboard: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
 
     def close(self) -> None:
         with self.keyboard:

@@ -103,7 +103,7 @@ class Worker:
         self.slot_names.clear()
 
     def stop_server(self) -> None:
-        """Stop the current slot's servers. An idle server renders at full speed, and slows the others threefold."""
+        """Stop the current slot's servers. An idle server renders at full speed, and slows the others."""
         if self._current in self._slots:
             self._slots[self._current][0].servers.stop()
 

@@ -39,9 +39,7 @@ def arm_origin(study: StudyFolder, arm: ArmRecord, scored_as: Comparison | None 
 
 
 def _input_digests(study: StudyFolder, agent: str) -> dict[str, str]:
-    """A digest of the agent's code, of its files and of its variables, which tells two checkpoints of one name
-    apart.
-    """
+    """Digests of the agent's code, files and variables, which tell apart two checkpoints of one name."""
     digests = agent_digests(study.folder, agent)
     kinds = {"module": "agent_code", "file": "agent_files", "variable": "agent_variables"}
     groups = {

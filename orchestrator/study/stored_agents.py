@@ -43,8 +43,7 @@ class StoredAgent:
     def changes(self, arm: Arm, found: FoundInputs) -> list[Change]:
         """How the arm's agent differs from this one.
 
-        An input that cannot be checked counts as changed. A resume can be more lenient, as its next drive checks
-        it.
+        An input that cannot be checked counts as changed. A resume is more lenient, as its next drive checks it.
         """
         if found.used.values and not self.used.values:
             return [Change("the agent's inputs", "were not recorded")]
@@ -58,9 +57,7 @@ class StoredAgent:
         ]
 
     def _unchecked(self, arm: Arm, found: FoundInputs) -> Iterator[Change]:
-        """The stored inputs whose check proves nothing: those not probed, and those found only in the agent's old
-        folder.
-        """
+        """The stored inputs that were not probed, or were found only in the agent's old folder."""
         before, now = _folders(self.section), _folders(arm.agent.model_dump(mode="json"))
         for item, value in self.used.values.items():
             kind, _, name = item.partition(" ")

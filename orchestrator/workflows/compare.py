@@ -234,8 +234,7 @@ def _with_origin(source: Source, origin: ArmOrigin) -> Source:
 def _with_absent_routes(source: Source, routes: Sequence[RouteInfo]) -> ArmResults:
     """The source's arm, with a missing episode for each route that only other arms have.
 
-    A scenario study's folder is exempt: it often drives part of a published set, and lists its own missing
-    episodes.
+    A scenario study's folder is exempt: it often drives part of a published set, and lists what it is missing.
     """
     arm = source.arm
     if not source.files and any(route.scenarios for route in source.routes):

@@ -7,9 +7,7 @@ from orchestrator.config.secrets import is_secret
 
 
 def reference_agent(replaced: AgentConfig, profile: str, tick_hz: float) -> AgentConfig:
-    """The config of `reference`, with the replaced agent's settings that the client or evaluator may need to
-    import.
-    """
+    """The config of `reference`, with those of the replaced agent's settings that imports may depend on."""
     reference = AgentConfig(file="reference", profile=profile, tick_hz=tick_hz)
     if replaced.bridge:  # then the client ran without any of them
         return reference

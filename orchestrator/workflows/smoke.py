@@ -77,7 +77,7 @@ def smoke_test(config: Config, route_id: str | None, full: bool, parent: Path) -
         checks = list(_checks(ready.facts[arm.name], study.attempts.history(task.episode), full))
         by_arm[arm.name] = ArmChecks(arm.agent_name, arm.engine.name, arm.harness, checks)
     passed = all(check.passed for each in by_arm.values() for check in each.checks)
-    if passed and max(rise) > 0 and not config.running_servers:  # whose memory was in use before
+    if passed and max(rise) > 0 and not config.running_servers:  # the rise would leave those out
         remember_peak(list(arms.values()), max(rise))
     return SmokeReport(
         simulator="standin" if ready.standin else "carla",

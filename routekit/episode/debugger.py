@@ -69,7 +69,7 @@ def _is_a_worker() -> bool:
 
 
 @contextlib.contextmanager
-def minding_debuggers() -> Iterator[None]:
+def raising_debugger_exits() -> Iterator[None]:
     """Raises InputError after a refused breakpoint and KeyboardInterrupt after a quit, whatever the block did."""
     try:
         yield
@@ -91,6 +91,5 @@ def noting_ctrl_c(folder: Path) -> Iterator[None]:
 
 
 def was_interrupted(folder: Path) -> bool:
-    return os.access(
-        folder / INTERRUPTED_FILE, os.F_OK
-    )  # `exists` is among the calls that note an agent's inputs
+    """It avoids `Path.exists`, whose answers are recorded as the agent's inputs."""
+    return os.access(folder / INTERRUPTED_FILE, os.F_OK)

@@ -54,10 +54,9 @@ def _is_setting(name: str, value: str) -> bool:
 
 
 def pieces(values: Iterable[str]) -> list[str]:
-    """The strings to mask: each line of the values and each URL's password, also as Python and JSON would print
-    them.
+    """The strings to mask: each line of the values and each URL's password.
 
-    The longest come first, since one may contain another.
+    Each also comes as Python and JSON would print it. The longest are first, since one may contain another.
     """
     found: set[str] = set()
     for value in values:

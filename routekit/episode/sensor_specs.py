@@ -80,6 +80,7 @@ KINDS = {
     SPEEDOMETER: SensorKind("carla_speedometer", 1, 1, (), {}),
     OPENDRIVE: SensorKind("carla_opendrive_map", 1, 1, ("reading_frequency",), {}),
 }
+RENDERED_AS_LISTED = frozenset(KINDS[kind].listed_as for kind in RENDERED)
 
 
 def _official(name: str) -> dict[str, Any]:

@@ -17,14 +17,8 @@ from routekit.mirror.models import counterparts
 from routekit.world.client import find_blueprint
 from routekit.world.poses import transform_from
 
-_COPIED_ATTRIBUTES = (
-    "role_name",
-    "color",
-    "driver_id",
-    "mesh_path",
-    "scale",
-    "mass",
-)  # a mesh without mass cannot move
+# Without its mass, a mesh cannot move.
+_COPIED_ATTRIBUTES = ("role_name", "color", "driver_id", "mesh_path", "scale", "mass")
 _SPAWN_HEIGHT_M = 100.0
 _TOLERANCE_M = 0.1
 _OTHER_SIZE_M = 0.5
@@ -94,10 +88,8 @@ class Puppets:
             state = snapshot.find(puppet.actor.id)
             if state is None:
                 raise _unmirrored(puppet.actor.type_id, "the rendering server removed its puppet")
-            if (
-                not (gap_m := state.get_transform().location.distance(puppet.transform.location))
-                <= _TOLERANCE_M
-            ):
+            gap_m = state.get_transform().location.distance(puppet.transform.location)
+            if not gap_m <= _TOLERANCE_M:  # also if it is NaN
                 raise _unmirrored(puppet.actor.type_id, f"its puppet is {gap_m:.1f} m from where it was put")
 
     def close(self) -> None:

@@ -101,9 +101,7 @@ class WorldWatcher:
         return [(key, value) for key, value in now.items() if before.get(key) != value]
 
     def _update_actors(self, ids: set[int]) -> tuple[list[int], list[carla.Actor]]:
-        """The ids of the visible actors that were removed, and the new visible actors, both in the order of their
-        ids.
-        """
+        """The ids of the visible actors that were removed, and the new visible actors. Both are sorted by id."""
         new, removed = sorted(ids - self._ids), sorted(self._actors.keys() - ids)
         self._ids = ids
         for key in removed:

@@ -133,9 +133,7 @@ def _scenario_elements(route: Element) -> list[Element]:
 
 
 def _scenario(element: Element, number: int) -> Scenario:
-    """Read a <scenario> as the evaluator does: it takes the first trigger, and the last of any other repeated
-    child.
-    """
+    """Read a <scenario> as the evaluator does: its first trigger, and the last of any other repeated child."""
     kind = _text(element, "type")
     name = _text(element, "name") if element.get("name", "").strip() else f"{kind}_{number}"
     point = element.find("trigger_point")

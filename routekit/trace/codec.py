@@ -32,7 +32,7 @@ FORMAT = b"2\n"
 READABLE_FORMATS = (b"1\n", FORMAT)
 # A reader skips a tag in lower case that it does not know. One in upper case may change the score, and is refused.
 HEADER, BODY, TICK, CONTACT, MARK, ENDING = b"H", b"B", b"T", b"C", b"M", b"E"
-ANSWERS_1_0 = b"a"  # the fields of the next tick that only leaderboard 1.0 reads, if it has any
+EXTRAS_1_0 = b"a"  # the fields of the next tick that only leaderboard 1.0 reads, if it has any
 RECORD = struct.Struct("<cI")  # tag, payload bytes
 
 

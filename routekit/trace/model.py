@@ -126,9 +126,7 @@ class Tick(NamedTuple):
     lights: bytes  # a LightState for each of the header's lights
     look_ahead: tuple[tuple[float, float], ...]  # x and y along the lane; empty when no stop sign is near
     # Leaderboard 1.0 looks 20 m along the lane, and asks for the lane behind the ego at twice the ego's height.
-    far_look_ahead: tuple[
-        tuple[float, float], ...
-    ] = ()  # only the points that are close to a stop sign's box
+    far_look_ahead: tuple[tuple[float, float], ...] = ()  # only the points close to a stop sign's box
     raised_tail_lane: tuple[int, int] | None = None  # None: it is `tail_lane`
 
 

@@ -13,7 +13,7 @@ from typing import Iterator
 from routekit.errors import InputError
 from routekit.trace import codec
 from routekit.trace.model import Body, Contact, Ending, Header, Mark, Pose, Tick
-from routekit.trace.tick_codec import TickDecoder, with_answers_1_0
+from routekit.trace.tick_codec import TickDecoder, with_extras_1_0
 
 MAX_RECORD_BYTES = 24 * 2**20  # the header of a 100 km route fits
 MAX_BYTES = 256 * 2**20  # unpacked; about six simulated hours in traffic
@@ -35,7 +35,7 @@ class Trace:
     ending: Ending | None = None  # None: the attempt was killed
     _bodies: dict[int, Body] = field(default_factory=dict, repr=False)
     _ticks: list[bytes] = field(default_factory=list, repr=False)
-    _answers_1_0: dict[int, bytes] = field(default_factory=dict, repr=False)  # by the number of the tick
+    _extras_1_0: dict[int, bytes] = field(default_factory=dict, repr=False)  # by the number of the tick
 
     def __len__(self) -> int:
         return len(self._ticks)
@@ -44,8 +44,8 @@ class Trace:
         """All of them, or ticks 0, `every`, 2 x `every` and so on."""
         with _as_input_error(self.path):
             for number in range(0, len(self), every):
-                tick, answers = self._decoder.tick(self._ticks[number]), self._answers_1_0.get(number)
-                yield with_answers_1_0(tick, answers) if answers else tick
+                tick, extras = self._decoder.tick(self._ticks[number]), self._extras_1_0.get(number)
+                yield with_extras_1_0(tick, extras) if extras else tick
 
     def others(self, tick: int) -> list[Pose]:
         """The vehicles, walkers and props that were near the ego on that tick."""
@@ -58,8 +58,8 @@ class Trace:
             raise ValueError("it goes on after its end")
         if tag == codec.TICK:
             self._ticks.append(payload)
-        elif tag == codec.ANSWERS_1_0:
-            self._answers_1_0[len(self._ticks)] = payload
+        elif tag == codec.EXTRAS_1_0:
+            self._extras_1_0[len(self._ticks)] = payload
         elif tag == codec.CONTACT:
             self.contacts.append(codec.decode_contact(payload))
         elif tag == codec.MARK:

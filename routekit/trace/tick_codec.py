@@ -79,7 +79,7 @@ def encode_tick(tick: Tick, others: Iterable[Pose]) -> bytes:
     return b"".join([fixed, tick.lights, *points, *poses])
 
 
-def encode_answers_1_0(tick: Tick) -> bytes:
+def encode_extras_1_0(tick: Tick) -> bytes:
     """The raised tail lane's road and lane id, then the far look-ahead points. Empty on most ticks."""
     if not (tick.far_look_ahead or tick.raised_tail_lane):
         return b""
@@ -87,7 +87,7 @@ def encode_answers_1_0(tick: Tick) -> bytes:
     return b"".join([_LANE_ID.pack(*(tick.raised_tail_lane or tick.tail_lane)), *points])
 
 
-def with_answers_1_0(tick: Tick, payload: bytes) -> Tick:
+def with_extras_1_0(tick: Tick, payload: bytes) -> Tick:
     lane, points = _LANE_ID.unpack_from(payload), _POINT.iter_unpack(payload[_LANE_ID.size :])
     return tick._replace(
         far_look_ahead=tuple((number(x), number(y)) for x, y in points),

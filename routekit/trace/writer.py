@@ -9,7 +9,7 @@ from typing import Sequence
 from routekit.files import flush_to_disk
 from routekit.trace import codec
 from routekit.trace.model import Contact, Ending, Header, Mark, Pose, Tick
-from routekit.trace.tick_codec import encode_answers_1_0, encode_tick
+from routekit.trace.tick_codec import encode_extras_1_0, encode_tick
 
 _TICKS_PER_FLUSH = 20
 
@@ -29,8 +29,8 @@ class TraceWriter:
             if pose.body.id not in self._described:
                 self._described.add(pose.body.id)
                 self._add(codec.BODY, codec.encode_json(pose.body))
-        if answers := encode_answers_1_0(tick):
-            self._add(codec.ANSWERS_1_0, answers)
+        if extras := encode_extras_1_0(tick):
+            self._add(codec.EXTRAS_1_0, extras)
         self._add(codec.TICK, encode_tick(tick, others))
         self._ticks += 1
         if self._ticks % _TICKS_PER_FLUSH == 0:

@@ -11,20 +11,20 @@ from routekit.errors import InputError
 
 
 class ForeignTicks:
-    """From its making on, it compares the frames that pass with the ticks that this process asks for.
+    """Compares the frames that pass with the ticks that this process asks for, by patching the client library.
 
-    Make it once the drive has begun: loading a world sends ticks that nobody can count.
+    Create it once the drive has begun: loading a world sends ticks that nobody can count.
     """
 
     def __init__(self, world: carla.World) -> None:
         self._frame: int | None = world.get_snapshot().frame
-        self._foreign = 0
+        self._noticed = False
         carla.World.tick = self._counting(carla.World.tick)
         for name in ("apply_batch", "apply_batch_sync"):
             setattr(carla.Client, name, self._forgetting_after_a_tick(getattr(carla.Client, name)))
 
     def check(self) -> None:
-        if self._foreign:
+        if self._noticed:
             raise InputError(
                 "another client ticked the server during the drive, so the drive does not count; "
                 "stop that client, and repeat the command"
@@ -34,7 +34,7 @@ class ForeignTicks:
         @functools.wraps(native)
         def tick(*arguments: Any, **options: Any) -> int:
             frame = native(*arguments, **options)
-            self._foreign += self._frame is not None and frame > self._frame + 1
+            self._noticed |= self._frame is not None and frame > self._frame + 1
             self._frame = frame
             return frame
 

@@ -1,5 +1,4 @@
-"""Placement rules for the scenario kinds that play at a junction. Each is tried on every way through every
-junction.
+"""Placement rules for the scenario kinds that play at a junction. Each is tried on every way through one.
 
 The highway and country-road kinds need only a junction without lights, so they can be placed in a town too.
 """

@@ -24,7 +24,7 @@ from orchestrator.workflows.explain.rebuild import stored_config
 from orchestrator.workflows.explain.subject import Subject
 from orchestrator.workflows.runner import Readiness, Runner, arms_of, open_runner
 from routekit.episode.inputs import listing
-from routekit.episode.sensor_specs import KINDS, RENDERED
+from routekit.episode.sensor_specs import RENDERED_AS_LISTED
 from routekit.errors import InputError
 
 NOT_RENDERED = (
@@ -80,12 +80,11 @@ def _counted_episodes(comparison: Comparison, tests: int) -> tuple[Comparison, D
 
 def _has_rendered_sensor(subject: Subject, sides: Sequence[ArmResults]) -> bool:
     """Whether any scored episode lists a camera, lidar or radar. One in which the agent crashed may list none."""
-    rendered = {KINDS[kind].listed_as for kind in RENDERED}
     names = [side.name for side in sides]
     histories = (
         subject.study.attempts.history(each) for each in subject.manifest.episodes if each.arm in names
     )
-    return any(history.scored and rendered.intersection(history.scored[1].sensors) for history in histories)
+    return any(each.scored and RENDERED_AS_LISTED.intersection(each.scored[1].sensors) for each in histories)
 
 
 def _refuse_what_cannot_be_crossed(subject: Subject, has_shared_routes: bool) -> None:

@@ -71,10 +71,9 @@ def split_of(plan: CrossPlan, attempts: Attempts, manifest: Manifest, rule: Deci
 def _first_frame_pairs(
     plan: CrossPlan, rows: Sequence[RouteScores], attempts: Attempts
 ) -> Iterator[FramePair]:
-    """Each route's first frame in the baseline's world, as either engine rendered it; largest rendering effect
-    first.
+    """Each route's first frame in the baseline's world, as either engine rendered it.
 
-    The agent has not acted before its first frame, so both show the same state.
+    The agent has not acted yet, so both show the same state. The largest effect of rendering comes first.
     """
     for row in sorted(rows, key=lambda row: -abs(row.rendering)):
         seed = plan.baseline.by_route[row.id][0].seed

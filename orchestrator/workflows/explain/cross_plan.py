@@ -66,9 +66,7 @@ class CrossPlan:
 
     @property
     def added(self) -> dict[Episode, AddedArm]:
-        """Every added episode with its arm, in driving order: the sham control, then one route and seed after
-        another.
-        """
+        """Every added episode with its arm, in driving order: the sham control, then each route and seed in turn."""
         added, agent = {}, self.baseline.agent
         for each in self.shams:
             added[each.sham] = AddedArm(agent, each.engine, each.engine)

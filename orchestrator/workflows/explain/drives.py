@@ -1,6 +1,4 @@
-"""Results of the controls in which a car drives: `reference` under both harnesses and on both engines, and the
-replay.
-"""
+"""Results of the controls in which a car drives: those of the harness, the world and the physics."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -47,8 +45,7 @@ def harness_route(
 ) -> HarnessRoute:
     """Compare the evaluator's drive of a route with two of the executor's.
 
-    If it matches neither and those two differ from each other, the outcome is `noisy` and the harness is not
-    blamed.
+    If it matches neither and those two differ from each other, the outcome is `noisy`, which blames no harness.
     """
     checks = [harness_agreement(official, ours) for ours in (executor, again)]
     agreed = next((detail for outcome, detail in checks if outcome == "clean"), None)

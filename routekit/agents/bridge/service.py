@@ -71,8 +71,7 @@ class Service:
     def _answer(self, call: Callable[..., Message], arguments: Message) -> Message:
         """Make a call, and return its reply or its failure as a message.
 
-        A stalled agent is ended with SIGKILL, so a call that takes longer than `stall_s` prints its traceback
-        first.
+        A stalled agent is ended with SIGKILL, so a call that outlasts `stall_s` prints its traceback first.
         """
         if self._stall_s:
             faulthandler.dump_traceback_later(self._stall_s, repeat=True, file=STDERR)

@@ -166,9 +166,7 @@ class HostedAgent:
         return str(declared)
 
     def _watch_steps(self) -> None:
-        """Wrap `run_step`, to adapt and record its readings, and to check its control before the base class uses
-        it.
-        """
+        """Wrap `run_step`, to adapt and record its readings, and to check its control before anything uses it."""
         run_step = self._agent.run_step
 
         def watched(readings: dict[str, Any], *arguments: Any, **options: Any) -> carla.VehicleControl:

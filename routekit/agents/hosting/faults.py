@@ -49,7 +49,7 @@ class AgentCrashed(Exception):
 def blame(agent_file: Path, doing: str, driving: bool = False) -> Iterator[None]:
     """Turn whatever the agent raises into BrokenAttempt, InputError or AgentCrashed, in one line."""
     try:
-        with debugger.minding_debuggers():
+        with debugger.raising_debugger_exits():
             yield
     except (InputError, BrokenAttempt, AgentCrashed):
         raise
@@ -101,8 +101,7 @@ def _is_machinery(error: BaseException) -> bool:
 
 
 def _is_missing_from_client(error: AttributeError) -> bool:
-    """Whether the missing attribute is one of the CARLA client's, which differs by release and is not the agent's
-    fault.
+    """Whether the missing attribute is the CARLA client's. Those differ by release, which is not the agent's fault.
 
     The class's name alone does not tell, since other libraries have an `Image` too.
     """

@@ -17,22 +17,29 @@ from routekit.episode.file import Setup
 def prepare_workers(setup: Setup, module: str, file: str) -> None:
     """A worker first unpickles its parent's preparation data, so an entry there can set it up like the parent."""
     preparation = multiprocessing.spawn.get_preparation_data
-    stands_in = sys.modules["carla"].__name__ != "carla"
+    lacks_client = sys.modules["carla"].__name__ != "carla"
 
     class SetUp:
         def __reduce__(self) -> tuple[Any, ...]:
-            return _set_up_worker, (setup, module, file, list(sys.path), stands_in, debugger.attempt_folder)
+            return _set_up_worker, (
+                setup,
+                module,
+                file,
+                list(sys.path),
+                lacks_client,
+                debugger.attempt_folder,
+            )
 
     multiprocessing.spawn.get_preparation_data = lambda name: {**preparation(name), "routekit": SetUp()}
 
 
 def _set_up_worker(
-    setup: Setup, module: str, file: str, path: list[str], stands_in: bool, folder: Path | None
+    setup: Setup, module: str, file: str, path: list[str], lacks_client: bool, folder: Path | None
 ) -> None:
     sys.path[:], sys.dont_write_bytecode = path, True
     if folder:
         debugger.prepare_debuggers(folder)
-    if stands_in:  # behind the bridge, in an environment without a client
+    if lacks_client:  # behind the bridge
         sys.modules["carla"] = importlib.import_module("routekit.agents.bridge.values")
     from routekit.agents.hosting.base_class import provide_base_class
     from routekit.world.upstream import provide_modules, provide_road_options

@@ -92,8 +92,7 @@ class PathRoots:
     def name(self, path: str) -> str | None:
         """The path's name, or None if it is not an input of the agent.
 
-        That excludes the files of the system, the interpreter, git and this project, drivers' caches, and
-        credentials.
+        Credentials, drivers' caches and the files of the system, the interpreter, git and this project are not.
         """
         root = path
         while root and root not in self._labels:

@@ -25,9 +25,7 @@ class ScenarioCheck(HandlingCheck):
         self.witness(detail)
 
     def steady_speed_mps(self, actor: carla.Actor) -> Measurement[float]:
-        """The actor's speed from the distance that it covers, as a server may report a velocity that does not move
-        it.
-        """
+        """The actor's speed from the distance that it covers. A server may report a velocity for one that stands."""
         yield from stand(self.ego, _SETTLE_S)
         start, timed_s = actor.get_location(), ticks_in(_TIMED_S, self.tick_s) * self.tick_s
         yield from stand(self.ego, timed_s)
