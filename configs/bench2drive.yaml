@@ -1,7 +1,6 @@
 # Bench2Drive's 220 routes as published, on CARLA 0.9.15 with its AdditionalMaps pack.
 # See docs/reference/bench2drive.md.
-# Run: the routes of six towns on the stand-in, with PDM-Lite (benchmarks/bench2drive.py).
-# Not run: on a real server.
+# It is tested on the stand-in (docs/validation.md), and not on a real server.
 #
 # The checkout decides the rules, and routes with scenarios get the evaluator's own traffic.
 simulator: carla

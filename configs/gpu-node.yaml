@@ -1,4 +1,4 @@
-# A GPU node with Docker and the official server images. This has not run against a real server yet:
+# A GPU node with Docker and the official server images. It is untested on a real server, so
 # start with `orchestrator doctor` and `orchestrator smoke`.
 #
 #   docker pull carlasim/carla:0.9.15 && docker pull carlasim/carla:0.10.0

@@ -1,6 +1,5 @@
 # PDM-Lite, the rule-based expert of carla_garage (branch leaderboard_2). It needs no weights and no GPU.
-# Run: with these agent settings on Town10HD, on both profiles of the stand-in (benchmarks/real_agents.py).
-# Not run: on a real server.
+# It is tested on the stand-in (docs/validation.md), and not on a real server.
 #
 # Each environment needs that engine's client, torch, numpy<1.24, scipy, ujson, rdp and what the evaluator
 # imports. It reads the live world, so it must run in the client's own process.

@@ -1,5 +1,5 @@
 # SimLingo, with the Bench2Drive evaluator that it bundles.
-# Not run, on the stand-in or on a real server: the settings follow the agent's source.
+# The settings follow the agent's source. They are untested, on the stand-in and on a real server.
 #
 # SimLingo stays in its own Python 3.8 environment, behind the bridge. Each engine's environment needs only
 # that engine's client and what the evaluator imports.

@@ -1,5 +1,5 @@
 # TransFuser++ of carla_garage, for leaderboard 2.0.
-# Not run, on the stand-in or on a real server: the settings follow the agent's source.
+# The settings follow the agent's source. They are untested, on the stand-in and on a real server.
 #
 # Each environment needs that engine's client, the agent's requirements and what the evaluator imports.
 simulator: carla
