@@ -123,7 +123,7 @@ def _by_arm(summary: Summary, numbers: Mapping[str, int]) -> str:
 def _retries(summary: Summary) -> Iterator[str]:
     retried = {arm.name: sum(one.side == arm.name for one in summary.retried) for arm in summary.arms}
     if summary.retried:
-        yield f"A failure of the simulator or harness led to a retry of {_by_arm(summary, retried)}."
+        yield f"A failure or an interruption led to a retry of {_by_arm(summary, retried)}."
     elif all(arm.simulator != "imported" for arm in summary.arms):
         yield "No episode was retried."
     if broken := sum(one.broken_drive is not None for one in summary.retried):

@@ -280,8 +280,9 @@ def abilities_table(summary: Summary) -> PaperTable | None:
     notes = [
         "Each arm is over all of its own records, unpaired.",
         f"From the left, the abilities have up to {', '.join(map(str, sizes))} routes.",
-        f"Brackets hold {DESCRIPTIVE}.",
     ]
+    if any(one.low is not None for own in results for one in own.abilities.values()):
+        notes.append(f"Brackets hold {DESCRIPTIVE}.")
     if absent := [name.replace("_", " ") for name in ABILITIES if name not in names]:
         notes.append(f"No route tests {' or '.join(absent)}, so there is no mean.")
     if TRAFFIC_SIGNS in names:

@@ -171,9 +171,9 @@ def test_the_split_of_a_gap_is_a_table_with_the_sham_controls_warning(tmp_path):
 
 
 def test_one_route_is_not_said_to_have_intervals():
-    summary = summarise(comparison([[100]], [[40]]))
-    table = metrics_table(summary)
-    text = " ".join([table.caption, *table.notes, figure(summary).title, methods(summary)])
+    summary = summarise(comparison([[100]], [[40]], routes=[RouteInfo("0", scenarios=("Accident",))]))
+    of_tables = (text for table in paper_tables(summary) for text in (table.caption, *table.notes))
+    text = " ".join([*of_tables, figure(summary).title, methods(summary)])
     assert "interval" not in text.replace("too few routes for intervals", "")
 
 
