@@ -46,6 +46,16 @@ def checkout(name):
     pytest.skip(f"needs a checkout of {Path(name).parts[0]} beside the project or in $TEST_CHECKOUTS")
 
 
+def checkouts_section():
+    """A config's `checkouts`, for the official leaderboard 2.0."""
+    return {name: str(checkout(name)) for name in ("leaderboard", "scenario_runner", "carla")}
+
+
+def checkout_variables():
+    """The environment variables that name the same checkouts."""
+    return {f"{name.upper()}_ROOT": path for name, path in checkouts_section().items()}
+
+
 def client_python(version):
     """An interpreter with that client library: this one, or the one that a variable names. Else a skip."""
     if version == CLIENT_VERSION:
@@ -65,17 +75,31 @@ def free_port():
 
 
 @contextlib.contextmanager
-def standin(*options):
-    """A running stand-in server; yields its port."""
+def launched_standin(*options, stderr=None):
+    """A stand-in's process and its port. It need not be listening yet."""
     port = free_port()
     command = [sys.executable, "-m", "carla_standin", "--port", str(port), *map(str, options)]
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=stderr, text=True) as server:
         try:
-            assert "listening" in server.stdout.readline()
-            yield port
+            yield server, port
         finally:
             server.kill()
             _ended_clients[:] = [_clients.pop(port, None)]
+
+
+@contextlib.contextmanager
+def listening_standin(*options, stderr=None):
+    """A stand-in's process and its port, once it listens."""
+    with launched_standin(*options, stderr=stderr) as (server, port):
+        assert "listening" in server.stdout.readline()
+        yield server, port
+
+
+@contextlib.contextmanager
+def standin(*options):
+    """A running stand-in server; yields its port."""
+    with listening_standin(*options) as (_, port):
+        yield port
 
 
 def client_of(port):

@@ -3,7 +3,6 @@
 import contextlib
 import queue
 import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -18,20 +17,11 @@ from carla_standin.simulator import Simulator
 from carla_standin.town import OWN_TOWN, loader
 from routekit.world.driving.controls import apply_acknowledged
 from tests.carla_standin.clients import Session, Wire, at, mounted
-from tests.support import ROOT, free_port, standin
+from tests.support import launched_standin, standin
 
 
-@contextlib.contextmanager
 def launched(*options):
-    port = free_port()
-    command = [sys.executable, "-m", "carla_standin", f"--port={port}", *options]
-    with subprocess.Popen(
-        command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as server:
-        try:
-            yield server, port
-        finally:
-            server.kill()
+    return launched_standin(*options, stderr=subprocess.STDOUT)
 
 
 def ticks_survived(port, ego_x=200.0, most=20):

@@ -1,9 +1,13 @@
 """Records, comparisons and result files with chosen scores."""
 
+import io
 import json
 from dataclasses import replace
 
+from rich.console import Console
+
 from orchestrator.analysis.summary import summarise
+from orchestrator.report.terminal import print_summary
 from orchestrator.results.comparison import (
     ArmResults,
     BrokenDrive,
@@ -80,6 +84,13 @@ def with_retries(study, name, routes, broken_ds):
 
 def summary_json(study, rule=None):
     return summarise(study, rule).as_json()
+
+
+def printed(study, width=80):
+    """What a terminal of that width shows."""
+    output = io.StringIO()
+    print_summary(summarise(study), Console(file=output, width=width))
+    return output.getvalue()
 
 
 def result_file(path, records, progress=None):

@@ -8,6 +8,7 @@ import orchestrator
 from orchestrator.analysis.looks import DecisionRule
 from orchestrator.analysis.summary import summarise
 from orchestrator.results.comparison import RouteInfo
+from orchestrator.results.metrics import Measured
 from orchestrator.routes.geometry import check_route
 from routekit.routes.route import Scenario
 from tests import gridley
@@ -27,9 +28,7 @@ def test_each_metric_averages_seeds_within_a_route_and_rates_are_over_the_distan
     candidate = [[record(length_m=1000)] * 2, [record(length_m=2000), None], [record(length_m=500)] * 2]
     summary = summarise(comparison(baseline, candidate, reruns=([[0]], ())))
     (first, _), [difference] = summary.arm_metrics, summary.difference_metrics
-    values = {
-        name: figure["value"] for name, figure in first.model_dump().items() if "value" in str(figure)[:9]
-    }
+    values = {name: figure.value for name, figure in first if isinstance(figure, Measured)}
     assert values == pytest.approx(
         {
             "driving_score": (68 + 35 + 85) / 3,
@@ -80,10 +79,8 @@ def test_the_driving_scores_are_the_verdicts_own_and_only_their_differences_are_
 def test_a_flawless_arm_is_not_certainly_flawless():
     [row] = summarise(comparison([[100]] * 10)).arm_metrics
     assert [row.driving_score.low, 100 * row.success_rate.low] == pytest.approx([69.15] * 2, abs=0.01)
-    assert (row.driving_score.high, row.infractions_per_km.low) == (
-        100,
-        0,
-    ) and row.infractions_per_km.high > 2
+    assert (row.driving_score.high, row.infractions_per_km.low) == (100, 0)
+    assert row.infractions_per_km.high > 2
 
 
 @pytest.mark.parametrize("drives", [[record(0)] * 2, [record(length_m=0, red_light=HIT), record()]])

@@ -4,15 +4,13 @@ import re
 from dataclasses import replace
 
 import pytest
-from rich.console import Console
 
 from orchestrator.analysis.sizing import register
 from orchestrator.analysis.summary import summarise
 from orchestrator.config.design import Assumptions, Design, StudyShape
 from orchestrator.report.outputs import write_outputs
-from orchestrator.report.terminal import print_summary
 from orchestrator.results.comparison import RouteInfo
-from tests.orchestrator.made_up import arm, comparison, of_arms, record, with_retries
+from tests.orchestrator.made_up import arm, comparison, of_arms, printed, record, with_retries
 
 FILES = ("table.csv", "table.md", "table.tex", "report.html")
 NASTY = "=1+1|<script>x</script>[bold]\\input{a}_%\x1b[2J"
@@ -42,12 +40,6 @@ STUDIES = {
     "one route": comparison([[100]], [[50]]),
     "nothing scored": comparison([[None]], [[None]], rules="bench2drive"),
 }
-
-
-def printed(study, width=80):
-    output = io.StringIO()
-    print_summary(summarise(study), Console(file=output, width=width))
-    return output.getvalue()
 
 
 def written(study, folder):

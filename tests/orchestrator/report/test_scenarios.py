@@ -1,7 +1,6 @@
 """Scenarios in the summary, the terminal, the files and `compare`."""
 
 import csv
-import io
 import json
 import re
 import shutil
@@ -9,11 +8,9 @@ import tarfile
 from dataclasses import replace
 
 import pytest
-from rich.console import Console
 
 from orchestrator.analysis.summary import summarise
 from orchestrator.report.outputs import write_outputs
-from orchestrator.report.terminal import print_summary
 from orchestrator.results.comparison import RouteInfo
 from orchestrator.results.provenance import ArmOrigin, with_provenance
 from orchestrator.results.settings import StudySettings
@@ -25,7 +22,7 @@ from routekit.episode.result import AttemptResult, ScenarioOutcome
 from routekit.errors import InputError
 from routekit.routes.route_xml import read_routes
 from routekit.rules import RULES
-from tests.orchestrator.made_up import comparison, episode, record, result_file, with_retries
+from tests.orchestrator.made_up import comparison, episode, printed, record, result_file, with_retries
 from tests.support import ROOT, shared
 
 KINDS = [("Accident",), ("Accident",), ("ParkingExit",), ("Accident", "ControlLoss"), ()]
@@ -48,14 +45,8 @@ SCORES = comparison([[100], [80], [100], [100], [100]], [[20], [60], [100], [50]
 STUDY = with_scenarios(SCORES, KINDS, {("ue5", "0"), ("ue5", "2")})
 
 
-def printed(study, width=100):
-    output = io.StringIO()
-    print_summary(summarise(study), Console(file=output, width=width))
-    return output.getvalue()
-
-
 def sentences(study):
-    return " ".join(printed(study).split())
+    return " ".join(printed(study, 100).split())
 
 
 def test_a_failed_drive_is_told_from_a_completed_route_whose_scenario_never_started():
@@ -69,7 +60,7 @@ def test_a_failed_drive_is_told_from_a_completed_route_whose_scenario_never_star
         r"Warning: 1 scenario on 1 route never triggered.* ParkingExit_1 of route 2, seed 0 on ue5", text
     )
     assert "failed before it reached 1 of 10 scenarios. It is Accident_1 of route 0" in text
-    assert re.findall(r"^(\d) .*\? *$", printed(STUDY), re.MULTILINE) == ["2"]
+    assert re.findall(r"^(\d) .*\? *$", printed(STUDY, 100), re.MULTILINE) == ["2"]
 
 
 def test_no_warning_is_given_where_all_triggered_or_there_are_none():
@@ -114,7 +105,7 @@ def test_a_scenarios_name_stays_text(tmp_path):
     write_outputs(study, summarise(study), tmp_path)
     assert "<script>" not in (tmp_path / "report.html").read_text()
     assert not any(",=" in (tmp_path / name).read_text() for name in ("table.csv", "episodes.csv"))
-    assert "[bold]" in printed(study) and "\x1b" not in printed(study)
+    assert "[bold]" in printed(study, 100) and "\x1b" not in printed(study, 100)
 
 
 @pytest.mark.parametrize(("rules", "penalty"), [("leaderboard-2.0", 0.49), ("leaderboard-2.1", 1 / 1.8)])

@@ -22,7 +22,7 @@ from routekit.errors import BrokenAttempt, InputError
 from routekit.routes.route import Point, RoadOption, Route, Scenario, Trigger
 from routekit.routes.route_xml import read_routes
 from tests import gridley
-from tests.support import ROOT, checkout, client_python, orchestrator, shared
+from tests.support import ROOT, checkout_variables, client_python, orchestrator, shared
 
 EVERY_KIND = sorted(RULES)
 NOT_ON_GRIDLEY = {"CrossingBicycleFlow", "HighwayCutIn", "VanillaNonSignalizedTurn"}
@@ -243,8 +243,8 @@ def test_options_that_mean_nothing_for_scenarios_are_refused(tmp_path):
 
 @pytest.fixture
 def checkouts(monkeypatch):
-    for name in ("leaderboard", "scenario_runner", "carla"):
-        monkeypatch.setenv(f"{name.upper()}_ROOT", str(checkout(name)))
+    for name, path in checkout_variables().items():
+        monkeypatch.setenv(name, path)
 
 
 @pytest.mark.parametrize(

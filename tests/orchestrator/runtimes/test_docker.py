@@ -10,7 +10,7 @@ import pytest
 from orchestrator.runtimes.docker import STUDY_LABEL, connect, gpu_options
 from orchestrator.study.folder import StudyFolder
 from tests.orchestrator.studies import SHORT, assert_two_agents_interact, scores, scores_of_run, summary_of
-from tests.support import ROOT, checkout, needs, orchestrator, shared, wait_until
+from tests.support import ROOT, checkout_variables, needs, orchestrator, shared, wait_until
 
 
 def containers(study):
@@ -94,11 +94,6 @@ def test_containers_expose_nothing_and_ctrl_c_leaves_none(tmp_path):
 
 @pytest.mark.docker
 def test_the_official_evaluator_drives_town10hd_in_its_container(tmp_path):
-    roots = {
-        "LEADERBOARD_ROOT": "leaderboard",
-        "SCENARIO_RUNNER_ROOT": "scenario_runner",
-        "CARLA_ROOT": "carla",
-    }
     done = orchestrator(
         *("run", "--runtime", "docker", "--agent", "reference", "--seeds", "1", "--reruns", "0", "--json"),
         *(
@@ -109,7 +104,7 @@ def test_the_official_evaluator_drives_town10hd_in_its_container(tmp_path):
             "--out",
             tmp_path,
         ),
-        env={variable: str(checkout(name)) for variable, name in roots.items()},
+        env=checkout_variables(),
     )
     for route, (ue4, ue5) in scores(summary_of(done)).items():
         result = json.loads(max(tmp_path.glob(f"episodes/ue4/route-{route}/*/*/result.json")).read_bytes())

@@ -14,7 +14,7 @@ from orchestrator.version import __version__
 from routekit import CLIENT_PACKAGES
 from routekit.files import file_hash
 from tests.orchestrator.study.readers import reader, write
-from tests.support import ROOT, checkout, wait_until
+from tests.support import ROOT, checkouts_section, wait_until
 
 READS_EVERY_WAY = """
 import lazy
@@ -40,9 +40,7 @@ def test_every_way_to_change_an_agent_is_named_before_a_server_starts(tmp_path, 
     if hosting == "bridge":
         rig.config["agent"]["bridge"] = {"python": sys.executable}
     if hosting == "leaderboard":
-        rig.config["checkouts"] = {
-            name: str(checkout(name)) for name in ("leaderboard", "scenario_runner", "carla")
-        }
+        rig.config["checkouts"] = checkouts_section()
     rig.env["STOP_CONTROL"] = "good"
     assert rig.run().returncode == 0
 

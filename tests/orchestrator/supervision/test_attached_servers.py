@@ -22,7 +22,7 @@ from orchestrator.workflows.resuming import config_of_run
 from orchestrator.workflows.smoke import smoke_test
 from routekit.errors import InputError
 from tests.orchestrator.rig import Rig
-from tests.support import PRIVATE_NETWORK, ROOT, free_port, wait_until
+from tests.support import PRIVATE_NETWORK, ROOT, listening_standin, wait_until
 
 pytestmark = pytest.mark.skipif(not PRIVATE_NETWORK, reason="needs user namespaces")
 
@@ -75,14 +75,8 @@ class UsersServer:
 
 @contextlib.contextmanager
 def users_server(*options):
-    port = free_port()
-    command = [sys.executable, "-m", "carla_standin", "--port", str(port), *map(str, options)]
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert "listening" in process.stdout.readline()
-            yield UsersServer(process, port)
-        finally:
-            process.kill()
+    with listening_standin(*options) as (process, port):
+        yield UsersServer(process, port)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from orchestrator.workflows.compare import compare
 from orchestrator.workflows.publish import load
 from routekit.errors import InputError
 from tests.orchestrator.rig import Rig
-from tests.support import CLIENT_VERSION, ROOT, checkout
+from tests.support import CLIENT_VERSION, ROOT, checkouts_section
 
 
 def engine(name, real):
@@ -110,7 +110,7 @@ def test_compare_takes_one_release_under_two_names_and_tells_two_checkpoints_apa
 
 
 def test_studies_whose_official_traffic_had_other_models_are_not_paired(tmp_path):
-    checkouts = {name: str(checkout(name)) for name in ("leaderboard", "scenario_runner", "carla")}
+    checkouts = checkouts_section()
     for name, matching in {"a": True, "b": False}.items():
         settings = {"traffic": "official", "matching_models": matching, "checkouts": checkouts}
         assert Rig(tmp_path / name, harness="executor", **settings).run().returncode == 0

@@ -21,7 +21,7 @@ from routekit.errors import InputError
 from routekit.routes.route_xml import routes_xml
 from tests import gridley_scenarios
 from tests.orchestrator.rig import Rig
-from tests.support import ROOT, checkout
+from tests.support import ROOT, checkouts_section
 
 TIMEOUT_S = 1.0
 SHORT_TIMEOUTS = [f"--set=timeouts.{key}={TIMEOUT_S}" for key in ("tick_s", "agent_s")]
@@ -109,7 +109,7 @@ def test_quitting_the_debugger_of_a_bridged_agent_is_no_crash(driven):
 
 
 def test_ctrl_c_ends_a_drive_under_the_official_evaluator_with_a_scenario(tmp_path):
-    checkouts = {name: str(checkout(name)) for name in ("leaderboard", "scenario_runner", "carla")}
+    checkouts = checkouts_section()
     rig = Rig(tmp_path, checkouts=checkouts, routes="routes.xml", traffic="official")
     (tmp_path / "routes.xml").write_text(routes_xml([replace(gridley_scenarios.PARKED, id="0")]))
     assert rig.run().returncode == 0

@@ -19,7 +19,7 @@ from tests.gridley import route_file
 from tests.orchestrator.made_up import record, result_file
 from tests.orchestrator.scenario_routes import empty_checkouts, route_with, scenario
 from tests.orchestrator.studies import summary_of
-from tests.support import checkout, orchestrator, shared
+from tests.support import checkouts_section, orchestrator, shared
 
 BICYCLES = scenario("VehicleTurningRoute", 150)
 ROUTES = [
@@ -206,7 +206,7 @@ def test_a_file_of_220_routes_is_refused_in_a_few_lines(tmp_path):
 
 
 def test_a_scenario_study_runs_on_both_engines_and_is_never_mixed_with_the_bare_routes(tmp_path):
-    checkouts = {name: str(checkout(name)) for name in ("leaderboard", "scenario_runner", "carla")}
+    checkouts = checkouts_section()
     harnesses = {"ue4": {"harness": "executor"}, "ue5": {"harness": "leaderboard"}}
     config = {"checkouts": checkouts, "engines": harnesses, "traffic": "none", "seeds": 1, "reruns": 0}
     (tmp_path / "orchestrator.yaml").write_text(
@@ -220,9 +220,7 @@ def test_a_scenario_study_runs_on_both_engines_and_is_never_mixed_with_the_bare_
     assert [arm["harness"] for arm in summary["arms"]] == ["executor", "leaderboard"]
     assert "substitution table" in done.stderr and "substitution table" in json.dumps(summary["notes"])
     [planned] = json.loads((tmp_path / "a/study.json").read_bytes())["routes"]
-    assert planned["past_junction"] == pytest.approx(
-        (66 + 8) / 140, abs=0.02
-    )  # for the Traffic Signs ability
+    assert planned["past_junction"] == pytest.approx((66 + 8) / 140, abs=0.02)  # for Traffic Signs
     with (tmp_path / "a/episodes.csv").open() as file:
         assert [(row["route"], row["scenarios"]) for row in csv.DictReader(file)] == [
             ("1", "ControlLoss")

@@ -14,7 +14,6 @@ from tests.executor_ue5.drives import (
     seen_by_agent,
     setup_of,
 )
-from tests.support import standin
 
 EXECUTOR, EVALUATOR = "executor_ue5", "leaderboard_ue4"
 WATCHER = """
@@ -36,12 +35,6 @@ WATCHER = """
         )
         return carla.VehicleControl(brake=1.0)
 """
-
-
-@pytest.fixture(scope="module")
-def ports():
-    with standin() as ue4, standin("--profile", "0.10.0") as ue5:
-        yield {"ue4": ue4, "ue5": ue5}
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from orchestrator.analysis.attribution import explanation_of
 from orchestrator.config.engines import PROFILE_FOLDER
 from orchestrator.results.explanation import FACTORS, Controls
 from orchestrator.workflows.publish import load
-from tests.support import ROOT, checkout, orchestrator
+from tests.support import ROOT, checkout_variables, checkouts_section, orchestrator
 
 AGENT = ROOT / "examples" / "camera_agent.py"
 NO_TIMM = "raise ImportError('No module named timm')"
@@ -80,19 +80,14 @@ def test_other_physics_shows_in_the_replay_and_the_world_but_not_in_the_pictures
 
 
 def test_with_nothing_planted_nothing_differs_and_the_studys_checkouts_are_found_again(tmp_path):
-    roots = {
-        "LEADERBOARD_ROOT": "leaderboard",
-        "SCENARIO_RUNNER_ROOT": "scenario_runner",
-        "CARLA_ROOT": "carla",
-    }
-    folder, _ = study(tmp_path, env={variable: str(checkout(name)) for variable, name in roots.items()})
+    folder, _ = study(tmp_path, env=checkout_variables())
     found, differing = findings(folder)
     assert differing == [] and all(found[name]["ran"] for name in FACTORS)
 
 
 def test_any_engine_is_held_against_the_first_and_the_evaluator_runs_where_it_can(tmp_path):
     engines = {"twin": {"profile": "0.10.0"}}
-    checkouts = {name: str(checkout(name)) for name in ("leaderboard", "scenario_runner", "carla")}
+    checkouts = checkouts_section()
     settings = {"engine": ["ue5", "twin", "ue4"], "engines": engines, "checkouts": checkouts}
     folder, _ = study(tmp_path, rendering=False, traffic="none", harness="executor", **settings)
     for name in ("ue5", "unknown"):

@@ -9,7 +9,7 @@ import yaml
 from routekit.trace import read_trace
 from tests.executor_ue5.drives import agent_file
 from tests.orchestrator.study.readers import reader
-from tests.support import checkout, orchestrator
+from tests.support import checkouts_section, orchestrator
 
 SECRET = "hunter2-hunter2"
 DRIVER = """
@@ -63,7 +63,7 @@ def on_fifth_step(statement):
 def official():
     return {
         "engine": "ue4",
-        "checkouts": {name: str(checkout(name)) for name in ("leaderboard", "scenario_runner", "carla")},
+        "checkouts": checkouts_section(),
     }
 
 
