@@ -23,6 +23,7 @@ from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
+from benchmarks.arguments import absolute
 from benchmarks.plain_evaluator import ended, standin_server
 from orchestrator.results.episodes import Episode
 from orchestrator.results.provenance import KEY
@@ -156,8 +157,8 @@ def total_time(files):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=lambda text: Path(text).resolve())
-    parser.add_argument("maps", type=lambda text: Path(text).resolve(), nargs="+")
+    parser.add_argument("out", type=absolute)
+    parser.add_argument("maps", type=absolute, nargs="+")
     parser.add_argument("--python", required=True)
     parser.add_argument("--slots", type=int, default=1, help="of the study; the plain evaluator has one")
     parser.add_argument("--only", choices=("plain", "ours"))

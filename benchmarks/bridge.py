@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks.sensor_path import SPECS
+from benchmarks.sensor_path import SPECS, STANDING
 from routekit.agents.hosting.recording import FILE_NAME as RECORDING
 from routekit.episode.heartbeat import last_beat
 from routekit.files import write_json
@@ -22,13 +22,7 @@ from routekit.rules import Limits
 from tests.executor_ue5.drives import agent_file, episode_of, finish, setup_of, start
 from tests.support import standin
 
-# It keeps its last frames, as agents with a history do.
-AGENT = f"""
-def sensors(self): return {SPECS!r}
-def run_step(self, data, time_s):
-    self.history = [data, *getattr(self, "history", [])[:1]]
-    return carla.VehicleControl()
-"""
+AGENT = STANDING.format(specs=SPECS)
 
 
 @contextlib.contextmanager

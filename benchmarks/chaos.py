@@ -52,18 +52,18 @@ CROSSED_ENGINES = {
 }
 
 
-class Trial:
-    """A study, and the orchestrator that is at work on it."""
+class RunningStudy:
+    """A study, and the orchestrator that is at work on it. Files in `mailbox` pause an episode for a fault."""
 
     def __init__(self, folder, routes, seeds, crossed):
         self.folder, self.study = folder, StudyFolder(folder / "study")
-        self.scratch, self.post = folder / "scratch", self.study.folder / ".post"
-        for made in (self.scratch, self.post, folder / "agent"):
+        self.scratch, self.mailbox = folder / "scratch", self.study.folder / ".mailbox"
+        for made in (self.scratch, self.mailbox, folder / "agent"):
             made.mkdir(parents=True)
         agent = shutil.copy(Path(__file__).with_name("chaos_agent.py"), folder / "agent")
         config = {
             "runtime": "docker",
-            "agent": {"file": agent, "env": {"CHAOS_POST": str(self.post)}},
+            "agent": {"file": agent, "env": {"CHAOS_MAILBOX": str(self.mailbox)}},
             "route_ids": list(range(routes)),
             "seeds": seeds,
             "reruns": 0,
@@ -118,22 +118,22 @@ class Trial:
         label = {"label": f"{STUDY_LABEL}={self.study.label}"}
         return connect().containers.list(True, filters=label, ignore_removed=True)
 
-    def strike(self, action, role):
+    def inject(self, action, role):
         """Inject one fault into a running episode. False if the study has no episodes left."""
-        (self.post / "wanted").touch()
-        if not self.until((self.post / "target").exists):
+        (self.mailbox / "wanted").touch()
+        if not self.until((self.mailbox / "target").exists):
             return False
-        target = json.loads((self.post / "target").read_bytes())
+        target = json.loads((self.mailbox / "target").read_bytes())
         slot, attempt = Path(target["slot"]), Path(target["attempt"])
         servers = self.servers(role)
         if role in SERVERS:
-            (victim,) = (process for process, log in servers.items() if log.is_relative_to(slot))
+            (affected,) = (process for process, log in servers.items() if log.is_relative_to(slot))
         else:
-            victim = self._client_of(attempt, role)
+            affected = self._client_of(attempt, role)
         if action == "freeze":
-            victim.suspend()
+            affected.suspend()
         elif action == "abort":
-            victim.send_signal(signal.SIGABRT)
+            affected.send_signal(signal.SIGABRT)
         elif action == "kill container":
             runner = str(slot / role / "job_runner.sh")
             next(
@@ -144,8 +144,8 @@ class Trial:
             self.run.wait()
             self.start()
         else:
-            self._kill_server(victim, attempt)
-        (self.post / "target").unlink()
+            self._kill_server(affected, attempt)
+        (self.mailbox / "target").unlink()
         if action == "fail launch" and (
             new := self.until(lambda: self.servers(role).keys() - servers.keys())
         ):
@@ -191,30 +191,32 @@ class Trial:
 def chaos(folder, routes, seeds, faults, seed, crossed=False):
     episodes, draw = 2 * routes * seeds, random.Random(seed)
     table = CROSSED_FAULTS if crossed else FAULTS
-    with contextlib.closing(Trial(folder / "peace", routes, seeds, crossed)) as peace:
-        peace.run.wait()
+    with contextlib.closing(RunningStudy(folder / "undisturbed", routes, seeds, crossed)) as undisturbed:
+        undisturbed.run.wait()
     kinds = list(itertools.islice(itertools.cycle(table), faults))
     draw.shuffle(kinds)
     moments = sorted(draw.randrange(episodes - 3) for _ in kinds)
-    struck = Counter()
-    with contextlib.closing(Trial(folder / "attack", routes, seeds, crossed)) as attack:
+    injected = Counter()
+    with contextlib.closing(RunningStudy(folder / "disturbed", routes, seeds, crossed)) as disturbed:
         for moment, fault in zip(moments, kinds, strict=True):
-            attack.until(lambda moment=moment: attack.scored() >= moment, pause_s=0.3)
-            struck[fault] += attack.strike(*table[fault])
-        attack.run.wait()
-    statuses = [peace.run.returncode, attack.run.returncode]
+            disturbed.until(lambda moment=moment: disturbed.scored() >= moment, pause_s=0.3)
+            injected[fault] += disturbed.inject(*table[fault])
+        disturbed.run.wait()
+    statuses = [undisturbed.run.returncode, disturbed.run.returncode]
     return {
         "episodes": episodes,
-        "scored": attack.scored(),
-        "faults": dict(struck),
-        "failed_attempts": len(attack.results()) - attack.scored(),
-        "reasons": Counter(result["reason"] for result in attack.results() if result["outcome"] != "scored"),
-        "failed_launches": len(list(attack.study.folder.glob("launches/*"))),
-        "slowest_notice_of_a_dead_server_s": round(max(attack.notice_s, default=0), 3),
+        "scored": disturbed.scored(),
+        "faults": dict(injected),
+        "failed_attempts": len(disturbed.results()) - disturbed.scored(),
+        "reasons": Counter(
+            result["reason"] for result in disturbed.results() if result["outcome"] != "scored"
+        ),
+        "failed_launches": len(list(disturbed.study.folder.glob("launches/*"))),
+        "slowest_notice_of_a_dead_server_s": round(max(disturbed.notice_s, default=0), 3),
         "exit_statuses": statuses,
-        "tables_equal": statuses == [0, 0] and attack.table() == peace.table(),
-        "controls_equal": statuses == [0, 0] and attack.controls() == peace.controls(),
-        "left": attack.leftovers(),
+        "tables_equal": statuses == [0, 0] and disturbed.table() == undisturbed.table(),
+        "controls_equal": statuses == [0, 0] and disturbed.controls() == undisturbed.controls(),
+        "left": disturbed.leftovers(),
     }
 
 

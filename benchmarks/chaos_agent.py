@@ -10,7 +10,7 @@ from leaderboard.autoagents.autonomous_agent import AutonomousAgent
 
 from routekit.agents.reference import ReferenceAgent
 
-POST = Path(os.environ["CHAOS_POST"])
+MAILBOX = Path(os.environ["CHAOS_MAILBOX"])
 TICK = 25
 
 
@@ -24,7 +24,7 @@ class Target(ReferenceAgent):
     def run_step(self, *arguments):
         self.ticks += 1
         if self.ticks == TICK:
-            offer_itself()
+            pause_if_wanted()
         return super().run_step(*arguments)
 
 
@@ -43,14 +43,14 @@ class SeeingTarget(Target):
     __call__ = AutonomousAgent.__call__
 
 
-def offer_itself():
+def pause_if_wanted():
     try:
-        (POST / "wanted").rename(POST / "draft")
+        (MAILBOX / "wanted").rename(MAILBOX / "draft")
     except FileNotFoundError:
         return
     slot = Path(os.environ["PYTHONPATH"].split(os.pathsep)[0]).parents[1]  # from SLOT/client/code
     place = {"slot": str(slot), "attempt": str(Path(os.environ["SAVE_PATH"]).parent)}
-    (POST / "draft").write_text(json.dumps(place))
-    (POST / "draft").rename(POST / "target")
-    while (POST / "target").exists():
+    (MAILBOX / "draft").write_text(json.dumps(place))
+    (MAILBOX / "draft").rename(MAILBOX / "target")
+    while (MAILBOX / "target").exists():
         time.sleep(0.01)

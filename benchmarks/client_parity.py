@@ -11,6 +11,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from benchmarks.arguments import absolute
 from routekit.routes.route_xml import read_routes
 from tests.executor_ue5.drives import drive, episode_of, official_checkouts, setup_of
 from tests.support import checkout, standin
@@ -18,7 +19,7 @@ from tests.support import checkout, standin
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("map", type=lambda text: Path(text).resolve())
+    parser.add_argument("map", type=absolute)
     parser.add_argument("routes", type=Path)
     parser.add_argument("pythons", nargs="+")
     parser.add_argument("--traffic", default="none")

@@ -33,22 +33,34 @@ def shown_by(folder):
     return {record["status"], *((episode.setup.rules, kind) for kind in priced)}
 
 
-def main():
-    unshown = {folder: shown_by(folder) for folder in sorted(Path(sys.argv[1]).glob("*/leaderboard_ue4"))}
-    golden = GOLDEN / sys.argv[2]
+def renew(name, shown):
+    """Replace those golden traces by a few small ones that between them show all that any attempt does.
+
+    `shown` has a set for each attempt's folder.
+    """
+    golden, unshown = GOLDEN / name, shown
     shutil.rmtree(golden, ignore_errors=True)
     while any(unshown.values()):
         best = max(
             filter(unshown.get, unshown),
             key=lambda folder: len(unshown[folder]) / (folder / FILE_NAME).stat().st_size,
         )
-        setup, kept = EpisodeFile.read(best).setup, golden / best.parent.name
-        (record,) = json.loads((best / "official.json").read_text())["_checkpoint"]["records"]
-        write_json(
-            kept / "official.json", {"rules": setup.rules, "limits": asdict(setup.limits), "record": record}
-        )
+        episode = EpisodeFile.read(best)
+        setup, kept = episode.setup, golden / str(episode.traffic_seed)  # which is the episode's number
+        official = {"rules": setup.rules, "limits": asdict(setup.limits), "record": official_record(best)}
+        write_json(kept / "official.json", official)
         shutil.copy(best / FILE_NAME, kept)
-        unshown = {folder: shown - unshown[best] for folder, shown in unshown.items()}
+        unshown = {folder: own - unshown[best] for folder, own in unshown.items()}
+
+
+def official_record(folder):
+    (record,) = json.loads((folder / "official.json").read_text())["_checkpoint"]["records"]
+    return record
+
+
+def main():
+    folders = sorted(Path(sys.argv[1]).glob("*/leaderboard_ue4"))
+    renew(sys.argv[2], {folder: shown_by(folder) for folder in folders})
 
 
 if __name__ == "__main__":

@@ -20,11 +20,11 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from pathlib import Path
 
 import psutil
 
 from benchmarks import large_town_map
+from benchmarks.arguments import absolute
 from benchmarks.plain_evaluator import standin_server
 from routekit.routes.route_xml import routes_xml
 from tests.orchestrator.node import Node
@@ -104,7 +104,7 @@ def measure(name, node, *arguments, until=lambda: False):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=lambda text: Path(text).resolve())
+    parser.add_argument("out", type=absolute)
     parser.add_argument("--side", type=int, default=25)
     parser.add_argument("--python", default=sys.executable)
     parser.add_argument("--only", choices=STEPS, action="append")

@@ -17,7 +17,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks.sensor_path import SPECS
+from benchmarks.arguments import absolute
+from benchmarks.sensor_path import SPECS, STANDING
 from routekit.episode.heartbeat import last_beat
 from routekit.routes.route_xml import read_routes
 from routekit.rules import Limits
@@ -26,13 +27,6 @@ from tests.routekit.mirror.drives import AGENT, crossed, drive, outcome_of, runn
 from tests.support import standin
 
 WAYS = list(itertools.product(("executor_ue5", "leaderboard_ue4"), (False, True)))  # harness, bridged
-# It keeps its last frames, as agents with a history do.
-STANDING = """
-def sensors(self): return {specs!r}
-def run_step(self, data, time_s):
-    self.history = [data, *getattr(self, "history", [])[:1]]
-    return carla.VehicleControl()
-"""
 SETTLED_TICKS = 5
 
 
@@ -147,7 +141,7 @@ def main():
         parts[part] = commands.add_parser(part.__name__)
         parts[part].add_argument("--ticks", type=int, default=ticks)
         parts[part].set_defaults(run=part)
-    parts[sham].add_argument("map", nargs="?", type=lambda text: Path(text).resolve(), default=GRIDLEY)
+    parts[sham].add_argument("map", nargs="?", type=absolute, default=GRIDLEY)
     parts[sham].add_argument("routes", nargs="?", type=Path)
     parts[sham].add_argument("--kind", action="append", help="only the routes with this kind of scenario")
     parts[cost].add_argument("--rounds", type=int, default=3)

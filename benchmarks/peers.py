@@ -16,6 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.arguments import absolute
 from benchmarks.plain_evaluator import AGENT, Outcome, checkout_variables, evaluate
 from orchestrator.config.engines import package_folder
 from routekit.routes.route_xml import read_routes, routes_xml
@@ -155,7 +156,7 @@ def main():
     works = {work.__name__: work for work in (episode, study, scenarios, slow, crashes)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("checkouts", "town"):
-        parser.add_argument(name, type=lambda text: Path(text).resolve())
+        parser.add_argument(name, type=absolute)
     parser.add_argument("works", nargs="*", metavar="WORK")
     parser.add_argument("--python", default=sys.executable)
     parser.add_argument("--harness", dest="harnesses", nargs="+", choices=HARNESSES, default=HARNESSES)

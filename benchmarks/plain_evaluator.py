@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from routekit.episode.file import Agent
 from routekit.routes.route_xml import routes_xml
-from tests.support import ROOT, free_port
+from tests.support import ROOT, listening_standin
 
 AGENT = Path(__file__).with_name("paced_agent.py")
 _PACED = Agent(str(AGENT))
@@ -104,15 +103,8 @@ def ended(process):
             process.kill()
 
 
-@contextlib.contextmanager
 def standin_server(town, arguments):
-    port = free_port()
-    command = [sys.executable, "-m", "carla_standin", f"--port={port}", f"--map={town}", *arguments]
-    with ended(
-        subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    ) as server:
-        server.stdout.readline()
-        yield server, port
+    return listening_standin("--map", town, *arguments, stderr=subprocess.DEVNULL)
 
 
 def _evaluator(python, checkouts, folder, port, repetitions, env, agent):

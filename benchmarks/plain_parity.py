@@ -9,8 +9,8 @@ evaluator's requirements. The evaluator is a copy in which only `frame_rate` is 
 import argparse
 import functools
 import random
-from pathlib import Path
 
+from benchmarks.arguments import absolute
 from benchmarks.plain_evaluator import evaluate
 from benchmarks.scorer_parity import (
     HARNESSES,
@@ -40,7 +40,7 @@ def draw_episode(number, checkouts, hz, port):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("out", "checkouts"):
-        parser.add_argument(name, type=lambda text: Path(text).resolve())
+        parser.add_argument(name, type=absolute)
     parser.add_argument("--python", required=True)
     parser.add_argument("--hz", type=float, default=20.0)
     parser.add_argument("--first", type=int, default=0)

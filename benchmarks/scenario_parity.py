@@ -15,13 +15,16 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+from benchmarks.arguments import absolute
 from benchmarks.scorer_parity import (
     EVALUATORS,
     HARNESSES,
     ROGUE,
     Server,
     checkouts_at,
+    has_failures,
     paths_of,
+    print_counts,
     result_of,
     tally,
 )
@@ -99,7 +102,7 @@ def played(result):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("out", "checkouts", "map"):
-        parser.add_argument(name, type=lambda text: Path(text).resolve())
+        parser.add_argument(name, type=absolute)
     parser.add_argument("routes", type=Path, nargs="+")
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--episodes", type=int, default=320)
@@ -137,15 +140,14 @@ def main():
     finally:
         for server in servers.values():
             server.stop()
-    for line, count in sorted(counts.items()):
-        print(f"{count:5}  {line}")
+    print_counts(counts)
     for kind, engines in sorted(kinds.items()):
         cells = (
             "plays" if "plays" in seen else ", ".join(sorted(seen))
             for seen in map(engines.__getitem__, PROFILES)
         )
         print("|", kind, "|", " | ".join(cells), "|")
-    raise SystemExit(any("UNEXPLAINED" in line or "UNSCORED" in line for line in counts))
+    raise SystemExit(has_failures(counts))
 
 
 if __name__ == "__main__":

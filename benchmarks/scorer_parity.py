@@ -8,7 +8,6 @@ With --hz, the evaluators are copies whose own `frame_rate` is that rate.
 
 import argparse
 import functools
-import itertools
 import json
 import random
 import re
@@ -19,11 +18,13 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from benchmarks.arguments import absolute
 from leaderboard_ue4.parity import RACE, differences
 from routekit.episode.file import Agent, Checkouts, Setup
 from routekit.episode.result import AttemptResult
 from routekit.events import COLLISIONS, Kind
 from routekit.routes.route import Point, Route, steps_m
+from routekit.routes.signal_types import STOP_SIGN
 from routekit.rules import RULES
 from routekit.trace.model import TICK_S
 from tests.executor_ue5.drives import GRIDLEY, episode_of, finish, planner, start
@@ -37,7 +38,6 @@ EVALUATORS = {
     "bench2drive": ("b2d/leaderboard", "b2d/scenario_runner"),
 }
 MISDEEDS = ("crawl", "swerve", "swerve", "weave", "ram", "ram", "reverse", "stall", "stray", "stray", "crash")
-STOP_SIGN = "206"  # its OpenDRIVE type
 ATTEMPTS = 3  # the 0.9.15 Traffic Manager can deadlock
 
 
@@ -176,10 +176,19 @@ def tally(episode, official, executor):
             yield "collisions placed alike" if alike else "collisions placed apart"
 
 
+def print_counts(counts):
+    for line, count in sorted(counts.items()):
+        print(f"{count:5}  {line}")
+
+
+def has_failures(counts):
+    return any("UNEXPLAINED" in line or "UNSCORED" in line for line in counts)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("out", type=lambda text: Path(text).resolve())
-    parser.add_argument("checkouts", type=lambda text: Path(text).resolve())
+    parser.add_argument("out", type=absolute)
+    parser.add_argument("checkouts", type=absolute)
     parser.add_argument("maps", type=Path, nargs="*")
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--episodes", type=int, default=300)
@@ -189,7 +198,7 @@ def main():
     towns, counts = [GRIDLEY, *(town.resolve() for town in options.maps)], Counter()
     server = Server(towns)
     try:
-        for number in itertools.islice(itertools.count(options.first), options.episodes):
+        for number in range(options.first, options.first + options.episodes):
             draw = functools.partial(draw_episode, number, towns, checkouts, options.hz)
             results = [result_of(options.out / str(number) / name, name, server, draw) for name in HARNESSES]
             lines = list(tally(draw(0), *results))
@@ -202,9 +211,8 @@ def main():
             )
     finally:
         server.stop()
-    for line, count in sorted(counts.items()):
-        print(f"{count:5}  {line}")
-    raise SystemExit(any("UNEXPLAINED" in line or "UNSCORED" in line for line in counts))
+    print_counts(counts)
+    raise SystemExit(has_failures(counts))
 
 
 if __name__ == "__main__":

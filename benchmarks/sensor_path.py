@@ -31,6 +31,14 @@ SPECS = [
     {**POSE, "type": "sensor.lidar.ray_cast", "id": "lidar"},
 ]
 
+# The body of an agent that stands still. It keeps its last frames, as agents with a history do.
+STANDING = """
+def sensors(self): return {specs!r}
+def run_step(self, data, time_s):
+    self.history = [data, *getattr(self, "history", [])[:1]]
+    return carla.VehicleControl()
+"""
+
 
 def official_path(world, ego):
     from leaderboard.autoagents.agent_wrapper import AgentWrapper

@@ -24,6 +24,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from benchmarks.arguments import absolute
 from orchestrator.config.agent import hosted_agent
 from orchestrator.config.agent_profile import resolve_profile
 from orchestrator.config.agent_section import AgentConfig
@@ -282,8 +283,8 @@ def tally(verdicts):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("out", type=lambda text: Path(text).resolve())
-    parser.add_argument("map", type=lambda text: Path(text).resolve())
+    parser.add_argument("out", type=absolute)
+    parser.add_argument("map", type=absolute)
     parser.add_argument("--ue4-python", required=True)
     parser.add_argument("--ue5-python", required=True)
     parser.add_argument("--workers", type=int, default=1)

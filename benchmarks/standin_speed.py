@@ -1,7 +1,6 @@
 """The stand-in's own CPU time per job: python -m benchmarks.standin_speed [--map FILE.xodr]"""
 
 import contextlib
-import subprocess
 import sys
 import time
 
@@ -9,7 +8,7 @@ import carla
 import psutil
 
 from tests.carla_standin.clients import Session, mounted
-from tests.support import CLIENT_VERSION, free_port
+from tests.support import CLIENT_VERSION, listening_standin
 
 LIDAR = {"channels": 64, "range": 85, "points_per_second": 600_000}
 
@@ -61,11 +60,5 @@ def measure(server, port):
 
 
 if __name__ == "__main__":
-    port = free_port()
-    command = [sys.executable, "-m", "carla_standin", f"--port={port}", f"--profile={CLIENT_VERSION}"]
-    with subprocess.Popen([*command, *sys.argv[1:]], stdout=subprocess.PIPE) as server:
-        try:
-            server.stdout.readline()
-            measure(server, port)
-        finally:
-            server.kill()
+    with listening_standin("--profile", CLIENT_VERSION, *sys.argv[1:]) as (server, port):
+        measure(server, port)

@@ -11,15 +11,15 @@ import contextlib
 import importlib
 import json
 import random
-import shutil
 import subprocess
 import sys
 from collections import Counter
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.golden_traces import GOLDEN
-from benchmarks.scorer_parity import ATTEMPTS, Server, random_route, starts
+from benchmarks.arguments import absolute
+from benchmarks.golden_traces import renew
+from benchmarks.scorer_parity import ATTEMPTS, Server, has_failures, print_counts, random_route, starts
 from leaderboard_ue4.parity import RACE
 from routekit.episode.file import Agent, Checkouts, EpisodeFile, Setup
 from routekit.events import Kind
@@ -28,7 +28,7 @@ from routekit.results import results_json, route_record
 from routekit.routes.route import Point, Route, steps_m
 from routekit.rules import LEADERBOARD_1_0, LEADERBOARD_2_0
 from routekit.scorer import score
-from routekit.trace import FILE_NAME, read_trace
+from routekit.trace import read_trace
 from tests.executor_ue5.drives import GRIDLEY, episode_of, finish, planner, start
 
 AGENT = Path(__file__).with_name("agent.py").resolve()
@@ -120,27 +120,19 @@ def totals_differ(records, checkouts, out):
 def renew_golden(lines_by_folder):
     """Keep a few small episodes on our own town that between them show every status, infraction and difference."""
     exact = {"on Gridley", "record equal", "messages equal, places of collisions included"}
-    unshown = {
+    shown = {
         folder: {line for line in lines if line.startswith(("status", "with", "where"))}
         for folder, lines in lines_by_folder.items()
         if exact <= set(lines)
     }
-    golden = GOLDEN / LEADERBOARD_1_0.name
-    shutil.rmtree(golden, ignore_errors=True)
-    while any(unshown.values()):
-        best = max(unshown, key=lambda folder: len(unshown[folder]) / (folder / FILE_NAME).stat().st_size)
-        limits, verdict = EpisodeFile.read(best).setup.limits, json.loads((best / "verdict.json").read_text())
-        kept = {"rules": LEADERBOARD_1_0.name, "limits": asdict(limits), "record": verdict["record"]}
-        write_json(golden / best.name / "official.json", kept)
-        shutil.copy(best / FILE_NAME, golden / best.name)
-        unshown = {folder: shown - unshown[best] for folder, shown in unshown.items()}
+    renew(LEADERBOARD_1_0.name, shown)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("out", "leaderboard", "scenario_runner", "agents"):
-        parser.add_argument(name, type=lambda text: Path(text).resolve())
-    parser.add_argument("--map", type=lambda text: Path(text).resolve(), action="append", default=[])
+        parser.add_argument(name, type=absolute)
+    parser.add_argument("--map", type=absolute, action="append", default=[])
     parser.add_argument("--python", default=sys.executable)
     parser.add_argument("--episodes", type=int, default=96)
     parser.add_argument("--golden", action="store_true")
@@ -156,11 +148,10 @@ def main():
     counts = Counter(line for own in lines.values() for line in own)
     if records:
         counts["totals " + ("UNEXPLAINED" if totals_differ(records, checkouts, options.out) else "equal")] = 1
-    for line, count in sorted(counts.items()):
-        print(f"{count:5}  {line}")
+    print_counts(counts)
     if options.golden:
         renew_golden(lines)
-    raise SystemExit(any("UNEXPLAINED" in line or "UNSCORED" in line for line in counts))
+    raise SystemExit(has_failures(counts))
 
 
 if __name__ == "__main__":

@@ -79,9 +79,8 @@ class Outcome:
     node_hours: float
     verdict: Verdict
     attempts: int  # that began
-    busy: (
-        float  # the share of slot time spent loading or driving, from the first attempt's start to the last's
-    )
+    # The share of slot time spent loading or driving, from the first attempt's start to the last's.
+    busy: float
 
 
 def busy_share(spans: list[tuple[float, float]], slots: int) -> float:

@@ -16,6 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.arguments import absolute
 from benchmarks.plain_evaluator import standin_server
 from routekit.routes.route_xml import read_routes, routes_xml
 from tests.support import ROOT, checkout, orchestrator
@@ -137,7 +138,7 @@ def under_its_own(agent, repository, route, folder, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("out", "map", "routes"):
-        parser.add_argument(name, type=lambda text: Path(text).resolve())
+        parser.add_argument(name, type=absolute)
     parser.add_argument("--ue4-python", required=True)
     parser.add_argument("--ue5-python", required=True)
     parser.add_argument("--agent", choices=AGENTS, action="append")
