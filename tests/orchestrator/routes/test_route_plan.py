@@ -120,7 +120,7 @@ def test_dropped_scenarios_and_weather_leave_both_sides_and_are_noted():
     )
 
 
-def test_a_keypoint_where_two_lanes_meet_is_nudged_so_that_the_evaluator_plans_the_exams_route():
+def test_a_keypoint_where_two_lanes_meet_is_nudged_so_that_the_evaluator_plans_the_same_route():
     on_the_seam = route([STRAIGHT[0], (194, EAST_Y), STRAIGHT[1]])
     route_plan = plan_routes(engines([on_the_seam]), maps())
     plan = route_plan.routes[0].driven("ue4")

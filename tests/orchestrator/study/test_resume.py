@@ -72,9 +72,8 @@ def test_clean_removes_only_its_own_studys_leftovers(tmp_path):
     with theirs.held() as their_run:
         with ours.held() as run:
             run.send_signal(signal.SIGSTOP)
-            for (
-                process
-            ) in ours.processes():  # as when the kernel runs out of memory; the reaper would end the child
+            # As when the kernel runs out of memory; the reaper would end the child.
+            for process in ours.processes():
                 if any(word.endswith("reaper.py") for word in process.info["cmdline"]):
                     process.kill()
             run.kill()
