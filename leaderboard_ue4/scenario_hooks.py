@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from typing import Any, Callable
 
@@ -10,7 +11,7 @@ from leaderboard_ue4.parity import CollisionCallback
 from routekit.episode.entry_point import AttemptFolder
 from routekit.episode.file import EpisodeFile
 from routekit.episode.validity import check_dense_route
-from routekit.errors import BrokenAttempt
+from routekit.errors import BrokenAttempt, InputError
 from routekit.float32 import vector_of
 from routekit.routes.route import DensePoint, RoadOption
 from routekit.rules import RULES
@@ -31,6 +32,7 @@ class ScenarioHooks:
 
     def __init__(self, checkout: Checkout, episode: EpisodeFile, attempt: AttemptFolder) -> None:
         self._module, self._episode, self._attempt = checkout.scenario, episode, attempt
+        self._manager_file = checkout.manager.__file__
         self._player = ScenarioPlayer(episode, episode.setup.agent.interface.seed_generators)
         rules = RULES[episode.setup.rules]
         # The study's rules, if they end a route elsewhere than the checkout would. Our recorder then ends it.
@@ -80,7 +82,14 @@ class ScenarioHooks:
         weather = reported_weather(world) if weather_is_enabled(world) else "fixed"
         self._facts = {"client": client_version(), "ego": ego.type_id, "weather": weather}
 
+        ticks = itertools.count(1)
+
         def record() -> None:
+            if next(ticks) != self._attempt.heartbeat.ticks:
+                raise InputError(
+                    f"{self._manager_file}: it does not step the agent once on every tick, as the executor does; "
+                    "use `--harness executor`, with `agent.tick_hz` at the rate that the agent is made for"
+                )
             self.recorder.tick(world.get_snapshot(), game_time().get_time())
 
         def ends() -> bool:

@@ -270,18 +270,40 @@ def test_without_a_checkout_the_harness_says_what_to_set(tmp_path):
     assert "LEADERBOARD_ROOT" in checked(setup_of(), tmp_path)["error"]
 
 
-def test_an_edited_evaluator_shows_as_a_disagreement_and_its_folder_stays_as_it_was(port, tmp_path):
-    copy = tmp_path / "my fork é"
+def edited_copy(copy, file, old, new):
     shutil.copytree(
         checkout("leaderboard/leaderboard"),
         copy / "leaderboard",
         ignore=shutil.ignore_patterns("__pycache__"),
     )
-    statistics = copy / "leaderboard/utils/statistics_manager.py"
-    statistics.write_text(statistics.read_text().replace("score_penalty = 1.0", "score_penalty = 0.5"))
+    source = copy / "leaderboard" / file
+    source.write_text(source.read_text().replace(old, new))
+    return copy
+
+
+def driven_by(copy, planned):
+    checkouts = replace(planned.setup.checkouts, leaderboard=str(copy))
+    return replace(planned, setup=replace(planned.setup, checkouts=checkouts))
+
+
+def test_a_fork_that_steps_the_agent_on_every_second_tick_is_refused(tmp_path):
+    step = "ego_action = self._agent_wrapper()"
+    skipping = "ego_action = self.held = self.held if GameTime.get_frame() % 2 and self.held else self._agent_wrapper()"
+    copy = edited_copy(
+        tmp_path / "fork", "scenarios/scenario_manager.py", step, f"vars(self).setdefault('held'); {skipping}"
+    )
+    result = alone(tmp_path, change=lambda planned: driven_by(copy, planned), stop_after_s=1.0)
+    assert result.outcome == "refused"
+    assert "scenario_manager.py: it does not step the agent once on every tick" in result.reason
+
+
+def test_an_edited_evaluator_shows_as_a_disagreement_and_its_folder_stays_as_it_was(port, tmp_path):
+    copy = edited_copy(
+        tmp_path / "my fork é", "utils/statistics_manager.py", "score_penalty = 1.0", "score_penalty = 0.5"
+    )
     files = sorted(copy.rglob("*"))
     planned = episode(port, stop_after_s=3.0)
-    edited = replace(planned.setup, checkouts=replace(planned.setup.checkouts, leaderboard=str(copy)))
+    edited = driven_by(copy, planned).setup
     result = official(replace(planned, setup=edited), tmp_path)
     assert "score_penalty: ours 1.0, official 0.5" in result.disagreements
     assert sorted(copy.rglob("*")) == files
