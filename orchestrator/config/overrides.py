@@ -70,7 +70,9 @@ def _value(text: str, section: type[BaseModel] | None, key: str, name: str) -> A
     source = f"--set {name}"
     if section is AgentConfig and key == "file":
         return text if not text.endswith(".py") else str(yaml_file.expand_home(text).resolve())
-    if section is None or section.model_fields[key].annotation is str or key == "config_suffix":
+    if section is None:  # an entry of a mapping, such as a variable or a sensor's attribute
+        return None if text == "null" else text
+    if section.model_fields[key].annotation is str or key == "config_suffix":
         return text
     value = yaml_file.parse(text.encode(), source) if text.startswith("[") or text in ("", "null") else text
     try:

@@ -28,9 +28,16 @@ def test_a_key_changes_and_its_neighbours_stay(load):
 
 
 def test_an_agents_key_is_set_for_all_or_for_one_and_text_stays_text(load):
-    agents = load("agent.config=[a]: b=c #d", "agents.b.env.file=null").agents
+    agents = load("agent.config=[a]: b=c #d", "agents.b.env.file=[no]").agents
     assert {agent.config for agent in agents.values()} == {"[a]: b=c #d"}
-    assert [agent.env for agent in agents.values()] == [{"A": "1"}, {"A": "1", "file": "null"}, {}]
+    assert [agent.env for agent in agents.values()] == [{"A": "1"}, {"A": "1", "file": "[no]"}, {}]
+
+
+def test_null_declares_a_secret_and_removes_an_attribute_as_it_does_in_the_file(load):
+    overrides = ("agent.env.HF_TOKEN=null", "agent.sensor_attributes.sensor.lidar.ray_cast.range=null")
+    [agent] = load(*overrides, text="agent: reference").agents.values()
+    assert agent.env == {"HF_TOKEN": None}
+    assert agent.sensor_attributes == {"sensor.lidar.ray_cast": {"range": None}}
 
 
 def test_paths_start_at_the_working_folder(load, tmp_path):
