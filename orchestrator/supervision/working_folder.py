@@ -63,9 +63,13 @@ def _is_read_only(container: ContainerSpec, folder: Path) -> bool:
 
 @contextlib.contextmanager
 def _mount_point(entry: Path, place: Path) -> Iterator[None]:
-    """Docker would create it as root. A link is copied, since mounting it would show what it leads to."""
-    if entry.is_symlink():
-        place.symlink_to(entry.readlink())
+    """Docker would create it as root. A link is copied, since mounting it would show what it leads to.
+
+    Nothing protects that copy, so whatever the agent has put in its place is kept.
+    """
+    target = entry.readlink() if entry.is_symlink() else None
+    if target:
+        place.symlink_to(target)
     elif entry.is_dir():
         place.mkdir()
     else:
@@ -74,9 +78,9 @@ def _mount_point(entry: Path, place: Path) -> Iterator[None]:
         yield
     finally:
         with contextlib.suppress(OSError):
-            if place.is_dir() and not place.is_symlink():
+            if not target and place.is_dir():
                 place.rmdir()
-            else:
+            elif not target or place.readlink() == target:
                 place.unlink()
 
 

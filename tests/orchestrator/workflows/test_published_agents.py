@@ -115,10 +115,13 @@ def test_in_docker_an_agent_can_add_files_to_its_repository_and_change_none(tmp_
     (repository / "weights").write_text("1")
     (tmp_path / "private").write_text("2")
     (repository / "link").symlink_to(tmp_path / "private")
+    (repository / "latest").symlink_to("weights")
     body = """
         def setup(self, config):
             os.makedirs('log/today')
             open('log/today/steps', 'w').write('3')
+            os.remove('latest')
+            open('latest', 'w').write('4')
             print('TOLD', json.dumps([open('weights').read(), os.access('weights', os.W_OK), os.path.exists('link')]))
         def run_step(self, *_): return carla.VehicleControl()
     """
@@ -126,8 +129,8 @@ def test_in_docker_an_agent_can_add_files_to_its_repository_and_change_none(tmp_
     before = sorted(repository.rglob("*"))
     ran = run(tmp_path, f"agent.file={file}", "agent.workdir=repository", "runtime=docker")
     assert told(tmp_path, ran) == [["1", False, False]] and sorted(repository.rglob("*")) == before
-    [saved] = tmp_path.glob("study/agent-home/ue5/working-folder/*/*")
-    assert (saved / "today/steps").read_text() == "3"
+    latest, log = sorted(tmp_path.glob("study/agent-home/ue5/working-folder/*/*"))
+    assert ((log / "today/steps").read_text(), latest.read_text()) == ("3", "4")
 
 
 @pytest.mark.parametrize("method", ["spawn", "forkserver"])
