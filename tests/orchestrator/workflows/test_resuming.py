@@ -2,6 +2,8 @@ from pathlib import Path
 
 from orchestrator.config.loading import load_config
 from orchestrator.workflows.resuming import config_of_run
+from routekit.episode.file import EpisodeFile
+from tests import gridley
 from tests.orchestrator.rig import Rig
 
 
@@ -29,3 +31,14 @@ def test_out_alone_resumes_with_the_stored_config_until_the_default_file_is_edit
     assert larger.out.resolve() == tmp_path / "larger"
     assert larger == stored.model_copy(update={"seeds": 5, "out": larger.out})
     assert config_of_run(Path(), {})[0].out is None  # so that the study is not resumed by mistake
+
+
+def test_a_flawed_route_is_driven_at_the_users_word_which_the_study_keeps(tmp_path):
+    rig = Rig(tmp_path, routes="routes.xml", limits={"max_ticks": 8})
+    detour = gridley.route([(100, gridley.EAST_Y), (110, gridley.WEST_Y)])
+    gridley.route_file(tmp_path / "routes.xml", detour)
+    assert rig.run("--allow-flaws").returncode == 0
+    episode = EpisodeFile.read(rig.attempts()[0])
+    assert episode.dense_route == gridley.planner().plan(detour.keypoints)
+    assert rig.outcomes() == ["scored"] and "a flaw" in (rig.study / "report.html").read_text()
+    assert config_of_run(None, {"out": rig.study})[0].allow_flaws
