@@ -14,6 +14,8 @@ from routekit.errors import InputError
 EVALUATOR_FILE = "leaderboard/leaderboard_evaluator.py"
 MAX_SOURCE_BYTES = 1 << 20
 _NAMES_OF_THE_EPISODE = ("save_name", "route_date_string")
+# As PDM-Lite's wrapper has it: the qualifier tracks get the full limits, and the others the qualifiers'.
+_SWAPS_LIMITS = rb"(?m)^\s*if \w+ in [^#\n]*QUALIFIER[^#\n]*:\s+\w+ = SENSORS_LIMITS\b"
 _SEEDS_GENERATORS = rb"(?im)^[^#\n]*random\.seed\(.*traffic_?manager_?seed"
 
 
@@ -255,7 +257,10 @@ def _from_wrapper(file: Path, environment: Mapping[str, Any], checks_sensors: bo
 def _sensor_limits(file: Path, reader: SourceReader) -> Iterator[Reading]:
     if radius := reader.names.get("MAX_ALLOWED_RADIUS_SENSOR"):
         yield Reading("sensor_radius_m", radius.value, f"{file}:{radius.line}")
-    for key, name in (("sensor_limits", "SENSORS_LIMITS"), ("qualifier_limits", "QUALIFIER_SENSORS_LIMITS")):
+    tables = ["SENSORS_LIMITS", "QUALIFIER_SENSORS_LIMITS"]
+    if re.search(_SWAPS_LIMITS, source_of(file)):
+        tables.reverse()
+    for key, name in zip(("sensor_limits", "qualifier_limits"), tables, strict=True):
         if whole := reader.names.get(name):
             limits = reader.entries(name)
             for type_id in KINDS:

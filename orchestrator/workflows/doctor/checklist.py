@@ -1,5 +1,6 @@
 """Goes through all that a run of this config would need, and stops where a run would."""
 
+import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -29,6 +30,7 @@ REMEDIES = {
     "servers": "follow that advice, and read the log if one is named",
 }
 MARKS = {"ok": "ok  ", "note": "note", "failed": "FAIL"}
+COLUMNS, INDENT = 120, " " * 21
 
 
 class Checklist:
@@ -150,5 +152,10 @@ def _sides(arm: Arm) -> list[Arm]:
 
 
 def describe(check: Check) -> list[str]:
+    """A long list of values is wrapped. A note or a failure stays on one line, so that it can be searched for."""
     line = f"{MARKS[check.status]} {check.name:<15} {check.detail}"
-    return [line, *([f"{'':<20} Remedy: {check.remedy}"] if check.remedy else [])]
+    if check.status == "ok":
+        return textwrap.wrap(
+            line, COLUMNS, subsequent_indent=INDENT, break_long_words=False, break_on_hyphens=False
+        )
+    return [line, *([f"{INDENT}Remedy: {check.remedy}"] if check.remedy else [])]

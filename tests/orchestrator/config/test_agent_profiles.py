@@ -13,6 +13,7 @@ from orchestrator.config.python_source import UNKNOWN, SourceReader
 from orchestrator.config.resolving import resolve_arms
 from orchestrator.study.identity import changed_settings, settings_identity
 from orchestrator.workflows.doctor.agents import agent_checks
+from orchestrator.workflows.doctor.checklist import describe
 from orchestrator.workflows.init_agent import agent_lines, find_agent
 from orchestrator.workflows.new_study import seeding_notes
 from routekit.episode.sensor_specs import CAMERA, DEPTH, GNSS, IMU, LIDAR, SensorRules
@@ -90,6 +91,13 @@ def test_doctor_names_where_each_value_came_from(tmp_path):
     assert said["hero_access"] == "false (the leaderboard profile)"
     assert "lens_circle_multiplier=3.0" in said["camera.rgb"]
     assert said["variables"].endswith("HF_TOKEN (from the config), LAB (from the config)")
+
+
+def test_doctor_wraps_a_sensors_attributes_and_loses_none(tmp_path):
+    [lidar] = [check for check in agent_checks(arm_of(agent_file(tmp_path, "")), "") if "lidar" in check.name]
+    lines = describe(lidar)
+    assert max(map(len, lines)) <= 120 < len(lidar.detail)
+    assert " ".join(lines).split()[2:] == lidar.detail.split()
 
 
 def test_a_rate_that_only_a_run_could_tell_must_be_given(tmp_path):
@@ -236,6 +244,11 @@ def test_each_shipped_profile_says_what_its_evaluator_says(tmp_path, profile, fo
     found = arm_of(agent_file(tmp_path, ""), profile=profile, config=official(*folders)).profile
     assert sum(item.is_read for item in found.items.values()) >= 25 and found.notes == ()
     assert [key for key in found.changes if profile != "carla_garage" or "_limits" not in key] == []
+
+
+def test_limits_follow_a_wrapper_that_swaps_the_qualifiers_table_for_the_other():
+    rules = arm_of(checkout("garage") / "team_code/autopilot.py").setup.agent.interface.sensors
+    assert (rules.limits[CAMERA], rules.qualifier_limits[CAMERA]) == (4, 8)
 
 
 def test_a_checkout_of_another_family_does_not_change_a_named_profile_in_silence(tmp_path):
