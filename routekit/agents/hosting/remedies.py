@@ -73,7 +73,7 @@ def _folder_holding(package: str, agent_file: Path) -> Path | None:
     for pattern in (package, f"{package}.py", f"*/{package}/__init__.py"):
         for folder in above:
             for found in sorted(folder.glob(pattern)):
-                if found.is_file() or any(found.glob("*.py")):
+                if found.is_file() or found in agent_file.parents or any(found.glob("*.py")):
                     return found.parent.parent if found.name == "__init__.py" else found.parent
     return None
 

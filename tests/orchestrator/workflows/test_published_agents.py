@@ -153,6 +153,7 @@ def test_a_worker_can_import_the_agent_without_checkouts(tmp_path, method):
     [
         ("import team_code.tuning", "team_code is in {folder}, so add that folder to `agent.python_path`"),
         ("import vendored", "vendored is in {folder}/model, so add"),
+        ("import {folder.name}.model", "is in {folder.parent}, so add"),
         ("import nowhere_at_all", "install it in the environment"),
         ("from numpy import no_such_name", "use the version that the agent asks for"),
         ("import leaderboard.scenarios", "point LEADERBOARD_ROOT"),
@@ -162,5 +163,7 @@ def test_a_worker_can_import_the_agent_without_checkouts(tmp_path, method):
 def test_a_failed_import_names_the_right_remedy(tmp_path, head, remedy):
     (tmp_path / "model/vendored").mkdir(parents=True)
     (tmp_path / "model/vendored/__init__.py").touch()
-    error = check(setup_of(agent_file(tmp_path, "", head)), tmp_path / "check")["error"]
+    error = check(setup_of(agent_file(tmp_path, "", head.format(folder=tmp_path))), tmp_path / "check")[
+        "error"
+    ]
     assert remedy.format(folder=tmp_path) in error
