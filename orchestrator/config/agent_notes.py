@@ -31,7 +31,10 @@ def departures(items: Mapping[str, Item], readings: list[Reading], key: str) -> 
                     f"{reading.place}: the tick rate of the agent's evaluator is known only when it runs; "
                     f"set `{key}.tick_hz` to the rate that the agent is made for"
                 )
-            yield f"The agent's {gets}, because its own evaluator's could not be read ({reading.place})."
+            yield (
+                f"The agent's {gets}, because its own evaluator's could not be read ({reading.place}); "
+                f"set `{key}.{reading.key.partition('.')[0]}` to what the agent is made for."
+            )
 
 
 def _is_allowed(items: Mapping[str, Item], type_id: str) -> bool:

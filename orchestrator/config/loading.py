@@ -7,6 +7,7 @@ from typing import Any
 
 from orchestrator.config import yaml_file
 from orchestrator.config.overrides import with_overrides
+from orchestrator.config.own_evaluator import evaluator_around_link
 from orchestrator.config.schema import MAX_NAME, Config
 from orchestrator.config.server_address import ServerAddress
 from orchestrator.config.yaml_file import expand_home
@@ -131,11 +132,20 @@ def _agent_section(value: Any, base: Path, where: str) -> RawSection:
 def _agent_source(text: str, base: Path, names: Sequence[str] = ()) -> str:
     if text.lower() in BUILT_IN:
         return text.lower()
-    path = (base / expand_home(text)).resolve()
-    if not path.is_file():
+    written = base / expand_home(text)
+    if not (path := written.resolve()).is_file():
         choices = ", ".join([*names, *BUILT_IN])
         raise InputError(f"{path}: no such agent file; give a Python file, or one of {choices}")
-    return str(path)
+    return str(written)
+
+
+def _without_links(section: RawSection) -> RawSection:
+    """With the file's links resolved, and with any evaluator that only such a link ties to the agent."""
+    if "file" not in section or section["file"] in BUILT_IN:
+        return section
+    written = Path(section["file"])
+    evaluator = section.get("evaluator") or evaluator_around_link(written)
+    return {**section, "file": str(written.resolve()), "evaluator": evaluator}
 
 
 def _chosen_agents(
@@ -149,6 +159,7 @@ def _chosen_agents(
         else (None, {**declared.get(None, {}), "file": _agent_source(text, Path.cwd(), names)})
         for text in files
     ] or list(declared.items())
+    chosen = [(name, _without_links(section)) for name, section in chosen]
     if len(chosen) == 1 and len(configs) > 1:
         chosen = [(None, chosen[0][1])] * len(configs)
     if len(configs) not in (0, 1, len(chosen)):

@@ -69,7 +69,7 @@ def _value(text: str, section: type[BaseModel] | None, key: str, name: str) -> A
     """`name` is the whole dotted key."""
     source = f"--set {name}"
     if section is AgentConfig and key == "file":
-        return text if not text.endswith(".py") else str(yaml_file.expand_home(text).resolve())
+        return text if not text.endswith(".py") else str(yaml_file.expand_home(text).absolute())
     if section is None:  # an entry of a mapping, such as a variable or a sensor's attribute
         return None if text == "null" else text
     if section.model_fields[key].annotation is str or key == "config_suffix":

@@ -1,5 +1,6 @@
 """Finds the evaluator that an agent was written for: most repositories ship an edited copy."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,6 +49,17 @@ def find_own_evaluator(
         by_version = "leaderboard-1.0" if source.is_version_1 else "leaderboard"
         return OwnEvaluator(source, profile or by_version, None, is_only_the_checkout=True)
     return None
+
+
+def evaluator_around_link(written: Path) -> Path | None:
+    """The evaluator into whose repository the agent is linked, as Bench2DriveZoo's agents are into Bench2Drive.
+
+    `written` is the absolute path with its links. None if the file that it leads to has an evaluator near it.
+    """
+    if _bundled(written.resolve()):
+        return None
+    own = find_own_evaluator(Path(os.path.normpath(written)), None, None, None)
+    return own.source.folder if own else None
 
 
 def suggested_profile(file: Path, evaluator: Path) -> str:

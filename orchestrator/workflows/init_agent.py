@@ -9,7 +9,7 @@ from orchestrator.config.agent_profile import resolve_profile
 from orchestrator.config.agent_section import AgentConfig
 from orchestrator.config.checkouts import AGENTS_IN_RELEASE, find_leaderboard
 from orchestrator.config.evaluator_source import EvaluatorSource, source_of
-from orchestrator.config.own_evaluator import suggested_profile
+from orchestrator.config.own_evaluator import evaluator_around_link, suggested_profile
 from orchestrator.config.sections import CheckoutsConfig
 from routekit.agents import BUILT_IN
 from routekit.errors import InputError
@@ -26,7 +26,11 @@ def find_agent(given: str) -> str:
     if not path.is_dir():
         raise InputError(f"{given}: no such file; correct the path")
     files = sorted({file for pattern in _AGENT_FILES for file in path.glob(pattern)})
-    agents = [str(file) for file in files if b"def get_entry_point" in source_of(file)]
+    files.sort(
+        key=lambda file: "leaderboard" in file.parts[-3:]
+    )  # of several links to a file, the last is kept
+    distinct = {file.resolve(): file for file in files}.values()
+    agents = sorted(str(file) for file in distinct if b"def get_entry_point" in source_of(file))
     if len(agents) > 1:
         launched = EvaluatorSource(path / "leaderboard").in_launch_scripts(r"\bTEAM_AGENT=\S*?([\w-]+\.py)")
         named = [agent for agent in agents if Path(agent).name in launched]
@@ -52,12 +56,13 @@ def agent_lines(agent: str, config: str | None, has_carla_image: bool) -> list[s
     ]
     if agent in BUILT_IN:
         return lines
-    file, checkout = Path(agent).expanduser().resolve(), find_leaderboard(CheckoutsConfig())
-    profile = resolve_profile(AgentConfig(file=str(file)), checkout)
+    written, checkout = Path(agent).expanduser().absolute(), find_leaderboard(CheckoutsConfig())
+    file, evaluator = written.resolve(), evaluator_around_link(written)
+    profile = resolve_profile(AgentConfig(file=str(file), evaluator=evaluator), checkout)
     if profile.evaluator is None:
         return lines
     name = suggested_profile(file, profile.evaluator)
-    profile = resolve_profile(AgentConfig(file=str(file), profile=name), checkout)
+    profile = resolve_profile(AgentConfig(file=str(file), evaluator=evaluator, profile=name), checkout)
     lines.append(f"  profile: {name}")
     relative_parts = [part for part in (config or "").split("+") if part and not Path(part).is_absolute()]
     starts_here = any(map(os.path.exists, relative_parts))

@@ -138,6 +138,27 @@ def test_a_clone_beside_the_agents_own_repository_is_not_its_evaluator(tmp_path)
     assert arm_of(agent_file(tmp_path / "mine", ""), evaluator=tmp_path).setup.tick_s == 0.1
 
 
+@pytest.mark.parametrize("key", ["file", "option", "set"])
+def test_an_agent_that_is_linked_into_an_evaluators_team_code_gets_that_evaluator(tmp_path, key):
+    evaluator, file = fork(tmp_path / "bench", rate=10.0), agent_file(tmp_path / "zoo", "")
+    (tmp_path / "zoo/.git").mkdir()
+    (tmp_path / "bench/zoo").symlink_to(tmp_path / "zoo")
+    (evaluator / "team_code").mkdir()
+    (evaluator / "team_code" / file.name).symlink_to(file)
+    link = find_agent("bench")
+    options = {
+        "file": {"agent": {"file": link}},
+        "option": {"agent": link},
+        "set": {"overrides": f"agent={link}"},
+    }
+    arm = resolve_arms(load_config(None, options[key]))["ue5"]
+    assert (arm.agent.file, arm.profile.evaluator, arm.setup.tick_s) == (str(file), evaluator, 0.1)
+    assert "  # tick_hz: 10" in agent_lines(link, None, False)
+    (tmp_path / "linked.yaml").write_text(f"agent: {link}")
+    [other] = load_config("linked.yaml", {"agent": str(file)}).agents.values()
+    assert other.evaluator is None
+
+
 def test_two_agents_of_different_forks_each_get_their_own(tmp_path):
     for name, rate in (("a", 10.0), ("b", 25.0)):
         fork(tmp_path / name, rate=rate)
