@@ -108,7 +108,9 @@ def _items(name: str, readings: list[Reading], sections: Mapping[str, ProfileIte
 
 
 def _read_profile(file: Path) -> ProfileFile:
-    profile = yaml_file.validate(ProfileFile, yaml_file.read_mapping(file), str(file), file.parent)
+    if not (content := yaml_file.read_mapping(file)):
+        raise InputError(f"{file} is empty; write the profile's keys in it, or remove `agent.profile`")
+    profile = yaml_file.validate(ProfileFile, content, str(file), file.parent)
     for name, value in profile.env.items():
         if is_secret(name, value):
             raise InputError(

@@ -14,6 +14,7 @@ from routekit.errors import InputError
 EVALUATOR_FILE = "leaderboard/leaderboard_evaluator.py"
 MAX_SOURCE_BYTES = 1 << 20
 _NAMES_OF_THE_EPISODE = ("save_name", "route_date_string")
+_STEPS_THE_AGENT = ("self._agent", "self._agent_wrapper")
 # As PDM-Lite's wrapper has it: the qualifier tracks get the full limits, and the others the qualifiers'.
 _SWAPS_LIMITS = rb"(?m)^\s*if \w+ in [^#\n]*QUALIFIER[^#\n]*:\s+\w+ = SENSORS_LIMITS\b"
 _SEEDS_GENERATORS = rb"(?im)^[^#\n]*random\.seed\(.*traffic_?manager_?seed"
@@ -110,11 +111,15 @@ class EvaluatorSource:
             checks_sensors = self._has(
                 file("leaderboard_evaluator"), r"^[^#\n]*validate_sensor_configuration\("
             )
-            return [
+            readings = [
                 *_from_evaluator(file("leaderboard_evaluator"), environment, passed, checks_sensors),
                 *_from_base_class(file("autoagents/autonomous_agent"), environment),
                 *_from_wrapper(file("autoagents/agent_wrapper"), environment, checks_sensors),
             ]
+            if place := _conditional_step(file("scenarios/scenario_manager")):
+                others = [reading for reading in readings if reading.key != "tick_hz"]
+                return [Reading("tick_hz", UNKNOWN, place), *others]
+            return readings
         except RecursionError:
             raise InputError(
                 f"{self.folder}: its source is nested too deeply to be read; simplify it"
@@ -220,6 +225,18 @@ def _tick_rate(reader: SourceReader) -> Constant:
     if other := next((rate for rate in rates if rate.value != rates[0].value), None):
         return Constant(UNKNOWN, other.line)
     return declared if declared.value == rates[0].value is not UNKNOWN else rates[0]
+
+
+def _conditional_step(file: Path) -> str | None:
+    """Where a scenario manager may skip the agent's step. The official one has a single condition: a new tick."""
+    unseen: list[tuple[ast.AST, int]] = [(_parse(file), 0)]
+    while unseen:
+        node, conditions = unseen.pop()
+        if conditions > 1 and isinstance(node, ast.Call) and ast.unparse(node.func) in _STEPS_THE_AGENT:
+            return f"{file}:{node.lineno}"
+        conditions += isinstance(node, ast.If | ast.IfExp)
+        unseen += [(child, conditions) for child in ast.iter_child_nodes(node)]
+    return None
 
 
 def _from_base_class(file: Path, environment: Mapping[str, Any]) -> Iterator[Reading]:

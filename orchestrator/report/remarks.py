@@ -133,10 +133,10 @@ def _noise(summary: Summary) -> Iterator[str]:
             kinds = {one.source: one.sd for one in (between_seeds.get(name), noise) if one}
             spreads = " and ".join(f"{sd:.1f} between {source}" for source, sd in kinds.items())
             flips = sum(row.arms[contrast.names.index(name)].flips for row in contrast.routes)
+            stuck = f" On {count(flips, 'route')}, the car got stuck in some episodes but not in all."
             sentences.setdefault(
                 name,
-                f"On {name}, a route's score has a standard deviation of {spreads}. The car got stuck in some "
-                f"episodes but not all on {flips} of {count(len(contrast.routes), 'route')}.",
+                f"On {name}, a route's score has a standard deviation of {spreads}.{stuck * bool(flips)}",
             )
     yield from sentences.values()
 

@@ -342,6 +342,38 @@ def test_a_rate_that_is_set_in_two_places_or_out_of_sight_must_be_given(tmp_path
         arm_of(edited(tmp_path, EVALUATOR, (old, new), *hidden))
 
 
+MANAGER = """
+class ScenarioManager:
+    def _tick_scenario(self):
+        if self._timestamp_last_run < timestamp.elapsed_seconds:
+            {step}
+"""
+
+
+@pytest.mark.parametrize(
+    "skipping",
+    [
+        "if self.tick_count % 2: control = self._agent_wrapper()",
+        "control = control if self.tick_count % 2 else self._agent()",
+    ],
+)
+def test_a_rate_must_be_given_where_the_agent_is_stepped_on_only_some_ticks(tmp_path, skipping):
+    manager, file = fork(tmp_path) / "leaderboard/scenarios/scenario_manager.py", agent_file(tmp_path, "")
+    manager.parent.mkdir()
+    manager.write_text(MANAGER.format(step="control = self._agent_wrapper()"))
+    assert arm_of(file).setup.tick_s == 0.05
+    manager.write_text(MANAGER.format(step=skipping))
+    with pytest.raises(InputError, match=r"scenario_manager.py:5: .* set `agent.tick_hz`"):
+        arm_of(file)
+    assert arm_of(file, tick_hz=10).setup.tick_s == 0.1
+
+
+def test_an_empty_profile_file_is_refused(tmp_path):
+    (tmp_path / "mine.yaml").write_text("# based_on: bench2drive\n")
+    with pytest.raises(InputError, match=r"mine.yaml is empty"):
+        arm_of(agent_file(tmp_path, ""), profile="mine.yaml")
+
+
 def test_a_renamed_evaluator_class_is_read_with_its_seeding(tmp_path):
     seeding = ("self.traffic_manager.set_random_device_seed", "np.random.seed")
     arm = arm_of(edited(tmp_path, EVALUATOR, ("LeaderboardEvaluator", "Ours"), ("= 20.0", "= 10.0"), seeding))

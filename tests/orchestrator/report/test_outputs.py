@@ -137,7 +137,7 @@ def test_the_mean_row_carries_its_interval():
 def test_one_arms_band_holds_the_mean_beside_it_and_the_noise_between_seeds_is_given():
     text = " ".join(printed(comparison([[100, 46, 57]] * 2, reruns=([[100]] * 2, ()))).split())
     assert "0 left 67.7 [10.7, 100.0]" in text  # t(6) x 28.5 x sqrt(2 / 3) either way
-    assert "28.5 between seeds and 0.0 between reruns" in text and "but not all on 2 of 2 routes" in text
+    assert "28.5 between seeds and 0.0 between reruns" in text and "On 2 routes, the car got stuck" in text
 
 
 @pytest.mark.parametrize(("completion", "said"), [(100, True), (60, False)])
