@@ -46,10 +46,10 @@ def calibrate(
 
     Example: orchestrator calibrate --config configs/classic.yaml --out calibration
     """
-    from orchestrator.config.loading import load_config
+    from orchestrator.config.loading import load_config_to_drive
     from orchestrator.workflows.calibrate import add_nights, calibration_folder
 
-    config = load_config(config_file, config_flags(context, locals()))
+    config = load_config_to_drive(config_file, config_flags(context, locals()))
     folder = folder.expanduser()
     with calibration_folder(folder):
         add_nights(config, folder, baseline, new_baseline)

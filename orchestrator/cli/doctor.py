@@ -70,10 +70,12 @@ def doctor(
     import json
 
     from orchestrator.cli.console import one_line, say
-    from orchestrator.config.loading import load_config
+    from orchestrator.config.loading import load_config_to_drive
     from orchestrator.workflows.doctor.checklist import Checklist, describe
 
-    checklist = Checklist(load_config(config_file, config_flags(context, locals())), out.expanduser())
+    checklist = Checklist(
+        load_config_to_drive(config_file, config_flags(context, locals())), out.expanduser()
+    )
     for check in checklist.checks():
         if not as_json:
             print(*(one_line(line) for line in describe(check)), sep="\n", flush=True)

@@ -114,10 +114,10 @@ def smoke(
     import json
     from dataclasses import asdict
 
-    from orchestrator.config.loading import load_config
+    from orchestrator.config.loading import load_config_to_drive
     from orchestrator.workflows.smoke import smoke_test
 
-    config = load_config(config_file, config_flags(context, locals()))
+    config = load_config_to_drive(config_file, config_flags(context, locals()))
     report = smoke_test(config, route, full, out.expanduser())
     print(json.dumps(asdict(report), indent=2) if as_json else _checklist(report))
     raise typer.Exit(0 if report.passed else 1)

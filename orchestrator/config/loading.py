@@ -1,5 +1,6 @@
 """A config file and the options that override it, as one validated config."""
 
+import logging
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,6 +19,8 @@ DEFAULT_FILE = Path("orchestrator.yaml")
 
 RawSection = dict[str, Any]  # as YAML gives it, before validation
 
+log = logging.getLogger(__name__)
+
 
 def config_file_in_use(named: Path | str | None) -> Path | None:
     return expand_home(named) if named else DEFAULT_FILE if DEFAULT_FILE.exists() else None
@@ -34,6 +37,17 @@ def load_config(file: Path | str | None, options: Mapping[str, Any] | None = Non
     return make_config(yaml_file.read_mapping(file) if file else {}, file, options or {})
 
 
+def load_config_to_drive(file: Path | str | None, options: Mapping[str, Any]) -> Config:
+    """As `load_config`, but says so if the default agent will drive, as it does when the folder is the wrong one."""
+    config, file = load_config(file, options), config_file_in_use(file)
+    for agent in config.agents.values():
+        if "file" not in agent.model_fields_set:
+            cause = f"{file} names no agent" if file else f"There is no {DEFAULT_FILE} in {Path.cwd()}"
+            log.warning(f"{cause}, so the built-in agent `{agent.file}` drives. Name your own with --agent.")
+            break
+    return config
+
+
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in options.items() if value is not None and value != []}
 
@@ -41,7 +55,7 @@ def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
 def make_config(data: RawSection, file: Path | None, options: Mapping[str, Any]) -> Config:
     """`data` is what `file` holds."""
     base, given = file.resolve().parent if file else Path.cwd(), given_options(options)
-    source = f"{file} with the options" if file and given else str(file or "options")
+    source = f"{file} with the options" if file and given.keys() - {"out"} else str(file or "options")
     overrides = _texts(given.pop("overrides", []))
     servers = _texts(given.pop("server", []))
     if twice := given.keys() & {assignment.partition("=")[0].strip() for assignment in overrides}:
@@ -53,7 +67,7 @@ def make_config(data: RawSection, file: Path | None, options: Mapping[str, Any])
     else:
         declared = _declared_agents(data, base, source)
     agents = _chosen_agents(declared, _texts(given.pop("agent", [])), _texts(given.pop("agent_config", [])))
-    given = _with_absolute_paths(given, source)
+    given = _with_absolute_paths(given)
     settings = {key: value for key, value in {**data, **given}.items() if key != "agent"}
     try:
         config = yaml_file.validate(Config, {**settings, "agents": agents}, source, base)
@@ -91,11 +105,11 @@ def _addresses(servers: Sequence[str], engines: Sequence[str]) -> dict[str, Serv
     return addresses
 
 
-def _with_absolute_paths(options: RawSection, source: str) -> RawSection:
+def _with_absolute_paths(options: RawSection) -> RawSection:
     """Options' paths start at the working folder, and not at the config file's."""
     located = dict(options)
     for key in options.keys() & Config.model_fields.keys():
-        located[key] = yaml_file.validate_key(Config, key, options[key], source, Path.cwd())
+        located[key] = yaml_file.validate_key(Config, key, options[key], "options", Path.cwd())
     return located
 
 

@@ -75,6 +75,15 @@ def parse(content: bytes, source: Path | str) -> Any:
     try:
         _check_shape(source, content)
         return yaml.load(content, _TextLoader)
+    except yaml.MarkedYAMLError as error:
+        # An unfinished key or bracket is noticed only later; the context marks where it began.
+        marks = (mark for mark in (error.context_mark, error.problem_mark) if mark)
+        lines = " or ".join(dict.fromkeys(str(mark.line + 1) for mark in marks))
+        cause = ", ".join(filter(None, (error.context, error.problem)))
+        raise InputError(
+            f"{source} is not valid YAML at line {lines} ({cause}); check its indentation, brackets and quotes, "
+            "and that a space follows each colon"
+        ) from error
     except (yaml.YAMLError, ValueError) as error:
         cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
         raise InputError(f"{source} is not valid UTF-8 YAML: {cause}; correct it there") from error

@@ -8,7 +8,7 @@ from orchestrator.config.loading import (
     DEFAULT_FILE,
     config_file_in_use,
     given_options,
-    load_config,
+    load_config_to_drive,
     make_config,
 )
 from orchestrator.config.schema import Config
@@ -43,7 +43,7 @@ def config_of_run(file: Path | None, options: Mapping[str, object]) -> tuple[Con
     if study and manifest and file is None and given.keys() <= AMENDMENTS and _has_current_config(manifest):
         log.info(f"Using the config that {study.folder} stores.")
         return make_config(manifest.config, study.folder / MANIFEST, given), manifest.config_file
-    config, file = load_config(file, given), config_file_in_use(file)
+    config, file = load_config_to_drive(file, given), config_file_in_use(file)
     return config, ConfigFile(str(file.resolve()), file_hash(file)) if file else None
 
 

@@ -5,7 +5,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.config.loading import load_config
+from orchestrator.config.loading import load_config, load_config_to_drive
 from orchestrator.config.resolving import resolve_arms
 from routekit.errors import InputError
 from tests.support import ROOT
@@ -59,7 +59,8 @@ def test_a_config_as_people_save_it_equals_the_clean_one(load, saved, tmp_path, 
         ("routes: absent.xml", "absent.xml does not exist"),
         ("routes: ~routes.xml", "~routes.xml does not exist"),
         ("engines: 3", "should hold `name: value` lines"),
-        ("seeds: [1", "not valid UTF-8 YAML"),
+        ("seeds: [1", "not valid YAML at line 1"),
+        ("traffic: none\nseeds:1\nreruns: 0", "not valid YAML at line 2 or 3"),
         ("agent:\n\tfile: x", "line 2"),
         ("out: é".encode("latin-1"), "not valid UTF-8 YAML"),
         ("just words", "holds no `key: value` lines"),
@@ -75,6 +76,30 @@ def test_a_mistake_names_the_file_and_reads_like_advice(load, content, advice):
         load(content)
     assert "my study.yaml" in str(raised.value)
     assert advice in str(raised.value)
+
+
+def test_a_mistake_in_the_file_is_not_put_down_to_the_output_folder(load):
+    with pytest.raises(InputError, match=r'my study\.yaml: unknown key "seed"'):
+        load("seed: 3", out="studies")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "said"),
+    [
+        ("orchestrator.yml", "agent: reference", {}, "There is no orchestrator.yaml in {}"),
+        ("orchestrator.yaml", "seeds: 1", {}, "orchestrator.yaml names no agent"),
+        ("orchestrator.yaml", "agent: noisy", {}, None),
+        ("orchestrator.yaml", "seeds: 1", {"agent": "noisy"}, None),
+    ],
+)
+def test_the_default_agent_never_drives_unannounced(
+    tmp_path, monkeypatch, caplog, name, content, options, said
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_text(content)
+    load_config_to_drive(None, options)
+    causes = [message.partition(", so the built-in agent `noisy` drives")[0] for message in caplog.messages]
+    assert causes == ([said.format(tmp_path)] if said else [])
 
 
 def test_text_that_looks_like_a_number_stays_as_it_was_written(load):

@@ -199,7 +199,9 @@ def test_each_command_refuses_scenarios_without_a_checkout_and_starts_nothing(tm
 
 def test_a_file_of_220_routes_is_refused_in_a_few_lines(tmp_path):
     xml = shared("data/routes/bench2drive/bench2drive220.xml")
-    done = orchestrator("run", "--routes", xml, cwd=tmp_path, env=empty_checkouts(tmp_path / "checkout"))
+    done = orchestrator(
+        "run", "--agent", "noisy", "--routes", xml, cwd=tmp_path, env=empty_checkouts(tmp_path / "checkout")
+    )
     assert done.returncode == 2 and len(done.stderr.splitlines()) <= 6
     for part in ("lacks the towns", "only in Bench2Drive's", "--drop-kind", "--drop-weather"):
         assert part in done.stderr
