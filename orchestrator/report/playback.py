@@ -168,7 +168,11 @@ class Playback:
         """Driving off the lane is summed over the route; its moment is where the car strayed furthest."""
         if event.kind is not Kind.OUTSIDE_LANES:
             return min(event.tick, len(self.ticks) - 1)
-        return int(np.argmax([np.abs(self.route - place).sum(axis=1).min() for place in self.path]))
+        return self.furthest_from_route(self.path)
+
+    def furthest_from_route(self, places: Polyline) -> int:
+        """The index of that place."""
+        return int(np.argmax([np.abs(self.route - place).sum(axis=1).min() for place in places]))
 
 
 def outline(body: Body) -> Polyline:

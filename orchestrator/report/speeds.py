@@ -7,14 +7,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from orchestrator.analysis.route_line import RouteLine
-from orchestrator.report.playback import PLACELESS, Playback, read_playback
+from orchestrator.report.playback import Playback, read_playback
 from orchestrator.report.route_order import ShownRoute
 from orchestrator.report.wording import CAUSES
 from orchestrator.results.comparison import EpisodeResult
 from routekit.criteria.base import planar_speed
 from routekit.errors import InputError
-from routekit.events import Event
+from routekit.events import Event, Kind
 
 WIDTH, HEIGHT = 280, 80  # of the plot's area, in SVG units
 COLUMNS = 56  # a line keeps its slowest and its fastest point in each
@@ -85,6 +87,9 @@ def speed_curve(arm: str, episode: EpisodeResult, playback: Playback) -> SpeedCu
     points = list(zip(along_m, (3.6 * planar_speed(tick.velocity) for tick in ticks), strict=True))
 
     def mark(time_s: float, words: str, event: Event | None) -> Mark:
+        if event and event.kind is Kind.OUTSIDE_LANES:  # summed over the route, so it has no place of its own
+            furthest = playback.furthest_from_route(np.array([tick.location[:2] for tick in ticks]))
+            return Mark(*points[furthest], ticks[furthest].time_s, words, event)
         before = max(bisect.bisect_right(ticks, time_s, key=lambda tick: tick.time_s) - 1, 0)
         if event is None:
             return Mark(*points[before], time_s, words, event)
@@ -93,7 +98,9 @@ def speed_curve(arm: str, episode: EpisodeResult, playback: Playback) -> SpeedCu
 
     # Where there is no room for all, infractions come first, and then the longest waits.
     marks = [
-        mark(one.time_s, CAUSES[one.kind.value], one) for one in playback.events if one.kind not in PLACELESS
+        mark(one.time_s, CAUSES[one.kind.value], one)
+        for one in playback.events
+        if one.kind is not Kind.MIN_SPEED
     ]
     waits = sorted(playback.waits, key=lambda wait: wait.start_s - wait.end_s)
     marks += [mark(wait.start_s, wait.words, None) for wait in waits]

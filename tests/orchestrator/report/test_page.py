@@ -94,7 +94,10 @@ def test_in_a_browser_the_answer_fits_the_first_screen_and_nothing_overflows(tmp
         assert {key: seen[key] for key in expected} == expected, (name, screen)
         assert seen["screens"] < 7, (name, screen)
         if name == "nasty":
-            assert (seen["heading"], seen["scores"]) == ("Different", [100, 60, 100])
+            plotted = (
+                [100, 60, 100] if screen == WIDE else [None] * 3
+            )  # a phone has room for the figures only
+            assert (seen["heading"], seen["scores"]) == ("Different", plotted)
 
 
 @pytest.mark.parametrize("study", [LARGE, OPEN, *STUDIES.values()])

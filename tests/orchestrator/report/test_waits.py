@@ -134,6 +134,12 @@ def test_speed_is_given_over_the_distance_along_the_route_with_infractions_where
     assert {kmh for along_m, kmh in found.points if along_m != 50} == {36}
 
 
+def test_driving_off_the_lane_is_marked_where_the_car_was_furthest_from_the_route(tmp_path):
+    wide = [*cruise(50, 70, y=3.0), *cruise(70, 75, y=4.0), *cruise(75, 90, y=3.0)]
+    [mark] = curve(driven(tmp_path, [*cruise(0, 50), *wide, *cruise(90)])).marks
+    assert (round(mark.along_m), mark.words) == (70, "Off the lane")
+
+
 def test_a_route_that_doubles_back_makes_no_jump_along_it(tmp_path):
     out = [RoutePoint((float(x), 0.0, 0.0), EAST) for x in range(101)]
     back = [RoutePoint((float(x), 3.0, 0.0), WEST) for x in range(100, -1, -1)]
