@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rich.console import Console
 
+from orchestrator.analysis.drift import MIN_ROUTES
 from orchestrator.report import wording
 from orchestrator.report.colours import arm_classes
 from orchestrator.report.html import render
@@ -22,7 +23,7 @@ HEADINGS = {
     "alarm": "Drift alarm",
 }
 MEANINGS = {
-    "untested": "Too few episodes were scored to judge the night.",
+    "untested": f"Too few routes were scored. It takes more than half of them, and at least {MIN_ROUTES}.",
     "quiet": "Tonight is like the baseline's nights. A small drift can take several nights to show.",
     "unconfirmed": "Tonight was unlike the baseline's nights, but a second pass was like them.",
     "alarm": "Tonight was unlike the baseline's nights, and a second pass did not clear it.",

@@ -39,10 +39,11 @@ def apportion(shares: Mapping[str, int], total: int, at_least: int = 0) -> dict[
 def subset_positions(types: Sequence[str], count: int) -> list[int]:
     """The positions of `count` routes that keep the types' proportions and at least one of each. Earlier ones win."""
     shares = Counter(types)
-    if not len(shares) <= count <= len(types):
+    if count > len(types):
+        raise InputError(f"--count {count}: the file has fewer routes than that; choose at most {len(types)}")
+    if count < len(shares):
         raise InputError(
-            f"--count {count}: the file has {len(types)} routes of {len(shares)} types, and a subset keeps "
-            f"every type; choose a count from {len(shares)} to {len(types)}"
+            f"--count {count}: a subset keeps a route of every type; choose at least {len(shares)}"
         )
     wanted = apportion(shares, count, at_least=1)
     positions = {kind: [i for i, other in enumerate(types) if other == kind] for kind in shares}

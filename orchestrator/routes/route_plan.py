@@ -249,10 +249,13 @@ def _dropped(engines: Sequence[EngineRoutes], scenarios: bool, weather: bool) ->
 
 def _refuse(findings: Iterable[tuple[str, Finding]]) -> None:
     if refusals := [(source, finding) for source, finding in findings if finding.refuses]:
-        hint = "`orchestrator routes check --repair` can write a repaired copy"
+        hints = []
+        if any(finding.removals for _, finding in refusals):
+            hints.append("`orchestrator routes check --repair` can write a repaired copy")
         if all(finding.evaluator != "fails" for _, finding in refusals):
-            hint += ", and --allow-flaws drives them as the official evaluator would"
-        raise InputError(_listing(f"some routes cannot be driven as they are ({hint})", _lines(refusals)))
+            hints.append("--allow-flaws drives them as the official evaluator would")
+        hint = f" ({', and '.join(hints)})" if hints else ""
+        raise InputError(_listing(f"some routes cannot be driven as they are{hint}", _lines(refusals)))
 
 
 def _lines(findings: Iterable[tuple[str, Finding]]) -> list[str]:

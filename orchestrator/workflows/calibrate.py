@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path
 
 from orchestrator.analysis.calibration import first_status, second_status, suspect_arms
+from orchestrator.analysis.drift import MIN_ROUTES
 from orchestrator.config.design import Design
 from orchestrator.config.schema import Config
 from orchestrator.errors import Unavailable
@@ -75,6 +76,10 @@ def add_nights(config: Config, folder: Path, whole_baseline: bool, start_again: 
     if start_again and (folder / FILE_NAME).exists():  # only now, so that a night that fails costs nothing
         (folder / FILE_NAME).rename(folder / time.strftime("history-until-%Y%m%d-%H%M%S.json"))
     history.write(folder)
+    if len(history.routes) < MIN_ROUTES:
+        log.warning(
+            f"With fewer than {MIN_ROUTES} routes, this calibration can measure noise but never test for drift."
+        )
     while whole_baseline and not history.has_baseline and history.nights[-1].status == "baseline":
         log.info(f"The baseline has {len(history.baseline)} of {BASELINE_NIGHTS} nights.")
         history = _with_another_night(history, panel, folder)

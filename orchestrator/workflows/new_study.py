@@ -230,11 +230,11 @@ def _steering_note(engine: Engine) -> str:
         if power == 2
         else f"raises the steering command to the power {power:g}"
     )
-    law += f" and lets it grow by {rate:g} a second" if rate else ""
-    said = f"By the profile of CARLA {engine.profile.version}, {engine.name} {law}."
+    law += f", and limits its rise to {rate:g} per second" if rate else ""
+    said = f"According to our profile of CARLA {engine.profile.version}, {engine.name} {law}."
     if engine.settings.linear_steering:
         return f"{said} {key} undid the curve for the agent."
-    return f"{said} The agent met that unchanged; {key} undoes the curve."
+    return f"{said} This study did not compensate for that; the setting {key} undoes the curve."
 
 
 def _route_info(route: MatchedRoute, engine: str, site: str | None) -> RouteInfo:

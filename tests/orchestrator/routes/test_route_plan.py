@@ -87,7 +87,9 @@ def test_files_with_nothing_alike_are_refused():
 
 def test_all_refused_routes_are_named_in_one_error():
     routes = [*ROUTES, route([(120, 240), STRAIGHT[1]], "5"), route(STRAIGHT[::-1], "6")]
-    with pytest.raises(InputError, match=r"r\.xml: route 5: keypoint 1 .*\n.*r\.xml: route 6: a detour"):
+    with pytest.raises(
+        InputError, match=r"--repair.*\n.*r\.xml: route 5: keypoint 1 .*\n.*r\.xml: route 6: a detour"
+    ):
         plan_routes(engines(routes), maps())
 
 
@@ -101,8 +103,9 @@ def test_all_refused_routes_are_named_in_one_error():
     ],
 )
 def test_what_an_engine_cannot_drive_is_refused_without_a_map(change, cause):
-    with pytest.raises(InputError, match=cause):
+    with pytest.raises(InputError, match=cause) as raised:
         admit(engines([*ROUTES, replace(route(LEFT, "9"), **change)]))
+    assert "--repair" not in str(raised.value)
 
 
 def test_default_weather_spelled_out_is_accepted_everywhere():

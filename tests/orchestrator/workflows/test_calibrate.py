@@ -177,7 +177,8 @@ def test_new_weights_stop_a_baseline_are_named_after_it_and_borrow_no_bands(tmp_
     rig = reader(tmp_path, "open('w.pth').read()", design={"calibration": "nightly"})
     (tmp_path / "w.pth").write_text("good")
     night, folder = ("calibrate", "--out", "nightly", "--json"), tmp_path / "nightly"
-    assert rig.command(*night).returncode == 0
+    first = rig.command(*night)
+    assert first.returncode == 0 and "never test for drift" in first.stderr
     (tmp_path / "w.pth").write_text("bad!")
     subject, refusal = f"the file {tmp_path}/w.pth", rig.command(*night)
     assert refusal.returncode == 2 and f"unfinished, and these have changed: {subject}." in refusal.stderr
