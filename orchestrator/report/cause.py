@@ -27,7 +27,8 @@ def cause(summary: Summary, explanations: Sequence[Explanation]) -> Cause | None
     None if there is no gap and no control.
     """
     agents = [(agent, found) for found in explanations for agent in found.agents]
-    crossed = [cross.sentence(agent, found) for agent, found in agents if agent.cross]
+    splits_first = sorted(agents, key=lambda pair: not isinstance(pair[0].cross, Split))
+    crossed = [cross.sentence(agent, found) for agent, found in splits_first if agent.cross]
     if splits := [agent.cross for agent, _ in agents if isinstance(agent.cross, Split)]:
         warnings = dict.fromkeys(filter(None, map(cross.sham_warning, splits)))
         return Cause([*crossed, cross.TWO_PARTS], "cross", list(warnings))

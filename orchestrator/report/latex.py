@@ -130,7 +130,11 @@ def _tabular(table: PaperTable, rows: Sequence[Row], columns: Sequence[int]) -> 
     yield _line(
         table.corner,
         *["Routes"] * table.shows_routes,
-        *(escape(table.headings[column].text) for column in columns),
+        *(
+            _heading(table.headings[column], len(span), has_intervals)
+            for span in _spans(table.headings, columns)
+            for column in span
+        ),
     )
     for number, row in enumerate(rows):
         if number == 0 or row.is_difference != rows[number - 1].is_difference:
@@ -153,6 +157,14 @@ def _tabular(table: PaperTable, rows: Sequence[Row], columns: Sequence[int]) -> 
         yield _line(label, *[str(row.routes)] * table.shows_routes, *values)
     yield r"\bottomrule"
     yield r"\end{tabular}%"
+
+
+def _heading(heading: Heading, span: int, has_intervals: bool) -> str:
+    """As wide as its share of the heading above it. LaTeX would give all of that width to the span's last column."""
+    text, share = escape(heading.text), min(len(heading.over), LONG_HEADING + 2 * span) / span
+    return (
+        text if has_intervals or share <= len(heading.text) else rf"\makebox[{share / 2:.1f}em][r]{{{text}}}"
+    )
 
 
 def _spanning_headings(headings: Sequence[Heading], columns: Sequence[int], labels: int) -> Iterator[str]:

@@ -204,7 +204,7 @@ def infractions_table(summary: Summary) -> PaperTable | None:
     if Kind.MIN_SPEED in seen:
         notes.append("Too slow is no part of the total, or of success.")
     if unseen := [" ".join(INFRACTIONS[kind]).strip().lower() for kind in listed if kind not in seen]:
-        notes.append(f"Not recorded in these episodes: {', '.join(unseen)}.")
+        notes.append(f"Kinds that never occurred are left out: {', '.join(unseen)}.")
     return PaperTable(
         "infractions",
         caption(summary, "Infractions per kilometre by kind"),
