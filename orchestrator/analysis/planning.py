@@ -174,7 +174,8 @@ def learn_from(pilot: Comparison, defaults: Assumptions) -> Assumptions:
 def _spreads(pairing: Pairing, defaults: Assumptions) -> Assumptions:
     """The run SD and effect SD that a pilot shows. A small pilot may raise the effect SD, never lower it.
 
-    The same goes for the share of the effect that the routes of a site have in common.
+    The same goes for the share of the effect that the routes of a site have in common, and for the run SD of a
+    pilot that is too small for a verdict.
     """
     cells = pairing.all_cells
     of_one_run = run_variance(cells)
@@ -195,4 +196,7 @@ def _spreads(pairing: Pairing, defaults: Assumptions) -> Assumptions:
             share = min(in_common / learnt.effect_sd**2, 1.0)
             trusted = trusted and len(sites) - count >= ROUTES_TO_TRUST_EFFECT_SD
             learnt = replace(learnt, site_share=share if trusted else max(share, defaults.site_share))
-    return learnt if of_one_run is None else replace(learnt, run_sd=math.sqrt(of_one_run))
+    if of_one_run is None:
+        return learnt
+    least = defaults.run_sd if len(pairing.routes) < MIN_ROUTES else 0.0
+    return replace(learnt, run_sd=max(math.sqrt(of_one_run), least))

@@ -186,6 +186,12 @@ def test_a_small_pilot_cannot_lower_the_spread_of_effects():
     assert (small.run_sd, small.effect_sd, large.effect_sd) == (pytest.approx(200**0.5), 15, 0)
 
 
+@pytest.mark.parametrize(("routes", "run_sd"), [(2, 15), (9, 15), (10, 0)])
+def test_a_few_routes_that_happen_to_repeat_do_not_show_that_there_is_no_noise(routes, run_sd):
+    pilot = comparison([[100, 100]] * routes, [[100, 100]] * routes)
+    assert learn_from(pilot, Assumptions()).run_sd == run_sd
+
+
 def test_plan_prices_designs_and_prefers_routes_to_seeds(tmp_path):
     plan = json.loads(orchestrator("plan", "--json", cwd=tmp_path).stdout)
     designs = {design["name"]: design for design in plan["designs"]}
