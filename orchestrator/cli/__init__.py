@@ -75,11 +75,12 @@ def _options(
         bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
     ] = False,
 ) -> None:
-    show_logs()
+    """Declares the options that come before a command."""
 
 
 def main() -> None:
     outlive_the_terminal()
+    show_logs()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a batch system's Ctrl-C
     try:
         app()
