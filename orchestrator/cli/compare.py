@@ -16,6 +16,7 @@ class EstimandChoice(str, Enum):
 
 
 ESTIMAND_HELP = "What the verdict is about: routes like these (the default), or exactly these routes."
+ROUTES_HELP = "The route file that other evaluators' results came from. It tells which routes share a site."
 SOURCE_HELP = (
     "Each a study, a result file, a folder of result files, or a quoted pattern such as 'rep*/a.json'. "
     "The first is the baseline; alone, it gives its totals."
@@ -40,6 +41,7 @@ def compare(
             "--name", metavar="NAME", help="What the tables call a source; give one for each, in order."
         ),
     ] = None,
+    routes: Annotated[Path | None, typer.Option(help=ROUTES_HELP)] = None,
     out: Annotated[
         Path | None,
         typer.Option(help="Write the report, the summary and the paper's tables and figure to this folder."),
@@ -64,6 +66,7 @@ def compare(
         out=out,
         stall_s=stall_s,
         names=names,
+        routes=routes,
     )
     show(results.summary, as_json)
     if not as_json:

@@ -27,6 +27,7 @@ from orchestrator.study import MANIFEST
 from orchestrator.study.folder import StudyFolder
 from orchestrator.study.leaderboard_files import STAND_IN_NOTE, arm_origin
 from orchestrator.study.results import read_comparison
+from orchestrator.workflows.imported_sites import SITES_ARE_KNOWN, with_sites
 from orchestrator.workflows.publish import Results, write_comparison
 from orchestrator.workflows.rescore import StallLimit, rescored, stall_limit
 from routekit.errors import InputError
@@ -42,13 +43,15 @@ def compare(
     out: str | os.PathLike[str] | None = None,
     stall_s: StallLimit = None,
     names: Sequence[str] | None = None,
+    routes: str | os.PathLike[str] | None = None,
 ) -> Results:
     """Compare each later source with the first, and write the report to `out` if that is given.
 
     A source is a study, a result file, a folder of them or a pattern. `engine` is the one to take from
     studies that have several, and `rules` and `stall_s` re-score studies first. The verdicts are about
     `estimand` (default: like) with a `margin` of equivalence (default: 5 DS). `names` has one for each
-    source, to stand in the tables in place of its path.
+    source, to stand in the tables in place of its path. `routes` is the route file that other evaluators'
+    results came from, and tells which routes share a site.
     """
     if not sources:
         raise InputError("nothing to compare; give studies, result files or folders of them")
@@ -61,7 +64,12 @@ def compare(
     ):
         raise InputError(f"--name: give each of the {len(sources)} sources a name of its own, in their order")
     comparison = compare_sources(
-        list(map(Path, sources)), engine and engine.lower(), rules and rules.lower(), stall_s, names
+        list(map(Path, sources)),
+        engine and engine.lower(),
+        rules and rules.lower(),
+        stall_s,
+        names,
+        None if routes is None else Path(routes),
     )
     if (own := comparison.registration) and (
         estimand not in (None, own.estimand) or margin not in (None, own.margin_ds)
@@ -82,6 +90,7 @@ def compare_sources(
     rules: str | None = None,
     stall_s: StallLimit = None,
     names: Sequence[str] | None = None,
+    route_file: Path | None = None,
 ) -> Comparison:
     """One comparison of all the locations, of which the first is the baseline.
 
@@ -98,6 +107,8 @@ def compare_sources(
             raise InputError(
                 f"--name: {locations[0]} by itself keeps the names of its own arms; leave --name out"
             )
+        if route_file:
+            raise InputError(SITES_ARE_KNOWN)
         return studies[0]
     engine = engine or _shared_engine([study for study in studies if study])
     sources = [
@@ -118,7 +129,7 @@ def compare_sources(
     if rules.endswith(MODIFIED):
         notes.append("These penalties follow no known formula, so their split is approximate.")
     arms, shared = without_shared_drives([_with_absent_routes(source, routes) for source in sources])
-    return Comparison(
+    comparison = Comparison(
         rules=rules,
         stall_s=limit_s,
         routes=routes,
@@ -126,6 +137,7 @@ def compare_sources(
         maps={town: path for source in sources for town, path in source.maps.items()},
         notes=[*notes, *shared],
     )
+    return with_sites(comparison, sources, route_file)
 
 
 def _read_study(study: StudyFolder, rules: str | None, stall_s: StallLimit) -> Comparison:

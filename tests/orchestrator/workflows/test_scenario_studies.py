@@ -242,6 +242,9 @@ def test_a_scenario_study_runs_on_both_engines_and_is_never_mixed_with_the_bare_
         orchestrator("compare", "paper.json", "a", "--engine", "ue4", "--json", cwd=tmp_path)
     )
     assert compared["difference"]["routes"] == 1  # and the route that the study never planned is not missing
+    for sources in (["a"], ["a", "a/results/ue4"]):
+        done = orchestrator("compare", *sources, "--routes", "r.xml", cwd=tmp_path)
+        assert done.returncode == 2 and "a study knows its own routes" in done.stderr
 
     assert summary_of(orchestrator(*command, "a", cwd=tmp_path))["routes"] == summary["routes"]
     route_file(tmp_path / "r.xml", route_with(scenario("ControlLoss", 112), route_id="1"))
