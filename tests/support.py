@@ -3,13 +3,14 @@
 import contextlib
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
+
+from orchestrator.supervision.server import free_ports
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
@@ -64,20 +65,10 @@ def client_python(version):
     return os.environ.get(variable) or pytest.skip(f"needs the {version} client: ${variable}")
 
 
-def free_port():
-    """A loopback port that is free, as are the next three."""
-    while True:
-        with contextlib.ExitStack() as held, contextlib.suppress(OSError, OverflowError):
-            port = held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
-            for offset in (1, 2, 3):
-                held.enter_context(socket.create_server(("127.0.0.1", port + offset)))
-            return port
-
-
 @contextlib.contextmanager
 def launched_standin(*options, stderr=None):
     """A stand-in's process and its port. It need not be listening yet."""
-    port = free_port()
+    port = free_ports()
     command = [sys.executable, "-m", "carla_standin", "--port", str(port), *map(str, options)]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=stderr, text=True) as server:
         try:

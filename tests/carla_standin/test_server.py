@@ -16,8 +16,9 @@ from carla_standin.profiles import PROFILES
 from carla_standin.simulator import DEFAULT_SETTINGS
 from carla_standin.town import OWN_TOWN
 from orchestrator.config.engines import load_profile, shipped_versions
+from orchestrator.supervision.server import free_ports
 from tests.carla_standin.clients import Session, Wire, at
-from tests.support import CLIENT_VERSION, ROOT, free_port, standin
+from tests.support import CLIENT_VERSION, ROOT, standin
 
 GRIDLEY = OWN_TOWN.read_text()
 BROKEN_MAPS = {
@@ -30,7 +31,7 @@ BROKEN_MAPS = {
 
 
 def refusal(*options):
-    command = [sys.executable, "-m", "carla_standin", f"--port={free_port()}", *options]
+    command = [sys.executable, "-m", "carla_standin", f"--port={free_ports()}", *options]
     ended = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=60)
     assert ended.returncode == 2
     (line,) = ended.stderr.splitlines()
@@ -39,7 +40,7 @@ def refusal(*options):
 
 @pytest.mark.parametrize("offset", [0, 1])
 def test_a_taken_port_is_named(offset):
-    port = free_port()
+    port = free_ports()
     with socket.create_server(("127.0.0.1", port + offset)):
         assert f"127.0.0.1:{port + offset}" in refusal(f"--port={port}")
 

@@ -16,7 +16,7 @@ from orchestrator.supervision.context import RunContext
 from orchestrator.supervision.diagnosis import diagnose
 from tests.orchestrator.node import A, B, Node
 from tests.orchestrator.rig import Rig
-from tests.support import ROOT, free_port
+from tests.support import ROOT
 
 
 def test_failed_launches_are_retried_apart_from_episodes(tmp_path):
@@ -133,9 +133,9 @@ def test_the_survey_loads_one_town_on_a_server_that_cannot_reload_and_never_its_
 
 @pytest.mark.parametrize("offset", range(server.PORTS_PER_SERVER))
 def test_on_the_hosts_network_a_slot_avoids_any_port_that_is_taken(monkeypatch, offset):
-    first = free_port()
+    first = server.free_ports()
     with socket.create_server(("127.0.0.1", first + offset)):
-        second = free_port()
+        second = server.free_ports()
         draws = itertools.chain([first], itertools.repeat(second))
         monkeypatch.setattr(server.random, "randrange", lambda *_: next(draws))
         assert server.free_ports() == second
