@@ -79,9 +79,9 @@ def _print_bench2drive(summary: Summary, benchmark: PaperTable, console: Console
         found = {row.label: [one.value for one in row.cells] for row in abilities.rows}
         cells = {arm: own + found.get(arm, [ABSENT] * len(abilities.headings)) for arm, own in cells.items()}
     _print_in_blocks(console, labels, [Column(arm, own) for arm, own in cells.items()])
-    legend = (
-        f"As Bench2Drive's tools give them: the first two over {BENCHMARK_ROUTES} routes, then its abilities."
-    )
+    over = f"over {BENCHMARK_ROUTES} routes"
+    scope = f"the first two {over}, then its abilities" if abilities else f"both {over}"
+    legend = f"As Bench2Drive's tools give them: {scope}."
     if any(one.value is None for own in summary.bench2drive_results for one in own.abilities.values()):
         legend += " A range is what the records allow, since they do not say where a junction lies."
     say(console, legend, "dim")

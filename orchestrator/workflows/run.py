@@ -207,7 +207,8 @@ def _refuse_fewer_episodes(study: StudyFolder, earlier: Manifest, now: Manifest)
 def _announce(study: StudyFolder, manifest: Manifest, resumed: bool) -> None:
     server = "the stand-in" if manifest.simulator == "standin" else "CARLA"
     arms = ", ".join(f"{arm.name} ({arm.harness})" for arm in manifest.arms)
+    episodes = f"{len(manifest.episodes)} episode{'s' * (len(manifest.episodes) != 1)}"
     log.info(
-        f"{'Resuming' if resumed else 'Starting'} {study.folder}: {len(manifest.episodes)} episodes on {server}, "
+        f"{'Resuming' if resumed else 'Starting'} {study.folder}: {episodes} on {server}, "
         f"{arms}, {manifest.settings.slots} at a time."
     )

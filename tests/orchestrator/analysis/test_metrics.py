@@ -10,9 +10,10 @@ from orchestrator.analysis.summary import summarise
 from orchestrator.results.comparison import RouteInfo
 from orchestrator.results.metrics import Measured
 from orchestrator.routes.geometry import check_route
+from orchestrator.workflows.compare import compare_sources
 from routekit.routes.route import Scenario
 from tests import gridley
-from tests.orchestrator.made_up import arm, comparison, of_arms, record, result_file, with_retries
+from tests.orchestrator.made_up import arm, comparison, of_arms, printed, record, result_file, with_retries
 from tests.support import shared
 
 HIT, SLOW = ["hit"], ["Average speed is 50.0% of the traffic's one"]
@@ -170,6 +171,13 @@ def test_a_crashed_simulators_record_counts_in_bench2drives_figures_but_not_in_o
         0.5,
     )
     assert (summary.main.bench2drive_headline.baseline, summary.arm_metrics[0].success_rate.value) == (0.5, 1)
+
+
+@pytest.mark.parametrize(("kind", "has_ability"), [("Accident", True), ("KindOfOurOwn", False)])
+def test_the_terminal_speaks_of_abilities_only_where_it_prints_one(tmp_path, kind, has_ability):
+    named = {**record(), "scenario_name": f"{kind}_1", "save_name": "a", "town_name": "Town12"}
+    text = printed(compare_sources([result_file(tmp_path / "a.json", [named])]), width=200)
+    assert "over 220 routes" in text and ("abilities" in text) == has_ability
 
 
 def test_a_planned_route_knows_where_it_is_past_its_first_junction():
