@@ -4,26 +4,19 @@ from __future__ import annotations
 
 import argparse
 import faulthandler
-import os
-import sys
-import traceback
 from pathlib import Path
 
 from routekit.mirror.service import Service
+from routekit.world.exiting import exit_afterwards
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Draw the world of the harness that works in FOLDER.")
     parser.add_argument("folder", type=lambda text: Path(text).resolve())
-    service, status = Service(parser.parse_args().folder), 0
+    service = Service(parser.parse_args().folder)
     faulthandler.enable()
-    try:
+    with exit_afterwards():
         service.serve()
-    except Exception:
-        traceback.print_exc()
-        status = 1
-    sys.stdout.flush()
-    os._exit(status)  # both clients can abort or hang while the interpreter shuts down
 
 
 if __name__ == "__main__":

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import os
 import socket
 import threading
 import time
-import traceback
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,7 @@ import carla
 from routekit.episode.engine import STANDIN_BLUEPRINT
 from routekit.files import write_json
 from routekit.routes.map_size import is_large
+from routekit.world.exiting import exit_afterwards
 
 
 def _awaiting(what: str) -> None:
@@ -109,18 +108,13 @@ def main() -> None:
     options = parser.parse_args()
     # The 0.10.0 library can segfault when a Client is dropped, so this one lives until the process ends.
     client = connect(options.port, options.timeout)
-    status = 0
-    try:
+    with exit_afterwards():
         if options.answer:
             write_json(options.answer, probe(client, options))
         elif options.hold:
             hold(client.get_world())
         else:
             client.get_world().get_settings()  # served by the game thread, and disturbs no drive
-    except Exception:
-        traceback.print_exc()
-        status = 1
-    os._exit(status)
 
 
 if __name__ == "__main__":

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import time
-import traceback
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +13,7 @@ import carla
 from routekit.files import write_json
 from routekit.trace.model import TICK_S
 from routekit.world.client import make_synchronous, weather_is_enabled
+from routekit.world.exiting import exit_afterwards
 from routekit.world.probe import connect
 from routekit.world.towns import town_of
 
@@ -98,18 +97,13 @@ def main() -> None:
     parser.add_argument("--timeout", type=float, required=True)
     options = parser.parse_args()
     client = connect(options.port, options.timeout)  # kept until the process ends, as in the probe
-    status = 0
-    try:
+    with exit_afterwards():
         if options.action == "read":
             write_json(options.file, read(client.get_world()))
         elif options.action == "take":
             take(client.get_world())
         else:
             restore(client, json.loads(options.file.read_bytes()))
-    except Exception:
-        traceback.print_exc()
-        status = 1
-    os._exit(status)
 
 
 if __name__ == "__main__":
