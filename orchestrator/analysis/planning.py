@@ -8,6 +8,7 @@ from statistics import fmean
 
 import numpy as np
 
+from orchestrator import plural
 from orchestrator.analysis.effects import contrasts
 from orchestrator.analysis.inference import (
     ALPHA,
@@ -45,7 +46,7 @@ class Size:
     seeds: int
 
     def __str__(self) -> str:
-        return f"{self.routes} route{'s' * (self.routes != 1)} x {self.seeds} seed{'s' * (self.seeds != 1)}"
+        return f"{plural.count(self.routes, 'route')} x {plural.count(self.seeds, 'seed')}"
 
     @property
     def per_arm(self) -> int:

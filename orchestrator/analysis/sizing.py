@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from orchestrator import plural
 from orchestrator.analysis.inference import ALPHA, MIN_ROUTES
 from orchestrator.analysis.looks import four_looks
 from orchestrator.analysis.planning import Forecast, Size
@@ -201,7 +202,7 @@ def assumed(assumptions: Assumptions, sites: int) -> str:
         f"and {assumptions.episode_minutes:.3g} minutes an episode."
     )
     if sites:
-        text += f" The routes are at {sites} site{'s' * (sites != 1)}, and {_in_common(assumptions)}."
+        text += f" The routes are at {plural.count(sites, 'site')}, and {_in_common(assumptions)}."
     return text
 
 

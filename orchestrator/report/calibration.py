@@ -6,6 +6,7 @@ from pathlib import Path
 from rich.console import Console
 
 from orchestrator.analysis.drift import MIN_ROUTES
+from orchestrator.plural import count
 from orchestrator.report import wording
 from orchestrator.report.colours import arm_classes
 from orchestrator.report.html import render
@@ -95,7 +96,7 @@ def _remarks(summary: CalibrationSummary) -> Iterator[str]:
         )
     if summary.missing:
         folder = summary.nights[-1].study
-        yield (f"Missing, and never counted as 0: {wording.count(summary.missing, 'episode')}; see {folder}.")
+        yield (f"Missing, and never counted as 0: {count(summary.missing, 'episode')}; see {folder}.")
 
 
 def _columns(summary: CalibrationSummary) -> list[Column]:

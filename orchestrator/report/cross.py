@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.console import Console
 
+from orchestrator.plural import count
 from orchestrator.report import headline
 from orchestrator.report.explanation import agent_name, print_title
 from orchestrator.report.table import Column, Table, both_readings
@@ -13,7 +14,6 @@ from orchestrator.report.wording import (
     CLAIMS,
     MOST_DS,
     capitalised,
-    count,
     percent,
     points,
     routes_at,

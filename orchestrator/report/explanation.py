@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from rich.console import Console
 
+from orchestrator.plural import count
 from orchestrator.report.terminal import say
-from orchestrator.report.wording import ABSENT, CLAIMS, capitalised, count, listed, signed, span
+from orchestrator.report.wording import ABSENT, CLAIMS, capitalised, listed, signed, span
 from orchestrator.results.explanation import (
     FACTORS,
     Attribution,

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from orchestrator.analysis.bench2drive import BENCHMARK_ROUTES
 from orchestrator.analysis.inference import UNSEEN_FLIP_DS
+from orchestrator.plural import count
 from orchestrator.report.departures import own_limits, settings_of
 from orchestrator.report.paper_tables import (
     NO_INTERVALS,
@@ -13,7 +14,7 @@ from orchestrator.report.paper_tables import (
     rules_name,
     tested_intervals,
 )
-from orchestrator.report.wording import HARNESSES, count, listed, routes_at
+from orchestrator.report.wording import HARNESSES, listed, routes_at
 from orchestrator.results import tick_rates
 from orchestrator.results.settings import stall_note
 from orchestrator.results.summary import ArmSummary, RegistrationStatus, Summary

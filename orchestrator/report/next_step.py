@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from orchestrator.analysis.planning import Size
 from orchestrator.analysis.settling import LargerStudy, is_open, larger_studies
+from orchestrator.plural import count
 from orchestrator.report import headline
-from orchestrator.report.wording import count
 from orchestrator.results.comparison import Comparison
 from orchestrator.results.registration import Registration
 from orchestrator.results.summary import Summary

@@ -5,9 +5,10 @@ from rich.console import Console
 from orchestrator.analysis.planning import Size
 from orchestrator.analysis.proposal import Proposal
 from orchestrator.analysis.sizing import assumed
+from orchestrator.plural import count
 from orchestrator.report.table import Column
 from orchestrator.report.terminal import print_table, say
-from orchestrator.report.wording import count, points
+from orchestrator.report.wording import points
 from orchestrator.results.registration import ESTIMANDS
 
 REUSED = (

@@ -6,8 +6,9 @@ from orchestrator.analysis.inference import MIN_ROUTES
 from orchestrator.analysis.planning import Size
 from orchestrator.analysis.sizing import why_stricter
 from orchestrator.config.design import Estimand
+from orchestrator.plural import count
 from orchestrator.report import departures, scenarios
-from orchestrator.report.wording import CLAIMS, count, episode, routes_left_out, signed, span
+from orchestrator.report.wording import CLAIMS, episode, routes_left_out, signed, span
 from orchestrator.results.contrasts import Contrast, Difference
 from orchestrator.results.summary import Summary
 

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from orchestrator.plural import count
 from orchestrator.report.table import Column, Table
-from orchestrator.report.wording import ABSENT, count, episode, points, signed
+from orchestrator.report.wording import ABSENT, episode, points, signed
 from orchestrator.results.contrasts import Contrast
 from orchestrator.results.summary import ScenarioKind, Summary, Untriggered
 

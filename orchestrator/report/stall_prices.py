@@ -3,9 +3,10 @@
 from rich.console import Console
 
 from orchestrator.analysis.stall_prices import StallPrice, StallPrices
+from orchestrator.plural import count
 from orchestrator.report.table import Column
 from orchestrator.report.terminal import print_table, say
-from orchestrator.report.wording import count, points, signed
+from orchestrator.report.wording import points, signed
 
 LISTED_SCORES = 5  # for each limit
 

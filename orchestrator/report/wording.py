@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 
+from orchestrator.plural import count
 from orchestrator.results.comparison import Simulator
 from orchestrator.results.contrasts import Interaction, Interval, MeanDifference, Range
 from orchestrator.results.settings import stall_note
@@ -59,10 +60,6 @@ def signed(value: float | None) -> str:
 
 def percent(share: float) -> str:
     return f"{round(100 * share, 2):g}%"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def routes_at(routes: int, sites: int) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from orchestrator.config.arms import Arm
 from orchestrator.config.schema import Config
 from orchestrator.errors import Unavailable
-from orchestrator.report.wording import count
+from orchestrator.plural import count
 from orchestrator.results.registration import Registration
 from orchestrator.study import reused_attempts
 from orchestrator.study.folder import StudyFolder

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from orchestrator.config.schema import Config
 from orchestrator.errors import Unavailable
+from orchestrator.plural import count
 from orchestrator.results.calibration import CalibrationHistory
 from orchestrator.results.registration import Registration
 from orchestrator.routes.configured import read_engine_routes, selected_sites
@@ -207,7 +208,7 @@ def _refuse_fewer_episodes(study: StudyFolder, earlier: Manifest, now: Manifest)
 def _announce(study: StudyFolder, manifest: Manifest, resumed: bool) -> None:
     server = "the stand-in" if manifest.simulator == "standin" else "CARLA"
     arms = ", ".join(f"{arm.name} ({arm.harness})" for arm in manifest.arms)
-    episodes = f"{len(manifest.episodes)} episode{'s' * (len(manifest.episodes) != 1)}"
+    episodes = count(len(manifest.episodes), "episode")
     log.info(
         f"{'Resuming' if resumed else 'Starting'} {study.folder}: {episodes} on {server}, "
         f"{arms}, {manifest.settings.slots} at a time."

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from orchestrator.config.arms import Arm
-from orchestrator.report.wording import count
+from orchestrator.plural import count
 from orchestrator.results.comparison import ArmResults, EpisodeResult, RouteInfo
 from orchestrator.results.episodes import Episode
 from orchestrator.workflows.explain.tasks import spread
