@@ -18,6 +18,11 @@ def slurm(tmp_path_factory):
         yield variables
 
 
+@pytest.fixture
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture(autouse=True)
 def no_allocation(monkeypatch):
     """The developer's own GPU allocation must not choose the cards under test."""

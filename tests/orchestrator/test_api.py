@@ -16,10 +16,7 @@ from tests import support
 
 SHORT = {"route_ids": [0, 1], "seeds": 1, "reruns": 0, "traffic": "none", "limits": {"max_ticks": 60}}
 
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 
 def test_the_guides_example_runs_and_prints_only_what_it_prints_itself(tmp_path):
